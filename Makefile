@@ -1,0 +1,20 @@
+# Each target installs what it needs and the machine lacks.
+.PHONY: build demo test bench conformance
+
+build:
+	scripts/setup build
+	cargo build --release --locked
+
+demo: build
+	target/release/scratchlint compare corpus/programs/demo.ll
+
+test:
+	scripts/setup test
+	cargo test --locked
+
+bench: build
+	scripts/setup bench
+	bench/run
+
+conformance: build
+	scripts/conformance

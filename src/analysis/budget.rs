@@ -1,0 +1,37 @@
+//! The user's own limits, by kernel. `lint` and `gate` both hold kernels to them.
+
+use serde::Deserialize;
+
+use crate::quantity::Bytes;
+use crate::symbol::NameGlob;
+use crate::target::Target;
+
+/// One `[[budget]]` of the configuration. With no `kernel` or `target` it covers all.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Budget {
+    kernel: Option<NameGlob>,
+    target: Option<Target>,
+    scratch: Option<Bytes>,
+    lds: Option<Bytes>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Limits {
+    pub scratch_bytes: Option<u64>,
+    pub lds_bytes: Option<u64>,
+}
+
+impl Limits {
+    /// For each figure, the last budget that covers the kernel and sets it.
+    pub fn of(budgets: &[Budget], kernel: &str, target: &Target) -> Self {
+        let covers = |budget: &&Budget| {
+            budget.target.as_ref().is_none_or(|wanted| wanted.selects(target))
+                && budget.kernel.as_ref().is_none_or(|glob| glob.matches(kernel))
+        };
+        budgets.iter().filter(covers).fold(Self::default(), |limits, budget| Self {
+            scratch_bytes: budget.scratch.map(|size| size.0).or(limits.scratch_bytes),
+            lds_bytes: budget.lds.map(|size| size.0).or(limits.lds_bytes),
+        })
+    }
+}

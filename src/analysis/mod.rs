@@ -1,0 +1,17 @@
+//! The front door: paths and options in, kernels out.
+
+mod assess;
+mod budget;
+mod collect;
+mod compiled;
+mod options;
+mod predicted;
+mod recovered;
+mod report;
+
+pub use budget::{Budget, Limits};
+pub use collect::analyze;
+pub use compiled::compiled_unit;
+pub use options::{Detail, Filter, Options};
+pub use predicted::predicted_unit;
+pub use report::{Kernel, Origin, Report, Unit};

@@ -1,0 +1,46 @@
+//! What to analyse, and under which assumptions.
+
+use crate::symbol::NameGlob;
+use crate::target::{IrOptions, Target};
+use crate::{launch, need};
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    pub ir: IrOptions,
+    pub launch: launch::Settings,
+    pub facts: need::Facts,
+    pub filter: Filter,
+    pub detail: Detail,
+}
+
+/// How much of each unit outlives its analysis.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    #[default]
+    Figures,
+    /// Also `program` and `prediction`.
+    Program,
+    /// Also the module as written.
+    Source,
+}
+
+/// Which kernels to keep. An empty list keeps all.
+#[derive(Debug, Clone, Default)]
+pub struct Filter {
+    pub kernels: Vec<NameGlob>,
+    pub targets: Vec<Target>,
+}
+
+impl Filter {
+    pub fn keeps_kernel(&self, name: &str) -> bool {
+        self.kernels.is_empty() || self.kernels.iter().any(|glob| glob.matches(name))
+    }
+
+    pub fn keeps_target(&self, target: &Target) -> bool {
+        self.targets.is_empty() || self.targets.iter().any(|wanted| wanted.selects(target))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.kernels.is_empty() && self.targets.is_empty()
+    }
+}

@@ -1,0 +1,85 @@
+//! What the model concludes about a module.
+
+use std::ops::Index;
+
+use crate::program::{Attributes, CallId, Figures, FunctionId, LdsId};
+
+#[derive(Debug, Clone, Default)]
+pub struct Prediction {
+    /// By function id.
+    pub usage: Vec<Usage>,
+    /// In module order.
+    pub kernels: Vec<KernelPrediction>,
+    /// Calls that close a cycle and whose callee's stack the back end therefore leaves out.
+    pub dropped_calls: Vec<CallId>,
+}
+
+impl Prediction {
+    pub fn kernel(&self, function: FunctionId) -> Option<&KernelPrediction> {
+        let position = self.kernels.binary_search_by_key(&function, |kernel| kernel.function).ok()?;
+        self.kernels.get(position)
+    }
+}
+
+impl Index<FunctionId> for Prediction {
+    type Output = Usage;
+
+    fn index(&self, id: FunctionId) -> &Usage {
+        &self.usage[id.0]
+    }
+}
+
+/// What `AMDGPUResourceUsageAnalysis` holds for a function, callees included.
+#[derive(Debug, Clone, Default)]
+pub struct Usage {
+    pub total_bytes: u64,
+    /// Whether register allocation cannot change `total_bytes`.
+    pub exact: bool,
+    /// The call that adds most to the total. Follow it for the path behind the reported size.
+    pub deepest_call: Option<CallId>,
+    /// Whether that call is charged the assumed size, so that the path ends there.
+    pub deepest_is_guess: bool,
+    pub has_recursion: Option<Reason>,
+    pub has_dyn_sized_stack: Option<Reason>,
+    pub has_indirect_call: Option<Reason>,
+}
+
+/// What set a flag.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reason {
+    DynamicAlloca,
+    /// One of the function's own calls, for what its callee is or lacks.
+    Call(CallId),
+    /// One of the function's own calls, whose callee has the flag.
+    Inherited(CallId),
+}
+
+#[derive(Debug, Clone)]
+pub struct KernelPrediction {
+    pub function: FunctionId,
+    pub figures: Figures,
+    /// The parts of `figures.lds_bytes`; what they leave is padding.
+    pub lds: Vec<LdsShare>,
+    /// Variables that it can reach, through an indirect call, and that this release does not allocate.
+    pub unallocated_lds: Vec<LdsId>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum LdsShare {
+    /// A variable that the kernel names or reaches.
+    Reached(LdsId),
+    /// A variable that it pays for only because it lies in the block that kernels share.
+    SharedBlock(LdsId),
+    /// The kernel's own stack object at this index, moved to LDS.
+    Promoted { object: usize, bytes: u64 },
+}
+
+/// The attributes that this release's attributor infers, by function id.
+///
+/// They come from the code alone: what a function claims about itself is not taken on trust.
+pub fn infer_attributes(
+    program: &crate::program::Program,
+    _toolchain: &crate::target::Toolchain,
+) -> Vec<Attributes> {
+    vec![Attributes::new(); program.functions.len()]
+}

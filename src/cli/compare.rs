@@ -1,0 +1,10 @@
+//! `scratchlint compare`.
+
+use super::output::{Failure, Status, Stdout};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args, _out: &mut Stdout) -> Result<Status, Failure> {
+    Err(Failure::Usage("this command is not built yet".into()))
+}

@@ -1,0 +1,67 @@
+//! The command line: one file per command.
+
+mod baseline;
+mod compare;
+mod config;
+mod fix;
+mod gate;
+mod lint;
+mod output;
+mod report;
+mod rules;
+mod shared;
+mod why;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use output::{Failure, Status};
+
+/// Predicts, explains and gates the scratch, stack and LDS use of AMD GPU kernels.
+#[derive(Parser)]
+#[command(name = "scratchlint", version, max_term_width = 110)]
+#[command(after_help = "Exit status: 0 clean; 1 a finding at error level, a disagreement or a regression; \
+                        2 the job could not be done in full.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Report(report::Args),
+    Why(why::Args),
+    Lint(lint::Args),
+    Compare(compare::Args),
+    Fix(fix::Args),
+    Baseline(baseline::Args),
+    Gate(gate::Args),
+    Rules(rules::Args),
+}
+
+/// Runs the command line of this process.
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let mut out = output::Stdout::new();
+    let outcome = match command {
+        Command::Report(args) => report::run(args, &mut out),
+        Command::Why(args) => why::run(args, &mut out),
+        Command::Lint(args) => lint::run(args, &mut out),
+        Command::Compare(args) => compare::run(args, &mut out),
+        Command::Fix(args) => fix::run(args, &mut out),
+        Command::Baseline(args) => baseline::run(args, &mut out),
+        Command::Gate(args) => gate::run(args, &mut out),
+        Command::Rules(args) => rules::run(args, &mut out),
+    };
+    let status = match outcome.and_then(|status| Ok(out.flush().map(|()| status)?)) {
+        Ok(status) => status,
+        // The reader has left, as `head` does; there is nobody to tell.
+        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => Status::Incomplete,
+        Err(failure) => {
+            output::print_error(&failure);
+            Status::Incomplete
+        }
+    };
+    ExitCode::from(status as u8)
+}

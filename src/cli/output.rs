@@ -1,0 +1,102 @@
+//! Where results and errors go, and the exit status that sums them up.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use anstream::{AutoStream, ColorChoice};
+
+use crate::problem::Problem;
+use crate::render::Format;
+use crate::render::terminal::{BAD, inert, paint};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Clean = 0,
+    /// A finding at error level, a disagreement or a regression.
+    Failed = 1,
+    /// The job could not be done in full.
+    Incomplete = 2,
+}
+
+/// What stops a command altogether.
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error("{0}")]
+    Usage(String),
+    #[error(transparent)]
+    Input(#[from] Problem),
+    #[error("cannot write the output: {0}")]
+    Output(#[from] io::Error),
+}
+
+/// Buffered standard output, which drops colours where they are not wanted.
+pub struct Stdout(BufWriter<Box<dyn Write>>);
+
+impl Stdout {
+    pub fn new() -> Self {
+        Self::through(Box::new(AutoStream::auto(io::stdout().lock())))
+    }
+
+    /// Only tables have colours; searching a large document for them would be wasted time.
+    pub fn select(&mut self, format: Format) {
+        if format != Format::Table {
+            *self = Self::through(Box::new(AutoStream::new(io::stdout().lock(), ColorChoice::AlwaysAnsi)));
+        }
+    }
+
+    fn through(stream: Box<dyn Write>) -> Self {
+        Self(BufWriter::with_capacity(1 << 16, stream))
+    }
+}
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+/// Ends a command: prints `problems` after the results, and gives the exit status.
+pub fn conclude(failed: bool, problems: &[Problem], out: &mut Stdout) -> Result<Status, Failure> {
+    let flushed = out.flush();
+    for problem in problems {
+        print_error(&inert(&problem.to_string()));
+    }
+    flushed?;
+    Ok(match (problems.is_empty(), failed) {
+        (false, _) => Status::Incomplete,
+        (true, true) => Status::Failed,
+        (true, false) => Status::Clean,
+    })
+}
+
+pub fn print_error(message: &dyn Display) {
+    let lines: Vec<String> = message.to_string().lines().map(|line| inert(line).into_owned()).collect();
+    // With standard error closed too, the exit status is all that is left.
+    let _ = writeln!(anstream::stderr(), "{} {}", paint(BAD, "error:"), lines.join("\n"));
+}
+
+/// Replaces `path` with `bytes` in one step, so that no reader ever sees half a file.
+pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Problem> {
+    let replace = || -> io::Result<()> {
+        let existing = std::fs::metadata(path).ok();
+        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+            // A device or a pipe, such as /dev/stdout, must be written to and not replaced.
+            return std::fs::write(path, bytes);
+        }
+        let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let create = |temporary: &Path| std::fs::File::create_new(temporary);
+        let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create)?;
+        file.as_file_mut().write_all(bytes)?;
+        if let Some(metadata) = existing {
+            file.as_file().set_permissions(metadata.permissions())?;
+        }
+        file.as_file().sync_all()?;
+        file.persist(&path).map(drop).map_err(|failure| failure.error)
+    };
+    replace().map_err(|error| Problem::new(path.display(), format!("cannot write it: {error}")))
+}

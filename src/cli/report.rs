@@ -1,0 +1,39 @@
+//! `scratchlint report`.
+
+use std::path::PathBuf;
+
+use super::output::{Failure, Status, Stdout, conclude};
+use super::shared::Shared;
+use crate::analysis::{self, Detail};
+use crate::render::{self, Format};
+use crate::worker::Workers;
+
+/// A row per kernel: predicted for IR, actual for compiled code
+#[derive(clap::Args)]
+pub struct Args {
+    /// IR, code objects, or files and folders that hold them; - is standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Show every kernel in a table, not only the worst
+    #[arg(long)]
+    all: bool,
+    /// Add each function's frame, flags and inferred attributes
+    #[arg(long)]
+    functions: bool,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
+    let format = args.shared.format;
+    let formats = [Format::Table, Format::Json, Format::Csv, Format::Markdown, Format::Html];
+    let detail = if args.functions || format == Format::Html { Detail::Program } else { Detail::Figures };
+    let (options, _) = args.shared.prepare(&formats, detail, out)?;
+    let report = analysis::analyze(&args.paths, &options, &Workers::default());
+    match format {
+        Format::Table => render::report::table(&report, args.all, out)?,
+        Format::Json => render::report::json(&report, out)?,
+        _ => render::export::report(format, &report, &options, out)?,
+    }
+    conclude(false, &report.problems, out)
+}

@@ -1,0 +1,1 @@
+//! Predicted figures beside actual ones.

@@ -1,0 +1,1 @@
+//! Adds `norecurse` where it is provably true.

@@ -1,0 +1,32 @@
+//! What a kernel's descriptor and metadata say, or are predicted to say.
+
+use serde::{Deserialize, Serialize};
+
+/// The *reported* figures. Field names are JSON keys.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Figures {
+    /// `.amdhsa_private_segment_fixed_size`, per lane.
+    pub scratch_bytes: u64,
+    /// True only if `scratch_bytes` cannot differ from the compiler's.
+    pub scratch_exact: bool,
+    /// `None` where the compiler does not record it, which is not "no".
+    pub dynamic_stack: Option<bool>,
+    pub private_segment_enabled: bool,
+    pub flat_scratch_init: bool,
+    pub lds_bytes: u64,
+    // Registers and spills come from a real back end and are never guessed.
+    pub vgprs: Option<u32>,
+    pub agprs: Option<u32>,
+    pub sgprs: Option<u32>,
+    pub vgpr_spills: Option<u32>,
+    pub sgpr_spills: Option<u32>,
+    /// The VGPRs that the descriptor reserves, which can be more than `vgprs`.
+    #[serde(skip)]
+    pub reserved_vgprs: Option<u32>,
+    /// On RDNA, whether a work-group is confined to one CU rather than a WGP.
+    #[serde(skip)]
+    pub cu_mode: bool,
+    pub wave_size: u32,
+    /// The largest block that the kernel declares it can be launched with.
+    pub max_block_size: Option<u32>,
+}

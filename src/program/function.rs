@@ -1,0 +1,139 @@
+//! A function, with the calls it makes and the stack objects it holds.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Body, Frame, FunctionId, LdsId, Location, ObjectUse};
+
+/// String attributes by name. Only those that the back end or a lint reads are kept.
+pub type Attributes = BTreeMap<String, String>;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Function {
+    /// The symbol. Bytes that are not UTF-8 are replaced; an unnamed function is `__unnamed_N`.
+    pub name: String,
+    pub is_kernel: bool,
+    /// False for a declaration.
+    pub is_defined: bool,
+    pub linkage: Linkage,
+    /// Used as anything but the target of a direct call, so an indirect call may reach it.
+    pub address_taken: bool,
+    /// Equal for functions and calls of one type. `None` where types are not known.
+    pub signature: Option<u32>,
+    /// Whether it carries `norecurse`. `None` in machine code, which does not tell.
+    pub norecurse: Option<bool>,
+    pub noinline: bool,
+    pub attributes: Arc<Attributes>,
+    pub location: Option<Location>,
+    /// In instruction order. Intrinsics and inline assembly are not calls.
+    pub calls: Vec<Call>,
+    pub objects: Vec<StackObject>,
+    /// The LDS variables that its own instructions name.
+    pub lds_uses: Vec<LdsId>,
+    pub frame: Frame,
+    /// What the model of the back end reads from IR. Empty for machine code.
+    pub body: Body,
+}
+
+impl Function {
+    pub fn attribute(&self, name: &str) -> Option<&str> {
+        self.attributes.get(name).map(String::as_str)
+    }
+
+    /// An attribute of the form `"min,max"`, such as `amdgpu-flat-work-group-size`.
+    pub fn range_attribute(&self, name: &str) -> Option<(u32, Option<u32>)> {
+        let mut bounds = self.attribute(name)?.split(',').map(|bound| bound.trim().parse().ok());
+        Some((bounds.next()??, bounds.next().flatten()))
+    }
+
+    pub fn direct_callees(&self) -> impl Iterator<Item = FunctionId> {
+        self.calls.iter().filter_map(Call::direct_callee)
+    }
+
+    pub fn has_dynamic_alloca(&self) -> bool {
+        self.objects.iter().any(|object| matches!(object.placement, Placement::Dynamic { .. }))
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Linkage {
+    #[default]
+    External,
+    /// `internal` or `private`: no other module can name it.
+    Local,
+    /// `weak` or `linkonce`: the linker may choose a different body.
+    Replaceable,
+    /// `weak_odr` or `linkonce_odr`: the linker may choose another copy of the same source.
+    Merged,
+    /// The body is only a hint and is never emitted.
+    AvailableExternally,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Call {
+    pub callee: Callee,
+    /// A tail call in the machine code, whatever the IR marks: the caller's frame is gone by then.
+    pub is_tail: bool,
+    /// Every path on from here ends in a trap or `unreachable`, as after a failed assertion.
+    pub is_cold: bool,
+    /// Innermost first: the call itself, then each place where its function was inlined.
+    pub locations: Vec<Location>,
+}
+
+impl Call {
+    pub fn direct_callee(&self) -> Option<FunctionId> {
+        match self.callee {
+            Callee::Direct(id) | Callee::Alias { aliasee: id, .. } => Some(id),
+            Callee::Indirect { .. } => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Callee {
+    Direct(FunctionId),
+    Alias {
+        aliasee: FunctionId,
+        /// The alias is weak, so the linker may redirect it.
+        replaceable: bool,
+    },
+    Indirect {
+        signature: Option<u32>,
+        /// Every function the pointer can be, if it comes only from constants and constant tables.
+        targets: Option<Arc<[FunctionId]>>,
+        /// For a pointer loaded from a vtable, every function in that slot of the module's vtables.
+        virtual_targets: Option<Arc<[FunctionId]>>,
+    },
+}
+
+/// An alloca.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct StackObject {
+    /// The variable's name in the source, else the value's in the IR, else empty.
+    pub name: String,
+    pub location: Option<Location>,
+    /// `None` if it is sized at run time.
+    pub bytes: Option<u64>,
+    pub align: u64,
+    pub address_space: u32,
+    pub placement: Placement,
+    pub usage: ObjectUse,
+}
+
+/// Where a stack object ends up.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Placement {
+    /// In its function's frame.
+    #[default]
+    Frame,
+    /// In the slot of the object at this index, whose lifetime it never overlaps.
+    SharedWith(usize),
+    /// Allocated as the function runs: it has a variable size or lies outside the entry block.
+    Dynamic { in_loop: bool },
+    /// Moved to LDS, where it takes this many bytes for the whole work-group.
+    Lds { bytes: u64 },
+    /// Kept in registers, or never used.
+    Removed,
+}

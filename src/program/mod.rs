@@ -1,0 +1,117 @@
+//! Device code as plain data: functions, calls, stack objects and LDS variables.
+//!
+//! IR and machine code are both read into a [`Program`], so every analysis serves both.
+
+mod body;
+mod figures;
+mod frame;
+mod function;
+mod graph;
+
+use std::fmt;
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+pub use body::*;
+pub use figures::Figures;
+pub use frame::{Frame, FrameParts, FrameSize};
+pub use function::*;
+pub use graph::components;
+use serde::{Deserialize, Serialize};
+
+/// A function's position in [`Program::functions`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct FunctionId(pub usize);
+
+/// A variable's position in [`Program::lds`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct LdsId(pub usize);
+
+/// One call site: a function, and a position in its [`Function::calls`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct CallId {
+    pub caller: FunctionId,
+    pub index: usize,
+}
+
+/// One module or code object.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Program {
+    /// Definitions and declarations in module order, without intrinsics.
+    pub functions: Vec<Function>,
+    pub lds: Vec<LdsVariable>,
+}
+
+impl Program {
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = FunctionId> + use<> {
+        (0..self.functions.len()).map(FunctionId)
+    }
+
+    pub fn kernels(&self) -> impl Iterator<Item = FunctionId> {
+        self.ids().filter(|&id| self[id].is_kernel && self[id].is_defined)
+    }
+}
+
+impl Index<FunctionId> for Program {
+    type Output = Function;
+
+    fn index(&self, id: FunctionId) -> &Function {
+        &self.functions[id.0]
+    }
+}
+
+impl IndexMut<FunctionId> for Program {
+    fn index_mut(&mut self, id: FunctionId) -> &mut Function {
+        &mut self.functions[id.0]
+    }
+}
+
+impl Index<LdsId> for Program {
+    type Output = LdsVariable;
+
+    fn index(&self, id: LdsId) -> &LdsVariable {
+        &self.lds[id.0]
+    }
+}
+
+impl Index<CallId> for Program {
+    type Output = Call;
+
+    fn index(&self, id: CallId) -> &Call {
+        &self[id.caller].calls[id.index]
+    }
+}
+
+/// A variable in the local data share.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct LdsVariable {
+    pub name: String,
+    pub bytes: u64,
+    /// As declared, or else its type's.
+    pub align: u64,
+    /// The ABI alignment of its type.
+    pub type_align: u64,
+    /// Sized at launch: declared with no length.
+    pub is_dynamic: bool,
+    /// Set in IR whose LDS has been laid out already.
+    pub address: Option<u64>,
+    pub location: Option<Location>,
+}
+
+/// A place in the source, from debug information.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Location {
+    /// The file as the compiler was given it, which may be relative to `directory`.
+    pub file: Arc<str>,
+    pub directory: Arc<str>,
+    pub line: u32,
+    /// 0 if unknown.
+    pub column: u32,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)?;
+        if self.column > 0 { write!(f, ":{}", self.column) } else { Ok(()) }
+    }
+}

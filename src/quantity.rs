@@ -1,0 +1,114 @@
+//! Sizes and tolerances as people type them: `2048`, `16KiB`, `10%`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer, de};
+
+/// A size in bytes. `K`, `KB` and `KiB` all mean 1024, as they do in GPU documentation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Bytes(pub u64);
+
+impl FromStr for Bytes {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let size = parse_size::Config::new().with_binary().parse_size(text.trim());
+        size.map(Self)
+            .map_err(|_| format!("`{text}` is not a size; write bytes (`2048`) or a unit (`16KiB`)"))
+    }
+}
+
+/// How far a figure may be from another and still count as the same.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Tolerance {
+    bytes: u64,
+    percent: f64,
+}
+
+impl Tolerance {
+    pub const NONE: Self = Self { bytes: 0, percent: 0.0 };
+    /// What register allocation usually adds to a frame that was estimated from IR.
+    pub const ESTIMATE: Self = Self { bytes: 64, percent: 10.0 };
+
+    /// The largest difference from `reference` that is tolerated.
+    pub fn margin(self, reference: u64) -> u64 {
+        self.bytes.max((reference as f64 * self.percent / 100.0) as u64)
+    }
+}
+
+impl FromStr for Tolerance {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let tolerance = match text.trim().strip_suffix('%') {
+            Some(number) => (number.trim().parse().ok())
+                .filter(|percent: &f64| percent.is_finite() && *percent >= 0.0)
+                .map(|percent| Self { bytes: 0, percent }),
+            None => text.parse().ok().map(|Bytes(bytes)| Self { bytes, percent: 0.0 }),
+        };
+        tolerance
+            .ok_or_else(|| format!("`{text}` is not a tolerance; write bytes (`64`) or a percentage (`10%`)"))
+    }
+}
+
+impl fmt::Display for Tolerance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.bytes, self.percent > 0.0) {
+            (bytes, false) => write!(f, "{bytes} bytes"),
+            (0, true) => write!(f, "{}%", self.percent),
+            (bytes, true) => write!(f, "the larger of {bytes} bytes and {}%", self.percent),
+        }
+    }
+}
+
+/// Reads a setting that may be written as a number or as the text its option takes.
+pub fn number_or_text<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(input: D) -> Result<T, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a whole number or a quoted value")]
+    enum Written {
+        Number(u64),
+        Text(String),
+    }
+    match Written::deserialize(input)? {
+        Written::Number(number) => number.to_string().parse(),
+        Written::Text(text) => text.parse(),
+    }
+    .map_err(de::Error::custom)
+}
+
+impl<'de> Deserialize<'de> for Bytes {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        number_or_text(input)
+    }
+}
+
+impl<'de> Deserialize<'de> for Tolerance {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        number_or_text(input)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_read_as_typed() {
+        for text in ["16384", "16KiB", "16 kib", "16K", "16kB", " 16_384 "] {
+            assert_eq!(text.parse(), Ok(Bytes(16384)), "{text}");
+        }
+        for text in ["", "-1", "many", "16 KiBs"] {
+            assert!(text.parse::<Bytes>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn margins() {
+        assert_eq!(Tolerance::ESTIMATE.margin(100), 64);
+        assert_eq!(Tolerance::ESTIMATE.margin(2000), 200);
+        assert_eq!("2.5 %".parse::<Tolerance>().unwrap().margin(1000), 25);
+        assert_eq!("1K".parse::<Tolerance>().unwrap().margin(0), 1024);
+        assert!("NaN%".parse::<Tolerance>().is_err());
+    }
+}

@@ -1,0 +1,1 @@
+//! Findings in the style of a compiler's diagnostics, and as JSON.

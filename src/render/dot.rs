@@ -1,0 +1,1 @@
+//! The call graph for Graphviz.

@@ -1,0 +1,1 @@
+//! What `fix` changed.

@@ -1,0 +1,1 @@
+//! A gate's verdict as a table and as JSON.

@@ -1,0 +1,26 @@
+//! Results as tables and as the formats that other programs read.
+
+pub mod compare;
+pub mod diagnostics;
+pub mod dot;
+pub mod export;
+pub mod fix;
+pub mod gate;
+pub mod json;
+pub mod report;
+pub mod terminal;
+pub mod why;
+
+/// The formats. Each command supports some of them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Table,
+    Json,
+    Csv,
+    Markdown,
+    Html,
+    Sarif,
+    Github,
+    Dot,
+}

@@ -1,0 +1,111 @@
+//! What all output for people shares: colours, width, tables, and text that cannot act on a terminal.
+//!
+//! Renderers always write colours; the output stream drops them for pipes and under `NO_COLOR`.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use comfy_table::{CellAlignment, presets};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const CAUTION: Style = AnsiColor::Yellow.on_default();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const FAINT: Style = Style::new().dimmed();
+pub const STRONG: Style = Style::new().bold();
+
+const COLUMN_GAP: u16 = 2;
+const NARROWEST_NAME: usize = 16;
+
+pub fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+/// Text from an input, with control and direction characters written as escapes.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    let acts = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(acts) {
+        return text.into();
+    }
+    text.chars().map(|c| if acts(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// `1 kernel`, `2 kernels`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The columns available: `COLUMNS`, else the terminal's. A pipe has no limit.
+pub fn width() -> Option<usize> {
+    let stated = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    stated.or_else(|| terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0)))
+}
+
+/// Cuts the middle out of plain text, since names tend to differ at both ends.
+pub fn shorten(text: &str, columns: usize) -> Cow<'_, str> {
+    if text.width() <= columns {
+        return text.into();
+    }
+    let fitting = |characters: &mut dyn Iterator<Item = char>, mut room: usize| -> Vec<char> {
+        let fits = |c: &char| room.checked_sub(c.width().unwrap_or(0)).map(|left| room = left).is_some();
+        characters.take_while(fits).collect()
+    };
+    let tail = fitting(&mut text.chars().rev(), columns / 3);
+    let head = fitting(&mut text.chars(), columns.saturating_sub(columns / 3 + 1));
+    head.into_iter().chain(['…']).chain(tail.into_iter().rev()).collect()
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Column {
+    /// Plain text from an input. It is made inert, and shortened to fit the terminal.
+    Name,
+    Text,
+    Number,
+}
+
+/// Writes a table without borders. Cells other than names may be painted.
+pub fn write_table(
+    columns: &[(&str, Column)],
+    mut rows: Vec<Vec<String>>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let names: Vec<usize> = (0..columns.len()).filter(|&index| columns[index].1 == Column::Name).collect();
+    let change_names = |rows: &mut Vec<Vec<String>>, change: &dyn Fn(&str) -> Cow<'_, str>| {
+        for row in rows {
+            for &index in &names {
+                row[index] = change(&row[index]).into_owned();
+            }
+        }
+    };
+    change_names(&mut rows, &inert);
+    if let Some(available) = width() {
+        let widths = build(columns, &rows).column_max_content_widths();
+        let total = |cap: usize| -> usize {
+            let capped = |(index, &width): (usize, &u16)| match names.contains(&index) {
+                true => usize::from(width).min(cap),
+                false => usize::from(width),
+            };
+            widths.iter().enumerate().map(capped).sum::<usize>()
+                + usize::from(COLUMN_GAP) * (widths.len() - 1)
+        };
+        let cap =
+            (NARROWEST_NAME..=available).rfind(|&cap| total(cap) <= available).unwrap_or(NARROWEST_NAME);
+        change_names(&mut rows, &|name| shorten(name, cap));
+    }
+    writeln!(out, "{}", build(columns, &rows).trim_fmt())
+}
+
+fn build(columns: &[(&str, Column)], rows: &[Vec<String>]) -> comfy_table::Table {
+    let mut table = comfy_table::Table::new();
+    table.load_style(presets::NOTHING).set_header(columns.iter().map(|(title, _)| paint(STRONG, title)));
+    table.add_rows(rows);
+    for (column, (_, kind)) in table.column_iter_mut().zip(columns) {
+        column.set_padding((0, COLUMN_GAP));
+        if *kind == Column::Number {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    table
+}

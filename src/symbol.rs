@@ -1,0 +1,89 @@
+//! Symbol names: their readable form, and the globs that users select them with.
+
+use std::borrow::Cow;
+use std::str::FromStr;
+
+use cpp_demangle::DemangleOptions;
+use globset::{GlobBuilder, GlobMatcher};
+use serde::{Deserialize, Deserializer};
+
+/// The name as its source language writes it, with parameter types.
+pub fn demangle(name: &str) -> Cow<'_, str> {
+    demangle_with(name, &DemangleOptions::new())
+}
+
+/// The same without return and parameter types, for tables and call paths.
+pub fn short_name(name: &str) -> Cow<'_, str> {
+    demangle_with(name, &DemangleOptions::new().no_params().no_return_type())
+}
+
+fn demangle_with<'a>(name: &'a str, options: &DemangleOptions) -> Cow<'a, str> {
+    // Rust's older scheme is also valid C++ mangling, told apart by its hash component.
+    if (name.starts_with("_R") || (name.starts_with("_ZN") && name.contains("17h")))
+        && let Ok(rust) = rustc_demangle::try_demangle(name)
+    {
+        return format!("{rust:#}").into();
+    }
+    // The C++ demangler also takes bare types, and would turn a kernel named `f` into `float`.
+    if name.starts_with("_Z")
+        && let Ok(symbol) = cpp_demangle::Symbol::new(name)
+        && let Ok(readable) = symbol.demangle_with_options(options)
+    {
+        return readable.into();
+    }
+    name.into()
+}
+
+/// A glob over kernel or function names.
+#[derive(Debug, Clone)]
+pub struct NameGlob(GlobMatcher);
+
+impl NameGlob {
+    /// Whether the glob matches `symbol` as it is, or either of its readable forms.
+    pub fn matches(&self, symbol: &str) -> bool {
+        let matches = |name: &str| name == self.as_str() || self.0.is_match(name);
+        matches(symbol) || matches(&short_name(symbol)) || matches(&demangle(symbol))
+    }
+
+    pub fn as_str(&self) -> &str {
+        self.0.glob().glob()
+    }
+}
+
+impl FromStr for NameGlob {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let glob =
+            GlobBuilder::new(text).backslash_escape(true).build().map_err(|error| error.to_string())?;
+        Ok(Self(glob.compile_matcher()))
+    }
+}
+
+impl<'de> Deserialize<'de> for NameGlob {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        String::deserialize(input)?.parse().map_err(serde::de::Error::custom)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    // Expected forms are llvm-cxxfilt's and rustc's.
+    #[test]
+    fn readable_forms() {
+        assert_eq!(demangle("_Z4axpyIfEvPT_i"), "void axpy<float>(float*, int)");
+        assert_eq!(short_name("_Z4axpyIfEvPT_i"), "axpy<float>");
+        assert_eq!(demangle("_ZN4core3fmt5write17h0123456789abcdefE"), "core::fmt::write");
+        assert_eq!(demangle("f"), "f");
+    }
+
+    #[test]
+    fn globs_match_any_form() {
+        for glob in ["axpy<*>", "_Z4axpy*", "*(float\\*, int)"] {
+            assert!(glob.parse::<NameGlob>().unwrap().matches("_Z4axpyIfEvPT_i"), "{glob}");
+        }
+        assert!(!"axpy".parse::<NameGlob>().unwrap().matches("_Z5axpy2v"));
+    }
+}

@@ -1,0 +1,126 @@
+//! A target ID, such as `gfx90a:sramecc+:xnack-`, in one spelling whatever the producer's.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::processor::{self, Hardware};
+use crate::suggest::did_you_mean;
+
+/// A processor and the features that its code depends on. `None` is "any" or "unsupported".
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Target {
+    pub processor: String,
+    pub sramecc: Option<bool>,
+    pub xnack: Option<bool>,
+}
+
+impl Target {
+    pub fn new(processor: impl Into<String>) -> Self {
+        Self { processor: processor.into(), sramecc: None, xnack: None }
+    }
+
+    /// The processor with this `EF_AMDGPU_MACH` value.
+    pub fn of_machine(machine: u8) -> Option<Self> {
+        processor::name_of_machine(machine).map(Self::new)
+    }
+
+    /// The target named at the end of a triple or bundle ID, such as `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-`.
+    pub fn within(text: &str) -> Option<Self> {
+        text.get(text.rfind("gfx")?..)?.parse().ok()
+    }
+
+    pub fn is_known(&self) -> bool {
+        processor::named(&self.processor).is_some()
+    }
+
+    /// The listed processor whose limits stand in for this one's: itself, if it is known.
+    pub fn modelled_processor(&self) -> &str {
+        if self.is_known() { &self.processor } else { processor::nearest(&self.processor).0 }
+    }
+
+    pub fn hardware(&self) -> &'static Hardware {
+        processor::named(&self.processor).unwrap_or_else(|| processor::nearest(&self.processor).1)
+    }
+
+    /// Whether `other` is this processor and has every feature setting that is spelled out here.
+    pub fn selects(&self, other: &Self) -> bool {
+        self.processor == other.processor
+            && self.sramecc.is_none_or(|on| other.sramecc == Some(on))
+            && self.xnack.is_none_or(|on| other.xnack == Some(on))
+    }
+}
+
+impl FromStr for Target {
+    type Err = String;
+
+    /// Takes any name of a processor's shape, so that a GPU newer than the table is no error.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let lowercase = text.trim().to_lowercase();
+        let mut parts = lowercase.split(':');
+        let name = parts.next().unwrap_or_default();
+        if processor::version(name).is_none() {
+            let hint = did_you_mean(name, processor::names());
+            return Err(format!("unknown processor `{text}`: expected a name such as gfx90a{hint}"));
+        }
+        let mut target = Self::new(name);
+        for feature in parts {
+            match feature {
+                "sramecc+" | "sramecc-" => target.sramecc = Some(feature.ends_with('+')),
+                "xnack+" | "xnack-" => target.xnack = Some(feature.ends_with('+')),
+                _ => {
+                    return Err(format!(
+                        "unknown feature `{feature}` in `{text}`: expected xnack or sramecc, then + or -"
+                    ));
+                }
+            }
+        }
+        Ok(target)
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.processor)?;
+        for (feature, setting) in [("sramecc", self.sramecc), ("xnack", self.xnack)] {
+            if let Some(on) = setting {
+                write!(f, ":{feature}{}", if on { '+' } else { '-' })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Serialize for Target {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        output.serialize_str(&self.to_string())
+    }
+}
+
+impl<'de> Deserialize<'de> for Target {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        String::deserialize(input)?.parse().map_err(serde::de::Error::custom)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_spelling() {
+        assert_eq!("GFX90A:xnack-:sramecc+".parse::<Target>().unwrap().to_string(), "gfx90a:sramecc+:xnack-");
+        assert_eq!(Target::within("hip-amdgcn-amd-amdhsa-gfx1030"), Some(Target::new("gfx1030")));
+        assert_eq!(Target::within("amdgcn-amd-amdhsa--gfx11-generic"), Some(Target::new("gfx11-generic")));
+        assert!("sm_90".parse::<Target>().is_err());
+        assert!("gfx90".parse::<Target>().is_err());
+    }
+
+    #[test]
+    fn unlisted_processors_take_their_predecessor() {
+        assert_eq!(Target::new("gfx1170").modelled_processor(), "gfx1153");
+        assert_eq!(Target::new("gfx12-5-generic").modelled_processor(), "gfx1250");
+        assert_eq!(Target::new("gfx1310").modelled_processor(), "gfx1251");
+    }
+}

@@ -1,0 +1,96 @@
+//! What can be asked of LLVM. Everything that crosses the boundary is plain data.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::codeobject::machine::Recovered;
+use crate::program::{FunctionId, Program};
+use crate::target::{IrOptions, ModuleFacts, Toolchain};
+
+/// Text or bitcode.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Ir<'a>(#[serde(with = "serde_bytes", borrow)] pub &'a [u8]);
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Job<'a> {
+    /// Links the modules and reads the result. Answers with a [`Module`].
+    Read {
+        #[serde(borrow)]
+        modules: Vec<Ir<'a>>,
+        options: IrOptions,
+        with_source: bool,
+    },
+    /// Links the modules and generates code. Answers with a [`Compiled`].
+    Compile {
+        #[serde(borrow)]
+        modules: Vec<Ir<'a>>,
+        toolchain: Toolchain,
+    },
+    /// Adds `norecurse` to functions of [`Module::source`]. Answers with the new module's bytes.
+    MarkNorecurse {
+        #[serde(borrow)]
+        module: Ir<'a>,
+        functions: Vec<FunctionId>,
+        as_text: bool,
+    },
+    /// Disassembles a code object. Answers with a [`Recovered`].
+    Recover {
+        #[serde(with = "serde_bytes")]
+        object: &'a [u8],
+    },
+}
+
+/// An IR module, read.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Module {
+    pub facts: ModuleFacts,
+    pub toolchain: Toolchain,
+    /// As instruction selection meets it: after forced inlining and dead-code removal.
+    pub program: Program,
+    /// As written. Its function ids differ from those of `program`; names are the same.
+    pub source: Option<Program>,
+    pub notes: Vec<String>,
+}
+
+/// What the real back end made of a module.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Compiled {
+    #[serde(with = "serde_bytes")]
+    pub object: Vec<u8>,
+    /// The back end's remarks on frames and registers, as `llc` prints them.
+    pub remarks: String,
+}
+
+/// Something that runs jobs: the worker processes, or LLVM in this process.
+pub trait Llvm: Sync {
+    /// The job's encoded answer, or why there is none.
+    fn run(&self, job: &Job<'_>) -> Result<Vec<u8>, String>;
+}
+
+impl dyn Llvm + '_ {
+    pub fn read(&self, modules: &[Ir<'_>], options: &IrOptions, with_source: bool) -> Result<Module, String> {
+        self.ask(&Job::Read { modules: modules.to_vec(), options: options.clone(), with_source })
+    }
+
+    pub fn compile(&self, modules: &[Ir<'_>], toolchain: &Toolchain) -> Result<Compiled, String> {
+        self.ask(&Job::Compile { modules: modules.to_vec(), toolchain: toolchain.clone() })
+    }
+
+    pub fn mark_norecurse(
+        &self,
+        module: Ir<'_>,
+        functions: &[FunctionId],
+        as_text: bool,
+    ) -> Result<Vec<u8>, String> {
+        self.run(&Job::MarkNorecurse { module, functions: functions.to_vec(), as_text })
+    }
+
+    pub fn recover(&self, object: &[u8]) -> Result<Recovered, String> {
+        self.ask(&Job::Recover { object })
+    }
+
+    fn ask<T: DeserializeOwned>(&self, job: &Job<'_>) -> Result<T, String> {
+        postcard::from_bytes(&self.run(job)?)
+            .map_err(|error| format!("the LLVM worker's answer is unreadable: {error}"))
+    }
+}

@@ -1,0 +1,10 @@
+//! The boundary to LLVM: the jobs it does, and the processes that do them.
+//!
+//! LLVM aborts or crashes on some input and is slow to load, so the command line never links it.
+
+mod job;
+mod pool;
+pub mod wire;
+
+pub use job::*;
+pub use pool::Workers;

@@ -1,0 +1,29 @@
+//! Messages between the command line and a worker: a length, then that many bytes.
+
+use std::io::{self, Read, Write};
+
+/// A worker's first message. Jobs are not self-describing, so both sides must be one build.
+pub const GREETING: &str = concat!("scratchlint-llvm ", env!("CARGO_PKG_VERSION"));
+
+/// The first byte of an answer. A refusal's other bytes are its message.
+pub const DONE: u8 = 0;
+pub const REFUSED: u8 = 1;
+
+pub fn send(output: &mut impl Write, parts: &[&[u8]]) -> io::Result<()> {
+    let length: usize = parts.iter().map(|part| part.len()).sum();
+    output.write_all(&(length as u64).to_le_bytes())?;
+    parts.iter().try_for_each(|part| output.write_all(part))?;
+    output.flush()
+}
+
+pub fn receive(input: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut length = [0; 8];
+    input.read_exact(&mut length)?;
+    let length = u64::from_le_bytes(length);
+    let mut message = Vec::new();
+    if input.take(length).read_to_end(&mut message)? as u64 == length {
+        Ok(message)
+    } else {
+        Err(io::ErrorKind::UnexpectedEof.into())
+    }
+}

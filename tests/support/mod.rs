@@ -1,0 +1,100 @@
+//! What the integration tests share: running scratchlint, and running the real compilers.
+#![allow(dead_code, reason = "each test program uses its own part")]
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+/// A path in the repository.
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A temporary folder in which commands run.
+pub struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
+    /// Copies a file of the repository here, under its own name.
+    pub fn copy(&self, path: &str) -> PathBuf {
+        self.write(path.rsplit('/').next().unwrap(), std::fs::read(repository(path)).unwrap())
+    }
+
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.0.path()).env_remove("COLUMNS").env_remove("CLICOLOR_FORCE");
+        command
+    }
+
+    /// Runs scratchlint with arguments separated by spaces.
+    pub fn scratchlint(&self, arguments: &str) -> Outcome {
+        Outcome::of(self.command(SCRATCHLINT).args(arguments.split_whitespace()))
+    }
+
+    /// Runs another program, written as a command line without quoting. It must succeed.
+    pub fn run(&self, line: &str) -> String {
+        let mut words = line.split_whitespace();
+        let outcome = Outcome::of(self.command(words.next().unwrap()).args(words));
+        assert_eq!(outcome.code, 0, "`{line}` failed:\n{}", outcome.stderr);
+        outcome.stdout
+    }
+}
+
+pub const SCRATCHLINT: &str = env!("CARGO_BIN_EXE_scratchlint");
+
+#[derive(Debug)]
+pub struct Outcome {
+    /// -1 after a signal.
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Outcome {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap_or_else(|error| {
+            panic!("cannot run {:?} ({error}): `scripts/setup test` installs it", command.get_program())
+        });
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Self { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("not JSON ({error}): {self:#?}"))
+    }
+}
+
+/// The one entry of `list` whose `name` is `name`.
+#[track_caller]
+pub fn named<'a>(list: &'a Value, name: &str) -> &'a Value {
+    let found: Vec<_> = list.as_array().unwrap().iter().filter(|entry| entry["name"] == name).collect();
+    assert_eq!(found.len(), 1, "expected one `{name}` in {list:#}");
+    found[0]
+}
