@@ -19,11 +19,12 @@ pub fn compiled_unit(source: &str, bytes: &[u8], options: &Options, llvm: &dyn L
                 name: kernel.name,
                 reported: kernel.figures,
                 notes: kernel.notes,
+                function: kernel.function,
                 ..Kernel::default()
             })
             .collect(),
         notes: object.notes,
-        program: None,
+        program: object.program,
         toolchain: None,
         facts: None,
         prediction: None,

@@ -1,18 +1,30 @@
 //! Compiled code: kernel descriptors, metadata notes and assembly directives.
 
+mod binary;
+mod descriptor;
+mod elf;
+mod kernels;
 pub mod machine;
+mod metadata;
 
-use crate::program::Figures;
+use crate::program::{Figures, FunctionId, Program};
 use crate::target::{Producer, Target};
+
+/// What `llc` calls the processor when it is given none.
+const DEFAULT_PROCESSOR: &str = "gfx700";
 
 #[derive(Debug)]
 pub struct CodeObject {
     pub target: Target,
+    /// False if `target` is only the compiler's placeholder.
+    pub names_processor: bool,
     /// The code object version.
     pub version: u32,
     pub producer: Option<Producer>,
     pub kernels: Vec<CompiledKernel>,
     pub notes: Vec<String>,
+    /// Functions, frames and calls. Only assembly spells them out.
+    pub program: Option<Program>,
 }
 
 #[derive(Debug)]
@@ -20,9 +32,31 @@ pub struct CompiledKernel {
     pub name: String,
     pub figures: Figures,
     pub notes: Vec<String>,
+    /// Its place in [`CodeObject::program`].
+    pub function: Option<FunctionId>,
 }
 
 /// Reads an ELF code object.
-pub fn read(_bytes: &[u8]) -> Result<CodeObject, String> {
-    Err("code objects are not read yet".into())
+pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
+    let mut object = binary::read(bytes)?;
+    if !object.names_processor {
+        object.notes.push(format!(
+            "it names no processor, as when llc runs without -mcpu; {} is the compiler's placeholder, \
+             so limits and launch sizes may not be those of the real one",
+            object.target
+        ));
+    } else if !object.target.is_known() {
+        object.notes.push(format!(
+            "{} is not a processor that this version knows; its limits are taken to be those of {}",
+            object.target.processor,
+            object.target.modelled_processor()
+        ));
+    }
+    Ok(object)
+}
+
+/// The compiler among those that a file names. Its back end is at least as new as any module it linked.
+fn compiler<'a>(names: impl Iterator<Item = &'a str>) -> Option<Producer> {
+    let named = names.filter(|name| !name.trim().is_empty()).map(Producer::parse);
+    named.min_by_key(|producer| (producer.text.starts_with("Linker:"), std::cmp::Reverse(producer.release)))
 }

@@ -1,0 +1,113 @@
+//! An ELF code object of version 2 or later.
+
+use goblin::elf::header::{EI_ABIVERSION, EI_OSABI};
+use goblin::elf::note::Note;
+
+use super::elf::{Elf, Symbol, Table, damaged};
+use super::metadata::Metadata;
+use super::{CodeObject, DEFAULT_PROCESSOR, compiler, descriptor, kernels};
+use crate::target::Target;
+
+const OS_HSA: u8 = 64;
+const OS_PAL: u8 = 65;
+const OS_MESA: u8 = 66;
+const NT_AMD_HSA_METADATA: u32 = 10;
+const NT_AMD_HSA_ISA_NAME: u32 = 11;
+const NT_AMDGPU_METADATA: u32 = 32;
+const STT_AMDGPU_HSA_KERNEL: u8 = 10;
+const LATEST_VERSION: u32 = 6;
+
+pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
+    let elf = Elf::parse(bytes)?;
+    require_hsa(elf.header.e_ident[EI_OSABI])?;
+    let declared = u32::from(elf.header.e_ident[EI_ABIVERSION]) + 2;
+    let metadata = metadata(&elf.notes()?)?;
+    let version = metadata.code_object_version(Some(declared)).unwrap_or(declared);
+    let names_processor = elf.header.e_flags as u8 != 0;
+    let target = target(elf.header.e_flags, declared, &metadata)?;
+
+    let layout = if version == 2 { descriptor::CODE_HEADER } else { descriptor::DESCRIPTOR };
+    let hardware = target.hardware();
+    let mut descriptors = Vec::with_capacity(metadata.kernels.len());
+    for symbol in descriptor_symbols(&elf, version, metadata.kernels.len())? {
+        let name = symbol.name.strip_suffix(b".kd").filter(|_| version > 2).unwrap_or(symbol.name);
+        let mut figures = layout.decode(symbol.contents, hardware).ok_or_else(|| {
+            damaged(format!("the descriptor of `{}` lies outside its section", String::from_utf8_lossy(name)))
+        })?;
+        // The unit in which it counts registers depends on the processor.
+        figures.reserved_vgprs.take_if(|_| !names_processor);
+        descriptors.push((name, figures));
+    }
+
+    let mut notes = Vec::new();
+    if version != declared {
+        notes.push(format!(
+            "its header says code object version {declared}, but its metadata is that of {version}"
+        ));
+    } else if version > LATEST_VERSION {
+        notes.push(format!("code object version {version} is new, and is read as version {LATEST_VERSION}"));
+    }
+    let comment = String::from_utf8_lossy(elf.section(".comment").unwrap_or_default());
+    Ok(CodeObject {
+        kernels: kernels::join(descriptors, &metadata.kernels)?,
+        producer: compiler(comment.split('\0')),
+        target,
+        names_processor,
+        version,
+        notes,
+        program: None,
+    })
+}
+
+fn require_hsa(os: u8) -> Result<(), String> {
+    let other = match os {
+        OS_HSA => return Ok(()),
+        OS_PAL => "PAL (amdpal)",
+        OS_MESA => "Mesa (mesa3d)",
+        _ => "no operating system",
+    };
+    Err(format!("this code object is for {other}; only HSA (amdgcn-amd-amdhsa) is supported"))
+}
+
+fn metadata<'a>(notes: &[Note<'a>]) -> Result<Metadata<'a>, String> {
+    let mut all = Metadata::default();
+    let mut isa = None;
+    for note in notes {
+        let text = || String::from_utf8_lossy(note.desc).trim_end_matches('\0').to_owned();
+        match (note.name, note.n_type) {
+            ("AMDGPU", NT_AMDGPU_METADATA) => all.append(Metadata::from_message_pack(note.desc)?),
+            ("AMD", NT_AMD_HSA_METADATA) => all.append(Metadata::from_yaml(&text())?),
+            ("AMD", NT_AMD_HSA_ISA_NAME) => isa = Some(text()),
+            _ => {}
+        }
+    }
+    all.target = all.target.or(isa);
+    Ok(all)
+}
+
+fn target(flags: u32, header_version: u32, metadata: &Metadata<'_>) -> Result<Target, String> {
+    let machine = flags as u8;
+    let mut target = Target::of_machine(machine)
+        .or_else(|| Target::within(metadata.target.as_deref()?.split([':', '+']).next()?))
+        .or_else(|| (machine == 0).then(|| Target::new(DEFAULT_PROCESSOR)))
+        .ok_or_else(|| format!("the code object is for an unknown processor (number {machine:#x})"))?;
+    // Before version 4, one bit stands for both "on" and "any", and its absence for "off" and "unsupported".
+    if header_version >= 4 {
+        let setting = |shift: u32| (flags >> shift & 2 != 0).then_some(flags >> shift & 1 != 0);
+        (target.xnack, target.sramecc) = (setting(8), setting(10));
+    }
+    Ok(target)
+}
+
+fn descriptor_symbols<'a>(elf: &Elf<'a>, version: u32, listed: usize) -> Result<Vec<Symbol<'a>>, String> {
+    let is_descriptor = |kind: u8, name: &[u8]| match version {
+        2 => kind == STT_AMDGPU_HSA_KERNEL,
+        _ => kind == goblin::elf::sym::STT_OBJECT && name.ends_with(b".kd"),
+    };
+    let exported = elf.symbols(Table::Dynamic, is_descriptor)?;
+    if exported.len() >= listed.max(1) {
+        return Ok(exported);
+    }
+    let all = elf.symbols(Table::Full, is_descriptor)?;
+    Ok(if all.len() > exported.len() { all } else { exported })
+}

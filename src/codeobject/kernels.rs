@@ -1,0 +1,97 @@
+//! Joins each kernel's two records, the descriptor and the metadata, and says where they disagree.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use super::CompiledKernel;
+use super::metadata::Entry;
+use crate::program::Figures;
+
+/// The kernels in the order of their descriptors, each given as a kernel's name and figures.
+pub fn join(
+    descriptors: Vec<(&[u8], Figures)>,
+    entries: &[Entry<'_>],
+) -> Result<Vec<CompiledKernel>, String> {
+    let mut by_name: FxHashMap<&[u8], Records<'_>> = FxHashMap::default();
+    by_name.reserve(entries.len());
+    for entry in entries {
+        by_name.entry(entry.name()).or_default().entries.push_back(entry);
+    }
+    let mut kernels = Vec::with_capacity(descriptors.len());
+    for (name, figures) in descriptors {
+        let entry = by_name.get_mut(name).and_then(|records| records.take_for(&figures));
+        kernels.push(kernel(name, figures, entry));
+    }
+    if by_name.values().any(|records| !records.has_descriptor)
+        && let Some(entry) = entries.iter().find(|entry| !by_name[entry.name()].has_descriptor)
+    {
+        let name = String::from_utf8_lossy(entry.name());
+        return Err(format!("the metadata lists the kernel `{name}`, but its descriptor is missing"));
+    }
+    Ok(kernels)
+}
+
+/// The entries of one name. Linking keeps every object's note, even for the copies of a template that it drops.
+#[derive(Default)]
+struct Records<'a> {
+    entries: VecDeque<&'a Entry<'a>>,
+    has_descriptor: bool,
+}
+
+impl<'a> Records<'a> {
+    fn take_for(&mut self, descriptor: &Figures) -> Option<&'a Entry<'a>> {
+        // Only the first descriptor searches: more of one name are local kernels, which come in the order of their notes.
+        let is_first = !std::mem::replace(&mut self.has_descriptor, true);
+        let agrees = |entry: &&Entry<'_>| disagreements(descriptor, entry).is_empty();
+        let position =
+            if is_first && self.entries.len() > 1 { self.entries.iter().position(agrees) } else { None };
+        self.entries.remove(position.unwrap_or(0))
+    }
+}
+
+fn kernel(name: &[u8], descriptor: Figures, entry: Option<&Entry<'_>>) -> CompiledKernel {
+    let name =
+        str::from_utf8(name).map_or_else(|_| String::from_utf8_lossy(name).into_owned(), str::to_owned);
+    let Some(entry) = entry else {
+        let notes = vec!["it has no metadata, so its registers and spills are not known".into()];
+        return CompiledKernel { name, figures: descriptor, notes, function: None };
+    };
+    let notes = disagreements(&descriptor, entry);
+    let figures = Figures {
+        dynamic_stack: descriptor.dynamic_stack.or(entry.dynamic_stack),
+        vgprs: entry.vgprs,
+        agprs: entry.agprs,
+        sgprs: entry.sgprs,
+        vgpr_spills: entry.vgpr_spills,
+        sgpr_spills: entry.sgpr_spills,
+        max_block_size: entry.max_block_size,
+        ..descriptor
+    };
+    CompiledKernel { name, figures, notes, function: None }
+}
+
+fn disagreements(descriptor: &Figures, entry: &Entry<'_>) -> Vec<String> {
+    let sizes = [
+        ("scratch size", descriptor.scratch_bytes, entry.scratch_bytes),
+        ("LDS size", descriptor.lds_bytes, entry.lds_bytes),
+        ("wave size", descriptor.wave_size.into(), entry.wave_size.map(u64::from)),
+    ];
+    let mut notes = Vec::new();
+    for (figure, own, listed) in sizes {
+        if let Some(listed) = listed.filter(|&listed| listed != own) {
+            notes.push(format!(
+                "the descriptor and the metadata disagree on the {figure}: {own} in the descriptor, \
+                 which is shown, and {listed} in the metadata"
+            ));
+        }
+    }
+    let in_descriptor = descriptor.dynamic_stack == Some(true);
+    if entry.dynamic_stack == Some(!in_descriptor) {
+        let setter = if in_descriptor { "descriptor" } else { "metadata" };
+        notes.push(format!(
+            "the descriptor and the metadata disagree on dynamic stack: only the {setter} sets it"
+        ));
+    }
+    notes
+}

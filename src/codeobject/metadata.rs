@@ -1,0 +1,143 @@
+//! The metadata that the runtime reads: MessagePack in a note, YAML in assembly and in version 2.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use yaml_rust2::parser::{Event, Parser};
+use yaml_rust2::scanner::TScalarStyle;
+
+/// Real metadata nests five deep.
+const MAX_DEPTH: usize = 32;
+
+/// The keys that matter here. Others, including those of later releases, are skipped.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Metadata<'a> {
+    #[serde(rename = "amdhsa.version")]
+    version: Vec<u32>,
+    #[serde(rename = "amdhsa.target")]
+    pub target: Option<String>,
+    #[serde(rename = "amdhsa.kernels", alias = "Kernels", borrow)]
+    pub kernels: Vec<Entry<'a>>,
+}
+
+/// One kernel. The aliases are the keys of version 2.
+#[derive(Debug, Default, Deserialize)]
+pub struct Entry<'a> {
+    #[serde(rename = ".symbol", alias = "SymbolName", borrow, with = "serde_bytes")]
+    symbol: Cow<'a, [u8]>,
+    #[serde(rename = ".private_segment_fixed_size", alias = "PrivateSegmentFixedSize")]
+    pub scratch_bytes: Option<u64>,
+    #[serde(rename = ".uses_dynamic_stack", alias = "IsDynamicCallStack")]
+    pub dynamic_stack: Option<bool>,
+    #[serde(rename = ".group_segment_fixed_size", alias = "GroupSegmentFixedSize")]
+    pub lds_bytes: Option<u64>,
+    #[serde(rename = ".vgpr_count", alias = "NumVGPRs")]
+    pub vgprs: Option<u32>,
+    #[serde(rename = ".agpr_count")]
+    pub agprs: Option<u32>,
+    #[serde(rename = ".sgpr_count", alias = "NumSGPRs")]
+    pub sgprs: Option<u32>,
+    #[serde(rename = ".vgpr_spill_count", alias = "NumSpilledVGPRs")]
+    pub vgpr_spills: Option<u32>,
+    #[serde(rename = ".sgpr_spill_count", alias = "NumSpilledSGPRs")]
+    pub sgpr_spills: Option<u32>,
+    #[serde(rename = ".wavefront_size", alias = "WavefrontSize")]
+    pub wave_size: Option<u32>,
+    #[serde(rename = ".max_flat_workgroup_size", alias = "MaxFlatWorkGroupSize")]
+    pub max_block_size: Option<u32>,
+}
+
+impl Entry<'_> {
+    /// The kernel's symbol. The entry names the descriptor's.
+    pub fn name(&self) -> &[u8] {
+        self.symbol.strip_suffix(b".kd").or_else(|| self.symbol.strip_suffix(b"@kd")).unwrap_or(&self.symbol)
+    }
+}
+
+impl<'a> Metadata<'a> {
+    pub fn from_message_pack(bytes: &'a [u8]) -> Result<Self, String> {
+        let mut input = rmp_serde::Deserializer::from_read_ref(bytes);
+        input.set_max_depth(MAX_DEPTH);
+        Self::deserialize(&mut input).map_err(unreadable)
+    }
+
+    pub fn from_yaml(text: &str) -> Result<Self, String> {
+        let mut tree = yaml_tree(text).map_err(unreadable)?;
+        // Version 2 keeps the figures one level down, and leaves out counts that are zero.
+        let legacy = tree.get_mut("Kernels").and_then(Value::as_array_mut).into_iter().flatten();
+        for kernel in legacy.filter_map(Value::as_object_mut) {
+            if let Some(Value::Object(figures)) = kernel.remove("CodeProps") {
+                let counts = ["NumVGPRs", "NumSGPRs", "NumSpilledVGPRs", "NumSpilledSGPRs"];
+                kernel.extend(counts.map(|key| (key.to_owned(), 0.into())).into_iter().chain(figures));
+            }
+        }
+        Self::deserialize(tree).map_err(unreadable)
+    }
+
+    /// Adds the metadata of another module, as linking several objects does.
+    pub fn append(&mut self, mut other: Self) {
+        if self.kernels.is_empty() {
+            std::mem::swap(self, &mut other);
+        }
+        self.kernels.append(&mut other.kernels);
+    }
+
+    /// The code object version that these contents belong to. Versions 5 and 6 share one number.
+    pub fn code_object_version(&self, declared: Option<u32>) -> Option<u32> {
+        match self.version[..] {
+            _ if declared == Some(2) => declared,
+            [1, 0] => Some(3),
+            [1, 1] => Some(4),
+            [1, 2] => declared.max(Some(5)),
+            _ => declared,
+        }
+    }
+}
+
+fn unreadable(cause: impl std::fmt::Display) -> String {
+    format!("the kernel metadata is unreadable: {cause}")
+}
+
+/// Built from events, since a loader would expand aliases and nest without limit.
+fn yaml_tree(text: &str) -> Result<Value, String> {
+    let mut parser = Parser::new_from_str(text);
+    // The collections still open, each with the key that awaits its value.
+    let mut open: Vec<(Value, Option<String>)> = Vec::new();
+    loop {
+        let value = match parser.next_token().map_err(|error| error.to_string())?.0 {
+            Event::MappingStart(..) | Event::SequenceStart(..) if open.len() == MAX_DEPTH => {
+                return Err(format!("it nests more than {MAX_DEPTH} deep"));
+            }
+            Event::MappingStart(..) => {
+                open.push((Value::Object(Map::new()), None));
+                continue;
+            }
+            Event::SequenceStart(..) => {
+                open.push((Value::Array(Vec::new()), None));
+                continue;
+            }
+            Event::MappingEnd | Event::SequenceEnd => open.pop().unwrap_or_default().0,
+            Event::Scalar(text, TScalarStyle::Plain, _, None) => match yaml_rust2::Yaml::from_str(&text) {
+                yaml_rust2::Yaml::Integer(number) => number.into(),
+                yaml_rust2::Yaml::Boolean(flag) => flag.into(),
+                _ => text.into(),
+            },
+            Event::Scalar(text, ..) => text.into(),
+            Event::Alias(_) => Value::Null,
+            Event::StreamEnd => return Err("it is empty".into()),
+            _ => continue,
+        };
+        match open.last_mut() {
+            None => return Ok(value),
+            Some((Value::Array(items), _)) => items.push(value),
+            Some((map, pending)) => match pending.take() {
+                // Arguments are most of the text, and none of them is needed.
+                Some(key) if key == ".args" => {}
+                Some(key) => map[key] = value,
+                None => *pending = Some(value.as_str().unwrap_or_default().to_owned()),
+            },
+        }
+    }
+}
