@@ -1,10 +1,36 @@
-//! The *needed* figure: how deep the stack can really get.
+//! The *needed* figure: how deep the stack can really get, and what keeps that from being known.
+//!
+//! [`Stacks::new`] does the work once for a whole program, in time linear in its size. Questions
+//! about one kernel are then cheap.
 
-use serde::{Deserialize, Serialize};
+mod causes;
+mod cycle;
+mod depth;
+mod facts;
+mod graph;
+mod path;
+mod search;
+#[cfg(test)]
+mod tests;
 
-/// What only the user knows: indirect-call targets, recursion depths, frames of external functions.
-#[derive(Debug, Clone, Default, Deserialize)]
-pub struct Facts {}
+use std::cell::OnceCell;
+
+pub use causes::{Cause, CauseKind, Causes};
+pub use cycle::Cycle;
+use depth::Depths;
+pub use facts::Facts;
+use graph::Graph;
+pub use graph::{Resolution, Trust};
+pub use path::{CallPath, DeepestPath, Hop, Step};
+pub use search::Search;
+use serde::Serialize;
+
+use crate::program::{CallId, FunctionId, Program};
+
+/// The steps that walks from all kernels may take together. It keeps thousands of kernels that share
+/// a huge call graph from costing their product.
+const STEPS_FOR_ALL_KERNELS: usize = 2_000_000;
+const LEAST_STEPS_PER_KERNEL: usize = 200;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 pub struct Needed {
@@ -12,11 +38,103 @@ pub struct Needed {
     pub bound: Bound,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+/// From most to least certain.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Bound {
     Exact,
     Estimate,
     #[default]
     AtLeast,
+}
+
+/// The stack depth of every function of a program.
+pub struct Stacks<'a> {
+    pub program: &'a Program,
+    facts: &'a Facts,
+    graph: Graph,
+    /// Over the calls whose targets are known.
+    known: Depths,
+    /// With guessed targets too, if any call has them.
+    guessed: Option<Depths>,
+    steps_per_kernel: usize,
+    cause_searches: OnceCell<causes::Searches>,
+}
+
+impl<'a> Stacks<'a> {
+    pub fn new(program: &'a Program, facts: &'a Facts) -> Self {
+        let graph = Graph::new(program, facts);
+        let depths = |trust| Depths::new(program, facts, &graph, trust);
+        let (known, guessed) = (depths(Trust::Listed), graph.has_guesses().then(|| depths(Trust::Guessed)));
+        Self { program, facts, graph, known, guessed, steps_per_kernel: 0, cause_searches: OnceCell::new() }
+            .for_kernels(program.kernels().count())
+    }
+
+    /// Says how many kernels will be asked about. The fewer, the longer their paths and lists may be.
+    pub fn for_kernels(mut self, kernels: usize) -> Self {
+        self.steps_per_kernel = (STEPS_FOR_ALL_KERNELS / kernels.max(1)).max(LEAST_STEPS_PER_KERNEL);
+        self
+    }
+
+    pub fn needed(&self, function: FunctionId) -> Needed {
+        let depth = self.widest().of(function);
+        Needed { bytes: depth.bytes, bound: depth.doubts.bound() }
+    }
+
+    /// The part of [`Self::needed`] that does not rest on a guessed call target.
+    pub fn bytes_without_guesses(&self, function: FunctionId) -> u64 {
+        self.known.of(function).bytes
+    }
+
+    /// Whether the need is a lower bound only because machine code hides the size of some frames.
+    pub fn only_frames_are_hidden(&self, function: FunctionId) -> bool {
+        let doubts = self.widest().of(function).doubts;
+        doubts.hidden_frame && !doubts.unbounded
+    }
+
+    /// Whether any frame under `function` was laid out from IR, and so can still change.
+    pub fn rests_on_estimates(&self, function: FunctionId) -> bool {
+        self.widest().of(function).doubts.estimate
+    }
+
+    pub fn reaches_tail_call(&self, function: FunctionId) -> bool {
+        self.widest().of(function).doubts.tail_call
+    }
+
+    /// The recursion that `function` is part of, by calls whose targets are known.
+    pub fn cycle_of(&self, function: FunctionId) -> Option<&Cycle> {
+        self.known.cycle_of(function)
+    }
+
+    /// How many levels of `cycle` fit in `granted` bytes, if each level takes any.
+    pub fn levels_that_fit(&self, kernel: FunctionId, cycle: &Cycle, granted: u64) -> Option<u64> {
+        let counted = cycle.stated_depth.unwrap_or(1);
+        let needed = self.known.of(kernel).bytes_through_cycle?;
+        let beside = needed.saturating_sub(cycle.level_bytes.saturating_mul(counted));
+        granted.saturating_sub(beside).checked_div(cycle.level_bytes)
+    }
+
+    /// How the targets of an indirect call were found, and what they are.
+    pub fn targets(&self, call: CallId) -> (Resolution, impl ExactSizeIterator<Item = FunctionId>) {
+        self.graph.targets(call)
+    }
+
+    /// The names in the user's lists of targets that match no function here.
+    pub fn unmatched_targets(&self) -> &[String] {
+        &self.graph.unmatched_targets
+    }
+
+    /// Whether the user has stated the stack of this function, which is defined elsewhere.
+    pub fn has_stated_frame(&self, function: FunctionId) -> bool {
+        self.facts.frame(&self.program[function].name).is_some()
+    }
+
+    /// Whether the user has stated how much this function allocates as it runs.
+    pub fn has_stated_allocas(&self, function: FunctionId) -> bool {
+        self.facts.allocas(&self.program[function].name).is_some()
+    }
+
+    fn widest(&self) -> &Depths {
+        self.guessed.as_ref().unwrap_or(&self.known)
+    }
 }

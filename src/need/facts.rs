@@ -1,0 +1,63 @@
+//! The `[facts]` of the configuration.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU64;
+
+use serde::{Deserialize, Deserializer, de};
+
+use crate::quantity::Bytes;
+use crate::symbol::NameGlob;
+
+/// What only the user knows. Where several globs match a function, the largest figure holds.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Facts {
+    /// What the indirect calls in a function can reach.
+    pub(super) targets: ByFunction<Vec<NameGlob>>,
+    /// How many times a recursive function can be on the stack at once.
+    depths: ByFunction<NonZeroU64>,
+    /// The stack of a function defined elsewhere, with its callees.
+    frames: ByFunction<Bytes>,
+    /// What a function's dynamic allocas add up to.
+    allocas: ByFunction<Bytes>,
+}
+
+impl Facts {
+    pub(super) fn depth(&self, function: &str) -> Option<u64> {
+        self.depths.matching(function).map(|(_, depth)| depth.get()).max()
+    }
+
+    pub(super) fn frame(&self, function: &str) -> Option<u64> {
+        self.frames.matching(function).map(|(_, size)| size.0).max()
+    }
+
+    pub(super) fn allocas(&self, function: &str) -> Option<u64> {
+        self.allocas.matching(function).map(|(_, size)| size.0).max()
+    }
+}
+
+/// A table whose keys are globs over function names.
+#[derive(Debug, Clone)]
+pub(super) struct ByFunction<T>(Vec<(NameGlob, T)>);
+
+impl<T> ByFunction<T> {
+    /// The entries that cover `function`, each with its position.
+    pub fn matching(&self, function: &str) -> impl Iterator<Item = (usize, &T)> {
+        let entries = self.0.iter().enumerate();
+        entries.filter(move |(_, (glob, _))| glob.matches(function)).map(|(index, (_, value))| (index, value))
+    }
+}
+
+impl<T> Default for ByFunction<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for ByFunction<T> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let entries = BTreeMap::<String, T>::deserialize(input)?.into_iter();
+        let parsed = entries.map(|(glob, value)| Ok((glob.parse().map_err(de::Error::custom)?, value)));
+        parsed.collect::<Result<_, _>>().map(Self)
+    }
+}

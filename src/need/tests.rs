@@ -1,0 +1,153 @@
+//! The linear analysis against a search of every path, on random programs.
+
+use fastrand::Rng;
+
+use super::*;
+use crate::program::{Call, Callee, Figures, Frame, FrameSize, Function};
+
+fn call(callee: Callee, is_tail: bool) -> Call {
+    Call { callee, is_tail, is_cold: false, locations: Vec::new() }
+}
+
+fn function(index: usize, bytes: u64, calls: Vec<Call>) -> Function {
+    Function {
+        name: format!("f{index}"),
+        is_kernel: index == 0,
+        is_defined: true,
+        norecurse: Some(false),
+        frame: Frame { size: FrameSize::Exact(bytes), ..Frame::default() },
+        calls,
+        ..Function::default()
+    }
+}
+
+/// Function 0 is the kernel. Without `cycles`, calls go only to later functions.
+fn random_program(rng: &mut Rng, cycles: bool) -> Program {
+    let size = rng.usize(2..8);
+    let functions = (0..size).map(|index| {
+        let callees = if cycles { 1..size } else { index + 1..size };
+        let count = if callees.is_empty() { 0 } else { rng.usize(usize::from(index == 0)..3) };
+        let calls = (0..count).map(|_| {
+            let callee = match rng.u8(..4) {
+                0 => {
+                    let table = (0..2).map(|_| FunctionId(rng.usize(callees.clone()))).collect();
+                    Callee::Indirect { signature: None, targets: Some(table), virtual_targets: None }
+                }
+                _ => Callee::Direct(FunctionId(rng.usize(callees.clone()))),
+            };
+            call(callee, index > 0 && rng.u8(..4) == 0)
+        });
+        let calls = calls.collect();
+        function(index, rng.u64(1..100) * 16, calls)
+    });
+    Program { functions: functions.collect(), lds: Vec::new() }
+}
+
+/// Runs every path on which function `f` is entered at most `visits[f]` times.
+fn brute_force(program: &Program, at: usize, visits: &mut [u64]) -> u64 {
+    if visits[at] == 0 {
+        return 0;
+    }
+    visits[at] -= 1;
+    let own = program.functions[at].frame.size.bytes();
+    let mut deepest = own;
+    for call in &program.functions[at].calls {
+        let callees = match &call.callee {
+            Callee::Indirect { targets, .. } => targets.as_deref().unwrap().to_vec(),
+            _ => vec![call.direct_callee().unwrap()],
+        };
+        for callee in callees {
+            deepest =
+                deepest.max(if call.is_tail { 0 } else { own } + brute_force(program, callee.0, visits));
+        }
+    }
+    visits[at] += 1;
+    deepest
+}
+
+fn needed_with_path_checked(program: &Program, facts: &Facts) -> Needed {
+    let stacks = Stacks::new(program, facts);
+    let (needed, path) = (stacks.needed(FunctionId(0)), stacks.deepest_path(FunctionId(0)));
+    assert_eq!(path.steps.iter().map(|step| step.bytes + step.repeated_bytes).sum::<u64>(), needed.bytes);
+    for pair in path.steps.windows(2) {
+        let call = pair[1].call.unwrap();
+        assert_eq!(call.caller, pair[0].function);
+        let mut callees = program[call].direct_callee().into_iter().chain(stacks.targets(call).1);
+        assert!(callees.any(|callee| callee == pair[1].function));
+    }
+    needed
+}
+
+#[test]
+fn equals_brute_force_without_cycles() {
+    for seed in 0..2000 {
+        let program = random_program(&mut Rng::with_seed(seed), false);
+        let expected = Needed { bytes: brute_force(&program, 0, &mut [1; 8]), bound: Bound::Exact };
+        assert_eq!(needed_with_path_checked(&program, &Facts::default()), expected, "seed {seed}");
+    }
+}
+
+#[test]
+fn is_a_lower_bound_exactly_when_the_stack_can_grow() {
+    let mut unbounded = 0;
+    for seed in 0..1000 {
+        let program = random_program(&mut Rng::with_seed(seed), true);
+        let needed = needed_with_path_checked(&program, &Facts::default());
+        let (once, twice) = (brute_force(&program, 0, &mut [1; 8]), brute_force(&program, 0, &mut [2; 8]));
+        if needed.bound == Bound::AtLeast {
+            unbounded += 1;
+            assert!(needed.bytes <= once, "seed {seed}");
+        } else {
+            assert_eq!((needed.bytes, needed.bytes), (once, twice), "seed {seed}");
+        }
+    }
+    assert!((100..900).contains(&unbounded), "{unbounded}");
+}
+
+#[test]
+fn stated_depths_give_an_upper_bound() {
+    let (mut exact, mut estimated) = (0, 0);
+    for seed in 0..1500 {
+        let rng = &mut Rng::with_seed(seed);
+        let program = random_program(rng, true);
+        // A function without a limit is entered at most once between two entries of one with a limit.
+        let (mut visits, mut text) = ([7; 8], String::from("[depths]\n"));
+        for index in (1..=rng.usize(1..=2)).filter(|&index| index < program.functions.len()) {
+            visits[index] = rng.u64(1..=3);
+            text += &format!("f{index} = {}\n", visits[index]);
+        }
+        let (facts, no_facts) = (toml::from_str(&text).unwrap(), Facts::default());
+        let needed = needed_with_path_checked(&program, &facts);
+        let stacks = Stacks::new(&program, &no_facts);
+        let loops = program.ids().any(|id| stacks.cycle_of(id).is_some_and(|cycle| !cycle.grows));
+        if needed.bound == Bound::AtLeast || loops || stacks.needed(FunctionId(0)).bound == Bound::Exact {
+            continue;
+        }
+        let real = brute_force(&program, 0, &mut visits);
+        if needed.bound == Bound::Exact {
+            exact += 1;
+            assert_eq!(needed.bytes, real, "seed {seed}");
+        } else {
+            estimated += 1;
+            assert!(needed.bytes >= real, "seed {seed}");
+        }
+    }
+    assert!(exact > 50 && estimated > 10, "{exact} {estimated}");
+}
+
+#[test]
+fn many_kernels_share_one_huge_cycle() {
+    let (kernels, ring) = (2_000, 100_000);
+    let calling = |index, callee| function(index, 16, vec![call(Callee::Direct(FunctionId(callee)), false)]);
+    let mut functions: Vec<Function> = (0..ring).map(|index| calling(index, (index + 1) % ring)).collect();
+    functions[0].is_kernel = false;
+    functions.extend((0..kernels).map(|index| Function { is_kernel: true, ..calling(ring + index, 0) }));
+    let (program, facts) = (Program { functions, lds: Vec::new() }, Facts::default());
+    let stacks = Stacks::new(&program, &facts);
+    for kernel in program.kernels() {
+        assert_eq!(stacks.needed(kernel), Needed { bytes: 16 * (ring as u64 + 1), bound: Bound::AtLeast });
+        let causes = stacks.causes(kernel, &Figures::default());
+        assert_eq!(causes.list.iter().map(|cause| cause.kind).collect::<Vec<_>>(), [CauseKind::Recursion]);
+    }
+    assert_eq!(stacks.cycle_of(FunctionId(7)).unwrap().level_bytes, 16 * ring as u64);
+}
