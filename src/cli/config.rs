@@ -1,13 +1,17 @@
 //! `scratchlint.toml`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
 use super::shared::IrArgs;
 use crate::analysis::Budget;
 use crate::problem::Problem;
+use crate::suggest::did_you_mean;
 use crate::{gate, launch, lint, need};
+
+const FILE_NAME: &str = "scratchlint.toml";
+const LARGEST_FILE: u64 = 16 << 20;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -22,7 +26,54 @@ pub struct Config {
 
 impl Config {
     /// Reads `path`, or else the nearest `scratchlint.toml` in or above the current folder.
-    pub fn load(_path: Option<&Path>) -> Result<Self, Problem> {
-        Ok(Self::default())
+    pub fn load(path: Option<&Path>) -> Result<Self, Problem> {
+        let Some(path) = path.map(Path::to_owned).or_else(nearest) else { return Ok(Self::default()) };
+        if path.metadata().is_ok_and(|metadata| metadata.len() > LARGEST_FILE) {
+            return Err(Problem::new(path.display(), "it is over 16 MiB, too large to be a settings file"));
+        }
+        let text = std::fs::read_to_string(&path).map_err(|error| match error.kind() {
+            std::io::ErrorKind::InvalidData => {
+                Problem::new(path.display(), "it is not UTF-8 text; save it as UTF-8")
+            }
+            _ => Problem::new(path.display(), format!("cannot read it: {error}")),
+        })?;
+        toml::from_str(&text).map_err(|error: toml::de::Error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            let line = before.matches('\n').count() + 1;
+            Problem::new(format!("{}:{line}", path.display()), explain(error.message()))
+        })
     }
+}
+
+fn nearest() -> Option<PathBuf> {
+    let here = std::env::current_dir().ok()?;
+    let found = here.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.exists())?;
+    Some(found.strip_prefix(&here).map_or_else(|_| found.clone(), Path::to_owned))
+}
+
+/// Adds a suggestion to serde's "unknown field `x`, expected one of `a`, `b`".
+fn explain(message: &str) -> String {
+    let names = quoted(message);
+    let (true, Some((typed, known))) = (message.starts_with("unknown field"), names.split_first()) else {
+        return message.to_owned();
+    };
+    let hint = match section_of(typed).filter(|section| known.contains(section)) {
+        Some(section) => format!("; it belongs under [{section}]"),
+        None => did_you_mean(typed, known.iter().copied()),
+    };
+    format!("unknown setting `{typed}`: expected one of {}{hint}", known.join(", "))
+}
+
+/// The section that has this setting, for one that was written above all sections.
+fn section_of(setting: &str) -> Option<&'static str> {
+    // Asked for a setting that no section has, serde lists those that it has.
+    let has_it = |section: &&str| {
+        let outcome = toml::from_str::<Config>(&format!("{section}.'?' = 0"));
+        outcome.is_err_and(|error| quoted(error.message()).contains(&setting.replace('_', "-").as_str()))
+    };
+    ["ir", "launch", "lint", "gate", "facts"].into_iter().find(has_it)
+}
+
+fn quoted(message: &str) -> Vec<&str> {
+    message.split('`').skip(1).step_by(2).collect()
 }

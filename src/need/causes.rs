@@ -222,3 +222,8 @@ fn is_external(function: &Function) -> bool {
 fn assumed_call_bytes() -> u64 {
     Release::nearest(u32::MAX).external_call_bytes
 }
+
+/// Whether the size is large enough to hold the smallest of the sizes that compilers assume.
+pub fn may_hold_a_guess(reported: &Figures) -> bool {
+    reported.scratch_bytes >= assumed_call_bytes().min(Release::nearest(u32::MAX).dynamic_alloca_bytes)
+}

@@ -15,7 +15,7 @@ mod tests;
 
 use std::cell::OnceCell;
 
-pub use causes::{Cause, CauseKind, Causes};
+pub use causes::{Cause, CauseKind, Causes, may_hold_a_guess};
 pub use cycle::Cycle;
 use depth::Depths;
 pub use facts::Facts;
