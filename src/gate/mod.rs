@@ -1,6 +1,24 @@
 //! Baselines, and the changes between two builds.
+//!
+//! Each side becomes a [`Snapshot`]. `pairing` decides which kernel is which, `judge` whether one got
+//! worse, and [`verdict`] sums that up.
 
-use serde::Deserialize;
+pub mod baseline;
+mod cause;
+mod change;
+mod identity;
+mod judge;
+mod metric;
+mod old;
+mod pairing;
+mod remarks;
+mod settings;
+mod snapshot;
+mod verdict;
 
-#[derive(Debug, Clone, Default, Deserialize)]
-pub struct Settings {}
+pub use change::{Cause, Change, Kind, Rename, Value};
+pub use metric::Metric;
+pub use old::{Old, is_baseline};
+pub use settings::Settings;
+pub use snapshot::Snapshot;
+pub use verdict::{Case, Verdict, verdict};

@@ -20,3 +20,14 @@ pub fn findings(
 ) -> io::Result<()> {
     Err(io::Error::other("this format is not written yet"))
 }
+
+/// `gate` as CSV, Markdown, HTML, SARIF or GitHub annotations.
+pub fn gate(
+    _format: Format,
+    _verdict: &crate::gate::Verdict,
+    _report: &Report,
+    _options: &Options,
+    _out: &mut dyn Write,
+) -> io::Result<()> {
+    Err(io::Error::other("this format is not written yet"))
+}

@@ -1,0 +1,86 @@
+//! Names the call behind a regression, where the new input shows it.
+
+use std::collections::BTreeMap;
+
+use super::snapshot::Record;
+use super::{Cause, Change, Kind, Metric};
+use crate::analysis::{Kernel, Options, Report};
+use crate::need::{CallPath, CauseKind, Stacks};
+use crate::program::{FunctionId, Placement, Program};
+use crate::symbol::short_name;
+
+pub fn add_to(changes: &mut [(Change, &Record)], report: &Report, options: &Options) {
+    let mut by_unit: BTreeMap<usize, Vec<(&mut Change, &Kernel)>> = BTreeMap::new();
+    for (change, record) in changes.iter_mut().filter(|(change, _)| change.kind == Kind::Regression) {
+        if let (Some((unit, _)), Some((_, kernel))) = (record.place, record.within(report)) {
+            by_unit.entry(unit).or_default().push((change, kernel));
+        }
+    }
+    for (unit, regressions) in by_unit {
+        let Some(program) = &report.units[unit].program else { continue };
+        let stacks = Stacks::new(program, &options.facts).for_kernels(regressions.len());
+        for (change, kernel) in regressions {
+            let Some(function) = kernel.function else { continue };
+            let is_unexplained = kernel.reported.scratch_bytes > kernel.needed.bytes;
+            change.cause = match change.metric {
+                Metric::DynamicStack => unbounded(&stacks, function, kernel),
+                Metric::Scratch => (is_unexplained.then(|| unbounded(&stacks, function, kernel)).flatten())
+                    .or_else(|| largest_frame(&stacks, function)),
+                _ => None,
+            };
+        }
+    }
+}
+
+/// The gravest reason why the compiler cannot bound the stack.
+fn unbounded(stacks: &Stacks<'_>, function: FunctionId, kernel: &Kernel) -> Option<Cause> {
+    let causes = stacks.causes(function, &kernel.reported).list;
+    let cause = causes.first()?;
+    let name = short_name(&stacks.program[cause.function()].name);
+    let mut message = match cause.kind {
+        CauseKind::Recursion => format!("{name} is recursive"),
+        CauseKind::ExternalCall => format!("{name} is defined elsewhere"),
+        CauseKind::IndirectCall => format!("{name} calls through a pointer"),
+        CauseKind::DynamicAlloca => format!("{name} allocates stack as it runs"),
+        CauseKind::AssemblyCall => format!("{name} makes a call in inline assembly"),
+        CauseKind::MissingNorecurse => format!("{name} is not marked norecurse"),
+    };
+    if !cause.is_certain {
+        message.insert_str(0, "probably ");
+    }
+    if causes.len() > 1 {
+        message += &format!(", one of {} causes", causes.len());
+    }
+    Some(Cause {
+        kind: Some(cause.kind),
+        message,
+        path: symbols(&cause.path, stacks.program),
+        location: cause.location(stacks.program).cloned(),
+    })
+}
+
+/// The function that holds most of the deepest path.
+fn largest_frame(stacks: &Stacks<'_>, kernel: FunctionId) -> Option<Cause> {
+    let deepest = stacks.deepest_known_path(kernel);
+    let (position, step) = deepest.steps.iter().enumerate().max_by_key(|(_, step)| step.bytes)?;
+    let function = &stacks.program[step.function];
+    let in_frame = function.objects.iter().filter(|object| object.placement == Placement::Frame);
+    let largest = in_frame.max_by_key(|object| object.bytes).filter(|object| !object.name.is_empty());
+    // Machine code hides some frames; the largest one seen may then not be the largest.
+    let is_hidden = stacks.only_frames_are_hidden(kernel);
+    if step.bytes == 0 || is_hidden || (position == 0 && largest.is_none() && function.location.is_none()) {
+        return None;
+    }
+    let mut message =
+        format!("the largest frame is that of {}, {} bytes", short_name(&function.name), step.bytes);
+    message
+        .extend(largest.and_then(|object| Some(format!(", with {} for `{}`", object.bytes?, object.name))));
+    let mut path = deepest.call_path();
+    path.hops.truncate(position + 1);
+    let location = largest.and_then(|object| object.location.as_ref()).or(function.location.as_ref());
+    Some(Cause { kind: None, message, path: symbols(&path, stacks.program), location: location.cloned() })
+}
+
+fn symbols(path: &CallPath, program: &Program) -> Vec<String> {
+    path.symbols(program).into_iter().map(str::to_owned).collect()
+}

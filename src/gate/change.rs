@@ -1,0 +1,88 @@
+//! What a gate reports about one kernel.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::Metric;
+use crate::need::CauseKind;
+use crate::program::Location;
+use crate::target::Target;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Regression,
+    Improvement,
+    Added,
+    Removed,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Regression => "regression",
+            Self::Improvement => "improvement",
+            Self::Added => "added",
+            Self::Removed => "removed",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(untagged)]
+pub enum Value {
+    /// Not recorded, or the kernel is not on this side.
+    Absent,
+    Flag(bool),
+    Amount(u64),
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Absent => Ok(()),
+            Self::Flag(flag) => flag.fmt(f),
+            Self::Amount(amount) => amount.fmt(f),
+        }
+    }
+}
+
+/// Field names are JSON keys.
+#[derive(Debug, Clone, Serialize)]
+pub struct Change {
+    pub kind: Kind,
+    pub name: Arc<str>,
+    pub target: Target,
+    pub metric: Metric,
+    pub old: Value,
+    pub new: Value,
+    /// What happened, as the rest of a sentence about the kernel.
+    pub message: String,
+    /// The budget that `new` exceeds.
+    pub budget: Option<u64>,
+    /// Where the kernel lies in the new build.
+    pub source: Option<String>,
+    pub cause: Option<Cause>,
+}
+
+/// The call behind a regression.
+#[derive(Debug, Clone, Serialize)]
+pub struct Cause {
+    /// `None` where it is a frame's size.
+    pub kind: Option<CauseKind>,
+    pub message: String,
+    /// Symbols from the kernel down.
+    pub path: Vec<String>,
+    pub location: Option<Location>,
+}
+
+/// Two names taken for one kernel. Field names are JSON keys.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Rename {
+    pub name: Arc<str>,
+    pub old_name: Arc<str>,
+    pub target: Target,
+    pub reason: &'static str,
+}

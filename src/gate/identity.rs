@@ -1,0 +1,95 @@
+//! What stays of a kernel's name from one build to the next.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::symbol::{demangle, short_name};
+
+/// What compilers append to make a local symbol unique: a hash of the path, the options or the module.
+static UNIQUE_SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
+    let suffix = r"(?:\.(?:__uniq|llvm|intern|static|anon)\.|__(?:intern|static|anon)__)[0-9a-f]+";
+    Regex::new(&format!(r"(?:{suffix}|\.[0-9]+)+$")).expect("the pattern is valid")
+});
+
+/// The name without the parts that a compiler makes up. Demangling drops Rust's hashes and the
+/// identifiers of anonymous namespaces.
+pub fn stable_name(symbol: &str) -> String {
+    match Region::of(symbol) {
+        Some(region) => format!("{} region {:?}", demangle(region.function), region.position),
+        None => demangle(&without_suffix(symbol)).into_owned(),
+    }
+}
+
+/// The same, whatever the parameter types and the linkage.
+pub fn bare_name(symbol: &str) -> String {
+    let bare = |symbol: &str| short_name(&without_suffix(symbol)).replace("(anonymous namespace)::", "");
+    match Region::of(symbol) {
+        Some(region) => format!("{} region", bare(region.function)),
+        None => bare(symbol),
+    }
+}
+
+fn without_suffix(symbol: &str) -> Cow<'_, str> {
+    UNIQUE_SUFFIX.replace(symbol, "")
+}
+
+/// An OpenMP target region: `__omp_offloading_<device>_<file>_<function>_l<line>[_<count>]`.
+pub struct Region<'a> {
+    /// The source file's device and inode, or a hash of its path.
+    pub file: (&'a str, &'a str),
+    pub function: &'a str,
+    /// The line, and which of that line's regions it is.
+    pub position: (u32, u32),
+}
+
+impl<'a> Region<'a> {
+    pub fn of(symbol: &'a str) -> Option<Self> {
+        let (device, rest) = symbol.strip_prefix("__omp_offloading_")?.split_once('_')?;
+        let (file, rest) = rest.split_once('_')?;
+        let (function, position) = rest.rsplit_once("_l")?;
+        let (line, count) = position.split_once('_').unwrap_or((position, "0"));
+        Some(Self { file: (device, file), function, position: (line.parse().ok()?, count.parse().ok()?) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn made_up_parts_do_not_count() {
+        for (one, other) in [
+            ("_ZL1kPf.intern.4f2a9c01d3e5b677", "_ZL1kPf.intern.0b11"),
+            ("_ZL1kPf.__uniq.1234567890", "_ZL1kPf.__uniq.42.llvm.77"),
+            ("_ZL1kPf__intern__4f2a", "_ZL1kPf"),
+            ("_ZN12_GLOBAL__N_11kEPf.static.9f", "_ZN12_GLOBAL__N_11kEPf.3"),
+            ("_ZN4demo1k17h0123456789abcdefE", "_ZN4demo1k17hfedcba9876543210E"),
+            ("__omp_offloading_801_2c0f1_main_l12", "__omp_offloading_fd00_9a_main_l12"),
+        ] {
+            assert_eq!(stable_name(one), stable_name(other));
+        }
+    }
+
+    #[test]
+    fn real_differences_count() {
+        assert_ne!(stable_name("_Z1kPf"), stable_name("_Z1kPd"));
+        assert_eq!(bare_name("_Z1kPf"), bare_name("_ZN12_GLOBAL__N_11kEPd"));
+        assert_eq!(bare_name("_Z1kPf"), bare_name("k"));
+        for (one, other) in
+            [("_Z1kIfEvPT_", "_Z1kIdEvPT_"), ("_ZN1a1kEv", "_ZN1b1kEv"), ("gemm_64", "gemm_128")]
+        {
+            assert_ne!(bare_name(one), bare_name(other));
+        }
+    }
+
+    #[test]
+    fn regions() {
+        let region = Region::of("__omp_offloading_801_2c0f1__Z6do_l1lPf_l12_2").unwrap();
+        assert_eq!(
+            (region.file, region.function, region.position),
+            (("801", "2c0f1"), "_Z6do_l1lPf", (12, 2))
+        );
+    }
+}

@@ -1,0 +1,79 @@
+//! Reads the side that a gate compares against: baselines, another build, or both.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use super::{Snapshot, baseline};
+use crate::problem::Problem;
+
+/// Enough for the first line of a baseline, even below a long comment.
+const HEAD_BYTES: u64 = 16 << 10;
+
+#[derive(Default)]
+pub struct Old {
+    /// Every kernel of the baselines, unfiltered.
+    pub recorded: Snapshot,
+    pub baselines: Vec<PathBuf>,
+    /// What is not a baseline and is left to the analysis.
+    pub builds: Vec<PathBuf>,
+    pub problems: Vec<Problem>,
+    /// Builds that came through pipes, which can be read only once.
+    copies: Vec<tempfile::TempPath>,
+}
+
+impl Old {
+    /// Tells baselines from builds by their content, and reads the baselines.
+    pub fn read(paths: &[PathBuf]) -> Self {
+        let mut old = Self::default();
+        for path in paths {
+            for file in baselines_in(path).unwrap_or_else(|| vec![path.clone()]) {
+                if let Err(error) = old.add(&file) {
+                    old.problems.push(Problem::new(file.display(), error));
+                }
+            }
+        }
+        old
+    }
+
+    fn add(&mut self, path: &Path) -> io::Result<()> {
+        let is_stdin = path == Path::new("-");
+        if !is_stdin && (path.is_dir() || (path.is_file() && !is_baseline(path))) {
+            self.builds.push(path.into());
+            return Ok(());
+        }
+        let mut bytes = Vec::new();
+        if is_stdin {
+            io::stdin().read_to_end(&mut bytes)
+        } else {
+            File::open(path)?.read_to_end(&mut bytes)
+        }?;
+        if baseline::resembles(&bytes[..bytes.len().min(HEAD_BYTES as usize)]) {
+            self.recorded.absorb(baseline::parse(&bytes).map_err(io::Error::other)?);
+            self.baselines.push(path.into());
+        } else {
+            let mut copy = tempfile::NamedTempFile::new()?;
+            copy.write_all(&bytes)?;
+            self.builds.push(copy.path().into());
+            self.copies.push(copy.into_temp_path());
+        }
+        Ok(())
+    }
+}
+
+/// Whether `path` is a file that is meant as a baseline.
+pub fn is_baseline(path: &Path) -> bool {
+    let mut head = Vec::new();
+    path.is_file()
+        && File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head)).is_ok()
+        && baseline::resembles(&head)
+}
+
+/// The files of a folder that holds baselines and nothing else but hidden files.
+fn baselines_in(folder: &Path) -> Option<Vec<PathBuf>> {
+    let entries: Vec<_> = folder.read_dir().ok()?.collect::<io::Result<_>>().ok()?;
+    let shown = entries.iter().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut files: Vec<PathBuf> = shown.map(|entry| entry.path()).collect();
+    files.sort();
+    (!files.is_empty() && files.iter().all(|file| is_baseline(file))).then_some(files)
+}

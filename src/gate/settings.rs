@@ -1,0 +1,54 @@
+//! What is gated, and how strictly: the `[gate]` section of the configuration.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Deserialize;
+
+use super::Metric;
+use crate::quantity::Tolerance;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// For scratch.
+    pub tolerance: Option<Tolerance>,
+    /// For any metric; wins over `tolerance`.
+    pub tolerances: BTreeMap<Metric, Tolerance>,
+    /// Gated beside the defaults.
+    pub also: Vec<Metric>,
+    pub ignore: Vec<Metric>,
+    /// Fail until improvements are recorded.
+    pub ratchet: bool,
+}
+
+impl Settings {
+    /// Gates `metric` whatever was set before.
+    pub fn include(&mut self, metric: Metric) {
+        self.ignore.retain(|&ignored| ignored != metric);
+        self.also.push(metric);
+    }
+
+    /// The metrics to gate. A tolerance for one asks for it too.
+    pub fn gated(&self) -> BTreeSet<Metric> {
+        let asked = |metric: &Metric| {
+            metric.is_default() || self.also.contains(metric) || self.tolerances.contains_key(metric)
+        };
+        Metric::ALL.into_iter().filter(|metric| asked(metric) && !self.ignore.contains(metric)).collect()
+    }
+
+    pub fn tolerance_of(&self, metric: Metric) -> Tolerance {
+        let general = self.tolerance.filter(|_| metric == Metric::Scratch);
+        self.tolerances.get(&metric).copied().or(general).unwrap_or(Tolerance::NONE)
+    }
+
+    /// Refuses a tolerance that would have no effect.
+    pub fn check(&self) -> Result<(), String> {
+        match [Metric::DynamicStack, Metric::VgprSpills].iter().find(|m| self.tolerances.contains_key(m)) {
+            Some(metric) => Err(format!(
+                "{} takes no tolerance, since only its arrival is gated; it can be ignored",
+                metric.name()
+            )),
+            None => Ok(()),
+        }
+    }
+}

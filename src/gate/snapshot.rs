@@ -1,0 +1,200 @@
+//! One side of a gate: the gated figures of every kernel, whether from a build or from a baseline.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::Metric;
+use crate::analysis::{Filter, Kernel, Origin, Report, Unit};
+use crate::target::{Agprs, Release, Target};
+
+#[derive(Debug, Default)]
+pub struct Snapshot {
+    pub(super) records: Vec<Record>,
+    /// What the compilers behind each build call themselves.
+    pub(super) producers: BTreeMap<Arc<Build>, BTreeSet<String>>,
+}
+
+/// The conditions that give a kernel's figures their meaning.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Build {
+    pub target: Target,
+    pub origin: Origin,
+    pub cov: u32,
+    pub llvm: Option<u32>,
+}
+
+/// One kernel in one code object or module.
+#[derive(Debug, Clone)]
+pub(super) struct Record {
+    pub name: Arc<str>,
+    pub build: Arc<Build>,
+    pub values: Values,
+    /// The positions of its unit and of itself, if it comes from a report.
+    pub place: Option<(usize, usize)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Values {
+    pub stack: Stack,
+    /// By metric; `None` where it is not known or not kept.
+    amounts: [Option<u32>; Metric::ALL.len()],
+    pub scratch: u64,
+    pub is_estimate: bool,
+}
+
+/// What is known of a kernel's dynamic stack.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Stack {
+    No,
+    Unrecorded,
+    /// Not recorded, but scratch is enabled with a size of 0, which only a dynamic stack brings about.
+    Implied,
+    Yes,
+}
+
+impl Build {
+    fn of(unit: &Unit) -> Self {
+        let modelled = unit.toolchain.as_ref().map(|toolchain| toolchain.llvm.value);
+        Self {
+            target: unit.target.clone(),
+            origin: unit.origin,
+            cov: unit.code_object_version,
+            llvm: modelled.or_else(|| unit.producer.as_ref()?.release),
+        }
+    }
+
+    /// The release that made it; the latest stands in for an unknown one.
+    pub fn release(&self) -> &'static Release {
+        Release::nearest(self.llvm.unwrap_or(u32::MAX))
+    }
+
+    pub fn may_have_agprs(&self) -> bool {
+        self.target.hardware().agprs != Agprs::None
+    }
+}
+
+impl Ord for Build {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        let rest = |build: &Self| (build.origin as u8, build.cov, build.llvm);
+        (&self.target, rest(self)).cmp(&(&other.target, rest(other)))
+    }
+}
+
+impl PartialOrd for Build {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Values {
+    pub fn new(scratch: u64, is_estimate: bool, stack: Stack) -> Self {
+        Self { stack, amounts: [None; Metric::ALL.len()], scratch, is_estimate }
+    }
+
+    fn of(kernel: &Kernel, build: &Build, kept: &BTreeSet<Metric>) -> Self {
+        let figures = &kernel.reported;
+        let stack = match figures.dynamic_stack {
+            Some(true) => Stack::Yes,
+            Some(false) => Stack::No,
+            None if figures.private_segment_enabled && figures.scratch_bytes == 0 => Stack::Implied,
+            None => Stack::Unrecorded,
+        };
+        let mut values = Self::new(figures.scratch_bytes, !figures.scratch_exact, stack);
+        let amounts = [
+            (Metric::VgprSpills, figures.vgpr_spills),
+            (Metric::Lds, Some(u32::try_from(figures.lds_bytes).unwrap_or(u32::MAX))),
+            (Metric::Vgprs, figures.vgprs),
+            // Compilers leave the count out where the processor has none.
+            (
+                Metric::Agprs,
+                figures.agprs.or_else(|| figures.vgprs.filter(|_| !build.may_have_agprs()).and(Some(0))),
+            ),
+            (Metric::Sgprs, figures.sgprs),
+            (Metric::Occupancy, kernel.occupancy),
+        ];
+        for (metric, amount) in amounts {
+            values.set(metric, amount.filter(|_| kept.contains(&metric)));
+        }
+        values
+    }
+
+    /// The amount of a metric other than scratch and the dynamic stack.
+    pub fn get(&self, metric: Metric) -> Option<u32> {
+        self.amounts[metric as usize]
+    }
+
+    pub fn set(&mut self, metric: Metric, amount: Option<u32>) {
+        self.amounts[metric as usize] = amount;
+    }
+}
+
+impl Record {
+    pub fn within<'a>(&self, report: &'a Report) -> Option<(&'a Unit, &'a Kernel)> {
+        let (unit, kernel) = self.place?;
+        let unit = report.units.get(unit)?;
+        Some((unit, unit.kernels.get(kernel)?))
+    }
+}
+
+impl Snapshot {
+    /// The kernels of `report`, with scratch, the dynamic stack and the other `metrics`.
+    pub fn of(report: &Report, metrics: &BTreeSet<Metric>) -> Self {
+        let mut snapshot = Self::default();
+        for (position, unit) in report.units.iter().enumerate().filter(|(_, unit)| !unit.kernels.is_empty()) {
+            let build = Arc::new(Build::of(unit));
+            snapshot.records.extend(unit.kernels.iter().enumerate().map(|(index, kernel)| Record {
+                name: kernel.name.as_str().into(),
+                build: build.clone(),
+                values: Values::of(kernel, &build, metrics),
+                place: Some((position, index)),
+            }));
+            let producers = snapshot.producers.entry(build).or_default();
+            producers.extend(unit.producer.iter().map(|producer| producer.text.clone()));
+        }
+        snapshot
+    }
+
+    pub fn len(&self) -> usize {
+        self.records.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.records.is_empty()
+    }
+
+    pub fn targets(&self) -> BTreeSet<&Target> {
+        self.producers.keys().map(|build| &build.target).collect()
+    }
+
+    /// The metrics beyond the defaults that some kernel has an amount for.
+    pub fn extra_metrics(&self) -> impl Iterator<Item = Metric> {
+        let held = |metric: Metric| self.records.iter().any(|record| record.values.get(metric).is_some());
+        Metric::ALL.into_iter().filter(move |&metric| !metric.is_default() && held(metric))
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        self.records.extend(other.records);
+        for (build, producers) in other.producers {
+            self.producers.entry(build).or_default().extend(producers);
+        }
+    }
+
+    /// The kernels that `filter` keeps, and those that it hides.
+    pub fn split(self, filter: &Filter) -> (Self, Self) {
+        if filter.is_empty() {
+            return (self, Self::default());
+        }
+        let keeps =
+            |record: &Record| filter.keeps_target(&record.build.target) && filter.keeps_kernel(&record.name);
+        let (kept, hidden) = self.records.into_par_iter().partition(keeps);
+        let part = |records: Vec<Record>| {
+            let builds: BTreeSet<&Build> = records.iter().map(|record| &*record.build).collect();
+            let mut producers = self.producers.clone();
+            producers.retain(|build, _| builds.contains(&**build));
+            Self { records, producers }
+        };
+        (part(kept), part(hidden))
+    }
+}

@@ -1,0 +1,289 @@
+//! The changes between two sides, and whether they pass.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
+
+use super::judge::{Caveat, Difference, Judge, value};
+use super::pairing::{Added, Pair, Pairing, Sides, pair_kernels, pair_targets};
+use super::snapshot::Record;
+use super::{Change, Kind, Metric, Rename, Settings, Snapshot, Value, cause, remarks};
+use crate::analysis::{Budget, Limits, Options, Report};
+use crate::problem::Problem;
+use crate::target::Target;
+
+/// What a gate is given.
+pub struct Case<'a> {
+    pub old: &'a Snapshot,
+    /// What the user calls the old side.
+    pub old_name: &'a str,
+    /// Why parts of the old side could not be read.
+    pub old_problems: &'a [Problem],
+    pub new: &'a Snapshot,
+    /// What `new` was taken from.
+    pub report: &'a Report,
+    pub options: &'a Options,
+    pub settings: &'a Settings,
+    pub budgets: &'a [Budget],
+    /// The old side is about to be replaced by the new, so what it lacks is no obstacle.
+    pub updating: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Verdict {
+    /// Regressions first, then by name, metric and target.
+    pub changes: Vec<Change>,
+    pub renames: Vec<Rename>,
+    /// What differs between the toolchains, and what could therefore not be compared.
+    pub notes: Vec<String>,
+    /// Why the comparison is incomplete.
+    pub problems: Vec<Problem>,
+    /// The number of kernels found on both sides.
+    pub compared: usize,
+    pub gated: BTreeSet<Metric>,
+    pub ratchet: bool,
+    /// The baseline that was brought up to date, which accepts every change but an exceeded budget.
+    pub updated: Option<String>,
+}
+
+impl Verdict {
+    pub fn count(&self, kind: Kind) -> usize {
+        self.changes.iter().filter(|change| change.kind == kind).count()
+    }
+
+    /// Whether `change` makes the gate fail.
+    pub fn fails_on(&self, change: &Change) -> bool {
+        let refused = change.kind == Kind::Regression || (change.kind == Kind::Improvement && self.ratchet);
+        change.budget.is_some() || (refused && self.updated.is_none())
+    }
+
+    pub fn fails(&self) -> bool {
+        self.changes.iter().any(|change| self.fails_on(change))
+    }
+}
+
+pub fn verdict(case: &Case<'_>) -> Verdict {
+    let gated = case.settings.gated();
+    let (old_targets, new_targets) = (Vec::from_iter(case.old.targets()), Vec::from_iter(case.new.targets()));
+    let matched = pair_targets(&old_targets, &new_targets);
+
+    // A target on one side only is compared with nothing.
+    let left = old_targets.iter().filter(|&target| matched.iter().all(|(old, _)| old != target));
+    let arrived = new_targets.iter().filter(|&target| matched.iter().all(|(_, new)| new != target));
+    let jobs: Vec<(Option<&Target>, Option<&Target>)> =
+        (matched.iter().map(|&(old, new)| (Some(old), Some(new))))
+            .chain(left.clone().map(|&old| (Some(old), None)))
+            .chain(arrived.map(|&new| (None, Some(new))))
+            .collect();
+    let judge = Judge { settings: case.settings, gated: &gated };
+    let parts: Vec<Tally<'_>> = (jobs.into_par_iter())
+        .map(|(old, new)| {
+            let sides = Sides { old: records_for(case.old, old), new: records_for(case.new, new) };
+            Tally::of(pair_kernels(sides), &judge, case)
+        })
+        .collect();
+    let mut tally = parts.into_iter().fold(Tally::default(), Tally::merged);
+
+    let mut problems = [case.old_problems, &case.report.problems].concat();
+    if problems.is_empty() {
+        problems.extend(left.filter_map(|target| vanished(target, case)));
+        problems.extend(unchecked(case, &gated, &tally.caveats));
+    }
+    let mut notes = remarks::on_toolchains(case.old, case.new, &matched);
+    notes.extend(
+        tally.caveats.iter().map(|(&caveat, &count)| remarks::on_caveat(caveat, count, case.settings)),
+    );
+    notes.extend(tally.ambiguous.iter().map(|name| remarks::on_ambiguity(name)));
+    if tally.compared == 0 && problems.is_empty() {
+        notes.push("the two sides have no kernel in common, so only new kernels were checked".into());
+    }
+
+    cause::add_to(&mut tally.changes, case.report, case.options);
+    let mut changes: Vec<Change> = tally.changes.into_iter().map(|(change, _)| change).collect();
+    changes.par_sort_by(|one, other| order(one).cmp(&order(other)));
+    Verdict {
+        changes,
+        renames: tally.renames.into_iter().collect(),
+        notes,
+        problems,
+        compared: tally.compared,
+        gated,
+        ratchet: case.settings.ratchet,
+        updated: None,
+    }
+}
+
+fn order(change: &Change) -> impl Ord {
+    (
+        change.kind,
+        &change.name,
+        change.metric,
+        change.budget,
+        &change.target,
+        change.old,
+        change.new,
+        &change.source,
+    )
+}
+
+fn records_for<'a>(side: &'a Snapshot, target: Option<&Target>) -> Vec<&'a Record> {
+    side.records.iter().filter(|record| Some(&record.build.target) == target).collect()
+}
+
+fn vanished(target: &Target, case: &Case<'_>) -> Option<Problem> {
+    let filtered_out = !case.options.filter.kernels.is_empty()
+        && case.report.units.iter().any(|unit| unit.target == *target);
+    let message = format!(
+        "the new build has no kernel for {target}; choose the targets to gate with --target, \
+         or record a new baseline if it was dropped on purpose"
+    );
+    (!filtered_out).then(|| Problem::new(case.old_name, message))
+}
+
+/// What was asked for and could not be done.
+fn unchecked(case: &Case<'_>, gated: &BTreeSet<Metric>, caveats: &BTreeMap<Caveat, usize>) -> Vec<Problem> {
+    let mut causes = Vec::new();
+    if case.old.is_empty() && !case.updating {
+        causes
+            .push("it has no kernel that --kernel and --target select; `gate --update` adds them".to_owned());
+    }
+    let held: BTreeSet<Metric> = case.new.extra_metrics().collect();
+    for &metric in gated.iter().filter(|metric| !metric.is_default()) {
+        let name = metric.name();
+        if !held.contains(&metric) {
+            causes.push(format!(
+                "cannot gate {name}: the new build does not tell it; pass compiled code, --measure or --ignore {name}"
+            ));
+        } else if caveats.contains_key(&Caveat::OnlyInNew(metric)) && !case.updating {
+            causes
+                .push(format!("cannot gate {name}: it is not recorded here; record it with `gate --update`"));
+        }
+    }
+    causes.into_iter().map(|cause| Problem::new(case.old_name, cause)).collect()
+}
+
+/// What has been found so far.
+#[derive(Default)]
+struct Tally<'a> {
+    /// Each with the kernel that it is about.
+    changes: Vec<(Change, &'a Record)>,
+    renames: BTreeSet<Rename>,
+    caveats: BTreeMap<Caveat, usize>,
+    ambiguous: BTreeSet<String>,
+    compared: usize,
+}
+
+impl<'a> Tally<'a> {
+    fn of(pairing: Pairing<'a>, judge: &Judge<'_>, case: &Case<'_>) -> Self {
+        let ambiguous = pairing.ambiguous.into_iter().collect();
+        let mut tally = Self { compared: pairing.pairs.len(), ambiguous, ..Self::default() };
+        for pair in &pairing.pairs {
+            tally.add_pair(pair, judge, case);
+        }
+        for added in &pairing.added {
+            tally.check_budget(None, added.new, case);
+            // A kernel may only seem to arrive or leave, if part of the other side was unreadable.
+            if case.old_problems.is_empty() {
+                tally.add_arrival(added, judge, case);
+            }
+        }
+        for old in pairing.removed.into_iter().filter(|_| case.report.problems.is_empty()) {
+            let (kind, metric) = (Kind::Removed, Metric::Scratch);
+            let message = "is gone".into();
+            tally.add(
+                Difference { kind, metric, old: value(old, metric), new: Value::Absent, message },
+                old,
+                case,
+            );
+        }
+        tally
+    }
+
+    fn merged(mut self, other: Self) -> Self {
+        self.changes.extend(other.changes);
+        self.renames.extend(other.renames);
+        self.ambiguous.extend(other.ambiguous);
+        for (caveat, count) in other.caveats {
+            *self.caveats.entry(caveat).or_default() += count;
+        }
+        Self { compared: self.compared + other.compared, ..self }
+    }
+
+    fn add(&mut self, difference: Difference, record: &'a Record, case: &Case<'_>) -> &mut Change {
+        let Difference { kind, metric, old, new, message } = difference;
+        let unit = record.within(case.report).filter(|_| kind != Kind::Removed);
+        let source = unit.map(|(unit, _)| unit.source.clone());
+        let (name, target) = (record.name.clone(), record.build.target.clone());
+        let change =
+            Change { kind, name, target, metric, old, new, message, budget: None, source, cause: None };
+        let position = self.changes.len();
+        self.changes.push((change, record));
+        &mut self.changes[position].0
+    }
+
+    fn add_pair(&mut self, &Pair { old, new, reason }: &Pair<'a>, judge: &Judge<'_>, case: &Case<'_>) {
+        let mut caveats = Vec::new();
+        for difference in judge.compare(old, new, &mut caveats) {
+            self.add(difference, new, case);
+        }
+        for caveat in caveats {
+            *self.caveats.entry(caveat).or_default() += 1;
+        }
+        self.check_budget(Some(old), new, case);
+        if old.name != new.name {
+            let target = new.build.target.clone();
+            self.renames.insert(Rename {
+                name: new.name.clone(),
+                old_name: old.name.clone(),
+                target,
+                reason,
+            });
+        }
+    }
+
+    fn add_arrival(&mut self, &Added { new, namesake }: &Added<'a>, judge: &Judge<'_>, case: &Case<'_>) {
+        let (kind, metric) = (Kind::Added, Metric::Scratch);
+        let message = match new.values.scratch {
+            0 => "is new".into(),
+            bytes => format!("is new, with {bytes} bytes of scratch"),
+        };
+        self.add(
+            Difference { kind, metric, old: Value::Absent, new: value(new, metric), message },
+            new,
+            case,
+        );
+        if let Some(regression) = judge.arrival(new) {
+            self.add(regression, new, case);
+        }
+        let against_namesake = namesake.into_iter().flat_map(|old| judge.compare(old, new, &mut Vec::new()));
+        for mut worse in
+            against_namesake.filter(|found| found.kind == Kind::Regression && found.metric == metric)
+        {
+            worse.message += ", against the largest of the old kernels of this name";
+            self.add(worse, new, case);
+        }
+    }
+
+    fn check_budget(&mut self, old: Option<&Record>, new: &'a Record, case: &Case<'_>) {
+        let Some((unit, kernel)) = new.within(case.report) else { return };
+        let (scratch, lds) = (kernel.reported.scratch_bytes, kernel.reported.lds_bytes);
+        if case.budgets.is_empty() || (scratch, lds) == (0, 0) {
+            return;
+        }
+        let limits = Limits::of(case.budgets, &kernel.name, &unit.target);
+        for (metric, bytes, limit) in
+            [(Metric::Scratch, scratch, limits.scratch_bytes), (Metric::Lds, lds, limits.lds_bytes)]
+        {
+            if let Some(limit) = limit.filter(|&limit| bytes > limit) {
+                let difference = Difference {
+                    kind: Kind::Regression,
+                    metric,
+                    old: old.map_or(Value::Absent, |old| value(old, metric)),
+                    new: Value::Amount(bytes),
+                    message: format!("{metric} of {bytes} bytes is over the budget of {limit}"),
+                };
+                self.add(difference, new, case).budget = Some(limit);
+            }
+        }
+    }
+}
