@@ -1,9 +1,30 @@
 //! Finds device code in files, folders, host binaries, archives and bundles.
+//!
+//! [`form`] tells what some bytes are. Each container's module lists the [`piece`]s that it holds, without
+//! opening them, and [`walk`] opens them in parallel until it reaches code.
 
-use std::io::Read;
+mod archive;
+mod bitcode;
+mod bundle;
+mod compression;
+mod fields;
+mod file;
+mod folder;
+mod form;
+mod host;
+mod kpack;
+mod limits;
+mod offload;
+mod passed;
+mod piece;
+mod progress;
+mod stages;
+mod text;
+mod walk;
+
 use std::path::PathBuf;
 
-use rayon::prelude::*;
+pub use passed::PassedOver;
 
 use crate::problem::Problem;
 use crate::target::Target;
@@ -18,7 +39,7 @@ pub enum Content {
 
 /// One piece of device code.
 pub struct Item<'a> {
-    /// The file, and the place within it.
+    /// The file, and the place within it, as in `libm.a(fft.o, bundle 2, gfx90a)`.
     pub source: String,
     pub content: Content,
     pub bytes: &'a [u8],
@@ -29,30 +50,38 @@ pub struct Item<'a> {
 pub struct Scan<T> {
     /// In the order of the paths, and of the items within each.
     pub results: Vec<T>,
+    /// A path that gives no result has at least one.
     pub problems: Vec<Problem>,
+    pub passed_over: PassedOver,
 }
 
 /// Calls `visit`, on any thread, for each piece of device code under `paths`. `-` is standard input.
 pub fn scan<T: Send>(paths: &[PathBuf], visit: impl Fn(&Item<'_>) -> Result<T, String> + Sync) -> Scan<T> {
-    let read = |path: &PathBuf| {
-        let source = path.display().to_string();
-        let mut bytes = Vec::new();
-        let opened = if source == "-" {
-            std::io::stdin().read_to_end(&mut bytes)
-        } else {
-            std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes))
-        };
-        opened.map_err(|error| Problem::new(&source, error))?;
-        let content = if bytes.starts_with(b"\x7fELF") { Content::CodeObject } else { Content::Ir };
-        visit(&Item { source: source.clone(), content, bytes: &bytes, target: None })
-            .map_err(|cause| Problem::new(source, cause))
-    };
-    let mut scan = Scan { results: Vec::new(), problems: Vec::new() };
-    for outcome in paths.par_iter().map(read).collect::<Vec<_>>() {
-        match outcome {
-            Ok(result) => scan.results.push(result),
-            Err(problem) => scan.problems.push(problem),
-        }
+    scan_each(paths, visit).into_iter().collect()
+}
+
+/// The same, with the outcome for each path kept apart.
+pub fn scan_each<T: Send>(
+    paths: &[PathBuf],
+    visit: impl Fn(&Item<'_>) -> Result<T, String> + Sync,
+) -> Vec<Scan<T>> {
+    progress::shown(|progress| walk::Walk { visit: &visit, progress }.paths(paths))
+}
+
+impl<T> Default for Scan<T> {
+    fn default() -> Self {
+        Self { results: Vec::new(), problems: Vec::new(), passed_over: PassedOver::default() }
     }
-    scan
+}
+
+impl<T> FromIterator<Self> for Scan<T> {
+    fn from_iter<I: IntoIterator<Item = Self>>(scans: I) -> Self {
+        let mut all = Self::default();
+        for mut scan in scans {
+            all.results.append(&mut scan.results);
+            all.problems.append(&mut scan.problems);
+            all.passed_over.merge(&scan.passed_over);
+        }
+        all
+    }
 }

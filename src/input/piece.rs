@@ -1,0 +1,122 @@
+//! One thing that a container holds, not yet opened.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use rustc_hash::FxHashMap;
+
+use super::archive::ZipMember;
+use super::compression::Compressed;
+use super::passed::Skip;
+use crate::target::Target;
+
+pub struct Piece<'a> {
+    /// Its step in a source. Empty if the container's own name says enough.
+    pub label: String,
+    pub data: Data<'a>,
+    pub role: Role,
+    pub target: Option<Target>,
+}
+
+pub enum Data<'a> {
+    Stored(&'a [u8]),
+    Compressed(Compressed<'a>),
+    Zipped(ZipMember<'a>),
+    /// A member of a thin archive.
+    File(PathBuf),
+    /// The part of a kpack archive that belongs to one library.
+    Packed {
+        archive: PathBuf,
+        library: String,
+    },
+    Skipped(Skip),
+    Broken(String),
+}
+
+/// What is expected of some bytes, which decides whether it is an error that they hold no device code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// The user named the file.
+    Named,
+    /// One of many in a folder or archive, so it may be unrelated.
+    Member,
+    /// Its wrapper says that it is device code.
+    Device,
+}
+
+impl<'a> Piece<'a> {
+    pub fn new(label: impl Into<String>, data: Data<'a>, role: Role) -> Self {
+        Self { label: label.into(), data, role, target: None }
+    }
+
+    /// The rest of a container, after the last piece that could be listed.
+    pub fn broken(cause: String) -> Self {
+        Self::new("", Data::Broken(cause), Role::Device)
+    }
+
+    /// The code for an offload ID such as `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-`. `None` for the host's.
+    pub fn offloaded(id: &str, data: Data<'a>) -> Option<Self> {
+        if id.starts_with("host-") {
+            return None;
+        }
+        let (data, target) = if id.contains("spirv") {
+            (Data::Skipped(Skip::Spirv), None)
+        } else if id.contains("amdgcn") || id.contains("amdgpu") || id.contains("gfx") {
+            (data, Target::within(id))
+        } else {
+            // The content decides, so that a damaged ID does not hide a code object.
+            return Some(Self::new(id, data, Role::Member));
+        };
+        let label = target.as_ref().map_or_else(|| id.to_owned(), Target::to_string);
+        Some(Self { label, data, role: Role::Device, target })
+    }
+
+    /// Roughly how much work it is.
+    pub fn size(&self) -> u64 {
+        match &self.data {
+            Data::Stored(bytes) => bytes.len() as u64,
+            Data::Compressed(compressed) => compressed.stream.len() as u64,
+            Data::Zipped(member) => member.size,
+            _ => 0,
+        }
+    }
+}
+
+/// Numbers repeated labels, as of two archive members with one name, so that no two pieces share a source.
+pub fn tell_apart(pieces: &mut [Piece<'_>]) {
+    let mut seen: FxHashMap<String, usize> = FxHashMap::default();
+    for piece in pieces.iter_mut().filter(|piece| !piece.label.is_empty()) {
+        let number = *seen.entry(piece.label.clone()).and_modify(|number| *number += 1).or_insert(1);
+        if number > 1 {
+            piece.label = format!("{} #{number}", piece.label);
+        }
+    }
+}
+
+/// A file, and the steps into it.
+#[derive(Debug, Clone)]
+pub struct Place<'a> {
+    pub file: &'a str,
+    pub steps: String,
+}
+
+impl Place<'_> {
+    pub fn then(&self, step: &str) -> Self {
+        Self { file: self.file, steps: joined(&self.steps, step) }
+    }
+}
+
+pub fn joined(steps: &str, step: &str) -> String {
+    let comma = if steps.is_empty() || step.is_empty() { "" } else { ", " };
+    format!("{steps}{comma}{step}")
+}
+
+impl fmt::Display for Place<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.steps.is_empty() {
+            f.write_str(self.file)
+        } else {
+            write!(f, "{}({})", self.file, self.steps)
+        }
+    }
+}
