@@ -2,18 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use super::snapshot::Record;
 use super::{Cause, Change, Kind, Metric};
 use crate::analysis::{Kernel, Options, Report};
 use crate::need::{CallPath, CauseKind, Stacks};
 use crate::program::{FunctionId, Placement, Program};
 use crate::symbol::short_name;
 
-pub fn add_to(changes: &mut [(Change, &Record)], report: &Report, options: &Options) {
+pub fn add_to(changes: &mut [Change], report: &Report, options: &Options) {
     let mut by_unit: BTreeMap<usize, Vec<(&mut Change, &Kernel)>> = BTreeMap::new();
-    for (change, record) in changes.iter_mut().filter(|(change, _)| change.kind == Kind::Regression) {
-        if let (Some((unit, _)), Some((_, kernel))) = (record.place, record.within(report)) {
-            by_unit.entry(unit).or_default().push((change, kernel));
+    for change in changes.iter_mut().filter(|change| change.kind == Kind::Regression) {
+        if let Some((unit, kernel)) = change.place {
+            by_unit.entry(unit).or_default().push((change, &report.units[unit].kernels[kernel]));
         }
     }
     for (unit, regressions) in by_unit {

@@ -64,7 +64,12 @@ pub struct Change {
     pub budget: Option<u64>,
     /// Where the kernel lies in the new build.
     pub source: Option<String>,
+    /// Where its source begins, with debug information.
+    pub location: Option<Location>,
     pub cause: Option<Cause>,
+    /// The positions of its unit and of itself in the new side's report.
+    #[serde(skip)]
+    pub place: Option<(usize, usize)>,
 }
 
 /// The call behind a regression.

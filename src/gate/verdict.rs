@@ -76,13 +76,13 @@ pub fn verdict(case: &Case<'_>) -> Verdict {
             .chain(arrived.map(|&new| (None, Some(new))))
             .collect();
     let judge = Judge { settings: case.settings, gated: &gated };
-    let parts: Vec<Tally<'_>> = (jobs.into_par_iter())
+    let parts: Vec<Tally> = (jobs.into_par_iter())
         .map(|(old, new)| {
             let sides = Sides { old: records_for(case.old, old), new: records_for(case.new, new) };
             Tally::of(pair_kernels(sides), &judge, case)
         })
         .collect();
-    let mut tally = parts.into_iter().fold(Tally::default(), Tally::merged);
+    let tally = parts.into_iter().fold(Tally::default(), Tally::merged);
 
     let mut problems = [case.old_problems, &case.report.problems].concat();
     if problems.is_empty() {
@@ -98,8 +98,8 @@ pub fn verdict(case: &Case<'_>) -> Verdict {
         notes.push("the two sides have no kernel in common, so only new kernels were checked".into());
     }
 
-    cause::add_to(&mut tally.changes, case.report, case.options);
-    let mut changes: Vec<Change> = tally.changes.into_iter().map(|(change, _)| change).collect();
+    let mut changes = tally.changes;
+    cause::add_to(&mut changes, case.report, case.options);
     changes.par_sort_by(|one, other| order(one).cmp(&order(other)));
     Verdict {
         changes,
@@ -164,17 +164,16 @@ fn unchecked(case: &Case<'_>, gated: &BTreeSet<Metric>, caveats: &BTreeMap<Cavea
 
 /// What has been found so far.
 #[derive(Default)]
-struct Tally<'a> {
-    /// Each with the kernel that it is about.
-    changes: Vec<(Change, &'a Record)>,
+struct Tally {
+    changes: Vec<Change>,
     renames: BTreeSet<Rename>,
     caveats: BTreeMap<Caveat, usize>,
     ambiguous: BTreeSet<String>,
     compared: usize,
 }
 
-impl<'a> Tally<'a> {
-    fn of(pairing: Pairing<'a>, judge: &Judge<'_>, case: &Case<'_>) -> Self {
+impl Tally {
+    fn of(pairing: Pairing<'_>, judge: &Judge<'_>, case: &Case<'_>) -> Self {
         let ambiguous = pairing.ambiguous.into_iter().collect();
         let mut tally = Self { compared: pairing.pairs.len(), ambiguous, ..Self::default() };
         for pair in &pairing.pairs {
@@ -209,19 +208,29 @@ impl<'a> Tally<'a> {
         Self { compared: self.compared + other.compared, ..self }
     }
 
-    fn add(&mut self, difference: Difference, record: &'a Record, case: &Case<'_>) -> &mut Change {
+    fn add(&mut self, difference: Difference, record: &Record, case: &Case<'_>) -> &mut Change {
         let Difference { kind, metric, old, new, message } = difference;
-        let unit = record.within(case.report).filter(|_| kind != Kind::Removed);
-        let source = unit.map(|(unit, _)| unit.source.clone());
-        let (name, target) = (record.name.clone(), record.build.target.clone());
-        let change =
-            Change { kind, name, target, metric, old, new, message, budget: None, source, cause: None };
+        let found = record.within(case.report).filter(|_| kind != Kind::Removed);
         let position = self.changes.len();
-        self.changes.push((change, record));
-        &mut self.changes[position].0
+        self.changes.push(Change {
+            kind,
+            name: record.name.clone(),
+            target: record.build.target.clone(),
+            metric,
+            old,
+            new,
+            message,
+            budget: None,
+            source: found.map(|(unit, _)| unit.source.clone()),
+            location: found
+                .and_then(|(unit, kernel)| unit.program.as_ref()?[kernel.function?].location.clone()),
+            cause: None,
+            place: found.and(record.place),
+        });
+        &mut self.changes[position]
     }
 
-    fn add_pair(&mut self, &Pair { old, new, reason }: &Pair<'a>, judge: &Judge<'_>, case: &Case<'_>) {
+    fn add_pair(&mut self, &Pair { old, new, reason }: &Pair<'_>, judge: &Judge<'_>, case: &Case<'_>) {
         let mut caveats = Vec::new();
         for difference in judge.compare(old, new, &mut caveats) {
             self.add(difference, new, case);
@@ -241,7 +250,7 @@ impl<'a> Tally<'a> {
         }
     }
 
-    fn add_arrival(&mut self, &Added { new, namesake }: &Added<'a>, judge: &Judge<'_>, case: &Case<'_>) {
+    fn add_arrival(&mut self, &Added { new, namesake }: &Added<'_>, judge: &Judge<'_>, case: &Case<'_>) {
         let (kind, metric) = (Kind::Added, Metric::Scratch);
         let message = match new.values.scratch {
             0 => "is new".into(),
@@ -264,7 +273,7 @@ impl<'a> Tally<'a> {
         }
     }
 
-    fn check_budget(&mut self, old: Option<&Record>, new: &'a Record, case: &Case<'_>) {
+    fn check_budget(&mut self, old: Option<&Record>, new: &Record, case: &Case<'_>) {
         let Some((unit, kernel)) = new.within(case.report) else { return };
         let (scratch, lds) = (kernel.reported.scratch_bytes, kernel.reported.lds_bytes);
         if case.budgets.is_empty() || (scratch, lds) == (0, 0) {

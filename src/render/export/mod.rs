@@ -1,33 +1,115 @@
-//! CSV, Markdown, HTML, SARIF and GitHub annotations.
+//! CSV, Markdown, HTML, SARIF and GitHub annotations. Text from an input stays text in each of them.
 
+mod annotation;
+mod csv;
+mod github;
+mod html;
+mod markdown;
+mod sarif;
+
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
+use annotation::Annotations;
+
 use super::Format;
-use crate::analysis::{Options, Report};
-use crate::lint::Finding;
+use crate::analysis::{Kernel, Options, Origin, Report, Unit};
+use crate::gate::Verdict;
+use crate::lint::{Finding, Level};
 
 /// `report` as CSV, Markdown or HTML, and `why` as HTML.
-pub fn report(_format: Format, _report: &Report, _options: &Options, _out: &mut dyn Write) -> io::Result<()> {
-    Err(io::Error::other("this format is not written yet"))
+pub fn report(format: Format, report: &Report, options: &Options, out: &mut dyn Write) -> io::Result<()> {
+    match format {
+        Format::Csv => csv::kernels(report, out),
+        Format::Markdown => markdown::kernels(report, out),
+        Format::Html => html::write(report, None, options, out),
+        _ => Err(io::ErrorKind::Unsupported.into()),
+    }
 }
 
 /// `lint` as CSV, Markdown, SARIF or GitHub annotations.
 pub fn findings(
-    _format: Format,
-    _findings: &[Finding],
-    _report: &Report,
-    _out: &mut dyn Write,
+    format: Format,
+    findings: &[Finding],
+    report: &Report,
+    out: &mut dyn Write,
 ) -> io::Result<()> {
-    Err(io::Error::other("this format is not written yet"))
+    match format {
+        Format::Csv => csv::findings(findings, out),
+        Format::Markdown => markdown::findings(findings, report, out),
+        Format::Sarif => sarif::write(&Annotations::of_findings(findings, report), out),
+        Format::Github => github::write(&Annotations::of_findings(findings, report), out),
+        _ => Err(io::ErrorKind::Unsupported.into()),
+    }
 }
 
-/// `gate` as CSV, Markdown, HTML, SARIF or GitHub annotations.
+/// `gate` as CSV, Markdown, HTML, SARIF or GitHub annotations. `report` is the new side.
 pub fn gate(
-    _format: Format,
-    _verdict: &crate::gate::Verdict,
-    _report: &Report,
-    _options: &Options,
-    _out: &mut dyn Write,
+    format: Format,
+    verdict: &Verdict,
+    report: &Report,
+    options: &Options,
+    out: &mut dyn Write,
 ) -> io::Result<()> {
-    Err(io::Error::other("this format is not written yet"))
+    match format {
+        Format::Csv => csv::changes(verdict, out),
+        Format::Markdown => markdown::verdict(verdict, out),
+        Format::Html => html::write(report, Some(verdict), options, out),
+        Format::Sarif => sarif::write(&Annotations::of_verdict(verdict), out),
+        Format::Github => github::write(&Annotations::of_verdict(verdict), out),
+        _ => Err(io::ErrorKind::Unsupported.into()),
+    }
+}
+
+fn level_name(level: Level) -> &'static str {
+    match level {
+        Level::Note => "note",
+        Level::Warning => "warning",
+        Level::Error => "error",
+    }
+}
+
+/// The count of findings at each level, as a sentence.
+fn findings_summary(findings: &[Finding], report: &Report) -> String {
+    use super::terminal::count;
+    let counts = [Level::Error, Level::Warning, Level::Note].map(|level| {
+        count(findings.iter().filter(|finding| finding.level == level).count(), level_name(level))
+    });
+    let lead = if report.problems.is_empty() { "" } else { "Incomplete: " };
+    format!("{lead}{} in {}.", counts.join(", "), count(report.kernels().count(), "kernel"))
+}
+
+/// How a unit's figures came about, with what was assumed for IR.
+fn basis(unit: &Unit) -> String {
+    let version = unit.code_object_version;
+    let verb = match unit.origin {
+        Origin::Predicted => "predicted",
+        Origin::Measured => "measured",
+        Origin::Compiled => "compiled",
+    };
+    let maker = match (&unit.toolchain, &unit.producer) {
+        (Some(toolchain), _) => {
+            format!(" for LLVM {} at -O{}", toolchain.llvm.value, toolchain.opt_level.value)
+        }
+        (None, Some(producer)) => format!(" by {}", producer.text),
+        (None, None) => String::new(),
+    };
+    format!("{verb}{maker}, code object version {version}")
+}
+
+/// The remarks on a report and its units, each once.
+fn notes(report: &Report) -> Vec<&str> {
+    let mut seen = BTreeSet::new();
+    let all = report.notes.iter().chain(report.units.iter().flat_map(|unit| &unit.notes));
+    all.map(String::as_str).filter(|note| seen.insert(*note)).collect()
+}
+
+/// Dynamic stacks first, then by scratch, spills and LDS.
+fn worst_first(report: &Report) -> Vec<(&Unit, &Kernel)> {
+    let mut kernels: Vec<_> = report.kernels().collect();
+    kernels.sort_by_key(|(_, Kernel { reported, .. })| {
+        let is_dynamic = reported.dynamic_stack == Some(true);
+        std::cmp::Reverse((is_dynamic, reported.scratch_bytes, reported.vgpr_spills, reported.lds_bytes))
+    });
+    kernels
 }

@@ -1,0 +1,86 @@
+//! CSV for spreadsheets. Columns are named after the JSON keys; add new ones at the end.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::analysis::{Kernel, Origin, Report, Unit};
+use crate::gate::Verdict;
+use crate::lint::Finding;
+use crate::render::gate::cause_line;
+use crate::render::terminal::inert;
+use crate::symbol::demangle;
+
+const KERNEL_COLUMNS: &str = "name,demangled,source,target,origin,scratch_bytes,scratch_exact,dynamic_stack,\
+    private_segment_enabled,flat_scratch_init,lds_bytes,vgprs,agprs,sgprs,vgpr_spills,sgpr_spills,occupancy,\
+    needed_bytes,needed_bound,granted_bytes";
+const FINDING_COLUMNS: &str = "rule,level,name,demangled,target,source,file,line,message,remedy";
+const CHANGE_COLUMNS: &str = "kind,name,demangled,target,metric,old,new,message,cause,source";
+
+pub fn kernels(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let rows: Vec<(&Unit, &Kernel)> = report.kernels().collect();
+    write(KERNEL_COLUMNS, &rows, out, |&(unit, kernel)| {
+        let figures = &kernel.reported;
+        let place: (_, _, Origin) = (text(&unit.source), &unit.target, unit.origin);
+        (
+            names(&kernel.name),
+            place,
+            (figures.scratch_bytes, figures.scratch_exact, figures.dynamic_stack),
+            (figures.private_segment_enabled, figures.flat_scratch_init, figures.lds_bytes),
+            [figures.vgprs, figures.agprs, figures.sgprs, figures.vgpr_spills, figures.sgpr_spills],
+            (kernel.occupancy, kernel.needed.bytes, kernel.needed.bound, kernel.granted_bytes),
+        )
+    })
+}
+
+pub fn findings(findings: &[Finding], out: &mut dyn Write) -> io::Result<()> {
+    write(FINDING_COLUMNS, findings, out, |finding| {
+        let location = finding.location.as_ref();
+        (
+            (finding.rule, finding.level, names(&finding.name), &finding.target, text(&finding.source)),
+            (location.map(|location| text(&location.file)), location.map(|location| location.line)),
+            (text(&finding.message), text(&finding.remedy.replace('\n', " ")).into_owned()),
+        )
+    })
+}
+
+pub fn changes(verdict: &Verdict, out: &mut dyn Write) -> io::Result<()> {
+    write(CHANGE_COLUMNS, &verdict.changes, out, |change| {
+        let cause = change.cause.as_ref().map(|cause| text(&cause_line(cause)).into_owned());
+        (
+            (change.kind, names(&change.name), &change.target, change.metric),
+            (change.old.to_string(), change.new.to_string()),
+            (text(&change.message), cause, change.source.as_deref().map(text)),
+        )
+    })
+}
+
+/// Writes the header even where there are no rows. Rows are formatted on all cores, since demangling is slow.
+fn write<'a, T: Sync, Row: Serialize>(
+    header: &str,
+    items: &'a [T],
+    out: &mut dyn Write,
+    row: impl Fn(&'a T) -> Row + Sync,
+) -> io::Result<()> {
+    writeln!(out, "{header}")?;
+    let format = |items: &'a [T]| -> io::Result<Vec<u8>> {
+        let mut writer = ::csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
+        items.iter().try_for_each(|item| writer.serialize(row(item)))?;
+        writer.into_inner().map_err(|error| error.into_error())
+    };
+    let blocks: Vec<Vec<u8>> = items.par_chunks(1024).map(format).collect::<io::Result<_>>()?;
+    blocks.iter().try_for_each(|block| out.write_all(block))
+}
+
+fn names(symbol: &str) -> (Cow<'_, str>, String) {
+    (text(symbol), text(&demangle(symbol)).into_owned())
+}
+
+/// Text that a spreadsheet will not take for a formula.
+fn text(text: &str) -> Cow<'_, str> {
+    let plain = inert(text);
+    let is_formula = plain.trim_start().starts_with(['=', '+', '-', '@']) && text != "-";
+    if is_formula { format!("'{plain}").into() } else { plain }
+}

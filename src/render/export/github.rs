@@ -1,0 +1,66 @@
+//! Workflow commands, which GitHub Actions shows as annotations.
+
+use std::io::{self, Write};
+
+use rustc_hash::FxHashMap;
+
+use super::annotation::{Annotation, Annotations};
+use crate::lint::Level;
+use crate::render::terminal::inert;
+
+pub fn write(annotations: &Annotations<'_>, out: &mut dyn Write) -> io::Result<()> {
+    // GitHub shows only the first few of each level, so errors lead and targets share one.
+    for problem in annotations.problems {
+        writeln!(out, "::error title=scratchlint::{}", data(&problem.to_string()))?;
+    }
+    for (annotation, targets) in folded(&annotations.list) {
+        let command = match annotation.level {
+            Level::Error => "error",
+            Level::Warning => "warning",
+            Level::Note => "notice",
+        };
+        let mut properties =
+            Vec::from_iter(annotation.file().map(|file| ("file", file.display().to_string())));
+        if let Some(location) = annotation.location.filter(|location| location.line > 0) {
+            properties.push(("line", location.line.to_string()));
+            properties.extend((location.column > 0).then(|| ("col", location.column.to_string())));
+        }
+        properties.push(("title", format!("{} ({})", annotation.rule.id, targets.join(", "))));
+        let properties: Vec<String> =
+            properties.iter().map(|(key, value)| format!("{key}={}", property(value))).collect();
+        let lines: Vec<String> = annotation.lines.iter().map(|line| data(line)).collect();
+        writeln!(out, "::{command} {}::{}", properties.join(","), lines.join("%0A"))?;
+    }
+    if !annotations.notes.is_empty() {
+        let lines: Vec<String> = annotations.notes.iter().map(|note| data(note)).collect();
+        writeln!(out, "::notice title=scratchlint::{}", lines.join("%0A"))?;
+    }
+    writeln!(out, "{}", annotations.summary)
+}
+
+/// Each annotation once, with all the targets that it is the same for.
+fn folded<'a>(list: &'a [Annotation<'a>]) -> Vec<(&'a Annotation<'a>, Vec<String>)> {
+    let mut all: Vec<(&Annotation<'_>, Vec<String>)> = Vec::new();
+    let mut positions = FxHashMap::default();
+    for annotation in list {
+        let key = (&annotation.rule.id, annotation.name, &annotation.lines, annotation.location);
+        let position = *positions.entry(key).or_insert_with(|| {
+            all.push((annotation, Vec::new()));
+            all.len() - 1
+        });
+        let (targets, target) = (&mut all[position].1, annotation.target.to_string());
+        if !targets.contains(&target) {
+            targets.push(target);
+        }
+    }
+    all
+}
+
+/// Text with no line break, after which another command could begin.
+fn data(text: &str) -> String {
+    inert(text).replace('%', "%25")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}

@@ -1,0 +1,109 @@
+//! SARIF 2.1.0, for code scanning.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::annotation::{Annotation, Annotations, Rule};
+use super::level_name;
+use crate::render::terminal::inert;
+use crate::symbol::demangle;
+
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+pub fn write(annotations: &Annotations<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let rules = Vec::from_iter(annotations.list.iter().map(|found| &found.rule).collect::<BTreeSet<_>>());
+    let notification = |level: &str, line: &str| json!({ "level": level, "message": message(&[line]) });
+    let errors = annotations.problems.iter().map(|problem| notification("error", &problem.to_string()));
+    let notes = annotations.notes.iter().map(|note| notification("note", note));
+    let mut log = json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": {
+                "name": "scratchlint",
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": Value::from_iter(rules.iter().copied().map(descriptor)),
+            }},
+            // Keeps an upload from one command from closing the alerts of the other.
+            "automationDetails": { "id": format!("scratchlint/{}/", annotations.command) },
+            "invocations": [{
+                "executionSuccessful": annotations.problems.is_empty(),
+                "toolExecutionNotifications": Value::from_iter(errors.chain(notes)),
+            }],
+        }],
+    });
+    log["runs"][0]["results"] =
+        annotations.list.iter().map(|annotation| result(annotation, &rules)).collect();
+    serde_json::to_writer_pretty(&mut *out, &log)?;
+    writeln!(out)
+}
+
+fn descriptor(rule: &Rule) -> Value {
+    let mut descriptor = json!({ "id": rule.id, "shortDescription": message(&[&rule.summary]) });
+    if let Some(page) = rule.page {
+        descriptor["help"] = json!({ "text": page, "markdown": page });
+    }
+    descriptor
+}
+
+fn result(annotation: &Annotation<'_>, rules: &[&Rule]) -> Value {
+    let Annotation { rule, name, target, .. } = annotation;
+    let mut location = json!({ "logicalLocations": [function(name)] });
+    if let Some(file) = annotation.file() {
+        // A binary has no lines, but code scanning wants a region for every result.
+        let mut region =
+            json!({ "startLine": annotation.location.map_or(1, |location| location.line.max(1)) });
+        if let Some(column) = annotation.location.map(|location| location.column).filter(|&column| column > 0)
+        {
+            region["startColumn"] = column.into();
+        }
+        location["physicalLocation"] = json!({ "artifactLocation": { "uri": uri(&file) }, "region": region });
+    }
+    let mut lines = annotation.lines.clone();
+    lines.iter_mut().take(1).for_each(|first| *first += &format!(" ({target})"));
+    let mut result = json!({
+        "ruleId": rule.id,
+        "ruleIndex": rules.partition_point(|known| *known < rule),
+        "level": level_name(annotation.level),
+        "message": message(&lines),
+        "locations": [location],
+        "partialFingerprints": { "kernel/v1": format!("{}/{target}/{name}", rule.id) },
+        "properties": { "name": name, "target": target, "source": annotation.source },
+    });
+    if annotation.path.len() > 1 {
+        let frame = |symbol: &String| json!({ "location": { "logicalLocations": [function(symbol)] } });
+        result["stacks"] = json!([{ "frames": Value::from_iter(annotation.path.iter().rev().map(frame)) }]);
+    }
+    result
+}
+
+fn function(symbol: &str) -> Value {
+    json!({ "kind": "function", "decoratedName": symbol, "fullyQualifiedName": demangle(symbol) })
+}
+
+/// In a SARIF message, braces are placeholders and `[text](target)` is a link.
+fn message(lines: &[impl AsRef<str>]) -> Value {
+    let plain = |line: &str| {
+        let line = inert(line).replace('{', "{{").replace('}', "}}");
+        if line.contains("](") {
+            line.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]")
+        } else {
+            line
+        }
+    };
+    json!({ "text": Vec::from_iter(lines.iter().map(|line| plain(line.as_ref()))).join("\n") })
+}
+
+fn uri(path: &Path) -> String {
+    let encoded = path.as_os_str().as_encoded_bytes().iter().map(|&byte| match byte {
+        b'/' | b'-' | b'.' | b'_' | b'~' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => {
+            char::from(byte).to_string()
+        }
+        _ => format!("%{byte:02X}"),
+    });
+    path.is_absolute().then(|| "file://".to_owned()).into_iter().chain(encoded).collect()
+}
