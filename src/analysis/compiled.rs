@@ -1,28 +1,45 @@
-//! A unit from a code object.
+//! A unit from a code object or from assembly.
 
-use super::{Kernel, Options, Origin, Unit, assess, recovered};
-use crate::codeobject;
+use super::{Detail, Kernel, Options, Origin, Unit, assess, recovered};
+use crate::codeobject::{self, CodeObject};
+use crate::target::{Release, Target};
 use crate::worker::Llvm;
 
-/// Reads a code object. The kernels are filtered and assessed.
+/// Reads a code object or assembly. The kernels are filtered and assessed.
 pub fn compiled_unit(source: &str, bytes: &[u8], options: &Options, llvm: &dyn Llvm) -> Result<Unit, String> {
-    let object = codeobject::read(bytes)?;
+    Ok(unit_of(codeobject::read(bytes)?, source, bytes, options, llvm))
+}
+
+/// Before version 4, a code object does not record its features, which its bundle's ID does.
+pub(super) fn take_features(object: &mut CodeObject, wrapped_for: Option<&Target>) {
+    if let Some(target) = wrapped_for.filter(|target| object.version < 4 && object.target.selects(target)) {
+        object.target = target.clone();
+    }
+}
+
+pub(super) fn unit_of(
+    object: CodeObject,
+    source: &str,
+    bytes: &[u8],
+    options: &Options,
+    llvm: &dyn Llvm,
+) -> Unit {
     let kept = object.kernels.into_iter().filter(|kernel| options.filter.keeps_kernel(&kernel.name));
+    let mut kernels = Vec::with_capacity(kept.size_hint().1.unwrap_or(0));
+    kernels.extend(kept.map(|kernel| Kernel {
+        name: kernel.name,
+        reported: kernel.figures,
+        notes: kernel.notes,
+        function: kernel.function,
+        ..Kernel::default()
+    }));
     let mut unit = Unit {
         source: source.to_owned(),
         target: object.target,
         origin: Origin::Compiled,
         producer: object.producer,
         code_object_version: object.version,
-        kernels: kept
-            .map(|kernel| Kernel {
-                name: kernel.name,
-                reported: kernel.figures,
-                notes: kernel.notes,
-                function: kernel.function,
-                ..Kernel::default()
-            })
-            .collect(),
+        kernels,
         notes: object.notes,
         program: object.program,
         toolchain: None,
@@ -30,7 +47,47 @@ pub fn compiled_unit(source: &str, bytes: &[u8], options: &Options, llvm: &dyn L
         prediction: None,
         source_program: None,
     };
-    recovered::add_program(&mut unit, bytes, options, llvm);
+    if codeobject::is_elf(bytes) {
+        recovered::add_program(&mut unit, bytes, options, llvm);
+    }
     assess::assess(&mut unit, options);
-    Ok(unit)
+    point_out_guesses(&mut unit);
+    if !object.names_processor {
+        unit.kernels.iter_mut().for_each(|kernel| kernel.occupancy = None);
+    }
+    if options.detail == Detail::Figures {
+        unit.program = None;
+    }
+    unit
+}
+
+/// Notes each size that may hold what the compiler assumes for a stack it cannot see.
+fn point_out_guesses(unit: &mut Unit) {
+    let (for_calls, for_allocas) = codeobject::assumed_sizes();
+    let version = unit.code_object_version;
+    let release = unit.producer.as_ref().and_then(|producer| producer.release);
+    let always_guesses = || release.is_some_and(|number| !Release::nearest(number).guesses_end_with_cov5);
+    for kernel in &mut unit.kernels {
+        let (size, is_dynamic) = (kernel.reported.scratch_bytes, kernel.reported.dynamic_stack);
+        // A version 5 object that does not record dynamic stack is from a release that still guessed.
+        if size < for_allocas
+            || is_dynamic == Some(false)
+            || (version >= 5 && is_dynamic.is_some() && !always_guesses())
+        {
+            continue;
+        }
+        let function = unit.program.as_ref().zip(kernel.function).map(|(program, id)| &program[id]);
+        let may_call = function.is_none_or(|function| !function.calls.is_empty());
+        let (guess, cause) = if may_call && size >= for_calls {
+            (for_calls, "an external, indirect or possibly recursive call")
+        } else if is_dynamic == Some(true) || function.is_some_and(|function| function.has_dynamic_alloca()) {
+            (for_allocas, "a dynamic alloca")
+        } else {
+            continue;
+        };
+        kernel.notes.push(format!(
+            "{guess} of its {size} bytes of scratch may be a guess: in code object version {version}, the compiler \
+             adds that much for {cause}"
+        ));
+    }
 }

@@ -5,7 +5,7 @@ use goblin::elf::note::Note;
 
 use super::elf::{Elf, Symbol, Table, damaged};
 use super::metadata::Metadata;
-use super::{CodeObject, DEFAULT_PROCESSOR, compiler, descriptor, kernels};
+use super::{CodeObject, DEFAULT_PROCESSOR, LATEST_VERSION, compiler, descriptor, kernels};
 use crate::target::Target;
 
 const OS_HSA: u8 = 64;
@@ -15,7 +15,6 @@ const NT_AMD_HSA_METADATA: u32 = 10;
 const NT_AMD_HSA_ISA_NAME: u32 = 11;
 const NT_AMDGPU_METADATA: u32 = 32;
 const STT_AMDGPU_HSA_KERNEL: u8 = 10;
-const LATEST_VERSION: u32 = 6;
 
 pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
     let elf = Elf::parse(bytes)?;

@@ -1,5 +1,6 @@
 //! Compiled code: kernel descriptors, metadata notes and assembly directives.
 
+mod assembly;
 mod binary;
 mod descriptor;
 mod elf;
@@ -8,10 +9,11 @@ pub mod machine;
 mod metadata;
 
 use crate::program::{Figures, FunctionId, Program};
-use crate::target::{Producer, Target};
+use crate::target::{Producer, Release, Target};
 
 /// What `llc` calls the processor when it is given none.
 const DEFAULT_PROCESSOR: &str = "gfx700";
+const LATEST_VERSION: u32 = 6;
 
 #[derive(Debug)]
 pub struct CodeObject {
@@ -36,13 +38,17 @@ pub struct CompiledKernel {
     pub function: Option<FunctionId>,
 }
 
-/// Reads an ELF code object.
+pub fn is_elf(bytes: &[u8]) -> bool {
+    bytes.starts_with(goblin::elf::header::ELFMAG)
+}
+
+/// Reads an ELF code object, or else assembly.
 pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
-    let mut object = binary::read(bytes)?;
+    let mut object = if is_elf(bytes) { binary::read(bytes) } else { assembly::read(bytes) }?;
     if !object.names_processor {
         object.notes.push(format!(
-            "it names no processor, as when llc runs without -mcpu; {} is the compiler's placeholder, \
-             so limits and launch sizes may not be those of the real one",
+            "{} is what llc writes when it runs without -mcpu, and the file names no other processor; \
+             limits and launch sizes may not be those of the real one",
             object.target
         ));
     } else if !object.target.is_known() {
@@ -59,4 +65,10 @@ pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
 fn compiler<'a>(names: impl Iterator<Item = &'a str>) -> Option<Producer> {
     let named = names.filter(|name| !name.trim().is_empty()).map(Producer::parse);
     named.min_by_key(|producer| (producer.text.starts_with("Linker:"), std::cmp::Reverse(producer.release)))
+}
+
+/// The bytes that compilers assume, where they still do: for an unknown callee, and for dynamic allocas.
+pub fn assumed_sizes() -> (u64, u64) {
+    let release = Release::nearest(u32::MAX);
+    (release.external_call_bytes, release.dynamic_alloca_bytes)
 }

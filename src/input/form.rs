@@ -24,7 +24,7 @@ const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Form {
     CodeObject,
-    /// An AMDGPU object for graphics.
+    /// An AMDGPU object, or assembly, for graphics.
     OtherCodeObject,
     Assembly,
     /// Text or bitcode for AMDGPU.

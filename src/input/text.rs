@@ -34,7 +34,10 @@ pub fn identify(text: &[u8], may_be_unrelated: bool) -> Form {
     let opens_as_assembly =
         matches!(opening, [b'.', b'a'..=b'z' | b'A'..=b'Z', ..]) || defines_symbol(opening);
     if !opens_as_ir && (opens_as_assembly || !may_be_unrelated) && DIRECTIVES.into_iter().any(has) {
-        return Form::Assembly;
+        let mut targets =
+            [".amdgcn_target", ".amd_amdgpu_isa"].into_iter().flat_map(|start| lines_starting(text, start));
+        let is_for_graphics = targets.next().is_some_and(|line| memmem::find(line, b"amdhsa").is_none());
+        return if is_for_graphics { Form::OtherCodeObject } else { Form::Assembly };
     }
     if !opens_as_ir && may_be_unrelated {
         return Form::Unknown;

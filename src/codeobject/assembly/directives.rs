@@ -1,0 +1,54 @@
+//! The descriptor that the assembler would make of a kernel's directives.
+
+use super::expression::Symbols;
+use super::listing::Block;
+use crate::codeobject::descriptor::{has_wgp_mode, vgpr_block};
+use crate::program::Figures;
+use crate::target::Hardware;
+
+// Each field's spellings. The last is that of version 2.
+const SCRATCH: &[&str] = &[".amdhsa_private_segment_fixed_size", "workitem_private_segment_byte_size"];
+const LDS: &[&str] = &[".amdhsa_group_segment_fixed_size", "workgroup_group_segment_byte_size"];
+const DYNAMIC_STACK: &[&str] = &[".amdhsa_uses_dynamic_stack", "is_dynamic_callstack"];
+const PRIVATE_SEGMENT: &[&str] = &[
+    ".amdhsa_enable_private_segment",
+    ".amdhsa_system_sgpr_private_segment_wavefront_offset",
+    "enable_sgpr_private_segment_wave_byte_offset",
+];
+const FLAT_SCRATCH_INIT: &[&str] = &[".amdhsa_user_sgpr_flat_scratch_init", "enable_sgpr_flat_scratch_init"];
+const WAVE32: &[&str] = &[".amdhsa_wavefront_size32", "enable_wavefront_size32"];
+const WGP_MODE: &[&str] = &[".amdhsa_workgroup_processor_mode", "enable_wgp_mode"];
+const VGPRS: &[&str] = &[".amdhsa_next_free_vgpr", "workitem_vgpr_count"];
+
+pub fn figures<'a>(
+    block: &Block<'a>,
+    symbols: &mut Symbols<'a>,
+    hardware: &Hardware,
+) -> Result<Figures, String> {
+    let mut field = |spellings: &[&str], default: u32| {
+        let Some(&(key, text)) = block.fields.iter().find(|(key, _)| spellings.contains(key)) else {
+            return Ok(default);
+        };
+        let in_range = |value| u32::try_from(value).map_err(|_| format!("{value} is out of range"));
+        symbols.evaluate(text).and_then(in_range).map_err(|cause| {
+            format!("line {}: cannot work out {key} of the kernel `{}`: {cause}", block.line, block.kernel)
+        })
+    };
+    let wave_size = if field(WAVE32, (hardware.default_wave_size == 32).into())? == 0 { 64 } else { 32 };
+    let pairs_units = hardware.lds_pool_bytes > hardware.lds_bytes;
+    // Hand-written code often leaves this count to the assembler, and nothing else depends on it.
+    let vgprs = field(VGPRS, 0).ok();
+    Ok(Figures {
+        scratch_bytes: field(SCRATCH, 0)?.into(),
+        scratch_exact: true,
+        dynamic_stack: (field(DYNAMIC_STACK, 0)? != 0).then_some(true),
+        private_segment_enabled: field(PRIVATE_SEGMENT, 0)? != 0,
+        flat_scratch_init: field(FLAT_SCRATCH_INIT, 0)? != 0,
+        lds_bytes: field(LDS, 0)?.into(),
+        reserved_vgprs: vgprs
+            .and_then(|count| count.max(1).checked_next_multiple_of(vgpr_block(hardware, wave_size))),
+        cu_mode: has_wgp_mode(hardware) && field(WGP_MODE, pairs_units.into())? == 0,
+        wave_size,
+        ..Figures::default()
+    })
+}

@@ -1,0 +1,224 @@
+//! One pass over the text, which sorts its statements by what they are about.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::expression::Definitions;
+use super::syntax::{integer, split_comment, split_name, unescape};
+use crate::program::{Linkage, Location};
+
+#[derive(Default)]
+pub struct Listing<'a> {
+    pub target: Option<&'a str>,
+    pub version: Option<u32>,
+    pub producers: Vec<Cow<'a, str>>,
+    pub descriptors: Vec<Block<'a>>,
+    /// YAML documents.
+    pub metadata: Vec<&'a str>,
+    pub definitions: Definitions<'a>,
+    pub bodies: Vec<Body<'a>>,
+    pub linkage: FxHashMap<&'a str, Linkage>,
+    /// The symbols whose address is stored in data.
+    pub in_data: FxHashSet<&'a str>,
+    /// By the number that `.file` gives it.
+    pub files: FxHashMap<i64, Location>,
+    pub has_macros: bool,
+}
+
+/// A kernel's `.amdhsa_kernel` or `.amd_kernel_code_t` block.
+pub struct Block<'a> {
+    pub kernel: Cow<'a, str>,
+    pub line: usize,
+    /// Each key, with its expression.
+    pub fields: Vec<(&'a str, &'a str)>,
+}
+
+/// A function's code.
+pub struct Body<'a> {
+    pub name: &'a str,
+    pub statements: Vec<Statement<'a>>,
+    /// The `; ScratchSize:` comment after it, which counts callees too.
+    pub scratch_size: Option<&'a str>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Statement<'a> {
+    Label(&'a str),
+    /// The operands of a `.loc` directive.
+    Position(&'a str),
+    /// A mnemonic and its operands.
+    Instruction(&'a str, &'a str),
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    listing: Listing<'a>,
+    functions: FxHashSet<&'a str>,
+    in_body: bool,
+    in_comdat: bool,
+    open_block: Option<Block<'a>>,
+    /// How many `.macro`, `.if` and the like are open.
+    conditions: usize,
+    is_generated: bool,
+    last_label: &'a str,
+}
+
+impl<'a> Listing<'a> {
+    pub fn parse(text: &'a str) -> Result<Self, String> {
+        let mut reader = Reader::default();
+        let (mut offset, mut metadata_start, mut in_comment) = (0, None, false);
+        for (number, line) in (1..).zip(text.split_inclusive('\n')) {
+            let line_start = offset;
+            offset += line.len();
+            if let Some(start) = metadata_start {
+                if line.trim_ascii_start().starts_with(".end_amd") {
+                    reader.listing.metadata.push(&text[start..line_start]);
+                    metadata_start = None;
+                }
+                continue;
+            }
+            match split_comment(line, &mut in_comment) {
+                (".amdgpu_metadata" | ".amd_amdgpu_hsa_metadata", _) => {
+                    reader.require_unconditional(number)?;
+                    metadata_start = Some(offset);
+                }
+                ("", comment) => reader.comment(comment),
+                (code, _) => reader.line(code, number)?,
+            }
+        }
+        // A compiler ends every file with the metadata.
+        let lacks_metadata = reader.is_generated && reader.listing.metadata.is_empty();
+        let is_for_hsa = reader.listing.target.is_none_or(|target| target.contains("amdhsa"));
+        if reader.open_block.is_some() || metadata_start.is_some() || (lacks_metadata && is_for_hsa) {
+            return Err("the assembly is cut short: it ends before its kernel metadata does".into());
+        }
+        Ok(reader.listing)
+    }
+}
+
+impl<'a> Reader<'a> {
+    fn comment(&mut self, comment: &'a str) {
+        if let Some(size) = comment.strip_prefix("ScratchSize:")
+            && let Some(body) = self.listing.bodies.last_mut()
+        {
+            body.scratch_size.get_or_insert(size);
+        }
+    }
+
+    fn line(&mut self, code: &'a str, number: usize) -> Result<(), String> {
+        let (mut word, mut rest) = split_name(code);
+        while let Some(after) = rest.strip_prefix(':') {
+            self.label(word);
+            (word, rest) = split_name(after.trim_ascii_start());
+        }
+        if self.nests(word) {
+            return Ok(());
+        }
+        if self.open_block.is_some() {
+            self.require_unconditional(number)?;
+        }
+        match (word, rest.strip_prefix('='), &mut self.open_block) {
+            ("", ..) => {}
+            (".end_amdhsa_kernel" | ".end_amd_kernel_code_t", ..) => {
+                self.listing.descriptors.extend(self.open_block.take());
+            }
+            (_, value, Some(block)) => block.fields.push((word, value.unwrap_or(rest))),
+            (_, Some(value), None) => self.listing.definitions.add(word, value, self.conditions > 0),
+            _ if word.starts_with('.') => self.directive(word, rest, number)?,
+            _ => self.push(Statement::Instruction(word, rest)),
+        }
+        Ok(())
+    }
+
+    /// Follows the directives that make other lines conditional or repeat them. Whether `word` is one.
+    fn nests(&mut self, word: &str) -> bool {
+        match word {
+            ".endm" | ".endmacro" | ".endr" | ".endif" => self.conditions = self.conditions.saturating_sub(1),
+            ".macro" | ".rept" | ".irp" | ".irpc" => self.conditions += 1,
+            _ if word.starts_with(".if") => self.conditions += 1,
+            ".include" => {}
+            _ => return false,
+        }
+        self.listing.has_macros = true;
+        true
+    }
+
+    fn require_unconditional(&self, line: usize) -> Result<(), String> {
+        match self.conditions {
+            0 => Ok(()),
+            _ => {
+                Err(format!("line {line}: a macro or condition describes a kernel; assemble the file first"))
+            }
+        }
+    }
+
+    fn label(&mut self, name: &'a str) {
+        self.last_label = name;
+        self.is_generated |= name.starts_with(".Lfunc_end");
+        if self.functions.remove(name) {
+            self.listing.bodies.push(Body { name, statements: Vec::new(), scratch_size: None });
+            self.in_body = true;
+        } else {
+            self.push(Statement::Label(name));
+        }
+    }
+
+    fn push(&mut self, statement: Statement<'a>) {
+        if let Some(body) = self.listing.bodies.last_mut().filter(|_| self.in_body) {
+            body.statements.push(statement);
+        }
+    }
+
+    fn directive(&mut self, directive: &str, operands: &'a str, line: usize) -> Result<(), String> {
+        let (first, rest) = split_name(operands);
+        let rest = rest.strip_prefix(',').unwrap_or(rest).trim_ascii_start();
+        let listing = &mut self.listing;
+        match directive {
+            ".amdgcn_target" | ".amd_amdgpu_isa" => {
+                if let Some(other) = listing.target.replace(first).filter(|&other| other != first) {
+                    return Err(format!("line {line}: the file is for both {other} and {first}; split it"));
+                }
+            }
+            ".amdhsa_code_object_version" | ".hsa_code_object_version" => {
+                listing.version = first.parse().ok()
+            }
+            ".ident" => listing.producers.push(unescape(first)),
+            ".amdhsa_kernel" | ".amd_kernel_code_t" => {
+                self.require_unconditional(line)?;
+                let kernel = match operands {
+                    "" => unescape(self.last_label),
+                    _ if operands.starts_with('"') => unescape(first),
+                    // LLVM does not quote this name, whatever it holds.
+                    _ => operands.into(),
+                };
+                self.open_block = Some(Block { kernel, line, fields: Vec::new() });
+            }
+            ".set" | ".equ" | ".equiv" => listing.definitions.add(first, rest, self.conditions > 0),
+            ".type" if rest.ends_with("function") => drop(self.functions.insert(first)),
+            ".size" => self.in_body &= listing.bodies.last().is_none_or(|body| body.name != first),
+            ".section" | ".text" => self.in_comdat = operands.contains("comdat"),
+            ".globl" | ".global" => drop(listing.linkage.insert(first, Linkage::External)),
+            ".weak" if self.in_comdat => drop(listing.linkage.insert(first, Linkage::Merged)),
+            ".weak" => drop(listing.linkage.insert(first, Linkage::Replaceable)),
+            ".quad" => drop(listing.in_data.insert(first)),
+            ".file" => listing.files.extend(integer(first).zip(Some(source_file(rest)))),
+            ".loc" => self.push(Statement::Position(operands)),
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+/// From `"directory" "file"` or `"file"`.
+fn source_file(operands: &str) -> Location {
+    let (first, rest) = split_name(operands);
+    let (directory, file) = if rest.starts_with('"') { (first, split_name(rest).0) } else { ("", first) };
+    Location {
+        file: Arc::from(unescape(file)),
+        directory: Arc::from(unescape(directory)),
+        line: 0,
+        column: 0,
+    }
+}

@@ -1,0 +1,68 @@
+//! Assembly, as `llc` and `-save-temps` write it.
+
+mod calls;
+mod directives;
+mod expression;
+mod frames;
+mod functions;
+mod listing;
+mod syntax;
+
+use expression::Symbols;
+use listing::Listing;
+
+use super::metadata::Metadata;
+use super::{CodeObject, DEFAULT_PROCESSOR, LATEST_VERSION, compiler, kernels};
+use crate::target::Target;
+
+pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
+    let text = String::from_utf8_lossy(bytes);
+    let listing = Listing::parse(text.trim_start_matches('\u{feff}'))?;
+    let mut metadata = Metadata::default();
+    for yaml in &listing.metadata {
+        metadata.append(Metadata::from_yaml(yaml)?);
+    }
+    let target = target(&listing, &metadata)?;
+    let version = metadata.code_object_version(listing.version).unwrap_or(LATEST_VERSION);
+
+    let mut symbols = Symbols::new(&listing.definitions, target.hardware());
+    let mut descriptors = Vec::new();
+    for block in &listing.descriptors {
+        descriptors
+            .push((block.kernel.as_bytes(), directives::figures(block, &mut symbols, target.hardware())?));
+    }
+    let mut kernels = kernels::join(descriptors, &metadata.kernels)?;
+    let mut notes = Vec::new();
+    if listing.has_macros {
+        notes.push("its functions and calls are not read, since macros and conditions may hide some".into());
+    }
+    let program = (!listing.has_macros)
+        .then(|| functions::program(&listing, &mut kernels, &mut symbols, target.hardware(), version));
+    Ok(CodeObject {
+        // Unlike an ELF header, the text does not tell the placeholder from the real processor of that name.
+        names_processor: target.processor != DEFAULT_PROCESSOR,
+        producer: compiler(listing.producers.iter().map(AsRef::as_ref)),
+        target,
+        version,
+        kernels,
+        notes,
+        program,
+    })
+}
+
+fn target(listing: &Listing<'_>, metadata: &Metadata<'_>) -> Result<Target, String> {
+    let Some(id) = listing.target.or(metadata.target.as_deref()) else {
+        return Ok(Target::new(DEFAULT_PROCESSOR));
+    };
+    if !id.contains("amdhsa") {
+        return Err(format!("this assembly is for {id}; only HSA (amdgcn-amd-amdhsa) is supported"));
+    }
+    // Version 3 writes `+xnack` for both "on" and "any".
+    let target = Target::within(id).or_else(|| Target::within(id.split([':', '+']).next()?));
+    let target = target.ok_or_else(|| format!("the target `{id}` names no processor"))?;
+    // Version 2 names a processor with XNACK by the next number.
+    Ok(match target.processor.strip_prefix("gfx90").and_then(|stepping| stepping.parse::<u8>().ok()) {
+        Some(stepping @ (1 | 3 | 5 | 7)) => Target::new(format!("gfx90{}", stepping - 1)),
+        _ => target,
+    })
+}
