@@ -37,12 +37,12 @@ fn unbounded(stacks: &Stacks<'_>, function: FunctionId, kernel: &Kernel) -> Opti
     let cause = causes.first()?;
     let name = short_name(&stacks.program[cause.function()].name);
     let mut message = match cause.kind {
-        CauseKind::Recursion => format!("{name} is recursive"),
-        CauseKind::ExternalCall => format!("{name} is defined elsewhere"),
-        CauseKind::IndirectCall => format!("{name} calls through a pointer"),
-        CauseKind::DynamicAlloca => format!("{name} allocates stack as it runs"),
-        CauseKind::AssemblyCall => format!("{name} makes a call in inline assembly"),
-        CauseKind::MissingNorecurse => format!("{name} is not marked norecurse"),
+        CauseKind::Recursion => format!("`{name}` is recursive"),
+        CauseKind::ExternalCall => format!("`{name}` is defined elsewhere"),
+        CauseKind::IndirectCall => format!("`{name}` calls through a pointer"),
+        CauseKind::DynamicAlloca => format!("`{name}` allocates stack as it runs"),
+        CauseKind::AssemblyCall => format!("`{name}` makes a call in inline assembly"),
+        CauseKind::MissingNorecurse => format!("`{name}` is not marked norecurse"),
     };
     if !cause.is_certain {
         message.insert_str(0, "probably ");
@@ -71,7 +71,7 @@ fn largest_frame(stacks: &Stacks<'_>, kernel: FunctionId) -> Option<Cause> {
         return None;
     }
     let mut message =
-        format!("the largest frame is that of {}, {} bytes", short_name(&function.name), step.bytes);
+        format!("the largest frame is that of `{}`, {} bytes", short_name(&function.name), step.bytes);
     message
         .extend(largest.and_then(|object| Some(format!(", with {} for `{}`", object.bytes?, object.name))));
     let mut path = deepest.call_path();

@@ -99,5 +99,5 @@ pub fn on_caveat(caveat: Caveat, count: usize, settings: &Settings) -> String {
 }
 
 pub fn on_ambiguity(name: &str) -> String {
-    format!("several kernels called {name} came or went, so none was taken for a rename")
+    format!("several kernels called `{name}` came or went, so none was taken for a rename")
 }

@@ -117,15 +117,16 @@ pub fn rename_lines(verdict: &Verdict) -> impl Iterator<Item = String> {
             (old, new) if old == new => (Cow::from(&**old_name), Cow::from(&**name)),
             readable => readable,
         };
-        format!("{old} was taken to be renamed to {new}: {reason}")
+        format!("`{new}` is matched with `{old}` as a rename: {reason}")
     })
 }
 
 /// A cause on one line, with its call path and place.
 pub fn cause_line(cause: &Cause) -> String {
     let path: Vec<Cow<'_, str>> = cause.path.iter().map(|symbol| short_name(symbol)).collect();
-    let place = cause.location.as_ref().map(|location| format!(" at {location}")).unwrap_or_default();
-    format!("{} ({}){place}", cause.message, path.join(" → "))
+    let place = cause.location.as_ref().map(|location| format!(" ({location})")).unwrap_or_default();
+    let path = if path.len() > 1 { format!(", on the path `{}`", path.join(" → ")) } else { String::new() };
+    format!("{}{place}{path}", cause.message)
 }
 
 pub fn passes(verdict: &Verdict) -> bool {

@@ -23,24 +23,24 @@ const nameRanks = [];
 Array.from(data.names.keys()).sort((a, b) => (readable(a) < readable(b) ? -1 : 1)).forEach((name, rank) => (nameRanks[name] = rank));
 
 /** @type {Column} */
-const NAME = { title: "Kernel", width: 170, grows: true, key: (row) => nameRanks[row.name],
+const NAME = { title: "Kernel", width: 200, grows: true, key: (row) => nameRanks[row.name],
   cell: (row) => element("span", "mono", readable(row.name).replace(/^void /, "")) };
 const targets = [...new Set([...data.units, ...changes].map(({ target }) => target))].sort();
-const TARGET = textual("Target", 20 + 7.5 * Math.max(7, ...targets.map(({ length }) => length)), "target");
+const TARGET = textual("Target", 16 + 7.5 * Math.max(7, ...targets.map(({ length }) => length)), "target");
 
 /** @type {Column[]} */
 const KERNEL_COLUMNS = [
   NAME,
   TARGET,
-  numeric("Scratch", 76, "scratch", (row) => (row.isExact ? "" : "≈")),
-  { title: "Dynamic", width: 82, isNumber: true, key: (row) => (row.dynamic === null ? 0.5 : Number(row.dynamic)),
-    cell: (row) => (row.dynamic ? element("span", "pill bad", "yes") : element("span", "faint", row.dynamic === null ? "unrecorded" : "no")) },
-  numeric("Needed", 76, "needed", (row) => BOUND_SIGNS[row.bound]),
-  numeric("Granted", 78, "granted"),
-  numeric("LDS", 62, "lds"),
-  numeric("VGPRs", 66, "vgprs"),
-  numeric("Spills", 60, "vgprSpills"),
-  numeric("Waves", 66, "occupancy"),
+  numeric("Scratch", 70, "scratch", (row) => (row.isExact ? "" : "≈")),
+  { title: "Dynamic", width: 80, isNumber: true, key: (row) => (row.dynamic === null ? 0.5 : Number(row.dynamic)),
+    cell: (row) => (row.dynamic ? element("span", "pill bad", "yes") : element("span", "faint", row.dynamic === null ? "unknown" : "no")) },
+  numeric("Needed", 68, "needed", (row) => BOUND_SIGNS[row.bound]),
+  numeric("Granted", 70, "granted"),
+  numeric("LDS", 58, "lds"),
+  numeric("VGPRs", 58, "vgprs"),
+  numeric("Spills", 52, "vgprSpills"),
+  numeric("Waves", 58, "occupancy"),
 ];
 
 /** @type {Column[]} */

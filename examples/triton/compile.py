@@ -1,0 +1,28 @@
+"""Compiles one Triton kernel for gfx942 into Triton's cache. No GPU is needed.
+
+Usage: compile.py BLOCK_SIZE
+"""
+
+import sys
+
+import triton
+import triton.language as tl
+from triton.backends.compiler import GPUTarget
+from triton.compiler import ASTSource
+
+
+@triton.jit
+def softmax(values, BLOCK: tl.constexpr):
+    row = values + tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    loaded = tl.load(row)
+    powers = tl.exp(loaded - tl.max(loaded, 0))
+    tl.store(row, powers / tl.sum(powers, 0))
+
+
+def main(block_size: int) -> None:
+    source = ASTSource(softmax, {"values": "*fp32", "BLOCK": "constexpr"}, {"BLOCK": block_size})
+    triton.compile(source, target=GPUTarget("hip", "gfx942", 64), options={"num_warps": 16})
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))

@@ -1,0 +1,14 @@
+//! `baseline`, `gate`, and the formats that other programs read.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod baseline_file;
+mod builds;
+mod formats;
+mod identity;
+mod page;
+mod properties;
+mod recipes;
+mod toolchains;
+mod verdicts;
