@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
+use super::guess::{flag_stands_for_guess, was_perhaps_dynamic};
 use super::snapshot::{Record, Stack, Values};
 use super::{Kind, Metric, Settings, Value};
 use crate::analysis::Origin;
@@ -51,10 +52,10 @@ impl Judge<'_> {
     /// The regression of a kernel that has no predecessor.
     pub fn arrival(&self, new: &Record) -> Option<Difference> {
         let metric = Metric::DynamicStack;
-        let message = if is_dynamic(new) {
+        let message = if new.is_dynamic() {
             "is new and has a dynamic stack".to_owned()
-        } else if holds_call_guess(new) {
-            format!("is new and seems to have a dynamic stack: {}", guess_remark(new))
+        } else if new.may_hold_call_guess() {
+            format!("is new and seems to have a dynamic stack: {}", new.guess_remark())
         } else {
             return None;
         };
@@ -80,53 +81,24 @@ pub fn value(record: &Record, metric: Metric) -> Value {
 
 /// Orders the copies of a kernel alike on both sides, whichever way each records a dynamic stack.
 pub fn severity(record: &Record) -> (bool, u64, Values) {
-    (is_dynamic(record) || holds_call_guess(record), record.values.scratch, record.values)
-}
-
-fn is_dynamic(record: &Record) -> bool {
-    record.values.stack >= Stack::Implied
-}
-
-/// Whether the compiler adds a guess to the size of a stack that it cannot bound.
-fn guesses(record: &Record) -> bool {
-    record.build.cov < 5 || !record.build.release().guesses_end_with_cov5
-}
-
-/// Whether the size is large enough to hold a guess of `bytes`, and nothing says that it does not.
-fn may_hold(record: &Record, bytes: u64) -> bool {
-    guesses(record) && record.values.stack != Stack::No && record.values.scratch >= bytes
-}
-
-fn holds_call_guess(record: &Record) -> bool {
-    may_hold(record, record.build.release().external_call_bytes)
-}
-
-fn guess_remark(record: &Record) -> String {
-    let guess = record.build.release().external_call_bytes;
-    format!("the flag is not recorded, and the size can hold the {guess} bytes assumed for an unbounded call")
+    (record.is_dynamic() || record.may_hold_call_guess(), record.values.scratch, record.values)
 }
 
 type Outcome = Option<(Kind, String)>;
 
 fn dynamic_stack(old: &Record, new: &Record, caveats: &mut Vec<Caveat>) -> Outcome {
     let gained = |remark: &str| Some((Kind::Regression, format!("gains a dynamic stack{remark}")));
-    let alloca_guess = old.build.release().dynamic_alloca_bytes;
     match (old.values.stack, new.values.stack) {
-        (Stack::No, _) if is_dynamic(new) => gained(""),
-        (_, Stack::No) if is_dynamic(old) => {
+        (Stack::No, _) if new.is_dynamic() => gained(""),
+        (_, Stack::No) if old.is_dynamic() => {
             Some((Kind::Improvement, "no longer has a dynamic stack".into()))
         }
-        (Stack::Unrecorded, _) if is_dynamic(new) => {
-            let (before, after) = (old.values.scratch, new.values.scratch);
-            // A guess already in the old size would have stayed as it was, or left with the guesses.
-            let guess_was_there =
-                if guesses(new) { after < before.saturating_add(alloca_guess) } else { after < before };
-            let left_no_trace = before > 0 && !old.build.release().covs.contains(&5);
-            if holds_call_guess(old) || (may_hold(old, alloca_guess) && guess_was_there) || left_no_trace {
+        (Stack::Unrecorded, _) if new.is_dynamic() => {
+            if was_perhaps_dynamic(old, new) {
                 caveats.push(Caveat::FlagNewlyRecorded);
                 return None;
             }
-            gained(" (the old build does not record the flag, but its size shows no sign of one)")
+            gained(" (the old build records no flag, and shows no sign of one)")
         }
         (Stack::No | Stack::Implied | Stack::Yes, Stack::Unrecorded) => {
             caveats.push(Caveat::FlagNoLongerRecorded);
@@ -136,23 +108,11 @@ fn dynamic_stack(old: &Record, new: &Record, caveats: &mut Vec<Caveat>) -> Outco
     }
 }
 
-/// The least and the most that the size can be once the guesses are taken out.
-///
-/// A guess stands in for the frames below it, and a path can hold several. All are multiples of the smallest.
-fn without_guesses(record: &Record) -> (u64, u64) {
-    let smallest = record.build.release().dynamic_alloca_bytes.max(1);
-    let size = record.values.scratch;
-    (if may_hold(record, smallest) { size % smallest } else { size }, size)
-}
-
 fn scratch(old: &Record, new: &Record, tolerance: Tolerance, caveats: &mut Vec<Caveat>) -> Outcome {
     let (before, after) = (old.values.scratch, new.values.scratch);
-    // A stack with a bound has the same size whether or not the compiler guesses.
-    let flag_replaces_guess =
-        guesses(old) != guesses(new) && is_dynamic(if guesses(old) { new } else { old });
-    let ((least_before, most_before), (least_after, most_after)) = match flag_replaces_guess {
-        true => (without_guesses(old), without_guesses(new)),
-        false => ((before, before), (after, after)),
+    let (least_before, least_after) = match flag_stands_for_guess(old, new) {
+        true => (old.least_without_guesses(), new.least_without_guesses()),
+        false => (before, after),
     };
     let mut margin = tolerance.margin(before);
     let from_ir = |record: &Record| record.build.origin == Origin::Predicted;
@@ -161,12 +121,12 @@ fn scratch(old: &Record, new: &Record, tolerance: Tolerance, caveats: &mut Vec<C
         margin = margin.max(Tolerance::ESTIMATE.margin(before));
         caveats.push(Caveat::EstimateAgainstFigure);
     }
-    let (kind, verb) = if least_after > most_before.saturating_add(margin) {
+    let (kind, verb) = if least_after > before.saturating_add(margin) {
         (Kind::Regression, "grows")
-    } else if most_after.saturating_add(margin) < least_before {
+    } else if after.saturating_add(margin) < least_before {
         (Kind::Improvement, "shrinks")
     } else {
-        if least_before != most_before || least_after != most_after {
+        if least_before != before || least_after != after {
             caveats.push(Caveat::GuessAgainstFlag);
         } else if after > before && !mixed {
             caveats.push(Caveat::Tolerated(Metric::Scratch));
@@ -177,8 +137,8 @@ fn scratch(old: &Record, new: &Record, tolerance: Tolerance, caveats: &mut Vec<C
         format!("{}{}", if record.values.is_estimate { "about " } else { "" }, record.values.scratch)
     };
     let mut message = format!("scratch {verb} from {} to {} bytes", size(old), size(new));
-    if new.values.stack == Stack::Unrecorded && holds_call_guess(new) && !holds_call_guess(old) {
-        message += &format!(", which may be a dynamic stack: {}", guess_remark(new));
+    if new.values.stack == Stack::Unrecorded && new.may_hold_call_guess() && !old.may_hold_call_guess() {
+        message += &format!(", which may be a dynamic stack: {}", new.guess_remark());
     }
     Some((kind, message))
 }

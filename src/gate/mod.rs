@@ -6,6 +6,7 @@
 pub mod baseline;
 mod cause;
 mod change;
+mod guess;
 mod identity;
 mod judge;
 mod metric;

@@ -69,22 +69,23 @@ pub fn pair_kernels(sides: Sides<'_>) -> Pairing<'_> {
     let left = pairing.pair_equals(left, |name| name, "", &mut namesakes);
     let left = pairing.pair_equals(left, stable_name, NEW_SUFFIX, &mut namesakes);
 
-    for (name, group) in grouped(left, |record| bare_name(&record.name)) {
-        let (old_names, new_names) = (by_name(&group.old).len(), by_name(&group.new).len());
-        let mut worst = None;
-        let group = if (old_names, new_names) == (1, 1) {
-            worst = worst_of(&group.old);
-            pairing.pair_copies(group, NEW_SIGNATURE)
-        } else {
-            if old_names > 0 && new_names > 0 {
+    for (name, mut group) in grouped(left, |record| bare_name(&record.name)) {
+        let worst = worst_of(&group.old);
+        let mut surplus = 0;
+        match (by_name(&group.old).len(), by_name(&group.new).len()) {
+            (1, 1) => group = pairing.pair_copies(group, NEW_SIGNATURE),
+            (0, _) | (_, 0) => {}
+            _ => {
                 pairing.ambiguous.push(name);
-                // With no more arrivals than departures, each arrival is taken to be one of them.
-                worst = worst_of(&group.old).filter(|_| new_names <= old_names);
+                surplus = group.new.len().saturating_sub(group.old.len());
             }
-            group
-        };
-        let added = |new: &'_ Record| namesakes.get(&*new.name).copied().or(worst);
-        pairing.added.extend(group.new.into_iter().map(|new| Added { new, namesake: added(new) }));
+        }
+        // Where more came than went, the largest get the benefit of the doubt as kernels that are really new.
+        group.new.sort_by_key(|record| Reverse(record.values.scratch));
+        pairing.added.extend(group.new.into_iter().enumerate().map(|(rank, new)| Added {
+            new,
+            namesake: namesakes.get(&*new.name).copied().or(worst.filter(|_| rank >= surplus)),
+        }));
         pairing.removed.extend(group.old);
     }
     pairing

@@ -94,6 +94,7 @@ pub fn verdict(case: &Case<'_>) -> Verdict {
         tally.caveats.iter().map(|(&caveat, &count)| remarks::on_caveat(caveat, count, case.settings)),
     );
     notes.extend(tally.ambiguous.iter().map(|name| remarks::on_ambiguity(name)));
+    notes.extend(idle_budgets(case));
     if tally.compared == 0 && problems.is_empty() {
         notes.push("the two sides have no kernel in common, so only new kernels were checked".into());
     }
@@ -138,6 +139,18 @@ fn vanished(target: &Target, case: &Case<'_>) -> Option<Problem> {
          or record a new baseline if it was dropped on purpose"
     );
     (!filtered_out).then(|| Problem::new(case.old_name, message))
+}
+
+/// A misspelt glob would otherwise pass for ever.
+fn idle_budgets<'a>(case: &'a Case<'_>) -> impl Iterator<Item = String> {
+    let is_idle = |budget: &Budget| {
+        let covers = |record: &Record| {
+            Limits::of(std::slice::from_ref(budget), &record.name, &record.build.target) != Limits::default()
+        };
+        case.options.filter.is_empty() && !case.new.records.par_iter().any(covers)
+    };
+    let idle = (1..).zip(case.budgets).filter(move |(_, budget)| is_idle(budget));
+    idle.map(|(number, _)| format!("[[budget]] number {number} of the configuration limits no kernel here"))
 }
 
 /// What was asked for and could not be done.

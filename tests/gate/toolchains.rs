@@ -51,6 +51,17 @@ fn a_guess_that_becomes_a_flag_is_no_change_in_either_direction() {
 }
 
 #[test]
+fn an_old_front_end_does_not_make_version_5_a_guess() {
+    let folder = Folder::new();
+    let module = [recursing("k"), "!llvm.ident = !{!0}\n!0 = !{!\"clang version 15.0.6\"}\n".into()];
+    compile_with(&folder, LLVM_22_V4, "v4.o", &module);
+    compile_with(&folder, LLVM_19_V5, "v5.o", &module);
+    for sides in ["v4.o --against v5.o", "v5.o --against v4.o"] {
+        assert_eq!(changes(&gate(&folder, sides).exits(0)), NO_CHANGES);
+    }
+}
+
+#[test]
 fn real_changes_show_through_a_change_of_version() {
     let folder = Folder::new();
     let old = [kernel("gains", 0), recursing("loses"), kernel("grows", 40), recursing("deepens")];

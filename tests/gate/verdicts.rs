@@ -121,6 +121,16 @@ fn budgets_hold_for_new_kernels_and_outlast_an_update() {
 }
 
 #[test]
+fn a_budget_that_covers_nothing_is_pointed_out() {
+    let folder = two_builds(&[kernel("gemm", 100)], &[kernel("gemm", 100)]);
+    folder.write("scratchlint.toml", "[[budget]]\nkernel = \"gem_*\"\nscratch = 64\n");
+    assert_has(
+        folder.scratchlint("gate new.o --against old.txt").exits(0).stdout,
+        "number 1 of the configuration",
+    );
+}
+
+#[test]
 fn other_metrics_are_gated_on_request_and_never_skipped_quietly() {
     let folder =
         two_builds(&[using_lds("k", 1024), kernel("r", 0)], &[using_lds("k", 2048), under_pressure("r", 50)]);

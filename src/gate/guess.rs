@@ -1,0 +1,76 @@
+//! What a size says where the compiler adds a guess for a stack that it cannot bound, rather than setting a flag.
+
+use super::snapshot::{Record, Stack};
+
+impl Record {
+    pub fn is_dynamic(&self) -> bool {
+        self.values.stack >= Stack::Implied
+    }
+
+    /// Whether the size is large enough to hold what is assumed for an unbounded call.
+    pub fn may_hold_call_guess(&self) -> bool {
+        self.may_hold(self.build.release().external_call_bytes)
+    }
+
+    /// The least that the size can be once the guesses are taken out.
+    ///
+    /// A guess stands in for the frames below it, and a path can hold several. All are multiples of the smallest.
+    pub fn least_without_guesses(&self) -> u64 {
+        let (size, smallest) = (self.values.scratch, self.smallest_guess());
+        if self.may_hold(smallest) { size % smallest } else { size }
+    }
+
+    pub fn guess_remark(&self) -> String {
+        let guess = self.build.release().external_call_bytes;
+        format!(
+            "the flag is not recorded, and the size can hold the {guess} bytes assumed for an unbounded call"
+        )
+    }
+
+    fn is_from_a_guessing_compiler(&self) -> bool {
+        // An object names the compiler of its IR, which can be older than the llc that made it.
+        let shows_no_guess = self.is_dynamic() && self.values.scratch < self.smallest_guess();
+        let guesses_always = !self.build.release().guesses_end_with_cov5 && !shows_no_guess;
+        self.build.cov < 5 || self.values.stack == Stack::Unrecorded || guesses_always
+    }
+
+    fn smallest_guess(&self) -> u64 {
+        self.build.release().dynamic_alloca_bytes.max(1)
+    }
+
+    fn may_hold(&self, bytes: u64) -> bool {
+        self.is_from_a_guessing_compiler() && self.values.stack != Stack::No && self.values.scratch >= bytes
+    }
+}
+
+/// Whether one side has a flag where the other would have a guess, so that their sizes mean different things.
+///
+/// A stack with a bound has the same size whether or not the compiler guesses.
+pub fn flag_stands_for_guess(old: &Record, new: &Record) -> bool {
+    let flag_only = |flagged: &Record, other: &Record| {
+        flagged.is_dynamic() && !flagged.is_from_a_guessing_compiler() && other.is_from_a_guessing_compiler()
+    };
+    old.build != new.build && (flag_only(old, new) || flag_only(new, old))
+}
+
+/// Whether `old`, which records no flag, can already have had the dynamic stack that `new` has.
+pub fn was_perhaps_dynamic(old: &Record, new: &Record) -> bool {
+    let (before, after) = (old.values.scratch, new.values.scratch);
+    if old.build == new.build && old.build.llvm.is_some() && before != after {
+        // The compiler that sets the flag now would have set it then.
+        return false;
+    }
+    // A guess for an alloca would have stayed as it was, or have left with the guesses.
+    let fits_alloca_guess = match new.is_from_a_guessing_compiler() {
+        true => after < before.saturating_add(old.smallest_guess()),
+        false => after < before,
+    };
+    // The oldest releases add nothing for recursion, and an unnamed compiler may be one of them.
+    let left_no_trace = match old.build.llvm {
+        Some(_) => !old.build.release().covs.contains(&5),
+        None => before == after,
+    };
+    old.may_hold_call_guess()
+        || (old.may_hold(old.smallest_guess()) && fits_alloca_guess)
+        || (before > 0 && left_no_trace)
+}
