@@ -92,6 +92,7 @@ impl IrArgs {
             measure: self.measure || file.measure,
             llc: self.llc,
             link: self.link || file.link,
+            ..IrOptions::default()
         }
     }
 }

@@ -22,7 +22,7 @@ pub struct Function {
     pub address_taken: bool,
     /// Equal for functions and calls of one type. `None` where types are not known.
     pub signature: Option<u32>,
-    /// Whether it carries `norecurse`. `None` in machine code, which does not tell.
+    /// Whether it carries `norecurse`. `None` where machine code does not tell.
     pub norecurse: Option<bool>,
     pub noinline: bool,
     pub attributes: Arc<Attributes>,
@@ -50,6 +50,14 @@ impl Function {
 
     pub fn direct_callees(&self) -> impl Iterator<Item = FunctionId> {
         self.calls.iter().filter_map(Call::direct_callee)
+    }
+
+    /// For each call in IR, the callee that LLVM's call graph shows, if it shows one.
+    pub fn visible_callees(&self) -> impl Iterator<Item = Option<FunctionId>> {
+        self.calls
+            .iter()
+            .zip(&self.body.sites)
+            .map(|(call, site)| call.direct_callee().filter(|_| !site.is_disguised))
     }
 
     pub fn has_dynamic_alloca(&self) -> bool {
@@ -83,6 +91,11 @@ pub struct Call {
 }
 
 impl Call {
+    /// An ordinary call within one module, with no source location.
+    pub fn to(callee: Callee) -> Self {
+        Self { callee, is_tail: false, is_cold: false, locations: Vec::new() }
+    }
+
     pub fn direct_callee(&self) -> Option<FunctionId> {
         match self.callee {
             Callee::Direct(id) | Callee::Alias { aliasee: id, .. } => Some(id),

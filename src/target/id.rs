@@ -31,6 +31,17 @@ impl Target {
         text.get(text.rfind("gfx")?..)?.parse().ok()
     }
 
+    /// The processor in a triple as LLVM spells them after 22: `amdgpu9.42-amd-amdhsa` is gfx942.
+    pub fn of_triple(triple: &str) -> Option<Self> {
+        let version = triple.split('-').next()?.strip_prefix("amdgpu")?;
+        let name = match version.split_once('.') {
+            Some((major, rest)) if rest.len() > 1 => format!("gfx{major}{rest}"),
+            Some((major, minor)) => format!("gfx{major}-{minor}-generic"),
+            None => format!("gfx{version}-generic"),
+        };
+        name.parse().ok()
+    }
+
     pub fn is_known(&self) -> bool {
         processor::named(&self.processor).is_some()
     }

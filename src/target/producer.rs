@@ -22,6 +22,14 @@ impl Producer {
         Self { text: text.trim().to_owned(), release }
     }
 
+    /// The first compiler that IR text names, for text that does not parse.
+    pub fn in_text(text: &[u8]) -> Option<Self> {
+        let quoted =
+            |line| Some(Self::parse(String::from_utf8_lossy(line).split_once("!{!\"")?.1.split('"').next()?));
+        let metadata = text.split(|&byte| byte == b'\n').filter(|line| line.starts_with(b"!"));
+        metadata.filter_map(quoted).find(|producer| producer.release.is_some())
+    }
+
     /// AMD's fork branches between LLVM releases, so its behaviour can lie between two of them.
     pub fn is_amd_fork(&self) -> bool {
         self.text.starts_with("AMD ") || self.text.contains("roc-")

@@ -1,67 +1,96 @@
-//! The named behaviours of each LLVM release, from `rules/releases.toml`.
+//! The named behaviours of each LLVM release, from `rules/releases.toml`, which documents them.
 
 use std::sync::LazyLock;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 static RELEASES: LazyLock<Vec<Release>> =
     LazyLock::new(|| super::rows::inherited(include_str!("../../rules/releases.toml"), "release"));
 
-/// How one release's back end behaves. The table documents the fields.
+/// How one release's back end behaves.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Release {
     pub number: u32,
+
     pub default_cov: u32,
     pub covs: Vec<u32>,
     pub cov_flag: CovFlag,
+
     pub external_call_bytes: u64,
     pub dynamic_alloca_bytes: u64,
     pub guesses_end_with_cov5: bool,
-    pub lds_forces_inlining: LdsInlining,
-    pub lds_through_escaped_callees: bool,
+    pub unmarked_callee_costs_guess: bool,
+    pub evaluation_order: EvaluationOrder,
+    pub symbolic_totals: bool,
+    pub dynamic_stack_recorded: Recorded,
+    pub dynamic_stack_enables_scratch: bool,
+    pub refuses: Vec<Construct>,
+    pub constructors: Constructors,
+
+    pub argument_vgprs: u64,
+    pub argument_sgprs: u64,
+    pub kernel_slot_first: bool,
+    pub slot_first_in_large_frames: bool,
+    pub always_saves_return_address: bool,
+    pub prefers_type_alignment: bool,
     pub flat_scratch_init: FlatScratchRule,
+
+    pub infers_address_spaces: bool,
+    pub runs_sroa: bool,
+    pub vector_elements: u64,
+    pub vector_registers: u64,
+    pub vector_budget: VectorBudget,
+    pub small_budget_in_functions: bool,
+    pub skills: Vec<Skill>,
+    pub lds_occupancy: LdsOccupancy,
+
+    pub lds_forces_inlining: LdsInlining,
+    pub lds_block: LdsBlock,
+    pub dynamic_lds_aligns: bool,
+    pub lds_through_escaped_callees: bool,
+
+    pub attributor: Attributor,
     pub agpr_attribute: AgprAttribute,
     pub keeps_own_work_group_size: bool,
+    pub infers_no_lds_kernel_id: bool,
+    pub infers_no_flat_scratch_init: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum CovFlag {
-    Ignored,
-    OldName,
-    EitherName,
+macro_rules! choices {
+    ($($name:ident { $($choice:ident),* $(,)? })*) => {$(
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+        #[serde(rename_all = "kebab-case")]
+        pub enum $name { $($choice),* }
+    )*};
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum LdsInlining {
-    AbortsOnNoinline,
-    Always,
-    DynamicOnly,
-    Never,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum FlatScratchRule {
-    FlatScratchAttribute,
-    CallsOrStackObjects,
-    UnlessDenied,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum AgprAttribute {
-    None,
-    NoAgpr,
-    AllocZero,
-    AllocCount,
+choices! {
+    CovFlag { Ignored, OldName, EitherName }
+    EvaluationOrder { Components, PostOrder }
+    Recorded { Never, Always, FromCov5, DescriptorAlways }
+    Construct { IndirectCall, CallCycle, VariableAlloca, LateAlloca, VariadicCall }
+    Constructors { Ignored, Called, Looped }
+    FlatScratchRule { FlatScratchAttribute, CallsOrStackObjects, UnlessDenied }
+    VectorBudget { None, Each, Shared }
+    Skill {
+        VectorAlloca, Markers, OtherAccessType, ByteOffsets, AggregateAccess, Memcpy, Memset, Subvectors,
+        NestedArrays, ComputedIndex, ChainedOffsets, OddElements, UnboundedOffsetsInLds,
+    }
+    LdsOccupancy { Linear, WavesPerCu, WavesPerSimd, SizeRange, SizeRangeCapped }
+    LdsInlining { AbortsOnNoinline, Always, DynamicOnly, Never }
+    LdsBlock { NoBlock, EveryKernel, CallingKernels, ReachingKernels, SubsetOfRoot, EqualToRoot }
+    Attributor { None, InLlc, InOpt }
+    AgprAttribute { None, NoAgpr, AllocZero, AllocCount }
 }
 
 impl Release {
     /// The row for `number`; for a release without one, the latest before it or else the oldest.
     pub fn nearest(number: u32) -> &'static Self {
         RELEASES.iter().rfind(|release| release.number <= number).unwrap_or(&RELEASES[0])
+    }
+
+    pub fn newest() -> &'static Self {
+        Self::nearest(u32::MAX)
     }
 }

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{CovFlag, Hardware, Producer, Release, Target};
 
-const DEFAULT_RELEASE: u32 = 22;
+/// The LLVM that the worker links, which is also the release assumed when nothing names one.
+pub const BUILT_IN_RELEASE: u32 = 22;
 const DEFAULT_PROCESSOR: &str = "gfx90a";
 const DEFAULT_OPT_LEVEL: u8 = 2;
 
@@ -24,6 +25,12 @@ pub struct IrOptions {
     pub llc: Option<PathBuf>,
     /// Link the modules of each target into one before predicting.
     pub link: bool,
+    /// The release that compiles or compiled the module, where that is known better than from it.
+    pub compiler: Option<Chosen<u32>>,
+    /// The target that the module's bundle names.
+    pub wrapped_for: Option<Target>,
+    /// The processor for a module that names none.
+    pub fallback_cpu: Option<Target>,
 }
 
 /// What a module says about how it is meant to be compiled.
@@ -77,6 +84,8 @@ pub struct Toolchain {
     pub external_call_bytes: u64,
     /// The stack assumed for a function's dynamic allocas.
     pub dynamic_alloca_bytes: u64,
+    /// The compiler is AMD's fork of the release.
+    pub is_fork: bool,
 }
 
 impl Toolchain {
@@ -86,14 +95,10 @@ impl Toolchain {
         module: &ModuleFacts,
         notes: &mut Vec<String>,
     ) -> Result<Self, String> {
-        let _ = notes;
-        let produced_by = module.producer.as_ref().and_then(|producer| producer.release);
-        let llvm = Chosen::first_of(options.llvm, produced_by, DEFAULT_RELEASE);
+        let llvm = choose_release(options, module, notes)?;
         let release = Release::nearest(llvm.value);
-        let cpu =
-            Chosen::first_of(options.cpu.clone(), module.target.clone(), Target::new(DEFAULT_PROCESSOR));
-        let flag = module.cov.filter(|_| release.cov_flag != CovFlag::Ignored);
-        let cov = Chosen::first_of(options.cov, flag, release.default_cov);
+        let cpu = choose_target(options, module, notes);
+        let cov = choose_cov(options, module, llvm.value, notes)?;
         let guess = |bytes| if release.guesses_end_with_cov5 && cov.value >= 5 { 0 } else { bytes };
         Ok(Self {
             opt_level: Chosen::first_of(
@@ -101,13 +106,10 @@ impl Toolchain {
                 module.unoptimized.then_some(0),
                 DEFAULT_OPT_LEVEL,
             ),
-            wave_size: Chosen::first_of(
-                options.wave_size,
-                module.wave_size,
-                cpu.value.hardware().default_wave_size,
-            ),
+            wave_size: choose_wave_size(options, module, &cpu.value)?,
             external_call_bytes: options.external_call_bytes.unwrap_or(guess(release.external_call_bytes)),
             dynamic_alloca_bytes: options.dynamic_alloca_bytes.unwrap_or(guess(release.dynamic_alloca_bytes)),
+            is_fork: options.llvm.is_none() && module.producer.as_ref().is_some_and(Producer::is_amd_fork),
             llvm,
             cpu,
             cov,
@@ -124,5 +126,129 @@ impl Toolchain {
 
     pub fn optimizes(&self) -> bool {
         self.opt_level.value > 0
+    }
+
+    /// Whether the model was checked against this very compiler and processor. If not, no size is exact.
+    pub fn is_measured_model(&self) -> bool {
+        !self.is_fork && self.release().number == self.llvm.value && self.cpu.value.is_known()
+    }
+
+    /// The target features, as `llc -mattr` takes them.
+    pub fn features(&self) -> String {
+        let target = &self.cpu.value;
+        let sign = |on: bool| if on { '+' } else { '-' };
+        let settings = [("sramecc", target.sramecc), ("xnack", target.xnack)];
+        let mut features: Vec<String> =
+            settings.iter().filter_map(|(name, on)| Some(format!("{}{name}", sign((*on)?)))).collect();
+        if self.wave_size.value != self.hardware().default_wave_size {
+            features.extend(["-wavefrontsize32".to_owned(), "+wavefrontsize64".to_owned()]);
+        }
+        features.join(",")
+    }
+
+    /// The assumed sizes, as `llc` takes them.
+    pub fn assumed_size_options(&self) -> [String; 2] {
+        [
+            format!(
+                "-amdgpu-assume-external-call-stack-size={}",
+                self.external_call_bytes.min(u32::MAX.into())
+            ),
+            format!(
+                "-amdgpu-assume-dynamic-stack-object-size={}",
+                self.dynamic_alloca_bytes.min(u32::MAX.into())
+            ),
+        ]
+    }
+}
+
+fn choose_release(
+    options: &IrOptions,
+    module: &ModuleFacts,
+    notes: &mut Vec<String>,
+) -> Result<Chosen<u32>, String> {
+    let produced_by = module.producer.as_ref().and_then(|producer| producer.release);
+    let mut llvm = Chosen::first_of(options.llvm, produced_by, BUILT_IN_RELEASE);
+    if let Some(actual) = options.compiler.as_ref().filter(|_| options.llvm.is_none()) {
+        llvm = actual.clone();
+    }
+    let (number, modelled) = (llvm.value, Release::nearest(llvm.value).number);
+    if number < modelled && llvm.from == Basis::Option {
+        return Err(format!("LLVM {number} is not modelled: --llvm takes {modelled} or later"));
+    }
+    if number != modelled {
+        notes.push(format!(
+            "LLVM {number} has not been measured and is modelled as {modelled}, so no size is called exact"
+        ));
+    }
+    if options.llvm.is_none() && module.producer.as_ref().is_some_and(Producer::is_amd_fork) {
+        notes.push(format!("AMD's fork of LLVM {number} can differ from the release that is modelled, so no size is called exact"));
+    }
+    Ok(llvm)
+}
+
+fn choose_target(options: &IrOptions, module: &ModuleFacts, notes: &mut Vec<String>) -> Chosen<Target> {
+    // A bundle also names the features, which its modules need not.
+    let own = options.wrapped_for.clone().or_else(|| module.target.clone());
+    let fallback = options.fallback_cpu.clone().unwrap_or_else(|| Target::new(DEFAULT_PROCESSOR));
+    let mut cpu = Chosen::first_of(options.cpu.clone(), own.clone(), fallback);
+    match own {
+        Some(own) if cpu.value.selects(&own) => cpu.value = own,
+        Some(own) if own.processor != cpu.value.processor => {
+            notes.push(format!(
+                "the module was made for {own}, and llc compiles each function for its own target-cpu"
+            ));
+        }
+        _ => {}
+    }
+    if !cpu.value.is_known() {
+        let (name, nearest) = (&cpu.value.processor, cpu.value.modelled_processor());
+        notes.push(format!("unknown processor {name} is modelled as {nearest}, so no size is called exact"));
+    }
+    cpu
+}
+
+fn choose_cov(
+    options: &IrOptions,
+    module: &ModuleFacts,
+    llvm: u32,
+    notes: &mut Vec<String>,
+) -> Result<Chosen<u32>, String> {
+    let release = Release::nearest(llvm);
+    let is_read = match release.cov_flag {
+        CovFlag::Ignored => false,
+        CovFlag::OldName => module.cov_has_old_name,
+        CovFlag::EitherName => true,
+    };
+    // Where llc reads no flag, the front end that wrote one passes the same version as an option.
+    let is_own_compiler = options.llvm.is_none()
+        && module.producer.as_ref().is_some_and(|producer| producer.release == Some(llvm));
+    let flag = module.cov.filter(|_| is_read || is_own_compiler);
+    let cov = Chosen::first_of(options.cov, flag, release.default_cov);
+    if let Some(stated) =
+        module.cov.filter(|&stated| flag.is_none() && options.cov.is_none() && stated != cov.value)
+    {
+        notes.push(format!("llc {llvm} ignores the module's flag for code object version {stated}; pass --cov {stated} if your build sets it"));
+    }
+    if !release.covs.contains(&cov.value) {
+        let accepted = release.covs.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
+        let message = format!("LLVM {llvm} has no code object version {}; it has {accepted}", cov.value);
+        if cov.from == Basis::Option {
+            return Err(message);
+        }
+        notes.push(message);
+    }
+    Ok(cov)
+}
+
+fn choose_wave_size(
+    options: &IrOptions,
+    module: &ModuleFacts,
+    target: &Target,
+) -> Result<Chosen<u32>, String> {
+    let default = target.hardware().default_wave_size;
+    let is_possible = |size: &u32| *size == default || *size == 64;
+    match options.wave_size.filter(|size| !is_possible(size)) {
+        Some(size) => Err(format!("{} has no wave size {size}", target.processor)),
+        None => Ok(Chosen::first_of(options.wave_size, module.wave_size.filter(is_possible), default)),
     }
 }

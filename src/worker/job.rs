@@ -7,6 +7,10 @@ use crate::codeobject::machine::Recovered;
 use crate::program::{FunctionId, Program};
 use crate::target::{IrOptions, ModuleFacts, Toolchain};
 
+/// Makes the back end say what [`Compiled::remarks`] holds.
+pub const REMARK_OPTION: &str =
+    "-pass-remarks-analysis=prologepilog|stack-frame-layout|kernel-resource-usage";
+
 /// Text or bitcode.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Ir<'a>(#[serde(with = "serde_bytes", borrow)] pub &'a [u8]);

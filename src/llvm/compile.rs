@@ -1,0 +1,38 @@
+//! Code generation, as `llc` does it.
+
+use inkwell::llvm_sys::core::{LLVMGetBufferSize, LLVMGetBufferStart};
+use inkwell::memory_buffer::MemoryBuffer;
+use inkwell::targets::FileType;
+
+use super::load;
+use super::session::{self, Session};
+use crate::target::Toolchain;
+use crate::worker::{Compiled, Ir, REMARK_OPTION};
+
+pub fn compile(session: &Session, modules: &[Ir<'_>], toolchain: &Toolchain) -> Result<Compiled, String> {
+    let module = load::load(session, modules)?.module;
+    module.verify().map_err(|error| format!("LLVM refuses to compile it: {}", load::summary(&error)))?;
+    load::set_code_object_version(&module, toolchain.cov.value);
+    session::set_options(toolchain.assumed_size_options().into_iter().chain([REMARK_OPTION.to_owned()]));
+    let machine =
+        session::machine(&toolchain.cpu.value.processor, &toolchain.features(), toolchain.opt_level.value)?;
+    let object =
+        machine.write_to_memory_buffer(&module, FileType::Object).map_err(|error| load::summary(&error))?;
+    // Code generation reports success even after an error, such as a frame over the limit.
+    let diagnostics = session.take_diagnostics();
+    match diagnostics.errors.first() {
+        Some(error) => {
+            Err(format!("LLVM refuses to compile it: {}", error.trim().trim_start_matches("<unknown>:0:0: ")))
+        }
+        None => Ok(Compiled { object: contents(&object), remarks: diagnostics.remarks }),
+    }
+}
+
+/// A buffer's bytes, without the terminator that inkwell's accessor counts.
+pub fn contents(buffer: &MemoryBuffer<'_>) -> Vec<u8> {
+    // SAFETY: the buffer is alive, and holds that many bytes.
+    unsafe {
+        let raw = buffer.as_mut_ptr();
+        std::slice::from_raw_parts(LLVMGetBufferStart(raw).cast(), LLVMGetBufferSize(raw)).to_vec()
+    }
+}

@@ -1,0 +1,66 @@
+//! What a module says about its producer and its target.
+
+use std::collections::BTreeSet;
+
+use super::ir::{self, Value};
+use super::load::{COV_FLAG, Loaded};
+use crate::target::{ModuleFacts, Producer, Target};
+
+pub fn of(loaded: &Loaded<'_>, notes: &mut Vec<String>) -> ModuleFacts {
+    let module = &loaded.module;
+    let defined: Vec<Value<'_>> =
+        ir::functions(module).filter(|function| !function.is_declaration()).collect();
+    let kernels: Vec<Value<'_>> = defined.iter().copied().filter(|function| function.is_kernel()).collect();
+    // Linked device libraries keep their own settings, so the kernels speak for the module.
+    let speakers = if kernels.is_empty() { &defined } else { &kernels };
+    let attribute = |name| speakers.iter().filter_map(move |function| function.string_attribute(name));
+
+    let processors: BTreeSet<_> = attribute("target-cpu").collect();
+    let mut target =
+        attribute("target-cpu").find_map(|name| name.parse::<Target>().ok()).or(loaded.triple_target.clone());
+    if let (Some(target), 2..) = (&target, processors.len()) {
+        let names = processors.into_iter().collect::<Vec<_>>().join(", ");
+        notes.push(format!(
+            "its kernels name different processors ({names}); all are modelled as {target} unless told"
+        ));
+    }
+    let features = attribute("target-features").next().unwrap_or_default();
+    let feature = |name: &str| {
+        features
+            .rsplit(',')
+            .find(|feature| feature.get(1..) == Some(name))
+            .map(|feature| feature.starts_with('+'))
+    };
+    if let Some(target) = &mut target {
+        (target.sramecc, target.xnack) = (feature("sramecc"), feature("xnack"));
+    }
+    let flag =
+        |node: &Value<'_>| node.operand(1).and_then(Value::metadata_text).is_some_and(|key| key == COV_FLAG);
+    let cov = ir::named_metadata(module, c"llvm.module.flags").into_iter().find(flag);
+    ModuleFacts {
+        producer: producer(loaded),
+        target,
+        cov: cov
+            .and_then(|node| u32::try_from(node.operand(2)?.unsigned()? / 100).ok())
+            .filter(|&version| version > 0),
+        cov_has_old_name: loaded.cov_has_old_name,
+        wave_size: [64, 32].into_iter().find(|size| feature(&format!("wavefrontsize{size}")) == Some(true)),
+        unoptimized: !speakers.is_empty() && speakers.iter().all(|function| function.has("optnone")),
+    }
+}
+
+/// The bitcode's writer decides the release. Later `llvm.ident`s come from linked device libraries.
+fn producer(loaded: &Loaded<'_>) -> Option<Producer> {
+    let idents = ir::named_metadata(&loaded.module, c"llvm.ident");
+    let named =
+        idents.first().and_then(|node| node.operand(0)?.metadata_text()).map(|text| Producer::parse(&text));
+    match (named, loaded.writer.clone()) {
+        (Some(named), Some(writer)) if named.release.is_none() => {
+            Some(Producer { release: writer.release, ..named })
+        }
+        (Some(named), Some(writer)) if writer.release.is_some() && writer.release != named.release => {
+            Some(writer)
+        }
+        (named, writer) => named.or(writer),
+    }
+}

@@ -1,0 +1,140 @@
+//! Source locations and variable names. The module is verified, so its nodes have their stated kinds.
+
+use std::cell::RefCell;
+use std::iter::successors;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use inkwell::llvm_sys::LLVMDbgRecordKind;
+use inkwell::llvm_sys::core::*;
+use inkwell::llvm_sys::debuginfo::*;
+use inkwell::llvm_sys::prelude::LLVMMetadataRef;
+use rustc_hash::FxHashMap;
+
+use super::{Opcode, Value, bytes};
+use crate::program::Location;
+
+/// A variable as the source declares it.
+pub struct Declaration {
+    pub name: String,
+    pub location: Option<Location>,
+}
+
+type FileAndDirectory = (Arc<str>, Arc<str>);
+
+#[derive(Default)]
+pub struct DebugInfo {
+    files: RefCell<FxHashMap<LLVMMetadataRef, FileAndDirectory>>,
+}
+
+impl DebugInfo {
+    /// Where an instruction is, then each place where its function was inlined.
+    pub fn of_instruction(&self, instruction: Value<'_>) -> Vec<Location> {
+        if !instruction.is_instruction() {
+            return Vec::new();
+        }
+        // SAFETY: it is an instruction, and every node of the chain is a location.
+        unsafe {
+            let first = NonNull::new(LLVMInstructionGetDebugLoc(instruction.raw()));
+            // Distinct nodes can form a ring, which the verifier does not always notice.
+            let chain =
+                successors(first, |at| NonNull::new(LLVMDILocationGetInlinedAt(at.as_ptr()))).take(256);
+            let located = chain.map(NonNull::as_ptr).filter_map(|at| {
+                let file = LLVMDIScopeGetFile(LLVMDILocationGetScope(at));
+                self.location(file, LLVMDILocationGetLine(at), LLVMDILocationGetColumn(at))
+            });
+            located.collect()
+        }
+    }
+
+    pub fn of_function(&self, function: Value<'_>) -> Option<Location> {
+        // SAFETY: it is a function, and its subprogram is a scope.
+        unsafe {
+            let subprogram =
+                NonNull::new(function.is_function().then(|| LLVMGetSubprogram(function.raw()))?)?.as_ptr();
+            self.location(LLVMDIScopeGetFile(subprogram), LLVMDISubprogramGetLine(subprogram), 0)
+        }
+    }
+
+    pub fn of_variable(&self, variable: Value<'_>) -> Option<Location> {
+        let expression = variable.metadata("dbg").filter(|_| variable.is_variable())?;
+        // SAFETY: a global variable's `!dbg` is a variable expression.
+        unsafe {
+            let node = NonNull::new(LLVMDIGlobalVariableExpressionGetVariable(LLVMValueAsMetadata(
+                expression.raw(),
+            )))?;
+            self.declaration(variable, node.as_ptr()).location
+        }
+    }
+
+    /// The source variable behind each alloca of `function` that has one.
+    pub fn locals<'m>(&self, function: Value<'m>) -> FxHashMap<Value<'m>, Declaration> {
+        let mut locals = FxHashMap::default();
+        let mut tracked_alloca = None;
+        if self.of_function(function).is_none() {
+            return locals;
+        }
+        for instruction in function.instructions() {
+            // SAFETY: each step is given a record of the instruction, and only variable records are read as such.
+            unsafe {
+                let first = NonNull::new(LLVMGetFirstDbgRecord(instruction.raw()));
+                for record in successors(first, |record| NonNull::new(LLVMGetNextDbgRecord(record.as_ptr())))
+                {
+                    let record = record.as_ptr();
+                    let storage = match LLVMDbgRecordGetKind(record) {
+                        LLVMDbgRecordKind::LLVMDbgRecordDeclare => {
+                            Value::new(LLVMDbgVariableRecordGetValue(record, 0))
+                        }
+                        // The C API has no accessor for the address of an assignment record. The first
+                        // such record after an alloca is the one that the optimizer made for it.
+                        LLVMDbgRecordKind::LLVMDbgRecordAssign => tracked_alloca.take(),
+                        _ => None,
+                    };
+                    if let Some(storage) = storage.map(Value::without_casts) {
+                        let variable = LLVMDbgVariableRecordGetVariable(record);
+                        locals.entry(storage).or_insert_with(|| self.declaration(function, variable));
+                    }
+                }
+            }
+            let is_tracked =
+                instruction.is(Opcode::LLVMAlloca) && instruction.metadata("DIAssignID").is_some();
+            tracked_alloca = is_tracked.then_some(instruction);
+        }
+        locals
+    }
+
+    /// # Safety
+    /// `variable` is a variable node in the context of `neighbour`.
+    unsafe fn declaration(&self, neighbour: Value<'_>, variable: LLVMMetadataRef) -> Declaration {
+        const NAME_OPERAND: u32 = 1;
+        // SAFETY: the caller's promise.
+        unsafe {
+            let node = Value::new(LLVMMetadataAsValue(LLVMGetValueContext(neighbour.raw()), variable));
+            let name = node.and_then(|node| node.operand(NAME_OPERAND)?.metadata_text());
+            let location = self.location(LLVMDIVariableGetFile(variable), LLVMDIVariableGetLine(variable), 0);
+            Declaration { name: name.unwrap_or_default().into_owned(), location }
+        }
+    }
+
+    /// # Safety
+    /// `file` is null or a file node.
+    unsafe fn location(&self, file: LLVMMetadataRef, line: u32, column: u32) -> Option<Location> {
+        if file.is_null() || line == 0 {
+            return None;
+        }
+        // SAFETY: the caller's promise.
+        let read = || unsafe {
+            let (mut name, mut directory) = (0, 0);
+            (
+                String::from_utf8_lossy(bytes(LLVMDIFileGetFilename(file, &mut name), name as usize)).into(),
+                String::from_utf8_lossy(bytes(
+                    LLVMDIFileGetDirectory(file, &mut directory),
+                    directory as usize,
+                ))
+                .into(),
+            )
+        };
+        let (file, directory) = self.files.borrow_mut().entry(file).or_insert_with(read).clone();
+        Some(Location { file, directory, line, column })
+    }
+}

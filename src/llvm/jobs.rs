@@ -1,0 +1,64 @@
+//! Carries out jobs with the LLVM in this process.
+
+use serde::Serialize;
+
+use super::session::Session;
+use super::{compile, disassemble, facts, ir, load, read};
+use crate::program::FunctionId;
+use crate::target::{IrOptions, Toolchain};
+use crate::worker::{Ir, Job, Llvm, Module};
+
+/// LLVM in this process: nothing to start, but a crash in LLVM ends the caller too.
+pub struct InProcess;
+
+impl Llvm for InProcess {
+    fn run(&self, job: &Job<'_>) -> Result<Vec<u8>, String> {
+        let session = Session::new()?;
+        match job {
+            Job::Read { modules, options, with_source } => {
+                encode(read_module(&session, modules, options, *with_source)?)
+            }
+            Job::Compile { modules, toolchain } => encode(compile::compile(&session, modules, toolchain)?),
+            Job::MarkNorecurse { module, functions, as_text } => {
+                mark_norecurse(&session, *module, functions, *as_text)
+            }
+            Job::Recover { object } => encode(disassemble::recover(object)?),
+        }
+    }
+}
+
+fn encode(answer: impl Serialize) -> Result<Vec<u8>, String> {
+    postcard::to_stdvec(&answer).map_err(|error| error.to_string())
+}
+
+fn read_module(
+    session: &Session,
+    modules: &[Ir<'_>],
+    options: &IrOptions,
+    with_source: bool,
+) -> Result<Module, String> {
+    let mut loaded = load::load(session, modules)?;
+    let mut notes = std::mem::take(&mut loaded.notes);
+    let facts = facts::of(&loaded, &mut notes);
+    let toolchain = Toolchain::choose(options, &facts, &mut notes)?;
+    let source = with_source.then(|| read::as_written(&loaded.module, &toolchain)).transpose()?;
+    let program = read::as_lowered(&loaded.module, &toolchain)?;
+    Ok(Module { facts, toolchain, program, source, notes })
+}
+
+fn mark_norecurse(
+    session: &Session,
+    module: Ir<'_>,
+    marked: &[FunctionId],
+    as_text: bool,
+) -> Result<Vec<u8>, String> {
+    let module = load::load(session, &[module])?.module;
+    let functions: Vec<_> = ir::functions(&module).filter(|function| !function.is_intrinsic()).collect();
+    for function in marked.iter().filter_map(|id| functions.get(id.0)) {
+        function.set("norecurse", true);
+    }
+    Ok(match as_text {
+        true => module.print_to_string().to_bytes().to_vec(),
+        false => compile::contents(&module.write_bitcode_to_memory()),
+    })
+}

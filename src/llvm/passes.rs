@@ -1,0 +1,112 @@
+//! The passes that `llc` runs before instruction selection and that change calls or allocas.
+//!
+//! Each runs only on the functions that it could change, which optimized IR has few of.
+
+use inkwell::module::Module;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::TargetMachine;
+use rustc_hash::FxHashSet;
+
+use super::ir::{self, Opcode, Value};
+use super::{load, session};
+use crate::target::{LdsInlining, Toolchain};
+
+pub struct Passes<'a, 'c> {
+    module: &'a Module<'c>,
+    toolchain: &'a Toolchain,
+    machine: TargetMachine,
+}
+
+impl<'a, 'c> Passes<'a, 'c> {
+    pub fn new(module: &'a Module<'c>, toolchain: &'a Toolchain) -> Result<Self, String> {
+        // These passes hardly depend on the processor, and this LLVM may not know the real one.
+        let machine = session::machine("gfx900", "", 2)?;
+        Ok(Self { module, toolchain, machine })
+    }
+
+    pub fn optimizes(&self, function: Value<'_>) -> bool {
+        self.toolchain.optimizes() && !function.has("optnone")
+    }
+
+    /// Inlines what is marked `alwaysinline`, and what this release forces inline.
+    pub fn inline(&self) -> Result<(), String> {
+        let forces = |variable: &Value<'_>| match (
+            variable.ty().address_space(),
+            self.toolchain.release().lds_forces_inlining,
+        ) {
+            (Some(ir::REGION), _) | (Some(ir::LDS), LdsInlining::AbortsOnNoinline | LdsInlining::Always) => {
+                true
+            }
+            (Some(ir::LDS), LdsInlining::DynamicOnly) => variable.is_declaration(),
+            _ => false,
+        };
+        let mut pending: Vec<Value<'_>> = ir::variables(self.module).filter(forces).collect();
+        let mut seen = FxHashSet::default();
+        while let Some(value) = pending.pop() {
+            for user in value.users() {
+                let holder = user.block().and_then(|block| block.function()).unwrap_or(user);
+                if !holder.is_kernel() && seen.insert(holder) {
+                    holder.set("noinline", false);
+                    holder.set("alwaysinline", true);
+                    pending.push(holder);
+                }
+            }
+        }
+        let wanted = |function: Value<'_>| {
+            !function.is_declaration()
+                && (function.has("alwaysinline") || function.users().any(|call| call.has("alwaysinline")))
+        };
+        if ir::functions(self.module).any(wanted) { self.run("always-inline") } else { Ok(()) }
+    }
+
+    /// Turns accesses through a flat pointer to an alloca into private ones, which can be promoted.
+    pub fn infer_address_spaces(&self) -> Result<(), String> {
+        let is_cast = |value: Value<'_>| {
+            value.is(Opcode::LLVMAlloca) && value.users().any(|user| user.is(Opcode::LLVMAddrSpaceCast))
+        };
+        let wanted = |function: &Value<'_>| {
+            self.toolchain.release().infers_address_spaces
+                && self.optimizes(*function)
+                && function.blocks().take(1).flat_map(ir::Block::instructions).any(is_cast)
+        };
+        self.run_on(ir::functions(self.module).filter(wanted), "infer-address-spaces")
+    }
+
+    /// Removes dead code, and in some releases the allocas that can live in plain values.
+    pub fn simplify<'m>(&self, functions: &[Value<'m>]) -> Result<(), String> {
+        let optimized = functions.iter().copied().filter(|&function| self.optimizes(function));
+        let pipeline =
+            if self.toolchain.release().runs_sroa { "sroa<modify-cfg>,early-cse" } else { "early-cse" };
+        self.run_on(optimized, &format!("{pipeline},early-cse"))?;
+        self.run_on(functions.iter().copied(), "unreachableblockelim")
+    }
+
+    /// Folds constant branches, and gives each tail call its own return unless lanes diverge around it.
+    pub fn settle_exits<'m>(&self, functions: &[Value<'m>]) -> Result<(), String> {
+        let optimized = functions.iter().copied().filter(|&function| self.optimizes(function));
+        self.run_on(optimized, "codegenprepare,unreachableblockelim")?;
+        self.run_on(functions.iter().copied(), "lower-switch,amdgpu-unify-divergent-exit-nodes")
+    }
+
+    /// One run over the module is far cheaper than a run per function, and skips `optnone` ones.
+    pub fn run_on<'m>(&self, chosen: impl Iterator<Item = Value<'m>>, pipeline: &str) -> Result<(), String> {
+        let chosen: FxHashSet<Value<'m>> = chosen.collect();
+        if chosen.is_empty() {
+            return Ok(());
+        }
+        let flipped = |function: &Value<'_>| {
+            !function.is_declaration() && chosen.contains(function) == function.has("optnone")
+        };
+        let flipped: Vec<Value<'_>> = ir::functions(self.module).filter(flipped).collect();
+        let flip = || flipped.iter().for_each(|function| function.set("optnone", !function.has("optnone")));
+        flip();
+        let outcome = self.run(&format!("require<profile-summary>,function({pipeline})"));
+        flip();
+        outcome
+    }
+
+    fn run(&self, pipeline: &str) -> Result<(), String> {
+        let outcome = self.module.run_passes(pipeline, &self.machine, PassBuilderOptions::create());
+        outcome.map_err(|error| format!("LLVM's passes failed: {}", load::summary(&error)))
+    }
+}

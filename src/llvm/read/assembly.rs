@@ -1,0 +1,82 @@
+//! What inline assembly does that matters to a frame: the registers it names, and hidden calls.
+
+use super::{Reader, registers};
+use crate::llvm::ir::Value;
+use crate::program::{AssemblyCall, Body};
+
+const CALL_INSTRUCTIONS: [&str; 4] = ["s_swappc_b64", "s_call_b64", "s_swap_pc_i64", "s_call_i64"];
+/// No register file is larger.
+const MOST_REGISTERS: u32 = 1024;
+const MOST_AGPRS: u32 = 256;
+
+/// Does nothing for a call that is not to inline assembly.
+pub fn read<'m>(reader: &Reader<'m>, call: Value<'m>, body: &mut Body) {
+    let Some((text, constraints)) = call.callee().and_then(Value::assembly) else { return };
+    body.has_assembly = true;
+    let several_results = call.ty().fields().next().is_some();
+    let mut results = call.ty().fields().chain((!several_results).then(|| call.ty()));
+    let mut arguments = call.arguments().map(Value::ty);
+    let (mut agprs_in, mut agprs_out, mut named_agprs) = (0_u32, 0_u32, 0);
+    for constraint in constraints.split(',') {
+        let code = constraint.trim_start_matches(['=', '~', '&', '*', '%']);
+        let is_result = constraint.starts_with('=') && !constraint.contains('*');
+        let operand = match constraint.starts_with('~') {
+            true => None,
+            false if is_result => results.next(),
+            false => arguments.next(),
+        };
+        if let Some(name) = code.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
+            named_agprs = named_agprs.max(note_registers(name, body));
+        } else if code.starts_with('a') {
+            let size = operand.map_or(0, |ty| registers::width(&reader.layout, ty));
+            // Tuples are aligned, and an early clobber cannot share registers with the inputs.
+            let add = |sum: &mut u32| *sum = (sum.next_multiple_of(size.max(1)) + size).min(MOST_AGPRS);
+            add(if is_result { &mut agprs_out } else { &mut agprs_in });
+            if constraint.contains('&') {
+                add(&mut agprs_in);
+            }
+        }
+    }
+    body.agprs_needed = body.agprs_needed.max((named_agprs + agprs_in.max(agprs_out)).min(MOST_AGPRS));
+
+    if CALL_INSTRUCTIONS.iter().any(|instruction| text.contains(instruction)) {
+        let passed = call.arguments().find_map(|argument| reader.ids.get(&argument.without_casts()));
+        // A symbol is named as `helper@rel32@lo+4`.
+        let symbol = text.split_once('@').and_then(|(before, _)| before.rsplit([' ', ',', '\t']).next());
+        let named = || {
+            reader.functions.iter().find(|function| Some(function.name_bytes()) == symbol.map(str::as_bytes))
+        };
+        let callee = passed.or_else(|| reader.ids.get(named()?)).copied();
+        body.assembly_calls
+            .push(AssemblyCall { callee, location: reader.debug.of_instruction(call).into_iter().next() });
+    }
+}
+
+/// `llvm.read_register` and `llvm.write_register` name theirs in metadata.
+pub fn read_register_access(call: Value<'_>, body: &mut Body) {
+    if let Some(name) = call.operand(0).and_then(|node| node.operand(0)?.metadata_text()) {
+        body.agprs_needed = body.agprs_needed.max(note_registers(&name, body));
+    }
+}
+
+/// Records a name such as `v40` or `a[0:3]`. Returns how many AGPRs it takes for that one to exist.
+fn note_registers(name: &str, body: &mut Body) -> u32 {
+    let Some((file, numbers)) = name.split_at_checked(1) else { return 0 };
+    let numbers = numbers.trim_matches(['[', ']']);
+    let (first, last) = numbers.split_once(':').unwrap_or((numbers, numbers));
+    let (Ok(first), Ok(last @ ..MOST_REGISTERS)) = (first.parse::<u32>(), last.parse::<u32>()) else {
+        return 0;
+    };
+    let named = match file {
+        "v" => &mut body.registers.named_vgprs,
+        "a" => &mut body.registers.named_agprs,
+        "s" => &mut body.registers.named_sgprs,
+        _ => return 0,
+    };
+    for number in first..=last {
+        if let Err(position) = named.binary_search(&number) {
+            named.insert(position, number);
+        }
+    }
+    if file == "a" { last + 1 } else { 0 }
+}

@@ -1,0 +1,128 @@
+//! What the module's globals say about its functions: LDS uses, taken addresses, constructors.
+
+use inkwell::module::Module;
+use rustc_hash::FxHashSet;
+
+use super::Reader;
+use crate::llvm::ir::{self, Value};
+use crate::program::{Body, Call, CallSite, Callee, Function, LdsId, LdsVariable, Program};
+use crate::target::{Constructors, Toolchain};
+
+/// The instructions and globals that refer to `global`, each with the operand that holds it.
+fn referrers(global: Value<'_>) -> Vec<(Value<'_>, Value<'_>)> {
+    let (mut pending, mut seen, mut found) = (vec![global], FxHashSet::default(), Vec::new());
+    while let Some(used) = pending.pop() {
+        for user in used.users() {
+            if user.is_instruction() || user.is_global() {
+                found.push((user, used));
+            } else if seen.insert(user) {
+                pending.push(user);
+            }
+        }
+    }
+    found
+}
+
+/// How a function is referred to, other than by calling it.
+#[derive(Default)]
+pub struct References {
+    pub address_taken: bool,
+    /// In `llvm.used`.
+    pub is_listed: bool,
+    pub has_alias: bool,
+}
+
+pub fn references<'m>(function: Value<'m>) -> References {
+    let only_calls = |user: Value<'m>, callee: Value<'m>| {
+        user.callee() == Some(callee)
+            && callee.without_casts().is_global()
+            && user.arguments().all(|argument| argument != callee)
+    };
+    let mut found = References::default();
+    for (user, used) in referrers(function) {
+        if user.is_alias() {
+            found.has_alias = true;
+            found.address_taken |= referrers(user).into_iter().any(|(user, used)| !only_calls(user, used));
+        } else if user.is_variable() && matches!(user.name_bytes(), b"llvm.used" | b"llvm.compiler.used") {
+            found.is_listed = true;
+        } else {
+            found.address_taken |= !only_calls(user, used);
+        }
+    }
+    found
+}
+
+/// The assembler numbers unnamed symbols as it meets them.
+pub fn name_unnamed(program: &mut Program) {
+    let unnamed = program.functions.iter_mut().filter(|function| function.name.is_empty());
+    for (function, number) in unnamed.zip(1..) {
+        function.name = format!("__unnamed_{number}");
+    }
+}
+
+pub fn add_lds<'m>(reader: &Reader<'m>, module: &'m Module<'_>, program: &mut Program) {
+    for variable in ir::variables(module).filter(|variable| variable.ty().address_space() == Some(ir::LDS)) {
+        // Named barriers are allocated in hardware, not in LDS.
+        let holds_barrier = |ty: &ir::Type<'m>| match ty.shape() {
+            ir::Shape::Array { element, .. } => element.is_target_specific(),
+            _ => ty.is_target_specific(),
+        };
+        let Some(ty) = variable.content_type().filter(|ty| !holds_barrier(ty)) else { continue };
+        let id = LdsId(program.lds.len());
+        let (bytes, type_align) = (reader.layout.size(ty), reader.layout.align(ty));
+        program.lds.push(LdsVariable {
+            name: variable.name().into_owned(),
+            bytes,
+            align: Some(variable.alignment()).filter(|&stated| stated > 0).unwrap_or(type_align),
+            type_align,
+            is_dynamic: bytes == 0,
+            address: variable.metadata("absolute_symbol").and_then(|range| range.operand(0)?.unsigned()),
+            location: reader.debug.of_variable(variable),
+        });
+        for (user, _) in referrers(variable) {
+            if let Some(&function) = user.block().and_then(|block| reader.ids.get(&block.function()?))
+                && program[function].lds_uses.last() != Some(&id)
+            {
+                program[function].lds_uses.push(id);
+            }
+        }
+    }
+}
+
+/// The back end makes kernels that run the module's global constructors and destructors.
+pub fn add_constructor_kernels<'m>(
+    reader: &Reader<'m>,
+    module: &'m Module<'_>,
+    toolchain: &Toolchain,
+    program: &mut Program,
+) {
+    for (list, name) in
+        [("llvm.global_ctors", "amdgcn.device.init"), ("llvm.global_dtors", "amdgcn.device.fini")]
+    {
+        let list = ir::variables(module).find(|variable| variable.name_bytes() == list.as_bytes());
+        let entries = list.and_then(Value::initializer).into_iter().flat_map(Value::operands);
+        let listed: Vec<_> =
+            entries.filter_map(|entry| reader.ids.get(&entry.operand(1)?.without_casts()).copied()).collect();
+        if listed.is_empty() || program.functions.iter().any(|function| function.name == name) {
+            continue;
+        }
+        let callees = match toolchain.release().constructors {
+            Constructors::Ignored => continue,
+            Constructors::Called => listed.into_iter().map(Callee::Direct).collect(),
+            Constructors::Looped => vec![Callee::Indirect {
+                signature: None,
+                targets: Some(listed.into()),
+                virtual_targets: None,
+            }],
+        };
+        program.functions.push(Function {
+            name: name.to_owned(),
+            is_kernel: true,
+            is_defined: true,
+            norecurse: Some(false),
+            body: Body { sites: vec![CallSite::default(); callees.len()], had_call: true, ..Body::default() },
+            calls: callees.into_iter().map(Call::to).collect(),
+            ..Function::default()
+        });
+    }
+}

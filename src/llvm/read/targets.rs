@@ -1,0 +1,153 @@
+//! What an indirect call can reach, where constants or vtables tell.
+
+use std::cell::{OnceCell, RefCell};
+use std::sync::Arc;
+
+use inkwell::module::Module;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Reader, function, offsets};
+use crate::llvm::ir::{self, Opcode, Type, Value};
+use crate::program::{Callee, FunctionId, Linkage};
+
+const POINTER_BYTES: i64 = 8;
+/// A pointer that merges more values than this is left unresolved.
+const MOST_SOURCES: usize = 4096;
+
+type Functions = Option<Arc<[FunctionId]>>;
+/// Answers by where the pointer comes from and by the call's type.
+type Answers<'m, Key> = RefCell<FxHashMap<(Key, Option<Type<'m>>), Functions>>;
+
+pub struct Targets<'m> {
+    vtables: Vec<Value<'m>>,
+    /// The functions at each byte offset from a vtable's address points.
+    slots: OnceCell<FxHashMap<i64, Vec<Value<'m>>>>,
+    tables: Answers<'m, Value<'m>>,
+    virtual_calls: Answers<'m, i64>,
+}
+
+impl<'m> Targets<'m> {
+    pub fn new(module: &'m Module<'_>) -> Self {
+        let is_vtable = |variable: &Value<'_>| {
+            [b"_ZTV", b"_ZTC"].iter().any(|prefix| variable.name_bytes().starts_with(*prefix))
+        };
+        let vtables = ir::variables(module).filter(is_vtable).collect();
+        Self {
+            vtables,
+            slots: OnceCell::new(),
+            tables: RefCell::default(),
+            virtual_calls: RefCell::default(),
+        }
+    }
+
+    pub fn of(&self, reader: &Reader<'m>, call: Value<'m>, pointer: Value<'m>) -> Callee {
+        let ty = call.content_type();
+        let targets = self.known(reader, pointer, ty);
+        let virtual_targets = if targets.is_none() { self.in_vtables(reader, pointer, ty) } else { None };
+        Callee::Indirect { signature: reader.signature(call), targets, virtual_targets }
+    }
+
+    fn known(&self, reader: &Reader<'m>, pointer: Value<'m>, ty: Option<Type<'m>>) -> Functions {
+        let mut lists: Vec<Arc<[FunctionId]>> = Vec::new();
+        for source in sources(pointer, false)? {
+            if let Some(&id) = reader.ids.get(&source) {
+                lists.push(Arc::new([id]));
+            } else if source.is(Opcode::LLVMLoad) {
+                for table in sources(source.operand(0)?, true)? {
+                    let mut tables = self.tables.borrow_mut();
+                    lists.push(
+                        tables.entry((table, ty)).or_insert_with(|| in_table(reader, table, ty)).clone()?,
+                    );
+                }
+            } else if !source.is_null_pointer() && !source.is_undefined() {
+                return None;
+            }
+        }
+        match &lists[..] {
+            [only] => Some(only.clone()),
+            _ => distinct(lists.iter().flat_map(|list| list.iter().copied())),
+        }
+    }
+
+    /// A virtual call loads the vtable's address from an object, then a slot at a constant offset.
+    fn in_vtables(&self, reader: &Reader<'m>, pointer: Value<'m>, ty: Option<Type<'m>>) -> Functions {
+        let slot = pointer.operand(0).filter(|_| pointer.is(Opcode::LLVMLoad))?;
+        let (table, offset) = offsets::base_and_constant(&reader.layout, slot)?;
+        table.is(Opcode::LLVMLoad).then_some(())?;
+        let find = || {
+            let functions = self.slots.get_or_init(|| self.find_slots(reader)).get(&offset)?;
+            let matching = functions.iter().filter(|function| function.content_type() == ty);
+            distinct(matching.filter_map(|function| reader.ids.get(function).copied()))
+        };
+        self.virtual_calls.borrow_mut().entry((offset, ty)).or_insert_with(find).clone()
+    }
+
+    fn find_slots(&self, reader: &Reader<'m>) -> FxHashMap<i64, Vec<Value<'m>>> {
+        let mut slots: FxHashMap<i64, Vec<Value<'m>>> = FxHashMap::default();
+        for &vtable in &self.vtables {
+            let arrays = vtable.initializer().into_iter().flat_map(Value::operands);
+            let entries: Vec<Value<'m>> = arrays.flat_map(Value::operands).map(through_aliases).collect();
+            // Constructors store the address points, as constant offsets into the table.
+            let users = vtable.users().flat_map(|user| user.users().chain([user]));
+            let points = users.filter_map(|user| offsets::base_and_constant(&reader.layout, user));
+            let starts: FxHashSet<i64> =
+                points.filter(|&(base, start)| base == vtable && start > 0).map(|(_, start)| start).collect();
+            for start in starts {
+                let following = entries.iter().skip((start / POINTER_BYTES) as usize).zip(0..);
+                for (&entry, slot) in following.filter(|(entry, _)| entry.is_function()) {
+                    slots.entry(slot * POINTER_BYTES).or_default().push(entry);
+                }
+            }
+        }
+        slots
+    }
+}
+
+/// The values that merge into `value`, through casts, selects, phis and, if asked, offsets.
+fn sources(value: Value<'_>, through_offsets: bool) -> Option<Vec<Value<'_>>> {
+    let (mut pending, mut seen, mut found) = (vec![value], FxHashSet::default(), Vec::new());
+    while let Some(value) = pending.pop().map(through_aliases) {
+        match value.opcode() {
+            _ if !seen.insert(value) => {}
+            _ if seen.len() > MOST_SOURCES => return None,
+            Some(Opcode::LLVMSelect) => pending.extend(value.operands().skip(1)),
+            Some(Opcode::LLVMPHI | Opcode::LLVMFreeze) => pending.extend(value.operands()),
+            Some(Opcode::LLVMGetElementPtr) if through_offsets => pending.extend(value.operand(0)),
+            _ => found.push(value),
+        }
+    }
+    Some(found)
+}
+
+/// The functions of type `ty` in a table that nothing can change.
+fn in_table<'m>(reader: &Reader<'m>, table: Value<'m>, ty: Option<Type<'m>>) -> Functions {
+    let is_fixed = table.is_constant_variable() && function::linkage(table) != Linkage::Replaceable;
+    let mut pending = vec![table.initializer().filter(|_| is_fixed)?];
+    let (mut seen, mut functions) = (FxHashSet::default(), Vec::new());
+    while let Some(value) = pending.pop().map(through_aliases) {
+        if value.is_function() {
+            functions.push(value);
+        } else if value.is_alias() {
+            return None;
+        } else if !value.is_global() && seen.insert(value) {
+            pending.extend(value.operands());
+        }
+    }
+    // A table whose entries are all called through a cast has only itself to go by.
+    let any_matches = functions.iter().any(|function| function.content_type() == ty);
+    functions.retain(|function| !any_matches || function.content_type() == ty);
+    distinct(functions.iter().filter_map(|function| reader.ids.get(function).copied()))
+}
+
+fn through_aliases(value: Value<'_>) -> Value<'_> {
+    let value = value.without_casts();
+    let is_fixed_alias = value.is_alias() && function::linkage(value) != Linkage::Replaceable;
+    value.operand(0).filter(|_| is_fixed_alias).map_or(value, Value::without_casts)
+}
+
+fn distinct(ids: impl Iterator<Item = FunctionId>) -> Functions {
+    let mut ids: Vec<FunctionId> = ids.collect();
+    ids.sort_unstable();
+    ids.dedup();
+    (!ids.is_empty()).then(|| ids.into())
+}

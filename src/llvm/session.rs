@@ -1,0 +1,99 @@
+//! One job's use of LLVM: a context, what LLVM said in it, and target machines.
+
+use std::cell::RefCell;
+use std::ffi::{CStr, CString, c_void};
+use std::sync::Once;
+
+use inkwell::OptimizationLevel;
+use inkwell::context::Context;
+use inkwell::llvm_sys::LLVMDiagnosticSeverity;
+use inkwell::llvm_sys::core::*;
+use inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef;
+use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
+use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
+
+pub const TRIPLE: &str = "amdgcn-amd-amdhsa";
+
+/// The release that this layer is written for. The C API's enums differ in others.
+pub const RELEASE: u32 = crate::target::BUILT_IN_RELEASE;
+
+#[derive(Default)]
+pub struct Diagnostics {
+    pub errors: Vec<String>,
+    pub remarks: String,
+}
+
+pub struct Session {
+    pub context: Context,
+    // Boxed, because the context holds its address. It is dropped after the context.
+    diagnostics: Box<RefCell<Diagnostics>>,
+}
+
+impl Session {
+    pub fn new() -> Result<Self, String> {
+        let (major, minor, _) = inkwell::support::get_llvm_version();
+        if major != RELEASE {
+            return Err(format!(
+                "this build is linked with LLVM {major}.{minor}: install LLVM {RELEASE} and rebuild"
+            ));
+        }
+        static START: Once = Once::new();
+        START.call_once(|| Target::initialize_amd_gpu(&InitializationConfig::default()));
+        let session = Self { context: Context::create(), diagnostics: Box::default() };
+        let sink: *const RefCell<Diagnostics> = &*session.diagnostics;
+        // SAFETY: `sink` outlives the context. Without a handler, LLVM exits on an error.
+        unsafe {
+            LLVMContextSetDiagnosticHandler(session.context.raw(), Some(collect), sink.cast_mut().cast())
+        };
+        Ok(session)
+    }
+
+    pub fn take_diagnostics(&self) -> Diagnostics {
+        self.diagnostics.take()
+    }
+}
+
+extern "C" fn collect(info: LLVMDiagnosticInfoRef, sink: *mut c_void) {
+    // SAFETY: `sink` is the one that `Session::new` registered, and the description is freed once.
+    let (sink, severity, text) = unsafe {
+        let description = LLVMGetDiagInfoDescription(info);
+        let text = CStr::from_ptr(description).to_string_lossy().into_owned();
+        LLVMDisposeMessage(description);
+        (&*sink.cast::<RefCell<Diagnostics>>(), LLVMGetDiagInfoSeverity(info), text)
+    };
+    let mut sink = sink.borrow_mut();
+    match severity {
+        LLVMDiagnosticSeverity::LLVMDSError => sink.errors.push(text),
+        LLVMDiagnosticSeverity::LLVMDSRemark => sink.remarks.extend([text.as_str(), "\n"]),
+        _ => {}
+    }
+}
+
+/// Sets options as on `llc`'s command line. They hold for the whole process.
+pub fn set_options(options: impl IntoIterator<Item = String>) {
+    let words = ["scratchlint-llvm".to_owned()].into_iter().chain(options);
+    let words: Vec<CString> = words.filter_map(|word| CString::new(word).ok()).collect();
+    let pointers: Vec<_> = words.iter().map(|word| word.as_ptr()).collect();
+    // SAFETY: the array holds that many C strings, which LLVM copies.
+    unsafe { LLVMParseCommandLineOptions(pointers.len() as i32, pointers.as_ptr(), c"".as_ptr()) };
+}
+
+pub fn machine(processor: &str, features: &str, opt_level: u8) -> Result<TargetMachine, String> {
+    let level = match opt_level {
+        0 => OptimizationLevel::None,
+        1 => OptimizationLevel::Less,
+        2 => OptimizationLevel::Default,
+        _ => OptimizationLevel::Aggressive,
+    };
+    let triple = TargetTriple::create(TRIPLE);
+    let target = Target::from_triple(&triple).map_err(|_| "this LLVM was built without the AMDGPU target")?;
+    let machine = target.create_target_machine(
+        &triple,
+        processor,
+        features,
+        level,
+        RelocMode::Default,
+        CodeModel::Default,
+    );
+    machine.ok_or_else(|| format!("LLVM cannot generate code for {processor}"))
+}
