@@ -1,5 +1,60 @@
 //! The *reported* figures, predicted: a model of one release of LLVM's back end, quirks included.
+//!
+//! The steps follow the back end's own: LDS is laid out, allocas are promoted, calls are lowered,
+//! frames are laid out callees first, and sizes and flags travel up the call graph.
 
+mod attributes;
+mod convention;
+mod descriptor;
+mod frame;
+mod lds;
+mod order;
 mod prediction;
+mod promotion;
+mod propagation;
+mod refusals;
+mod saves;
+mod sharing;
+mod subtarget;
 
+pub use attributes::{attribute_ruled_out_by, infer_attributes};
 pub use prediction::*;
+pub use refusals::{excesses, refusals};
+
+use crate::program::Program;
+use crate::target::Toolchain;
+
+/// Decides where stack objects go, which calls are tail calls, and each function's own frame.
+pub fn lower(program: &mut Program, toolchain: &Toolchain) -> Lowered {
+    let mut lds = lds::allocate(program, toolchain.release());
+    promotion::promote(program, toolchain, &mut lds);
+    for function in program.functions.iter_mut().filter(|function| function.is_defined) {
+        convention::lower_calls(function, toolchain);
+        sharing::share_slots(function);
+    }
+    frame::lay_out_all(program, toolchain);
+    Lowered { lds }
+}
+
+/// What [`lower`] decided that a [`Program`] does not hold.
+pub struct Lowered {
+    /// For each kernel, in module order.
+    lds: Vec<lds::KernelLds>,
+}
+
+/// Carries the program's frames, laid out or measured, up to its kernels.
+pub fn predict(program: &Program, lowered: Lowered, toolchain: &Toolchain) -> Prediction {
+    let (usage, dropped_calls) = propagation::propagate(program, toolchain);
+    let kernel = |lds: lds::KernelLds| KernelPrediction {
+        function: lds.kernel,
+        figures: descriptor::figures(
+            &program[lds.kernel],
+            &usage[lds.kernel.0],
+            lds.total_bytes(),
+            toolchain,
+        ),
+        lds: lds.shares,
+        unallocated_lds: lds.unallocated,
+    };
+    Prediction { kernels: lowered.lds.into_iter().map(kernel).collect(), usage, dropped_calls }
+}

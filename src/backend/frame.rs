@@ -1,0 +1,158 @@
+//! A function's own frame: what is placed in it, in which order, and with what padding.
+
+use super::convention::WORD;
+use super::order;
+use super::saves::{self, Saves};
+use crate::program::{Frame, FrameParts, FrameSize, Function, Placement, Program, StackObject};
+use crate::target::{EvaluationOrder, Toolchain};
+
+/// Offsets stop growing here, far above any limit, so that no input can make them wrap.
+pub const LARGEST: u64 = 1 << 48;
+const STACK_ALIGN: u64 = 16;
+
+/// Code is generated callees first, and a caller keeps what it can in registers that they leave alone.
+pub fn lay_out_all(program: &mut Program, toolchain: &Toolchain) {
+    let mut clobbers = saves::Clobbers::new(program);
+    for id in order::evaluation(program, EvaluationOrder::Components) {
+        let saves = clobbers.allocate(program, id, toolchain);
+        program[id].frame = lay_out(&program[id], &saves, toolchain);
+    }
+}
+
+fn lay_out(function: &Function, saves: &Saves, toolchain: &Toolchain) -> Frame {
+    if function.body.is_naked {
+        return Frame { size: FrameSize::Exact(0), parts: FrameParts::default() };
+    }
+    let plan = Plan::new(function, saves, toolchain);
+    // Accesses too far for an offset get a base register, and the objects are then placed as one block.
+    let as_block = plan.size(true);
+    let bytes = if toolchain.optimizes() && plan.needs_base_register() { as_block } else { plan.size(false) };
+    let is_settled = as_block == plan.size(false) || !plan.is_large();
+
+    let is_sure = |object: &StackObject| match object.placement {
+        Placement::Frame => object.usage.is_pinned || (!toolchain.optimizes() && object.usage.is_accessed),
+        Placement::Dynamic { .. } => object.usage.is_pinned,
+        Placement::Removed => !object.usage.is_accessed,
+        Placement::SharedWith(_) | Placement::Lds { .. } => false,
+    };
+    // Sharing depends on the order of machine instructions, which IR shows only roughly.
+    let may_share = function.objects.iter().filter(|object| object.usage.has_markers).count() >= 2
+        && toolchain.optimizes();
+    let is_exact = saves.is_certain && is_settled && !may_share && function.objects.iter().all(is_sure);
+    Frame {
+        size: if is_exact { FrameSize::Exact(bytes) } else { FrameSize::Estimate(bytes) },
+        parts: plan.parts(),
+    }
+}
+
+struct Plan<'a> {
+    function: &'a Function,
+    saves: &'a Saves,
+    toolchain: &'a Toolchain,
+    /// The objects that have a slot, each with its size and alignment.
+    slots: Vec<(&'a StackObject, u64, u64)>,
+    align: u64,
+}
+
+impl<'a> Plan<'a> {
+    fn new(function: &'a Function, saves: &'a Saves, toolchain: &'a Toolchain) -> Self {
+        let align_of = |object: &StackObject| {
+            let preferred = object.usage.preferred_align.min(STACK_ALIGN);
+            let align = if toolchain.release().prefers_type_alignment {
+                object.align.max(preferred)
+            } else {
+                object.align
+            };
+            if function.attribute("no-realign-stack").is_some() { align.min(STACK_ALIGN) } else { align }
+        };
+        let placed = function.objects.iter().filter(|object| object.placement == Placement::Frame);
+        let slots: Vec<_> =
+            placed.map(|object| (object, object.bytes.unwrap_or(0).max(1), align_of(object))).collect();
+        let dynamic =
+            function.objects.iter().filter(|object| matches!(object.placement, Placement::Dynamic { .. }));
+        let aligns = slots
+            .iter()
+            .map(|&(_, _, align)| align)
+            .chain(dynamic.map(align_of).filter(|&align| align > STACK_ALIGN));
+        let align = aligns.chain(function.body.forced_align).fold(WORD, u64::max);
+        Self { function, saves, toolchain, slots, align }
+    }
+
+    fn parts(&self) -> FrameParts {
+        let parts = FrameParts {
+            allocas: self.slots.iter().map(|&(_, bytes, _)| bytes).fold(0, u64::saturating_add),
+            stack_arguments: self.function.body.stack_argument_bytes,
+            saved_registers: self.saves.callee_saved_bytes + self.saves.lane_holder_bytes,
+            spills: self.saves.spill_bytes,
+            emergency_slot: 0,
+        };
+        let has_objects = parts.sum() > 0 || self.function.has_dynamic_alloca();
+        FrameParts { emergency_slot: if has_objects { WORD } else { 0 }, ..parts }
+    }
+
+    fn moves_stack_pointer(&self) -> bool {
+        self.function.has_dynamic_alloca() || self.function.calls.iter().any(|call| !call.is_tail)
+    }
+
+    fn is_realigned(&self) -> bool {
+        !self.function.is_kernel && (self.align > STACK_ALIGN || self.function.body.forced_align.is_some())
+    }
+
+    fn round(&self, offset: u64) -> u64 {
+        let is_aligned_for_calls = self.moves_stack_pointer() || self.is_realigned();
+        offset.next_multiple_of(if is_aligned_for_calls { self.align.max(STACK_ALIGN) } else { self.align })
+    }
+
+    fn offset_limit(&self) -> u64 {
+        1 << self.toolchain.hardware().scratch_offset_bits
+    }
+
+    /// The back end's own estimate, which leaves out incoming arguments and puts saved registers last.
+    fn is_large(&self) -> bool {
+        let saved = self.saves.callee_saved_bytes + self.saves.lane_holder_bytes + self.saves.spill_bytes;
+        let end = self
+            .slots
+            .iter()
+            .fold(0, |offset, &(_, bytes, align)| place(offset, bytes, 1).next_multiple_of(align));
+        self.round(place(end, saved + WORD, WORD)) > self.offset_limit()
+    }
+
+    fn needs_base_register(&self) -> bool {
+        let (mut offset, mut far) = (0, 0);
+        for &(object, bytes, align) in &self.slots {
+            let start = place(offset, 0, align);
+            far += object
+                .usage
+                .far_offsets
+                .iter()
+                .flatten()
+                .filter(|&&within| start.saturating_add(within) >= self.offset_limit())
+                .count();
+            offset = place(offset, bytes, align);
+        }
+        far >= 2
+    }
+
+    fn size(&self, objects_as_block: bool) -> u64 {
+        let release = self.toolchain.release();
+        let parts = self.parts();
+        let slot_is_first = (self.function.is_kernel && release.kernel_slot_first)
+            || (release.slot_first_in_large_frames && self.is_large());
+        let (early_slot, late_slot) =
+            if slot_is_first { (parts.emergency_slot, 0) } else { (0, parts.emergency_slot) };
+
+        let mut offset = parts.stack_arguments + self.saves.callee_saved_bytes + early_slot;
+        if objects_as_block {
+            offset = self.slots.iter().map(|&(_, _, align)| place(offset, 0, align)).fold(offset, u64::max);
+        }
+        offset = self.slots.iter().fold(offset, |offset, &(_, bytes, align)| place(offset, bytes, align));
+        offset = place(offset, self.saves.spill_bytes + self.saves.lane_holder_bytes + late_slot, WORD);
+        // A function that must align its frame itself reserves the room to do it.
+        self.round(offset) + if self.is_realigned() { self.align } else { 0 }
+    }
+}
+
+/// Where something ends that is placed at or after `offset`.
+fn place(offset: u64, bytes: u64, align: u64) -> u64 {
+    offset.next_multiple_of(align).saturating_add(bytes).min(LARGEST)
+}

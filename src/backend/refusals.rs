@@ -1,0 +1,69 @@
+//! What `llc` would refuse to compile. The figures are still shown, with these as notes.
+
+use super::convention::variadic_bytes;
+use crate::program::{Figures, Function, Linkage, Placement, Program, components};
+use crate::symbol::short_name;
+use crate::target::{Construct, Toolchain};
+
+/// One note for each kind of construct in the module that this release cannot compile.
+pub fn refusals(program: &Program, toolchain: &Toolchain) -> Vec<String> {
+    let llvm = toolchain.llvm.value;
+    let first = |has: &dyn Fn(&Function) -> bool| program.functions.iter().find(|function| has(function));
+    let dynamic = |function: &Function, is_sized: bool| {
+        function.objects.iter().any(|object| {
+            matches!(object.placement, Placement::Dynamic { .. }) && object.bytes.is_some() == is_sized
+        })
+    };
+    let find = |construct: &Construct| {
+        let (function, what) = match construct {
+            Construct::IndirectCall => (
+                first(&|function| function.direct_callees().count() < function.calls.len()),
+                "an indirect call",
+            ),
+            Construct::CallCycle => (member_of_a_cycle(program), "mutual recursion"),
+            Construct::VariableAlloca => {
+                (first(&|function| dynamic(function, false)), "an alloca of variable size")
+            }
+            Construct::LateAlloca => {
+                (first(&|function| dynamic(function, true)), "an alloca outside the entry block")
+            }
+            Construct::VariadicCall => (
+                first(&|function| function.body.sites.iter().any(|site| variadic_bytes(&site.interface) > 0)),
+                "a variadic call",
+            ),
+        };
+        function.map(|function| {
+            format!("LLVM {llvm} cannot compile {what}, which `{}` has", short_name(&function.name))
+        })
+    };
+    let mut notes: Vec<String> = toolchain.release().refuses.iter().filter_map(find).collect();
+    let mut callees = program.functions.iter().flat_map(Function::direct_callees).map(|id| &program[id]);
+    if let Some(callee) = callees.find(|callee| callee.linkage == Linkage::AvailableExternally) {
+        let name = short_name(&callee.name);
+        notes.push(format!(
+            "most releases crash on a call to an available_externally function; `{name}` is taken as external"
+        ));
+    }
+    notes
+}
+
+fn member_of_a_cycle(program: &Program) -> Option<&Function> {
+    let edges = program.ids().flat_map(|id| program[id].direct_callees().map(move |callee| (id.0, callee.0)));
+    let cycle = components(program.functions.len(), edges).into_iter().find(|members| members.len() > 1)?;
+    program.functions.get(*cycle.first()?)
+}
+
+/// A note for each of a kernel's figures that is over the processor's limit.
+pub fn excesses(figures: &Figures, toolchain: &Toolchain) -> Vec<String> {
+    let hardware = toolchain.hardware();
+    let limits = [
+        ("scratch", figures.scratch_bytes, hardware.max_scratch_bytes(figures.wave_size)),
+        ("LDS", figures.lds_bytes, hardware.lds_bytes),
+    ];
+    let over = limits.into_iter().filter(|(_, bytes, limit)| bytes > limit);
+    let processor = &toolchain.cpu.value.processor;
+    over.map(|(what, bytes, limit)| {
+        format!("llc refuses it: {bytes} bytes of {what} are over the {limit} that {processor} allows")
+    })
+    .collect()
+}
