@@ -6,7 +6,7 @@ use super::*;
 use crate::program::{Call, Callee, Figures, Frame, FrameSize, Function};
 
 fn call(callee: Callee, is_tail: bool) -> Call {
-    Call { callee, is_tail, is_cold: false, locations: Vec::new() }
+    Call { is_tail, ..Call::to(callee) }
 }
 
 fn function(index: usize, bytes: u64, calls: Vec<Call>) -> Function {
