@@ -19,17 +19,42 @@ pub fn join(
         by_name.entry(entry.name()).or_default().entries.push_back(entry);
     }
     let mut kernels = Vec::with_capacity(descriptors.len());
+    let mut all_have_entries = true;
     for (name, figures) in descriptors {
         let entry = by_name.get_mut(name).and_then(|records| records.take_for(&figures));
+        all_have_entries &= entry.is_some();
         kernels.push(kernel(name, figures, entry));
     }
-    if by_name.values().any(|records| !records.has_descriptor)
-        && let Some(entry) = entries.iter().find(|entry| !by_name[entry.name()].has_descriptor)
-    {
-        let name = String::from_utf8_lossy(entry.name());
-        return Err(format!("the metadata lists the kernel `{name}`, but its descriptor is missing"));
+    if by_name.values().any(|records| !records.has_descriptor) {
+        for entry in entries.iter().filter(|entry| !by_name[entry.name()].has_descriptor) {
+            // Stripping removes symbols, but only damage renames one.
+            let kernel = from_metadata(entry).filter(|_| all_have_entries).ok_or_else(|| {
+                let name = String::from_utf8_lossy(entry.name());
+                format!("it is damaged: the metadata lists the kernel `{name}`, which has no descriptor")
+            })?;
+            kernels.push(kernel);
+        }
     }
     Ok(kernels)
+}
+
+fn from_metadata(entry: &Entry<'_>) -> Option<CompiledKernel> {
+    let scratch_bytes = entry.scratch_bytes?;
+    let figures = Figures {
+        scratch_bytes,
+        scratch_exact: true,
+        dynamic_stack: entry.dynamic_stack,
+        private_segment_enabled: scratch_bytes > 0 || entry.dynamic_stack == Some(true),
+        lds_bytes: entry.lds_bytes?,
+        wave_size: entry.wave_size?,
+        ..Figures::default()
+    };
+    let mut kernel = kernel(entry.name(), figures, Some(entry));
+    kernel.notes.push(
+        "no symbol leads to its descriptor, so its figures are the metadata's and flat scratch init is not known"
+            .into(),
+    );
+    Some(kernel)
 }
 
 /// The entries of one name. Linking keeps every object's note, even for the copies of a template that it drops.

@@ -58,6 +58,10 @@ pub struct ZipMember<'a> {
 pub fn zip_members(bytes: &[u8]) -> Result<Vec<Piece<'_>>, String> {
     let damaged = |cause| damaged("zip file", cause);
     let archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
+    if archive.offset() != 0 {
+        // What was found is then the directory of a zip file stored within this one.
+        return Err(super::fields::damaged("zip file", "its directory is missing"));
+    }
     if archive.len() as u64 > limits::MEMBERS {
         return Err(limits::too_many_members());
     }

@@ -18,6 +18,8 @@ const TAR_MAGIC_AT: u64 = 257;
 /// gzip, xz, zstd, bzip2 and 7-Zip.
 const COMPRESSORS: [&[u8]; 5] =
     [b"\x1f\x8b\x08", b"\xfd7zXZ\0", b"\x28\xb5\x2f\xfd", b"BZh91AY", b"7z\xbc\xaf"];
+/// The function with which a host program hands its device code to the runtime.
+const HIP_REGISTRATION: &[u8] = b"__hipRegisterFatBinary";
 const ARCHIVE_MAGIC: &[u8] = b"!<arch>\n";
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 
@@ -31,6 +33,8 @@ pub enum Form {
     Ir,
     /// Text or bitcode with another triple, or with no sign of what it is for.
     OtherIr,
+    /// The host's bitcode, as from `-flto`, which holds device code as a constant.
+    EmbeddingIr,
     Spirv,
     Host,
     /// One or more bundles, compressed bundles or offload binaries.
@@ -89,9 +93,7 @@ fn by_magic(bytes: &[u8]) -> Option<Form> {
         [] => Form::Empty,
         _ if starts(ELFMAG) => elf(bytes),
         _ if bundle::starts(bytes) => Form::Bundles,
-        _ if starts(bitcode::MAGIC) => {
-            bitcode::triple(bytes).map_or(Form::Stub, |triple| Form::of_triple(&triple))
-        }
+        _ if starts(bitcode::MAGIC) => of_bitcode(bytes),
         _ if starts(bitcode::WRAPPER_MAGIC) => Form::OtherIr,
         _ if starts(kpack::MAGIC) => Form::Kpack,
         _ if starts(ARCHIVE_MAGIC) || starts(b"!<thin>\n") => Form::StaticArchive,
@@ -104,6 +106,13 @@ fn by_magic(bytes: &[u8]) -> Option<Form> {
         _ if bytes.len() > 2 && magics.iter().any(|magic| magic.starts_with(bytes)) => Form::Stub,
         _ => return None,
     })
+}
+
+fn of_bitcode(bytes: &[u8]) -> Form {
+    match bitcode::triple(bytes).map_or(Form::Stub, |triple| Form::of_triple(&triple)) {
+        Form::OtherIr if memchr::memmem::find(bytes, HIP_REGISTRATION).is_some() => Form::EmbeddingIr,
+        form => form,
+    }
 }
 
 fn elf(bytes: &[u8]) -> Form {

@@ -9,6 +9,7 @@ pub enum Skip {
     Spirv,
     OtherTarget,
     Unopened,
+    Embedded,
     EarlierStage,
     /// A library whose kpack archive is read in its own right.
     KpackUser,
@@ -38,6 +39,9 @@ impl PassedOver {
                 Skip::Spirv => format!("SPIR-V module{s}: {SPIRV_HAS_NO_FIGURES}"),
                 Skip::OtherTarget => format!("module{s} for a target other than AMDGPU with HSA"),
                 Skip::Unopened => format!("tar or compressed file{s}, which must be unpacked to be read"),
+                Skip::Embedded => {
+                    format!("host bitcode file{s}, whose device code can be read after linking")
+                }
                 Skip::EarlierStage => {
                     format!("intermediate file{s} whose compiled form lies in the same folder")
                 }

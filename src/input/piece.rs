@@ -10,6 +10,9 @@ use super::compression::Compressed;
 use super::passed::Skip;
 use crate::target::Target;
 
+/// Every source within a piece repeats its label. No file system has longer paths.
+const LONGEST_LABEL: usize = 4096;
+
 pub struct Piece<'a> {
     /// Its step in a source. Empty if the container's own name says enough.
     pub label: String,
@@ -45,8 +48,8 @@ pub enum Role {
 }
 
 impl<'a> Piece<'a> {
-    pub fn new(label: impl Into<String>, data: Data<'a>, role: Role) -> Self {
-        Self { label: label.into(), data, role, target: None }
+    pub fn new(label: impl AsRef<str>, data: Data<'a>, role: Role) -> Self {
+        Self { label: label.as_ref().chars().take(LONGEST_LABEL).collect(), data, role, target: None }
     }
 
     /// The rest of a container, after the last piece that could be listed.
@@ -68,7 +71,7 @@ impl<'a> Piece<'a> {
             return Some(Self::new(id, data, Role::Member));
         };
         let label = target.as_ref().map_or_else(|| id.to_owned(), Target::to_string);
-        Some(Self { label, data, role: Role::Device, target })
+        Some(Self { target, ..Self::new(label, data, Role::Device) })
     }
 
     /// Roughly how much work it is.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 /// Triton's cache, latest first.
 const TRITON: [&str; 3] = ["hsaco", "amdgcn", "llir"];
 /// Clang's `-save-temps`, latest first. Any other ending is earlier still.
-const SAVE_TEMPS: [&str; 3] = ["out", "o", "s"];
+const SAVE_TEMPS: [&str; 4] = ["out", "o", "s", "bc"];
 const SAVE_TEMPS_MARK: &str = "-amdgcn-amd-amdhsa";
 
 /// For each path, whether a later stage of the same code is among the others.

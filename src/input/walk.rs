@@ -120,12 +120,16 @@ impl<T: Send> Walk<'_, T> {
             Form::Spirv if site.role == Role::Named => fail(SPIRV_HAS_NO_FIGURES),
             Form::Spirv => skip(Skip::Spirv),
             Form::OtherCodeObject if may_be_unrelated => skip(Skip::OtherTarget),
+            Form::EmbeddingIr if may_be_unrelated => skip(Skip::Embedded),
             Form::Tarball if may_be_unrelated => skip(Skip::Unopened),
             _ if may_be_unrelated => skip(Skip::Unrelated),
             // Their readers say what is wrong with these.
             Form::OtherCodeObject => code(Content::CodeObject),
             Form::OtherIr => code(Content::Ir),
             Form::Unknown if name.ends_with(".ll") => code(Content::Ir),
+            Form::EmbeddingIr => {
+                fail("it is the host's bitcode, whose device code can be read once it is linked")
+            }
             Form::Empty => fail("the file is empty"),
             Form::Tarball => fail("it is a tar or compressed file; unpack it first"),
             Form::Utf16 => fail("it is UTF-16 text; save it as UTF-8"),
