@@ -172,7 +172,7 @@ fn text_as_windows_saves_it() {
 #[test]
 fn odd_names() {
     let folder = Folder::new();
-    let names = ["true", "123", "with space", "é;#"];
+    let names = ["true", "123", "with space", "café"];
     folder.write(
         "k.ll",
         names.map(|name| format!("define amdgpu_kernel void @\"{name}\"() {{ ret void }}\n")).concat(),

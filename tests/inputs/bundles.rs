@@ -18,7 +18,7 @@ fn clangs_bundles_plain_and_compressed() {
 #[test]
 fn the_bundler_does_not_align_its_entries() {
     let folder = project();
-    folder.run(&format!("clang-offload-bundler-22 -type=o -targets={GFX90A} -input=k.co -output=k.hipfb"));
+    folder.run(&format!("clang-offload-bundler-22 -type=bc -targets={GFX90A} -input=k.co -output=k.hipfb"));
     assert_ne!(position(&folder.read("k.hipfb"), b"\x7fELF") % 8, 0);
     holds(&folder, "k.hipfb", &["k.hipfb(gfx90a)"]);
 }

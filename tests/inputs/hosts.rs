@@ -37,7 +37,8 @@ fn relocatable_device_code_once_linked() {
     let folder = project();
     hip(&folder, "-c -fgpu-rdc -o k.o");
     folder.run("clang-22 -fgpu-rdc --hip-link -no-hip-rt --offload-arch=gfx90a -shared k.o -o lib.so");
-    holds(&folder, "lib.so", &["lib.so(gfx90a)"]);
+    folder.run("llvm-objdump-22 --offloading lib.so");
+    assert_eq!(figures(&kernels(&folder, "lib.so")), readelf(&folder, &format!("lib.so.0.{GFX90A}")));
 }
 
 #[test]

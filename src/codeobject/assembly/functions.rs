@@ -182,7 +182,7 @@ impl<'a> Graph<'a> {
             }
         };
         let locations = site.position.and_then(|operands| self.location(operands)).into_iter().collect();
-        Call { callee, is_tail: site.is_tail, is_cold: false, locations }
+        Call { is_tail: site.is_tail, locations, ..Call::to(callee) }
     }
 
     /// From the file number, line and column of a `.loc`.
