@@ -41,8 +41,8 @@ fn unbounded(stacks: &Stacks<'_>, function: FunctionId, kernel: &Kernel) -> Opti
         CauseKind::ExternalCall => format!("`{name}` is defined elsewhere"),
         CauseKind::IndirectCall => format!("`{name}` calls through a pointer"),
         CauseKind::DynamicAlloca => format!("`{name}` allocates stack as it runs"),
-        CauseKind::AssemblyCall => format!("`{name}` makes a call in inline assembly"),
         CauseKind::MissingNorecurse => format!("`{name}` is not marked norecurse"),
+        other => format!("{} in `{name}`", other.label()),
     };
     if !cause.is_certain {
         message.insert_str(0, "probably ");

@@ -67,7 +67,7 @@ pub fn was_perhaps_dynamic(old: &Record, new: &Record) -> bool {
     };
     // The oldest releases add nothing for recursion, and an unnamed compiler may be one of them.
     let left_no_trace = match old.build.llvm {
-        Some(_) => !old.build.release().covs.contains(&5),
+        Some(_) => !old.build.release().unmarked_callee_costs_guess,
         None => before == after,
     };
     old.may_hold_call_guess()

@@ -17,7 +17,7 @@ pub struct Snapshot {
 }
 
 /// The conditions that give a kernel's figures their meaning.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Build {
     pub target: Target,
     pub origin: Origin,
@@ -72,19 +72,6 @@ impl Build {
 
     pub fn may_have_agprs(&self) -> bool {
         self.target.hardware().agprs != Agprs::None
-    }
-}
-
-impl Ord for Build {
-    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
-        let rest = |build: &Self| (build.origin as u8, build.cov, build.llvm);
-        (&self.target, rest(self)).cmp(&(&other.target, rest(other)))
-    }
-}
-
-impl PartialOrd for Build {
-    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
-        Some(self.cmp(other))
     }
 }
 
