@@ -25,6 +25,8 @@ pub struct Listing<'a> {
     /// By the number that `.file` gives it.
     pub files: FxHashMap<i64, Location>,
     pub has_macros: bool,
+    /// A compiler wrote it, so it keeps to the calling convention.
+    pub is_generated: bool,
 }
 
 /// A kernel's `.amdhsa_kernel` or `.amd_kernel_code_t` block.
@@ -61,7 +63,6 @@ struct Reader<'a> {
     open_block: Option<Block<'a>>,
     /// How many `.macro`, `.if` and the like are open.
     conditions: usize,
-    is_generated: bool,
     last_label: &'a str,
 }
 
@@ -89,7 +90,7 @@ impl<'a> Listing<'a> {
             }
         }
         // A compiler ends every file with the metadata.
-        let lacks_metadata = reader.is_generated && reader.listing.metadata.is_empty();
+        let lacks_metadata = reader.listing.is_generated && reader.listing.metadata.is_empty();
         let is_for_hsa = reader.listing.target.is_none_or(|target| target.contains("amdhsa"));
         if reader.open_block.is_some() || metadata_start.is_some() || (lacks_metadata && is_for_hsa) {
             return Err("the assembly is cut short: it ends before its kernel metadata does".into());
@@ -156,7 +157,7 @@ impl<'a> Reader<'a> {
 
     fn label(&mut self, name: &'a str) {
         self.last_label = name;
-        self.is_generated |= name.starts_with(".Lfunc_end");
+        self.listing.is_generated |= name.starts_with(".Lfunc_end");
         if self.functions.remove(name) {
             self.listing.bodies.push(Body { name, statements: Vec::new(), scratch_size: None });
             self.in_body = true;

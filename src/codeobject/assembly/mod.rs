@@ -6,6 +6,7 @@ mod expression;
 mod frames;
 mod functions;
 mod listing;
+mod registers;
 mod syntax;
 
 use expression::Symbols;
@@ -36,8 +37,11 @@ pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
     if listing.has_macros {
         notes.push("its functions and calls are not read, since macros and conditions may hide some".into());
     }
-    let program = (!listing.has_macros)
-        .then(|| functions::program(&listing, &mut kernels, &mut symbols, target.hardware(), version));
+    let program = (!listing.has_macros).then(|| {
+        let mut program = functions::program(&listing, &mut kernels);
+        frames::add(&mut program, &listing, &kernels, &mut symbols, target.hardware(), version);
+        program
+    });
     Ok(CodeObject {
         // Unlike an ELF header, the text does not tell the placeholder from the real processor of that name.
         names_processor: target.processor != DEFAULT_PROCESSOR,
