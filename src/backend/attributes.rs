@@ -1,11 +1,155 @@
-//! The attributes that the AMDGPU attributor infers.
+//! The attributes that the AMDGPU attributor infers: some flow from kernels down, some from leaves up.
 
-use crate::program::{Attributes, Program};
-use crate::target::Toolchain;
+use super::lds;
+use super::subtarget::{LARGEST_WORK_GROUP, Subtarget};
+use crate::program::{Attributes, Callee, Function, FunctionId, Linkage, Program, components};
+use crate::target::{AgprAttribute, Agprs, Attributor, Toolchain};
 
-/// The attributes that this release's attributor infers, by function id.
-pub fn infer_attributes(program: &Program, _toolchain: &Toolchain) -> Vec<Attributes> {
-    vec![Attributes::new(); program.functions.len()]
+const WORK_GROUP_SIZE: &str = "amdgpu-flat-work-group-size";
+const UNIFORM: &str = "uniform-work-group-size";
+const NO_FLAT_SCRATCH_INIT: &str = "amdgpu-no-flat-scratch-init";
+const NO_AGPR: &str = "amdgpu-no-agpr";
+const AGPR_ALLOC: &str = "amdgpu-agpr-alloc";
+const NO_LDS_KERNEL_ID: &str = "amdgpu-no-lds-kernel-id";
+
+const ANY_SIZE: (u32, u32) = (1, LARGEST_WORK_GROUP);
+/// The need of code that cannot be seen.
+const UNKNOWN: u32 = u32::MAX;
+
+/// The attributes that follow from the code alone, by function id.
+///
+/// What a defined function claims about its own needs is not taken on trust.
+pub fn infer_attributes(program: &Program, toolchain: &Toolchain) -> Vec<Attributes> {
+    Inference { program, toolchain, trusts_claims: false }.run()
+}
+
+/// The attributes that the functions reach instruction selection with, by function id: what the
+/// attributor leaves, less what LDS lowering takes away again.
+pub fn final_attributes(program: &Program, toolchain: &Toolchain) -> Vec<Attributes> {
+    let mut attributes = Inference { program, toolchain, trusts_claims: true }.run();
+    let mut pending: Vec<FunctionId> = lds::allocate(program, toolchain.release()).iter().filter(|lds| lds.uses_table).map(|lds| lds.kernel).collect();
+    let mut seen = vec![false; attributes.len()];
+    while let Some(id) = pending.pop() {
+        if !std::mem::replace(&mut seen[id.0], true) {
+            attributes[id.0].remove(NO_LDS_KERNEL_ID);
+            pending.extend(program[id].direct_callees());
+        }
+    }
+    attributes
+}
+
+struct Inference<'a> {
+    program: &'a Program,
+    toolchain: &'a Toolchain,
+    trusts_claims: bool,
+}
+
+impl Inference<'_> {
+    fn run(&self) -> Vec<Attributes> {
+        let release = self.toolchain.release();
+        let mut inferred = vec![Attributes::new(); self.program.functions.len()];
+        if release.attributor == Attributor::None {
+            return inferred;
+        }
+        let mut record = |name: &str, values: Vec<Option<String>>| {
+            for ((attributes, value), function) in inferred.iter_mut().zip(values).zip(&self.program.functions) {
+                let kept = function.attribute(name).filter(|_| self.trusts_claims).map(str::to_owned);
+                attributes.extend(value.filter(|_| is_amendable(function)).or(kept).map(|value| (name.to_owned(), value)));
+            }
+        };
+        let flag = |needs: Vec<u32>| needs.into_iter().map(|need| (need == 0).then(String::new)).collect();
+
+        let sizes = self.work_group_sizes().into_iter();
+        record(WORK_GROUP_SIZE, sizes.map(|range| range.filter(|&range| range != ANY_SIZE).map(|(least, most)| format!("{least},{most}"))).collect());
+        record(UNIFORM, self.uniformity().into_iter().map(|is_uniform| Some(is_uniform.to_string())).collect());
+        if release.infers_no_flat_scratch_init {
+            record(NO_FLAT_SCRATCH_INIT, flag(self.needs(NO_FLAT_SCRATCH_INIT, |function| function.body.casts_private_to_flat.into())));
+        }
+        if release.infers_no_lds_kernel_id {
+            let reads_id = |function: &Function| function.body.intrinsics.iter().any(|name| name == "llvm.amdgcn.lds.kernel.id").into();
+            record(NO_LDS_KERNEL_ID, flag(self.needs(NO_LDS_KERNEL_ID, reads_id)));
+        }
+        let agprs = |name| self.needs(name, |function| function.body.agprs_needed);
+        let count = |name, most: u32| agprs(name).into_iter().map(|need| (need <= most).then(|| need.to_string())).collect();
+        match release.agpr_attribute {
+            AgprAttribute::NoAgpr => record(NO_AGPR, flag(agprs(NO_AGPR))),
+            AgprAttribute::AllocZero => record(AGPR_ALLOC, count(AGPR_ALLOC, 0)),
+            AgprAttribute::AllocCount if self.toolchain.hardware().agprs == Agprs::Unified => record(AGPR_ALLOC, count(AGPR_ALLOC, UNKNOWN - 1)),
+            AgprAttribute::AllocCount | AgprAttribute::None => {}
+        }
+        inferred
+    }
+
+    fn direct_calls(&self) -> impl Iterator<Item = (usize, usize)> {
+        let program = self.program;
+        program.ids().flat_map(move |id| program[id].direct_callees().map(move |callee| (id.0, callee.0)))
+    }
+
+    /// The most that each function or anything it calls needs. `claim` states a need, and is then final.
+    fn needs(&self, claim: &str, own: impl Fn(&Function) -> u32) -> Vec<u32> {
+        let functions = &self.program.functions;
+        let claimed = |function: &Function| {
+            let value = function.attribute(claim).filter(|_| self.trusts_claims || !function.is_defined)?;
+            Some(value.split(',').next()?.parse().unwrap_or(0))
+        };
+        let is_opaque = |function: &Function| !is_amendable(function) || function.calls.iter().any(|call| matches!(call.callee, Callee::Indirect { .. }));
+        let fixed = |function: &Function| claimed(function).or(is_opaque(function).then_some(UNKNOWN));
+        let mut needs: Vec<u32> = functions.iter().map(|function| fixed(function).unwrap_or_else(|| own(function))).collect();
+        let edges = self.direct_calls().filter(|&(caller, _)| fixed(&functions[caller]).is_none());
+        spread(&mut needs, edges.collect(), u32::max);
+        needs
+    }
+
+    /// The edges from each function whose callers are all known, to those callers.
+    fn to_callers(&self, is_open: impl Fn(&Function) -> bool) -> Vec<(usize, usize)> {
+        let functions = &self.program.functions;
+        let edges = self.direct_calls().filter(|&(_, callee)| has_known_callers(&functions[callee]) && is_open(&functions[callee]));
+        edges.map(|(caller, callee)| (callee, caller)).collect()
+    }
+
+    fn uniformity(&self) -> Vec<bool> {
+        let start = |function: &Function| if function.is_kernel { function.attribute(UNIFORM) == Some("true") } else { has_known_callers(function) };
+        let mut is_uniform: Vec<bool> = self.program.functions.iter().map(start).collect();
+        spread(&mut is_uniform, self.to_callers(|_| true), |one, other| one && other);
+        is_uniform
+    }
+
+    /// The smallest range that covers each function's callers. `None` for one that nothing calls.
+    fn work_group_sizes(&self) -> Vec<Option<(u32, u32)>> {
+        let own = |function: &Function| Subtarget::of(function, self.toolchain).work_group_sizes();
+        let keeps_own = |function: &Function| self.trusts_claims && self.toolchain.release().keeps_own_work_group_size && own(function) != ANY_SIZE;
+        let start = |function: &Function| (!has_known_callers(function) || keeps_own(function)).then(|| own(function));
+        let mut ranges: Vec<_> = self.program.functions.iter().map(start).collect();
+        let cover = |one: Option<(u32, u32)>, other: Option<(u32, u32)>| one.into_iter().chain(other).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        spread(&mut ranges, self.to_callers(|function| !keeps_own(function)), cover);
+        // Where its own range is not simply kept, it still bounds what the callers give.
+        let bound = |(range, function): (Option<(u32, u32)>, &Function)| {
+            let (least, most) = if self.trusts_claims { own(function) } else { ANY_SIZE };
+            range.map(|range| (range.0.max(least), range.1.min(most))).filter(|(least, most)| least <= most)
+        };
+        ranges.into_iter().zip(&self.program.functions).map(bound).collect()
+    }
+}
+
+/// The attributor reasons only about a body that the linker cannot replace.
+fn is_amendable(function: &Function) -> bool {
+    function.is_defined && (function.is_kernel || matches!(function.linkage, Linkage::External | Linkage::Local))
+}
+
+fn has_known_callers(function: &Function) -> bool {
+    function.linkage == Linkage::Local && !(function.is_kernel || function.address_taken || function.body.is_retained)
+}
+
+/// Joins into each value those of all the nodes that `edges` lead to from it.
+fn spread<T: Copy>(values: &mut [T], edges: Vec<(usize, usize)>, join: impl Fn(T, T) -> T) {
+    let mut successors = vec![Vec::new(); values.len()];
+    edges.iter().for_each(|&(from, to)| successors[from].push(to));
+    for members in components(values.len(), edges) {
+        let reached = members.iter().flat_map(|member| successors[*member].iter().chain([member]));
+        if let Some(joined) = reached.map(|&node| values[node]).reduce(&join) {
+            members.into_iter().for_each(|member| values[member] = joined);
+        }
+    }
 }
 
 /// The `amdgpu-no-*` attribute that a call to this intrinsic contradicts.

@@ -1,6 +1,6 @@
 //! The calling convention: what goes on the stack, and which calls become tail calls.
 
-use crate::program::{Argument, CallSite, Function, Interface, StackObject};
+use crate::program::{Argument, CallSite, Function, Interface, ObjectUse, StackObject};
 use crate::target::{Release, Toolchain};
 
 const C: u32 = 0;
@@ -20,7 +20,7 @@ pub fn lower_calls(function: &mut Function, toolchain: &Toolchain) {
         call.is_tail = is_eligible && site.is_marked_tail;
         site.could_be_tail = is_eligible && !site.is_marked_tail;
     }
-    add_temporaries(function);
+    add_temporaries(function, release);
 }
 
 fn allows_tail_calls(function: &Function) -> bool {
@@ -73,13 +73,14 @@ pub fn variadic_bytes(interface: &Interface) -> u64 {
     interface.arguments.iter().map(size).fold(0, u64::saturating_add).min(super::frame::LARGEST)
 }
 
-/// The caller holds a large result, and the variadic arguments of all its calls in one shared slot.
-fn add_temporaries(function: &mut Function) {
+/// The slots that no alloca shows. The variadic arguments of all calls share one.
+fn add_temporaries(function: &mut Function, release: &Release) {
     let temporary = |name: &str, bytes, align| StackObject {
         name: name.to_owned(),
         bytes: Some(bytes),
         align,
         address_space: 5,
+        usage: ObjectUse { is_temporary: true, ..ObjectUse::default() },
         ..StackObject::default()
     };
     let interfaces = || function.body.sites.iter().map(|site| &site.interface);
@@ -89,4 +90,6 @@ fn add_temporaries(function: &mut Function) {
     function
         .objects
         .extend(results.map(|call| temporary("(returned value)", call.result_bytes, call.result_align)));
+    let vectors = function.body.vector_temporaries.iter().filter(|vector| !vector.is_chain || release.inserts_through_memory);
+    function.objects.extend(vectors.map(|vector| temporary("(indexed vector)", vector.bytes, vector.align)));
 }

@@ -74,7 +74,7 @@ impl<'a> Plan<'a> {
             .iter()
             .map(|&(_, _, align)| align)
             .chain(dynamic.map(align_of).filter(|&align| align > STACK_ALIGN));
-        let align = aligns.chain(function.body.forced_align).fold(WORD, u64::max);
+        let align = aligns.chain(function.body.forced_align).fold(1, u64::max);
         Self { function, saves, toolchain, slots, align }
     }
 
@@ -146,7 +146,11 @@ impl<'a> Plan<'a> {
             offset = self.slots.iter().map(|&(_, _, align)| place(offset, 0, align)).fold(offset, u64::max);
         }
         offset = self.slots.iter().fold(offset, |offset, &(_, bytes, align)| place(offset, bytes, align));
-        offset = place(offset, self.saves.spill_bytes + self.saves.lane_holder_bytes + late_slot, WORD);
+        let words = self.saves.spill_bytes + self.saves.lane_holder_bytes + late_slot;
+        let has_fixed_slot = self.function.is_kernel && release.kernel_slot_first;
+        if words > 0 || !has_fixed_slot {
+            offset = place(offset, words, WORD);
+        }
         // A function that must align its frame itself reserves the room to do it.
         self.round(offset) + if self.is_realigned() { self.align } else { 0 }
     }

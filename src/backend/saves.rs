@@ -5,16 +5,18 @@
 
 use super::convention::WORD;
 use super::subtarget::Subtarget;
-use crate::program::{CallSite, Function, FunctionId, Linkage, Placement, Program};
+use crate::program::{Call, Callee, Function, FunctionId, Linkage, Placement, Program};
 use crate::target::{Agprs, Toolchain};
 
-/// v0 to v39 are free to use; from there, the first eight of each sixteen must be saved.
+/// v0 to v39 are free to use. From there, eight callee-saved registers alternate with eight free ones.
 const FREE_VGPRS: u32 = 40;
+const BANK: u32 = 8;
 /// s0 to s29 are free to use, and the first sixteen hold implicit arguments.
 const FREE_SGPRS: u32 = 30;
 const IMPLICIT_SGPRS: u32 = 16;
 /// What instruction selection can add to the values that IR shows.
 const VGPR_MARGIN: u32 = 8;
+const SGPR_MARGIN: u32 = 4;
 /// The return address and the frame pointer, which a caller keeps in lanes of a VGPR.
 const FRAME_LANES: u32 = 3;
 
@@ -28,10 +30,25 @@ pub struct Saves {
     pub is_certain: bool,
 }
 
-/// The vector registers that each compiled function changes, its callees included.
+/// A set of callee-saved VGPRs; bit 0 is v40.
+type SavedSet = u128;
+
+/// What a caller knows of the vector registers that a callee changes.
+#[derive(Clone, Copy)]
+struct Changed {
+    /// How many of the free ones, at most. `None` is all of them.
+    free: Option<u32>,
+    /// Callee-saved ones that it does not vouch for, which its caller saves in turn. A register
+    /// whose lanes hold scalars is among them.
+    saved: SavedSet,
+    is_certain: bool,
+}
+
+/// A callee that has not been compiled keeps to the convention, and no more is known.
+const UNKNOWN: Changed = Changed { free: None, saved: 0, is_certain: true };
+
 pub struct Clobbers {
-    /// How many from v0, at most. `None` is all that the convention allows.
-    vgprs: Vec<Option<u32>>,
+    changed: Vec<Changed>,
     is_tail_called: Vec<bool>,
 }
 
@@ -39,182 +56,166 @@ impl Clobbers {
     pub fn new(program: &Program) -> Self {
         let mut is_tail_called = vec![false; program.functions.len()];
         for function in &program.functions {
-            let marked =
-                function.calls.iter().zip(&function.body.sites).filter(|(_, site)| site.is_marked_tail);
-            marked
-                .filter_map(|(call, _)| call.direct_callee())
-                .for_each(|callee| is_tail_called[callee.0] = true);
+            let marked = function.calls.iter().zip(&function.body.sites).filter(|(_, site)| site.is_marked_tail);
+            marked.filter_map(|(call, _)| call.direct_callee()).for_each(|callee| is_tail_called[callee.0] = true);
         }
-        Self { vgprs: vec![None; program.functions.len()], is_tail_called }
+        Self { changed: vec![UNKNOWN; program.functions.len()], is_tail_called }
     }
 
     /// Functions must come in the order in which they are compiled.
     pub fn allocate(&mut self, program: &Program, id: FunctionId, toolchain: &Toolchain) -> Saves {
         let function = &program[id];
-        let clobbered = |(call, site): (&crate::program::Call, &CallSite)| {
+        let known = |call: &Call| {
             // The linker may replace a weak body, so its registers are not relied on.
-            let callee = call
-                .direct_callee()
-                .filter(|&callee| matches!(program[callee].linkage, Linkage::External | Linkage::Local));
-            callee.filter(|_| !site.is_disguised).and_then(|callee| self.vgprs[callee.0])
+            let is_final = |callee: &FunctionId| matches!(program[*callee].linkage, Linkage::External | Linkage::Local);
+            match call.callee {
+                Callee::Direct(callee) if is_final(&callee) => self.changed[callee.0],
+                _ => UNKNOWN,
+            }
         };
-        let callees: Vec<Option<u32>> =
-            function.calls.iter().zip(&function.body.sites).map(clobbered).collect();
         let registers = &function.body.registers;
-        let own = registers
-            .at_most
-            .saturating_add(promoted_registers(function))
-            .max(registers.named_vgprs.last().map_or(0, |last| last + 1));
-        self.vgprs[id.0] =
-            callees.iter().try_fold(own, |most, callee| Some(most.max(callee.as_ref()?.saturating_add(own))));
-
-        // A function that only this module's plain calls reach leaves all saving to its callers.
-        let is_private = function.linkage == Linkage::Local
-            && function.norecurse == Some(true)
-            && !(function.address_taken || function.body.is_retained || self.is_tail_called[id.0]);
-        let allocation = Allocation { function, toolchain, callees, own, is_private };
-        if !toolchain.optimizes() {
-            allocation.unoptimized()
-        } else if function.is_kernel {
-            allocation.of_kernel()
-        } else {
-            allocation.of_function()
+        let named = registers.named_vgprs.last().map_or(0, |last| last + 1);
+        let allocation = Allocation {
+            function,
+            toolchain,
+            callees: function.calls.iter().map(known).collect(),
+            own: registers.at_most.saturating_add(promoted_registers(function)).max(named),
+            saves_nothing: function.linkage == Linkage::Local
+                && function.norecurse == Some(true)
+                && !(function.address_taken || function.body.is_retained || self.is_tail_called[id.0]),
+        };
+        if function.is_kernel {
+            return if toolchain.optimizes() { allocation.of_kernel() } else { allocation.unoptimized(Saves::default()) };
         }
+        let (saves, changed) = allocation.of_function();
+        self.changed[id.0] = changed;
+        if toolchain.optimizes() { saves } else { allocation.unoptimized(saves) }
     }
 }
 
 fn promoted_registers(function: &Function) -> u32 {
-    let promoted = function
-        .objects
-        .iter()
-        .filter(|object| object.placement == Placement::Removed && object.usage.is_accessed);
-    promoted
-        .filter_map(|object| object.bytes)
-        .fold(0, |sum: u32, bytes| sum.saturating_add(bytes.try_into().unwrap_or(u32::MAX)))
+    let promoted = function.objects.iter().filter(|object| object.placement == Placement::Removed && object.usage.is_accessed);
+    promoted.filter_map(|object| object.bytes).fold(0, |sum: u32, bytes| sum.saturating_add(bytes.try_into().unwrap_or(u32::MAX)))
+}
+
+/// The lowest `count` registers that are not `taken`.
+fn lowest_free(taken: SavedSet, count: u32) -> SavedSet {
+    (0..count.min(SavedSet::BITS)).fold(0, |chosen, _| chosen | (1 as SavedSet).unbounded_shl((taken | chosen).trailing_ones()))
+}
+
+/// A call that returns to the function, and the values that outlive it.
+struct Crossing {
+    callee: Changed,
+    vector: u32,
+    scalar: u32,
 }
 
 struct Allocation<'a> {
     function: &'a Function,
     toolchain: &'a Toolchain,
-    /// For each call, what its callee clobbers.
-    callees: Vec<Option<u32>>,
+    /// One for each call.
+    callees: Vec<Changed>,
     /// The most VGPRs that the function's own values can take.
     own: u32,
-    is_private: bool,
+    /// Only this module's plain calls reach it, so it leaves all saving to its callers.
+    saves_nothing: bool,
 }
 
 impl Allocation<'_> {
-    /// The calls that return here, each with the vector and scalar values that outlive it.
-    fn returning_calls(&self) -> impl Iterator<Item = (Option<u32>, u32, u32)> {
-        let count = self.callees.len();
+    fn crossings(&self) -> impl Iterator<Item = Crossing> {
+        let names_no_id = |axis| self.function.attribute(&format!("amdgpu-no-workitem-id-{axis}")).is_some();
+        let work_item_id = u32::from(!self.callees.is_empty() && !["x", "y", "z"].into_iter().all(names_no_id));
         let calls = self.function.calls.iter().zip(&self.function.body.sites).zip(&self.callees).enumerate();
-        calls.filter(|(_, ((call, _), _))| !call.is_tail).map(move |(index, ((_, site), &clobbered))| {
+        calls.filter(|(_, ((call, _), _))| !call.is_tail).map(move |(index, ((_, site), &callee))| {
             // Implicit arguments, the work-item ID among them, are kept for the next callee.
-            let is_followed = u32::from(site.in_loop || index + 1 < count);
-            (
-                clobbered,
-                site.live_vector + is_followed * u32::from(self.passes_work_item_id()),
-                site.live_scalar + is_followed * IMPLICIT_SGPRS,
-            )
+            let is_followed = u32::from(site.in_loop || index + 1 < self.callees.len());
+            Crossing { callee, vector: site.live_vector + is_followed * work_item_id, scalar: site.live_scalar + is_followed * IMPLICIT_SGPRS }
         })
     }
 
-    fn passes_work_item_id(&self) -> bool {
-        !["x", "y", "z"]
-            .iter()
-            .all(|axis| self.function.attribute(&format!("amdgpu-no-workitem-id-{axis}")).is_some())
+    fn subtarget(&self) -> Subtarget<'_> {
+        Subtarget::of(self.function, self.toolchain)
     }
 
+    /// Whether this many VGPRs are sure to be there, and nothing else about the function is unusual.
     fn fits(&self, vgprs: u32) -> bool {
-        let allocatable = Subtarget::of(self.function, self.toolchain).allocatable_vgprs();
-        let is_plain = !self.function.body.registers.has_hidden_stack_use
-            && self.function.attribute("amdgpu-num-sgpr").is_none();
-        is_plain && vgprs.saturating_add(VGPR_MARGIN) <= allocatable
+        vgprs.saturating_add(VGPR_MARGIN) <= self.subtarget().allocatable_vgprs()
+            && !self.function.body.registers.has_hidden_stack_use
+            && self.function.attribute("amdgpu-num-sgpr").is_none()
+            && self.function.body.sites.iter().all(|site| site.is_uniform)
+            && self.callees.iter().all(|callee| callee.is_certain)
     }
 
-    fn has_indirect_call(&self) -> bool {
-        self.function.body.sites.iter().any(|site| !site.is_uniform)
+    /// Values that must be held at once, whatever the schedule, and that no register is left for.
+    fn spill_bytes(&self) -> u64 {
+        WORD * u64::from(self.function.body.registers.held_at_once.saturating_sub(self.subtarget().vector_registers()))
     }
 
     fn of_kernel(&self) -> Saves {
-        const SAVED_IN_LOWEST_BANK: u32 = 8;
-        let keeps = |(_, vector, _): (Option<u32>, u32, u32)| {
-            vector + 1 <= SAVED_IN_LOWEST_BANK && self.fits(FREE_VGPRS + SAVED_IN_LOWEST_BANK)
-        };
-        let has_greedy_callee = self.callees.iter().flatten().any(|&clobbered| clobbered > FREE_VGPRS)
-            && self.returning_calls().any(|(_, vector, _)| vector > 0);
-        let is_certain = self.fits(self.own)
-            && self.returning_calls().all(keeps)
-            && !has_greedy_callee
-            && !self.has_indirect_call();
-        Saves { is_certain, ..Saves::default() }
+        let taken = self.callees.iter().fold(0, |taken, callee| taken | callee.saved).count_ones();
+        let has_room = |crossing: Crossing| crossing.vector + taken < BANK && self.fits(FREE_VGPRS + BANK);
+        Saves { spill_bytes: self.spill_bytes(), is_certain: self.fits(self.own) && self.crossings().all(has_room), ..Saves::default() }
     }
 
-    fn of_function(&self) -> Saves {
-        let registers = &self.function.body.registers;
-        let release = self.toolchain.release();
-        let opaque = || self.returning_calls().filter(|(clobbered, _, _)| clobbered.is_none());
-        let (is_leaf, has_opaque_call) = (self.returning_calls().next().is_none(), opaque().next().is_some());
-        let live_vector = opaque().map(|(_, vector, _)| vector).max().unwrap_or(0);
-        let live_scalar = opaque().map(|(_, _, scalar)| scalar).max().unwrap_or(0);
+    fn of_function(&self) -> (Saves, Changed) {
+        let (registers, release) = (&self.function.body.registers, self.toolchain.release());
+        let blind = || self.crossings().filter(|crossing| crossing.callee.free.is_none());
+        let (is_leaf, has_blind_call) = (self.crossings().next().is_none(), blind().next().is_some());
 
-        let named_vgprs =
-            registers.named_vgprs.iter().filter(|&&number| number >= FREE_VGPRS && number % 16 >= 8).count()
-                as u32;
+        let is_saved = |number: &&u32| **number >= FREE_VGPRS && **number / BANK % 2 == 1;
+        let bit = |number: &u32| (1 as SavedSet).unbounded_shl((number - FREE_VGPRS) / (2 * BANK) * BANK + number % BANK);
+        let named = registers.named_vgprs.iter().filter(is_saved).map(bit).fold(0, |set, one| set | one);
+        let taken = self.callees.iter().fold(named, |taken, callee| taken | callee.saved);
+        let values = lowest_free(taken, blind().map(|crossing| crossing.vector).max().unwrap_or(0));
+
         let named_sgprs = registers.named_sgprs.iter().filter(|&&number| number >= FREE_SGPRS).count() as u32;
-        let saved = if self.is_private { 0 } else { named_vgprs + live_vector };
-        // Where there are AGPRs to spare, saved registers go there and not to the stack.
-        let goes_to_agprs = self.toolchain.hardware().agprs != Agprs::None && !has_opaque_call;
-        let keeps_return_address = !is_leaf && (release.always_saves_return_address || has_opaque_call);
-        let lanes = if self.is_private { 0 } else { named_sgprs + live_scalar }
-            + if keeps_return_address { FRAME_LANES } else { 0 };
+        let crowded = registers.scalars_at_once.saturating_sub(FREE_SGPRS - SGPR_MARGIN);
+        let saved_sgprs = named_sgprs + crowded.max(blind().map(|crossing| crossing.scalar).max().unwrap_or(0));
+        let keeps_return_address = !is_leaf && (release.always_saves_return_address || has_blind_call);
+        let lanes = if self.saves_nothing { 0 } else { saved_sgprs } + if keeps_return_address { FRAME_LANES } else { 0 };
+        let holder_count = lanes.div_ceil(self.toolchain.wave_size.value) + u32::from(has_blind_call && release.frame_pointer_has_own_holder);
+        let holders = if has_blind_call { lowest_free(taken | values, holder_count) } else { 0 };
 
-        let is_small = self.own <= FREE_VGPRS - VGPR_MARGIN
-            && self.fits(FREE_VGPRS)
-            && named_vgprs + named_sgprs == 0
+        let is_small = self.own + VGPR_MARGIN <= FREE_VGPRS
+            && registers.scalar_at_most + IMPLICIT_SGPRS + SGPR_MARGIN <= FREE_SGPRS
+            && (named, named_sgprs) == (0, 0)
             && registers.named_agprs.is_empty();
-        let calls_are_plain = self.returning_calls().all(|(clobbered, vector, scalar)| match clobbered {
-            Some(clobbered) => {
-                clobbered <= FREE_VGPRS - VGPR_MARGIN && vector <= 1 && scalar <= IMPLICIT_SGPRS
-            }
-            None => vector == 0 && scalar == 0,
-        });
+        let is_plain = |crossing: Crossing| match crossing.callee.free {
+            Some(free) => free + VGPR_MARGIN <= FREE_VGPRS && crossing.vector <= 1 && crossing.scalar <= IMPLICIT_SGPRS,
+            None => (crossing.vector, crossing.scalar) == (0, 0),
+        };
         let is_certain = is_small
-            && calls_are_plain
-            && !self.has_indirect_call()
-            && registers.scalar_at_most <= FREE_SGPRS - IMPLICIT_SGPRS - 4
+            && self.fits(FREE_VGPRS)
+            && self.crossings().all(is_plain)
+            && taken == 0
             && (is_leaf || release.always_saves_return_address);
-        Saves {
-            callee_saved_bytes: if goes_to_agprs { 0 } else { WORD * u64::from(saved) },
-            lane_holder_bytes: WORD * u64::from(lanes.div_ceil(self.toolchain.wave_size.value)),
-            spill_bytes: 0,
+
+        // Where there are AGPRs to spare, saved registers go there and not to the stack.
+        let goes_to_agprs = self.toolchain.hardware().agprs != Agprs::None && !has_blind_call;
+        let saved = if self.saves_nothing || goes_to_agprs { 0 } else { (taken | values).count_ones() };
+        let saves = Saves {
+            callee_saved_bytes: WORD * u64::from(saved),
+            lane_holder_bytes: WORD * u64::from(holder_count),
+            spill_bytes: self.spill_bytes(),
             is_certain,
-        }
+        };
+        let free = self.callees.iter().try_fold(self.own, |most, callee| Some(most.max(callee.free?.saturating_add(self.own))));
+        (saves, Changed { free, saved: holders | if self.saves_nothing { taken | values } else { 0 }, is_certain })
     }
 
     /// The fast allocator gives a slot to every value that outlives a block or a call.
-    fn unoptimized(&self) -> Saves {
+    fn unoptimized(&self, saves: Saves) -> Saves {
         let registers = &self.function.body.registers;
-        let is_leaf = self.returning_calls().next().is_none();
         let passes_on = self.callees.len() > 1 || (registers.has_branches && !self.callees.is_empty());
-        let scalar = registers.lasting_scalar
-            + if passes_on { IMPLICIT_SGPRS } else { 0 }
-            + u32::from(registers.has_branches);
+        let scalar = registers.lasting_scalar.saturating_add(if passes_on { IMPLICIT_SGPRS } else { 0 });
         let holders = scalar.div_ceil(self.toolchain.wave_size.value);
-        let vector = registers.lasting_vector.saturating_add(u32::from(passes_on)).saturating_add(holders);
-        let saved_holders = if self.function.is_kernel { 0 } else { holders + u32::from(!is_leaf) };
-        let names_registers = !(registers.named_vgprs.is_empty()
-            && registers.named_sgprs.is_empty()
-            && registers.named_agprs.is_empty());
+        let vector = registers.lasting_vector.saturating_add(u32::from(passes_on) + holders);
+        let is_simple = self.callees.is_empty() && !registers.has_branches && self.own <= VGPR_MARGIN && self.fits(FREE_VGPRS);
         Saves {
             callee_saved_bytes: 0,
-            lane_holder_bytes: WORD * u64::from(saved_holders),
+            lane_holder_bytes: saves.lane_holder_bytes + if self.function.is_kernel { 0 } else { WORD * u64::from(holders) },
             spill_bytes: WORD * u64::from(vector),
-            is_certain: self.callees.is_empty()
-                && !registers.has_branches
-                && !names_registers
-                && self.own <= VGPR_MARGIN
-                && self.fits(FREE_VGPRS),
+            is_certain: is_simple && (saves.is_certain || self.function.is_kernel),
         }
     }
 }

@@ -86,6 +86,11 @@ impl<'a> Subtarget<'a> {
         own.min(stated.unwrap_or(own))
     }
 
+    /// The VGPRs and AGPRs together: past these, values spill to memory.
+    pub fn vector_registers(&self) -> u32 {
+        self.allocatable_vgprs() * if self.hardware.agprs == Agprs::None { 1 } else { 2 }
+    }
+
     fn lds_pool(&self) -> u64 {
         let is_whole =
             !self.is_cu_mode() && !matches!(self.formula, LdsOccupancy::Linear | LdsOccupancy::WavesPerCu);

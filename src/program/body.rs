@@ -37,6 +37,7 @@ pub struct Body {
     /// The `llvm.amdgcn.*` intrinsics that it calls, each once.
     pub intrinsics: Vec<String>,
     pub assembly_calls: Vec<AssemblyCall>,
+    pub vector_temporaries: Vec<VectorTemporary>,
     pub registers: RegisterUse,
     /// Present if two or more stack objects have lifetime markers.
     pub lifetimes: Option<Lifetimes>,
@@ -92,6 +93,15 @@ pub struct AssemblyCall {
     pub location: Option<Location>,
 }
 
+/// Stack memory through which a vector is indexed.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct VectorTemporary {
+    pub bytes: u64,
+    pub align: u64,
+    /// For a run of insertions, which only some releases do in memory.
+    pub is_chain: bool,
+}
+
 /// What IR shows of a function's demand for registers.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct RegisterUse {
@@ -99,6 +109,9 @@ pub struct RegisterUse {
     pub at_most: u32,
     /// The part of that which may be scalar.
     pub scalar_at_most: u32,
+    /// The vector and the scalar registers that it holds at once, however it is scheduled. An estimate.
+    pub held_at_once: u32,
+    pub scalars_at_once: u32,
     /// The 32-bit values that outlive a block or a call, all of which -O0 spills.
     pub lasting_vector: u32,
     pub lasting_scalar: u32,
@@ -142,6 +155,8 @@ pub struct ObjectUse {
     /// Something other than a marker takes its address.
     pub is_accessed: bool,
     pub has_markers: bool,
+    /// It is no alloca: instruction selection makes it.
+    pub is_temporary: bool,
     /// The alignment that its type prefers.
     pub preferred_align: u64,
     /// The two largest constant offsets at which it is accessed, largest first.

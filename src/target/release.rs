@@ -33,6 +33,8 @@ pub struct Release {
     pub kernel_slot_first: bool,
     pub slot_first_in_large_frames: bool,
     pub always_saves_return_address: bool,
+    pub frame_pointer_has_own_holder: bool,
+    pub inserts_through_memory: bool,
     pub prefers_type_alignment: bool,
     pub flat_scratch_init: FlatScratchRule,
 

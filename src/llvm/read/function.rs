@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use super::flow::Flow;
 use super::globals::References;
-use super::{Reader, assembly, calls, globals, liveness, promotion, registers};
+use super::{Reader, assembly, calls, globals, liveness, pressure, promotion, registers, vectors};
 use crate::llvm::ir::{self, AttributeSlot, LLVMLinkage, Opcode, Value};
 use crate::program::{Attributes, Body, Function, Linkage, Placement, StackObject};
 
 /// A function this short is simplified whenever a branch could decide a call: that costs little.
 const SHORT_FUNCTION: usize = 60;
+
+/// No budget of registers is smaller.
+const FEW_REGISTERS: u32 = 16;
 
 /// The attributes outside `amdgpu-*` that matter to a frame or a lint.
 const OTHER_ATTRIBUTES: [&str; 6] = [
@@ -111,6 +114,9 @@ fn read_body<'m>(reader: &Reader<'m>, value: Value<'m>, reading: &mut Reading) {
         reading.may_fold = reading.may_fold || folds(instruction, opcode);
         match opcode {
             Opcode::LLVMAlloca => allocas.push(instruction),
+            Opcode::LLVMExtractElement | Opcode::LLVMInsertElement => {
+                function.body.vector_temporaries.extend(vectors::temporary(&reader.layout, instruction));
+            }
             Opcode::LLVMAddrSpaceCast => {
                 let from = instruction.operand(0).and_then(|source| source.ty().address_space());
                 function.body.casts_private_to_flat |= from == Some(ir::PRIVATE);
@@ -138,6 +144,9 @@ fn read_body<'m>(reader: &Reader<'m>, value: Value<'m>, reading: &mut Reading) {
     }
     function.objects = objects(reader, &flow, value, &allocas);
     registers::count(&reader.layout, value, &mut function.body.registers);
+    if function.body.registers.at_most > FEW_REGISTERS && !reader.spills_everything {
+        pressure::count(&reader.layout, &flow, value, &mut function.body.registers);
+    }
     function.body.registers.has_branches = flow.blocks.len() > 1;
     // A kernel saves nothing for a caller, so this only serves to prove that it spills nothing.
     let is_hopeless = function.is_kernel && function.body.registers.at_most >= registers::CEILING;

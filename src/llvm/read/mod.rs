@@ -8,10 +8,12 @@ mod globals;
 mod lifetimes;
 mod liveness;
 mod offsets;
+mod pressure;
 mod promotion;
 mod registers;
 mod targets;
 mod uniformity;
+mod vectors;
 
 use std::cell::RefCell;
 use std::sync::Arc;

@@ -61,6 +61,7 @@ pub fn usage<'m>(layout: &Layout<'m>, flow: &Flow<'m>, alloca: Value<'m>, rank: 
         is_pinned: users().any(pins),
         is_accessed: users().any(|user| !is_marker(user) && !user.is(Opcode::LLVMGetElementPtr)),
         has_markers: users().any(is_marker),
+        is_temporary: false,
         preferred_align: layout.preferred_align(ty),
         far_offsets,
     }

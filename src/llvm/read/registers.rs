@@ -98,8 +98,8 @@ fn expansion<'m>(layout: &Layout<'m>, value: Value<'m>, registers: &mut Register
         Some(LLVMExtractElement | LLVMInsertElement)
             if value.operands().last().is_some_and(|index| !index.is_constant()) =>
         {
-            // Beyond the largest register tuples, a variable index goes through a stack temporary.
-            registers.has_hidden_stack_use |= operand_width() > 16;
+            // A variable index can go through a stack temporary.
+            registers.has_hidden_stack_use = true;
             2 * wide()
         }
         Some(LLVMCall) => match value.intrinsic() {

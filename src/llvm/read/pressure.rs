@@ -1,0 +1,63 @@
+//! How many registers a function must hold at once, however it is scheduled.
+//!
+//! Only values that the scheduler cannot move count: those that cross blocks or come from an
+//! operation with side effects. Ranges follow the order of the text, which keeps this to one pass.
+
+use rustc_hash::FxHashMap;
+
+use super::flow::Flow;
+use super::registers::{self, MASK};
+use super::uniformity::UniformValues;
+use crate::llvm::ir::{Layout, Opcode, Value};
+use crate::program::RegisterUse;
+
+struct Range {
+    block: usize,
+    first: usize,
+    last: usize,
+    size: u32,
+    is_scalar: bool,
+    is_fixed: bool,
+}
+
+pub fn count<'m>(layout: &Layout<'m>, flow: &Flow<'m>, function: Value<'m>, registers: &mut RegisterUse) {
+    let mut uniform = UniformValues::default();
+    let mut ranges: FxHashMap<Value<'m>, Range> = FxHashMap::default();
+    let (mut position, mut starts) = (0, Vec::new());
+    let parameters = function.parameters().map(|parameter| (0, parameter));
+    let instructions = flow.blocks.iter().enumerate().flat_map(|(number, block)| block.instructions().map(move |step| (number, step)));
+    for (block, value) in parameters.chain(instructions) {
+        position += 1;
+        starts.resize(block + 1, position);
+        for operand in value.operands() {
+            if let Some(range) = ranges.get_mut(&operand) {
+                (range.last, range.is_fixed) = (position, range.is_fixed || range.block != block);
+            }
+        }
+        if !value.ty().is_void() && !value.is(Opcode::LLVMAlloca) {
+            let is_mask = value.ty().integer_bits() == 1;
+            let is_fixed = value.is_volatile() || value.is(Opcode::LLVMPHI) || (value.is_call() && value.intrinsic().is_none());
+            let is_scalar = (uniform.judge(value) && !value.is_volatile()) || is_mask;
+            let size = if is_mask { MASK } else { registers::width(layout, value.ty()) };
+            ranges.insert(value, Range { block, first: position, last: position, size, is_scalar, is_fixed });
+        }
+    }
+    let mut changes = vec![[0_i64; 2]; position + 1];
+    let mut hold = |first: usize, last: usize, size: u32, is_scalar: bool| {
+        changes[first][usize::from(is_scalar)] += i64::from(size);
+        changes[last][usize::from(is_scalar)] -= i64::from(size);
+    };
+    ranges.values().filter(|range| range.is_fixed).for_each(|range| hold(range.first, range.last, range.size, range.is_scalar));
+    // A branch keeps a mask until the last of its targets.
+    for (block, targets) in flow.successors.iter().enumerate().filter(|(_, targets)| targets.len() > 1) {
+        let (nearest, farthest) = targets.iter().fold((block, block), |(low, high), &target| (low.min(target), high.max(target)));
+        let levels = targets.len().ilog2();
+        hold(starts[nearest], starts[farthest], MASK * levels, true);
+    }
+    let (mut held, mut most) = ([0; 2], [0; 2]);
+    for change in changes {
+        held = [held[0] + change[0], held[1] + change[1]];
+        most = [most[0].max(held[0]), most[1].max(held[1])];
+    }
+    [registers.held_at_once, registers.scalars_at_once] = most.map(|count| count.clamp(0, 1 << 24) as u32);
+}
