@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use cpp_demangle::DemangleOptions;
 use globset::{GlobBuilder, GlobMatcher};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Deserializer};
 
 /// The name as its source language writes it, with parameter types.
@@ -32,6 +34,24 @@ fn demangle_with<'a>(name: &'a str, options: &DemangleOptions) -> Cow<'a, str> {
         return readable.into();
     }
     name.into()
+}
+
+/// The readable forms of many symbols. Libraries repeat each name for every target, and demangling is slow.
+pub struct Demangled<'a>(FxHashMap<&'a str, Cow<'a, str>>);
+
+impl<'a> Demangled<'a> {
+    pub fn of(names: impl Iterator<Item = &'a str>) -> Self {
+        const WORTH_THREADS: usize = 256;
+        let names: FxHashSet<&str> = names.collect();
+        Self(match names.len() < WORTH_THREADS {
+            true => names.into_iter().map(|name| (name, demangle(name))).collect(),
+            false => names.into_par_iter().map(|name| (name, demangle(name))).collect(),
+        })
+    }
+
+    pub fn get<'b>(&'b self, name: &'b str) -> Cow<'b, str> {
+        self.0.get(name).map_or_else(|| demangle(name), |readable| Cow::Borrowed(readable))
+    }
 }
 
 /// A glob over kernel or function names.

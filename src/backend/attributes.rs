@@ -27,7 +27,11 @@ pub fn infer_attributes(program: &Program, toolchain: &Toolchain) -> Vec<Attribu
 /// attributor leaves, less what LDS lowering takes away again.
 pub fn final_attributes(program: &Program, toolchain: &Toolchain) -> Vec<Attributes> {
     let mut attributes = Inference { program, toolchain, trusts_claims: true }.run();
-    let mut pending: Vec<FunctionId> = lds::allocate(program, toolchain.release()).iter().filter(|lds| lds.uses_table).map(|lds| lds.kernel).collect();
+    let mut pending: Vec<FunctionId> = lds::allocate(program, toolchain.release())
+        .iter()
+        .filter(|lds| lds.uses_table)
+        .map(|lds| lds.kernel)
+        .collect();
     let mut seen = vec![false; attributes.len()];
     while let Some(id) = pending.pop() {
         if !std::mem::replace(&mut seen[id.0], true) {
@@ -52,29 +56,52 @@ impl Inference<'_> {
             return inferred;
         }
         let mut record = |name: &str, values: Vec<Option<String>>| {
-            for ((attributes, value), function) in inferred.iter_mut().zip(values).zip(&self.program.functions) {
+            for ((attributes, value), function) in
+                inferred.iter_mut().zip(values).zip(&self.program.functions)
+            {
                 let kept = function.attribute(name).filter(|_| self.trusts_claims).map(str::to_owned);
-                attributes.extend(value.filter(|_| is_amendable(function)).or(kept).map(|value| (name.to_owned(), value)));
+                attributes.extend(
+                    value.filter(|_| is_amendable(function)).or(kept).map(|value| (name.to_owned(), value)),
+                );
             }
         };
         let flag = |needs: Vec<u32>| needs.into_iter().map(|need| (need == 0).then(String::new)).collect();
 
         let sizes = self.work_group_sizes().into_iter();
-        record(WORK_GROUP_SIZE, sizes.map(|range| range.filter(|&range| range != ANY_SIZE).map(|(least, most)| format!("{least},{most}"))).collect());
-        record(UNIFORM, self.uniformity().into_iter().map(|is_uniform| Some(is_uniform.to_string())).collect());
+        record(
+            WORK_GROUP_SIZE,
+            sizes
+                .map(|range| {
+                    range.filter(|&range| range != ANY_SIZE).map(|(least, most)| format!("{least},{most}"))
+                })
+                .collect(),
+        );
+        record(
+            UNIFORM,
+            self.uniformity().into_iter().map(|is_uniform| Some(is_uniform.to_string())).collect(),
+        );
         if release.infers_no_flat_scratch_init {
-            record(NO_FLAT_SCRATCH_INIT, flag(self.needs(NO_FLAT_SCRATCH_INIT, |function| function.body.casts_private_to_flat.into())));
+            record(
+                NO_FLAT_SCRATCH_INIT,
+                flag(self.needs(NO_FLAT_SCRATCH_INIT, |function| function.body.casts_private_to_flat.into())),
+            );
         }
         if release.infers_no_lds_kernel_id {
-            let reads_id = |function: &Function| function.body.intrinsics.iter().any(|name| name == "llvm.amdgcn.lds.kernel.id").into();
+            let reads_id = |function: &Function| {
+                function.body.intrinsics.iter().any(|name| name == "llvm.amdgcn.lds.kernel.id").into()
+            };
             record(NO_LDS_KERNEL_ID, flag(self.needs(NO_LDS_KERNEL_ID, reads_id)));
         }
         let agprs = |name| self.needs(name, |function| function.body.agprs_needed);
-        let count = |name, most: u32| agprs(name).into_iter().map(|need| (need <= most).then(|| need.to_string())).collect();
+        let count = |name, most: u32| {
+            agprs(name).into_iter().map(|need| (need <= most).then(|| need.to_string())).collect()
+        };
         match release.agpr_attribute {
             AgprAttribute::NoAgpr => record(NO_AGPR, flag(agprs(NO_AGPR))),
             AgprAttribute::AllocZero => record(AGPR_ALLOC, count(AGPR_ALLOC, 0)),
-            AgprAttribute::AllocCount if self.toolchain.hardware().agprs == Agprs::Unified => record(AGPR_ALLOC, count(AGPR_ALLOC, UNKNOWN - 1)),
+            AgprAttribute::AllocCount if self.toolchain.hardware().agprs == Agprs::Unified => {
+                record(AGPR_ALLOC, count(AGPR_ALLOC, UNKNOWN - 1))
+            }
             AgprAttribute::AllocCount | AgprAttribute::None => {}
         }
         inferred
@@ -92,9 +119,13 @@ impl Inference<'_> {
             let value = function.attribute(claim).filter(|_| self.trusts_claims || !function.is_defined)?;
             Some(value.split(',').next()?.parse().unwrap_or(0))
         };
-        let is_opaque = |function: &Function| !is_amendable(function) || function.calls.iter().any(|call| matches!(call.callee, Callee::Indirect { .. }));
+        let is_opaque = |function: &Function| {
+            !is_amendable(function)
+                || function.calls.iter().any(|call| matches!(call.callee, Callee::Indirect { .. }))
+        };
         let fixed = |function: &Function| claimed(function).or(is_opaque(function).then_some(UNKNOWN));
-        let mut needs: Vec<u32> = functions.iter().map(|function| fixed(function).unwrap_or_else(|| own(function))).collect();
+        let mut needs: Vec<u32> =
+            functions.iter().map(|function| fixed(function).unwrap_or_else(|| own(function))).collect();
         let edges = self.direct_calls().filter(|&(caller, _)| fixed(&functions[caller]).is_none());
         spread(&mut needs, edges.collect(), u32::max);
         needs
@@ -103,12 +134,20 @@ impl Inference<'_> {
     /// The edges from each function whose callers are all known, to those callers.
     fn to_callers(&self, is_open: impl Fn(&Function) -> bool) -> Vec<(usize, usize)> {
         let functions = &self.program.functions;
-        let edges = self.direct_calls().filter(|&(_, callee)| has_known_callers(&functions[callee]) && is_open(&functions[callee]));
+        let edges = self
+            .direct_calls()
+            .filter(|&(_, callee)| has_known_callers(&functions[callee]) && is_open(&functions[callee]));
         edges.map(|(caller, callee)| (callee, caller)).collect()
     }
 
     fn uniformity(&self) -> Vec<bool> {
-        let start = |function: &Function| if function.is_kernel { function.attribute(UNIFORM) == Some("true") } else { has_known_callers(function) };
+        let start = |function: &Function| {
+            if function.is_kernel {
+                function.attribute(UNIFORM) == Some("true")
+            } else {
+                has_known_callers(function)
+            }
+        };
         let mut is_uniform: Vec<bool> = self.program.functions.iter().map(start).collect();
         spread(&mut is_uniform, self.to_callers(|_| true), |one, other| one && other);
         is_uniform
@@ -117,10 +156,18 @@ impl Inference<'_> {
     /// The smallest range that covers each function's callers. `None` for one that nothing calls.
     fn work_group_sizes(&self) -> Vec<Option<(u32, u32)>> {
         let own = |function: &Function| Subtarget::of(function, self.toolchain).work_group_sizes();
-        let keeps_own = |function: &Function| self.trusts_claims && self.toolchain.release().keeps_own_work_group_size && own(function) != ANY_SIZE;
-        let start = |function: &Function| (!has_known_callers(function) || keeps_own(function)).then(|| own(function));
+        let keeps_own = |function: &Function| {
+            self.trusts_claims
+                && self.toolchain.release().keeps_own_work_group_size
+                && own(function) != ANY_SIZE
+        };
+        let start = |function: &Function| {
+            (!has_known_callers(function) || keeps_own(function)).then(|| own(function))
+        };
         let mut ranges: Vec<_> = self.program.functions.iter().map(start).collect();
-        let cover = |one: Option<(u32, u32)>, other: Option<(u32, u32)>| one.into_iter().chain(other).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        let cover = |one: Option<(u32, u32)>, other: Option<(u32, u32)>| {
+            one.into_iter().chain(other).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+        };
         spread(&mut ranges, self.to_callers(|function| !keeps_own(function)), cover);
         // Where its own range is not simply kept, it still bounds what the callers give.
         let bound = |(range, function): (Option<(u32, u32)>, &Function)| {
@@ -133,11 +180,13 @@ impl Inference<'_> {
 
 /// The attributor reasons only about a body that the linker cannot replace.
 fn is_amendable(function: &Function) -> bool {
-    function.is_defined && (function.is_kernel || matches!(function.linkage, Linkage::External | Linkage::Local))
+    function.is_defined
+        && (function.is_kernel || matches!(function.linkage, Linkage::External | Linkage::Local))
 }
 
 fn has_known_callers(function: &Function) -> bool {
-    function.linkage == Linkage::Local && !(function.is_kernel || function.address_taken || function.body.is_retained)
+    function.linkage == Linkage::Local
+        && !(function.is_kernel || function.address_taken || function.body.is_retained)
 }
 
 /// Joins into each value those of all the nodes that `edges` lead to from it.

@@ -90,6 +90,10 @@ fn add_temporaries(function: &mut Function, release: &Release) {
     function
         .objects
         .extend(results.map(|call| temporary("(returned value)", call.result_bytes, call.result_align)));
-    let vectors = function.body.vector_temporaries.iter().filter(|vector| !vector.is_chain || release.inserts_through_memory);
+    let vectors = function
+        .body
+        .vector_temporaries
+        .iter()
+        .filter(|vector| !vector.is_chain || release.inserts_through_memory);
     function.objects.extend(vectors.map(|vector| temporary("(indexed vector)", vector.bytes, vector.align)));
 }

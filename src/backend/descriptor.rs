@@ -35,7 +35,8 @@ fn sets_up_flat_scratch(kernel: &Function, rule: FlatScratchRule) -> bool {
     let has = |name| kernel.attribute(name).is_some();
     let stays =
         |object: &StackObject| !matches!(object.placement, Placement::Removed | Placement::Lds { .. });
-    let uses_stack = kernel.body.had_call || kernel.objects.iter().any(|object| stays(object) && !object.usage.is_temporary);
+    let uses_stack = kernel.body.had_call
+        || kernel.objects.iter().any(|object| stays(object) && !object.usage.is_temporary);
     match rule {
         FlatScratchRule::FlatScratchAttribute => uses_stack || has("amdgpu-flat-scratch"),
         FlatScratchRule::CallsOrStackObjects => {

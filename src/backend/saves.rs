@@ -56,8 +56,11 @@ impl Clobbers {
     pub fn new(program: &Program) -> Self {
         let mut is_tail_called = vec![false; program.functions.len()];
         for function in &program.functions {
-            let marked = function.calls.iter().zip(&function.body.sites).filter(|(_, site)| site.is_marked_tail);
-            marked.filter_map(|(call, _)| call.direct_callee()).for_each(|callee| is_tail_called[callee.0] = true);
+            let marked =
+                function.calls.iter().zip(&function.body.sites).filter(|(_, site)| site.is_marked_tail);
+            marked
+                .filter_map(|(call, _)| call.direct_callee())
+                .for_each(|callee| is_tail_called[callee.0] = true);
         }
         Self { changed: vec![UNKNOWN; program.functions.len()], is_tail_called }
     }
@@ -67,7 +70,8 @@ impl Clobbers {
         let function = &program[id];
         let known = |call: &Call| {
             // The linker may replace a weak body, so its registers are not relied on.
-            let is_final = |callee: &FunctionId| matches!(program[*callee].linkage, Linkage::External | Linkage::Local);
+            let is_final =
+                |callee: &FunctionId| matches!(program[*callee].linkage, Linkage::External | Linkage::Local);
             match call.callee {
                 Callee::Direct(callee) if is_final(&callee) => self.changed[callee.0],
                 _ => UNKNOWN,
@@ -85,7 +89,11 @@ impl Clobbers {
                 && !(function.address_taken || function.body.is_retained || self.is_tail_called[id.0]),
         };
         if function.is_kernel {
-            return if toolchain.optimizes() { allocation.of_kernel() } else { allocation.unoptimized(Saves::default()) };
+            return if toolchain.optimizes() {
+                allocation.of_kernel()
+            } else {
+                allocation.unoptimized(Saves::default())
+            };
         }
         let (saves, changed) = allocation.of_function();
         self.changed[id.0] = changed;
@@ -94,13 +102,19 @@ impl Clobbers {
 }
 
 fn promoted_registers(function: &Function) -> u32 {
-    let promoted = function.objects.iter().filter(|object| object.placement == Placement::Removed && object.usage.is_accessed);
-    promoted.filter_map(|object| object.bytes).fold(0, |sum: u32, bytes| sum.saturating_add(bytes.try_into().unwrap_or(u32::MAX)))
+    let promoted = function
+        .objects
+        .iter()
+        .filter(|object| object.placement == Placement::Removed && object.usage.is_accessed);
+    promoted
+        .filter_map(|object| object.bytes)
+        .fold(0, |sum: u32, bytes| sum.saturating_add(bytes.try_into().unwrap_or(u32::MAX)))
 }
 
 /// The lowest `count` registers that are not `taken`.
 fn lowest_free(taken: SavedSet, count: u32) -> SavedSet {
-    (0..count.min(SavedSet::BITS)).fold(0, |chosen, _| chosen | (1 as SavedSet).unbounded_shl((taken | chosen).trailing_ones()))
+    (0..count.min(SavedSet::BITS))
+        .fold(0, |chosen, _| chosen | (1 as SavedSet).unbounded_shl((taken | chosen).trailing_ones()))
 }
 
 /// A call that returns to the function, and the values that outlive it.
@@ -124,12 +138,17 @@ struct Allocation<'a> {
 impl Allocation<'_> {
     fn crossings(&self) -> impl Iterator<Item = Crossing> {
         let names_no_id = |axis| self.function.attribute(&format!("amdgpu-no-workitem-id-{axis}")).is_some();
-        let work_item_id = u32::from(!self.callees.is_empty() && !["x", "y", "z"].into_iter().all(names_no_id));
+        let work_item_id =
+            u32::from(!self.callees.is_empty() && !["x", "y", "z"].into_iter().all(names_no_id));
         let calls = self.function.calls.iter().zip(&self.function.body.sites).zip(&self.callees).enumerate();
         calls.filter(|(_, ((call, _), _))| !call.is_tail).map(move |(index, ((_, site), &callee))| {
             // Implicit arguments, the work-item ID among them, are kept for the next callee.
             let is_followed = u32::from(site.in_loop || index + 1 < self.callees.len());
-            Crossing { callee, vector: site.live_vector + is_followed * work_item_id, scalar: site.live_scalar + is_followed * IMPLICIT_SGPRS }
+            Crossing {
+                callee,
+                vector: site.live_vector + is_followed * work_item_id,
+                scalar: site.live_scalar + is_followed * IMPLICIT_SGPRS,
+            }
         })
     }
 
@@ -148,13 +167,19 @@ impl Allocation<'_> {
 
     /// Values that must be held at once, whatever the schedule, and that no register is left for.
     fn spill_bytes(&self) -> u64 {
-        WORD * u64::from(self.function.body.registers.held_at_once.saturating_sub(self.subtarget().vector_registers()))
+        WORD * u64::from(
+            self.function.body.registers.held_at_once.saturating_sub(self.subtarget().vector_registers()),
+        )
     }
 
     fn of_kernel(&self) -> Saves {
         let taken = self.callees.iter().fold(0, |taken, callee| taken | callee.saved).count_ones();
         let has_room = |crossing: Crossing| crossing.vector + taken < BANK && self.fits(FREE_VGPRS + BANK);
-        Saves { spill_bytes: self.spill_bytes(), is_certain: self.fits(self.own) && self.crossings().all(has_room), ..Saves::default() }
+        Saves {
+            spill_bytes: self.spill_bytes(),
+            is_certain: self.fits(self.own) && self.crossings().all(has_room),
+            ..Saves::default()
+        }
     }
 
     fn of_function(&self) -> (Saves, Changed) {
@@ -163,17 +188,22 @@ impl Allocation<'_> {
         let (is_leaf, has_blind_call) = (self.crossings().next().is_none(), blind().next().is_some());
 
         let is_saved = |number: &&u32| **number >= FREE_VGPRS && **number / BANK % 2 == 1;
-        let bit = |number: &u32| (1 as SavedSet).unbounded_shl((number - FREE_VGPRS) / (2 * BANK) * BANK + number % BANK);
+        let bit = |number: &u32| {
+            (1 as SavedSet).unbounded_shl((number - FREE_VGPRS) / (2 * BANK) * BANK + number % BANK)
+        };
         let named = registers.named_vgprs.iter().filter(is_saved).map(bit).fold(0, |set, one| set | one);
         let taken = self.callees.iter().fold(named, |taken, callee| taken | callee.saved);
         let values = lowest_free(taken, blind().map(|crossing| crossing.vector).max().unwrap_or(0));
 
         let named_sgprs = registers.named_sgprs.iter().filter(|&&number| number >= FREE_SGPRS).count() as u32;
         let crowded = registers.scalars_at_once.saturating_sub(FREE_SGPRS - SGPR_MARGIN);
-        let saved_sgprs = named_sgprs + crowded.max(blind().map(|crossing| crossing.scalar).max().unwrap_or(0));
+        let saved_sgprs =
+            named_sgprs + crowded.max(blind().map(|crossing| crossing.scalar).max().unwrap_or(0));
         let keeps_return_address = !is_leaf && (release.always_saves_return_address || has_blind_call);
-        let lanes = if self.saves_nothing { 0 } else { saved_sgprs } + if keeps_return_address { FRAME_LANES } else { 0 };
-        let holder_count = lanes.div_ceil(self.toolchain.wave_size.value) + u32::from(has_blind_call && release.frame_pointer_has_own_holder);
+        let lanes = if self.saves_nothing { 0 } else { saved_sgprs }
+            + if keeps_return_address { FRAME_LANES } else { 0 };
+        let holder_count = lanes.div_ceil(self.toolchain.wave_size.value)
+            + u32::from(has_blind_call && release.frame_pointer_has_own_holder);
         let holders = if has_blind_call { lowest_free(taken | values, holder_count) } else { 0 };
 
         let is_small = self.own + VGPR_MARGIN <= FREE_VGPRS
@@ -181,7 +211,9 @@ impl Allocation<'_> {
             && (named, named_sgprs) == (0, 0)
             && registers.named_agprs.is_empty();
         let is_plain = |crossing: Crossing| match crossing.callee.free {
-            Some(free) => free + VGPR_MARGIN <= FREE_VGPRS && crossing.vector <= 1 && crossing.scalar <= IMPLICIT_SGPRS,
+            Some(free) => {
+                free + VGPR_MARGIN <= FREE_VGPRS && crossing.vector <= 1 && crossing.scalar <= IMPLICIT_SGPRS
+            }
             None => (crossing.vector, crossing.scalar) == (0, 0),
         };
         let is_certain = is_small
@@ -199,8 +231,18 @@ impl Allocation<'_> {
             spill_bytes: self.spill_bytes(),
             is_certain,
         };
-        let free = self.callees.iter().try_fold(self.own, |most, callee| Some(most.max(callee.free?.saturating_add(self.own))));
-        (saves, Changed { free, saved: holders | if self.saves_nothing { taken | values } else { 0 }, is_certain })
+        let free = self
+            .callees
+            .iter()
+            .try_fold(self.own, |most, callee| Some(most.max(callee.free?.saturating_add(self.own))));
+        (
+            saves,
+            Changed {
+                free,
+                saved: holders | if self.saves_nothing { taken | values } else { 0 },
+                is_certain,
+            },
+        )
     }
 
     /// The fast allocator gives a slot to every value that outlives a block or a call.
@@ -210,10 +252,14 @@ impl Allocation<'_> {
         let scalar = registers.lasting_scalar.saturating_add(if passes_on { IMPLICIT_SGPRS } else { 0 });
         let holders = scalar.div_ceil(self.toolchain.wave_size.value);
         let vector = registers.lasting_vector.saturating_add(u32::from(passes_on) + holders);
-        let is_simple = self.callees.is_empty() && !registers.has_branches && self.own <= VGPR_MARGIN && self.fits(FREE_VGPRS);
+        let is_simple = self.callees.is_empty()
+            && !registers.has_branches
+            && self.own <= VGPR_MARGIN
+            && self.fits(FREE_VGPRS);
         Saves {
             callee_saved_bytes: 0,
-            lane_holder_bytes: saves.lane_holder_bytes + if self.function.is_kernel { 0 } else { WORD * u64::from(holders) },
+            lane_holder_bytes: saves.lane_holder_bytes
+                + if self.function.is_kernel { 0 } else { WORD * u64::from(holders) },
             spill_bytes: WORD * u64::from(vector),
             is_certain: is_simple && (saves.is_certain || self.function.is_kernel),
         }

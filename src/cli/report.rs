@@ -27,12 +27,17 @@ pub struct Args {
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     let format = args.shared.format;
     let formats = [Format::Table, Format::Json, Format::Csv, Format::Markdown, Format::Html];
-    let detail = if args.functions || format == Format::Html { Detail::Program } else { Detail::Figures };
+    let detail = match format {
+        _ if args.functions => Detail::Source,
+        Format::Html => Detail::Program,
+        _ => Detail::Figures,
+    };
+    let parts = render::report::Parts { all_rows: args.all, functions: args.functions };
     let (options, _) = args.shared.prepare(&formats, detail, out)?;
     let report = analysis::analyze(&args.paths, &options, &Workers::default());
     match format {
-        Format::Table => render::report::table(&report, args.all, out)?,
-        Format::Json => render::report::json(&report, out)?,
+        Format::Table => render::report::table(&report, &options, parts, out)?,
+        Format::Json => render::report::json(&report, &options, parts, out)?,
         _ => render::export::report(format, &report, &options, out)?,
     }
     conclude(false, &report.problems, out)

@@ -116,9 +116,11 @@ impl Shared {
         }
         out.select(self.format);
         let config = Config::load(self.config.as_deref())?;
+        let launch = self.launch.or(&config.launch);
+        let fallback_cpu = launch.device.map(|device| Target::new(device.processor()));
         let options = Options {
-            ir: self.ir.over(&config.ir),
-            launch: self.launch.or(&config.launch),
+            ir: IrOptions { fallback_cpu, ..self.ir.over(&config.ir) },
+            launch,
             facts: config.facts.clone(),
             filter: Filter { kernels: self.kernel, targets: self.target },
             detail,

@@ -84,6 +84,9 @@ pub struct Call {
     pub callee: Callee,
     /// A tail call in the machine code, whatever the IR marks: the caller's frame is gone by then.
     pub is_tail: bool,
+    /// Whether only a linker joined it to its callee, so that no descriptor counts the callee.
+    /// `None` where machine code does not tell.
+    pub linked_later: Option<bool>,
     /// Every path on from here ends in a trap or `unreachable`, as after a failed assertion.
     pub is_cold: bool,
     /// Innermost first: the call itself, then each place where its function was inlined.
@@ -93,7 +96,7 @@ pub struct Call {
 impl Call {
     /// An ordinary call within one module, with no source location.
     pub fn to(callee: Callee) -> Self {
-        Self { callee, is_tail: false, is_cold: false, locations: Vec::new() }
+        Self { callee, is_tail: false, linked_later: Some(false), is_cold: false, locations: Vec::new() }
     }
 
     pub fn direct_callee(&self) -> Option<FunctionId> {

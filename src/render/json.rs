@@ -47,9 +47,13 @@ pub struct KernelJson<'a> {
 
 impl<'a> KernelJson<'a> {
     pub fn new(unit: &'a Unit, kernel: &'a Kernel) -> Self {
+        Self::named(unit, kernel, demangle(&kernel.name))
+    }
+
+    pub fn named(unit: &'a Unit, kernel: &'a Kernel, demangled: Cow<'a, str>) -> Self {
         Self {
             name: &kernel.name,
-            demangled: demangle(&kernel.name),
+            demangled,
             source: &unit.source,
             target: &unit.target,
             origin: unit.origin,

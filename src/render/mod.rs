@@ -1,6 +1,7 @@
 //! Results as tables and as the formats that other programs read.
 
 pub mod compare;
+pub mod context;
 pub mod diagnostics;
 pub mod dot;
 pub mod export;

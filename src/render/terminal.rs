@@ -16,8 +16,12 @@ pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const FAINT: Style = Style::new().dimmed();
 pub const STRONG: Style = Style::new().bold();
 
+/// How many rows a long table shows without `--all`.
+pub const TOP_ROWS: usize = 20;
+
 const COLUMN_GAP: u16 = 2;
-const NARROWEST_NAME: usize = 16;
+const NARROWEST_NAME: usize = 12;
+const READABLE_NAME: usize = 24;
 
 pub fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
@@ -41,6 +45,14 @@ pub fn count(number: usize, noun: &str) -> String {
 pub fn width() -> Option<usize> {
     let stated = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
     stated.or_else(|| terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0)))
+}
+
+/// Breaks a line between words to fit the terminal, indenting what continues it.
+pub fn wrap(line: &str) -> String {
+    width().map_or_else(
+        || line.to_owned(),
+        |columns| textwrap::fill(line, textwrap::Options::new(columns).subsequent_indent("  ")),
+    )
 }
 
 /// Cuts the middle out of plain text, since names tend to differ at both ends.
@@ -68,33 +80,46 @@ pub enum Column {
 /// Writes a table without borders. Cells other than names may be painted.
 pub fn write_table(
     columns: &[(&str, Column)],
+    rows: Vec<Vec<String>>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    write_narrowing_table(columns, columns.len(), rows, out)
+}
+
+/// The same, but the columns after the first `essential` go if the terminal has no room for them.
+pub fn write_narrowing_table(
+    columns: &[(&str, Column)],
+    essential: usize,
     mut rows: Vec<Vec<String>>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let names: Vec<usize> = (0..columns.len()).filter(|&index| columns[index].1 == Column::Name).collect();
+    let is_name = |index: usize| columns[index].1 == Column::Name;
     let change_names = |rows: &mut Vec<Vec<String>>, change: &dyn Fn(&str) -> Cow<'_, str>| {
-        for row in rows {
-            for &index in &names {
-                row[index] = change(&row[index]).into_owned();
-            }
+        for (_, cell) in
+            rows.iter_mut().flat_map(|row| row.iter_mut().enumerate()).filter(|&(index, _)| is_name(index))
+        {
+            *cell = change(cell).into_owned();
         }
     };
     change_names(&mut rows, &inert);
+    let mut kept = columns.len();
     if let Some(available) = width() {
         let widths = build(columns, &rows).column_max_content_widths();
-        let total = |cap: usize| -> usize {
-            let capped = |(index, &width): (usize, &u16)| match names.contains(&index) {
-                true => usize::from(width).min(cap),
-                false => usize::from(width),
+        let fits = |kept: usize, longest_name: usize| {
+            let width = |index: usize| {
+                usize::from(widths[index]).min(if is_name(index) { longest_name } else { usize::MAX })
             };
-            widths.iter().enumerate().map(capped).sum::<usize>()
-                + usize::from(COLUMN_GAP) * (widths.len() - 1)
+            (0..kept).map(|index| width(index) + usize::from(COLUMN_GAP)).sum::<usize>()
+                <= available + usize::from(COLUMN_GAP)
         };
-        let cap =
-            (NARROWEST_NAME..=available).rfind(|&cap| total(cap) <= available).unwrap_or(NARROWEST_NAME);
-        change_names(&mut rows, &|name| shorten(name, cap));
+        kept = (essential..=kept).rfind(|&kept| fits(kept, READABLE_NAME)).unwrap_or(essential);
+        let longest_name = (NARROWEST_NAME..=available.min(u16::MAX.into()))
+            .rfind(|&longest| fits(kept, longest))
+            .unwrap_or(NARROWEST_NAME);
+        rows.iter_mut().for_each(|row| row.truncate(kept));
+        change_names(&mut rows, &|name| shorten(name, longest_name));
     }
-    writeln!(out, "{}", build(columns, &rows).trim_fmt())
+    writeln!(out, "{}", build(&columns[..kept], &rows).trim_fmt())
 }
 
 fn build(columns: &[(&str, Column)], rows: &[Vec<String>]) -> comfy_table::Table {

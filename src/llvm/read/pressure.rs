@@ -25,7 +25,11 @@ pub fn count<'m>(layout: &Layout<'m>, flow: &Flow<'m>, function: Value<'m>, regi
     let mut ranges: FxHashMap<Value<'m>, Range> = FxHashMap::default();
     let (mut position, mut starts) = (0, Vec::new());
     let parameters = function.parameters().map(|parameter| (0, parameter));
-    let instructions = flow.blocks.iter().enumerate().flat_map(|(number, block)| block.instructions().map(move |step| (number, step)));
+    let instructions = flow
+        .blocks
+        .iter()
+        .enumerate()
+        .flat_map(|(number, block)| block.instructions().map(move |step| (number, step)));
     for (block, value) in parameters.chain(instructions) {
         position += 1;
         starts.resize(block + 1, position);
@@ -36,7 +40,9 @@ pub fn count<'m>(layout: &Layout<'m>, flow: &Flow<'m>, function: Value<'m>, regi
         }
         if !value.ty().is_void() && !value.is(Opcode::LLVMAlloca) {
             let is_mask = value.ty().integer_bits() == 1;
-            let is_fixed = value.is_volatile() || value.is(Opcode::LLVMPHI) || (value.is_call() && value.intrinsic().is_none());
+            let is_fixed = value.is_volatile()
+                || value.is(Opcode::LLVMPHI)
+                || (value.is_call() && value.intrinsic().is_none());
             let is_scalar = (uniform.judge(value) && !value.is_volatile()) || is_mask;
             let size = if is_mask { MASK } else { registers::width(layout, value.ty()) };
             ranges.insert(value, Range { block, first: position, last: position, size, is_scalar, is_fixed });
@@ -47,10 +53,14 @@ pub fn count<'m>(layout: &Layout<'m>, flow: &Flow<'m>, function: Value<'m>, regi
         changes[first][usize::from(is_scalar)] += i64::from(size);
         changes[last][usize::from(is_scalar)] -= i64::from(size);
     };
-    ranges.values().filter(|range| range.is_fixed).for_each(|range| hold(range.first, range.last, range.size, range.is_scalar));
+    ranges
+        .values()
+        .filter(|range| range.is_fixed)
+        .for_each(|range| hold(range.first, range.last, range.size, range.is_scalar));
     // A branch keeps a mask until the last of its targets.
     for (block, targets) in flow.successors.iter().enumerate().filter(|(_, targets)| targets.len() > 1) {
-        let (nearest, farthest) = targets.iter().fold((block, block), |(low, high), &target| (low.min(target), high.max(target)));
+        let (nearest, farthest) =
+            targets.iter().fold((block, block), |(low, high), &target| (low.min(target), high.max(target)));
         let levels = targets.len().ilog2();
         hold(starts[nearest], starts[farthest], MASK * levels, true);
     }
