@@ -1,6 +1,72 @@
 //! Adds the call graph found in machine code to a compiled unit.
 
-use super::{Options, Unit};
+use std::cell::LazyCell;
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use super::{Detail, Kernel, Options, Unit};
+use crate::codeobject::machine::{Calls, Recovered, may_grow_stack};
+use crate::program::{Frame, FrameSize, Function, FunctionId, Program};
 use crate::worker::Llvm;
 
-pub fn add_program(_unit: &mut Unit, _object: &[u8], _options: &Options, _llvm: &dyn Llvm) {}
+/// Sets [`Unit::program`] and each [`Kernel::function`]. The worker runs only if a kernel has more to
+/// its stack than its own frame; a kernel whose code was needed and not read keeps no function.
+pub fn add_program(unit: &mut Unit, object: &[u8], options: &Options, llvm: &dyn Llvm) {
+    if unit.program.is_some() {
+        return;
+    }
+    let wants_program = options.detail >= Detail::Program;
+    let calls = LazyCell::new(|| Calls::of(object, &unit.target));
+    let needs_code = |kernel: &Kernel| {
+        let matters = wants_program || kernel.reported.scratch_bytes > 0;
+        may_grow_stack(&kernel.reported) || (matters && calls.may_be_made_by(&kernel.name))
+    };
+    let needed: Vec<bool> = unit.kernels.iter().map(needs_code).collect();
+
+    if needed.contains(&true) {
+        match llvm.recover(object) {
+            Ok(recovered) => return attach(unit, recovered),
+            Err(cause) => unit.notes.push(format!(
+                "the machine code was not read, so calls, frames and the causes of a dynamic stack \
+                 are missing and only the descriptors' figures are given: {cause}"
+            )),
+        }
+    }
+    if wants_program {
+        let mut program = Program::default();
+        for (kernel, _) in unit.kernels.iter_mut().zip(needed).filter(|(_, needed)| !needed) {
+            kernel.function = Some(FunctionId(program.functions.len()));
+            program.functions.push(leaf(kernel));
+        }
+        unit.program = Some(program);
+    }
+}
+
+/// A kernel that calls nothing, so that its scratch is its frame.
+fn leaf(kernel: &Kernel) -> Function {
+    Function {
+        name: kernel.name.clone(),
+        is_kernel: true,
+        is_defined: true,
+        frame: Frame { size: FrameSize::Exact(kernel.reported.scratch_bytes), ..Frame::default() },
+        ..Function::default()
+    }
+}
+
+fn attach(unit: &mut Unit, recovered: Recovered) {
+    // Local kernels of linked objects can share a name. Both lists have them in the same order.
+    let mut by_name: FxHashMap<String, VecDeque<_>> = FxHashMap::default();
+    for kernel in recovered.kernels {
+        by_name.entry(kernel.name).or_default().push_back(kernel.function);
+    }
+    for kernel in &mut unit.kernels {
+        let found = by_name.get_mut(&kernel.name).and_then(VecDeque::pop_front);
+        match found.unwrap_or_else(|| Err("its code was not found".into())) {
+            Ok(function) => kernel.function = Some(function),
+            Err(cause) => kernel.notes.push(format!("cannot tell what it calls: {cause}")),
+        }
+    }
+    unit.notes.extend(recovered.notes);
+    unit.program = Some(recovered.program);
+}

@@ -1,7 +1,72 @@
 //! LLVM's disassembler, applied to a code object.
 
-use crate::codeobject::machine::Recovered;
+use std::ffi::{CStr, CString};
+use std::ptr;
+use std::sync::Once;
 
-pub fn recover(_object: &[u8]) -> Result<Recovered, String> {
-    Err("machine code is not read yet".into())
+use inkwell::llvm_sys::disassembler::{
+    LLVMCreateDisasmCPUFeatures, LLVMDisasmContextRef, LLVMDisasmDispose, LLVMDisasmInstruction,
+};
+use inkwell::targets::{InitializationConfig, Target};
+
+use crate::codeobject::machine::{self, Disassembler, Recovered};
+
+const LONGEST_TEXT: usize = 512;
+
+// llvm-sys does not declare it.
+unsafe extern "C" {
+    fn LLVMInitializeAMDGPUDisassembler();
+}
+
+pub fn recover(object: &[u8]) -> Result<Recovered, String> {
+    machine::recover(object, &|processor, wave_size| Ok(Box::new(Context::open(processor, wave_size)?)))
+}
+
+struct Context {
+    raw: LLVMDisasmContextRef,
+    text: [u8; LONGEST_TEXT],
+}
+
+impl Context {
+    fn open(processor: &str, wave_size: u32) -> Result<Self, String> {
+        static INITIALIZE: Once = Once::new();
+        INITIALIZE.call_once(|| {
+            Target::initialize_amd_gpu(&InitializationConfig::default());
+            // SAFETY: it takes no arguments, and the target that it adds to is registered.
+            unsafe { LLVMInitializeAMDGPUDisassembler() };
+        });
+        // LLVM 22 has dropped these two, whose encodings are those of gfx942.
+        let name = if matches!(processor, "gfx940" | "gfx941") { "gfx942" } else { processor };
+        let name = CString::new(name).map_err(|error| error.to_string())?;
+        let features = if wave_size == 32 { c"+wavefrontsize32" } else { c"+wavefrontsize64" };
+        let triple = c"amdgcn-amd-amdhsa";
+        // SAFETY: the strings end in NUL and outlive the call, and the callbacks are optional.
+        let raw = unsafe {
+            let (triple, name, features) = (triple.as_ptr(), name.as_ptr(), features.as_ptr());
+            LLVMCreateDisasmCPUFeatures(triple, name, features, ptr::null_mut(), 0, None, None)
+        };
+        if raw.is_null() {
+            return Err(format!("LLVM has no disassembler for {processor}"));
+        }
+        Ok(Self { raw, text: [0; LONGEST_TEXT] })
+    }
+}
+
+impl Disassembler for Context {
+    fn decode(&mut self, code: &[u8]) -> Option<(usize, &str)> {
+        // SAFETY: the context is live, both lengths are those of their buffers, and LLVM only reads `code`.
+        let size = unsafe {
+            let (text, room) = (self.text.as_mut_ptr().cast(), self.text.len());
+            LLVMDisasmInstruction(self.raw, code.as_ptr().cast_mut(), code.len() as u64, 0, text, room)
+        };
+        let text = CStr::from_bytes_until_nul(&self.text).ok()?.to_str().ok()?;
+        (size > 0).then_some((size, text))
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // SAFETY: the context is live and is not used again.
+        unsafe { LLVMDisasmDispose(self.raw) };
+    }
 }

@@ -1,11 +1,30 @@
 //! Functions, calls and frames, recovered from machine code.
+//!
+//! [`Calls`] needs no disassembler and says whether `recover`, which does, is worth running.
 
+mod opcodes;
+#[cfg(feature = "llvm")]
+mod recover;
+mod screen;
+
+#[cfg(feature = "llvm")]
+pub use recover::{Disassembler, recover};
+pub use screen::{Calls, may_grow_stack};
 use serde::{Deserialize, Serialize};
 
-use crate::program::Program;
+use crate::program::{FunctionId, Program};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Recovered {
     pub program: Program,
+    /// In the order of their descriptors.
+    pub kernels: Vec<RecoveredKernel>,
     pub notes: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct RecoveredKernel {
+    pub name: String,
+    /// Its place in the program, or why some code that it reaches could not be followed.
+    pub function: Result<FunctionId, String>,
 }

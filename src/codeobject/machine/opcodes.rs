@@ -1,0 +1,64 @@
+//! The few instructions that are recognised from their bytes, without a disassembler.
+
+use crate::target::Hardware;
+
+/// SOP1 is `101111101 sdst:7 opcode:8 ssrc:8`.
+const SOP1: u32 = 0xbe80_0000;
+/// The calling convention passes the return address in `s[30:31]`.
+pub const RETURN_ADDRESS: u16 = 30;
+
+#[derive(Clone, Copy)]
+pub struct Opcodes {
+    generation: u32,
+}
+
+impl Opcodes {
+    pub fn of(hardware: &Hardware) -> Self {
+        Self { generation: hardware.generation }
+    }
+
+    fn get_pc(self) -> u32 {
+        match self.generation {
+            8 | 9 => 0x1c,
+            ..=10 => 0x1f,
+            _ => 0x47,
+        }
+    }
+
+    /// Whether `code` may hold a call. A literal can look like one, but no call is missed.
+    pub fn may_call(self, code: &[u8]) -> bool {
+        // In every generation, `s_setpc` and then `s_swappc` follow `s_getpc`.
+        let call = SOP1 | u32::from(RETURN_ADDRESS) << 16 | (self.get_pc() + 2) << 8;
+        // The target is an aligned pair of scalar registers.
+        words(code).any(|word| word & !0x7e == call)
+    }
+}
+
+#[cfg(feature = "llvm")]
+impl Opcodes {
+    /// Whether `code` may compute the address of a function or variable.
+    pub fn may_take_address(self, code: &[u8]) -> bool {
+        words(code).any(|word| word & !0x7e_0000 == SOP1 | self.get_pc() << 8)
+    }
+
+    /// Whether `code` starts as every function but a kernel does: by waiting for all that its caller began.
+    pub fn starts_function(self, code: &[u8]) -> bool {
+        let mut words = words(code);
+        match self.generation {
+            // `s_waitcnt` with every counter at 0.
+            ..=10 => words.next() == Some(0xbf8c_0000),
+            11 => words.next() == Some(0xbf89_0000),
+            // `s_wait_loadcnt_dscnt 0`, then `s_wait_expcnt 0` or, with no exports, `s_wait_kmcnt 0`.
+            _ => words.next() == Some(0xbfc8_0000) && matches!(words.next(), Some(0xbfc4_0000 | 0xbfc7_0000)),
+        }
+    }
+
+    /// The bytes of zeros, `s_nop` and `s_code_end` that `code` starts with.
+    pub fn padding(self, code: &[u8]) -> usize {
+        4 * words(code).take_while(|word| matches!(word, 0 | 0xbf80_0000 | 0xbf9f_0000)).count()
+    }
+}
+
+fn words(code: &[u8]) -> impl Iterator<Item = u32> {
+    code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word))
+}

@@ -1,0 +1,102 @@
+//! How far up its stack a function reaches, which is the least that its frame can be.
+
+use super::blocks::Block;
+use super::instruction::{Comparison, Instruction, Kind};
+use super::state::{Setting, Slot, State, Value};
+
+/// Rounds of a loop that are run to see that its counter and its addresses move evenly.
+const ROUNDS: usize = 3;
+
+/// The end of what `access` reads or writes, from the stack pointer on entry, if that is known.
+pub fn end_of(access: &Instruction, state: &State, setting: Setting<'_>) -> Option<i64> {
+    let data = match access.kind {
+        Kind::LoadStack => access.results[0],
+        Kind::StoreStack => access.sources[2],
+        _ => return None,
+    };
+    let Slot::FromEntry(offset @ 0..) = state.slot(access, setting)? else { return None };
+    // Of the last register, one byte at least is transferred.
+    Some(i64::from(offset) + 4 * (data.registers().len() as i64 - 1) + 1)
+}
+
+/// The same for a block that repeats, as one that fills an array does: over all rounds if their number
+/// is a constant, else for the first.
+pub fn end_of_loop(block: &Block, mut state: State, setting: Setting<'_>) -> Option<i64> {
+    let branch =
+        block.instructions.last().filter(|last| last.target == Some(block.instructions[0].address))?;
+    let Kind::BranchIf(Some(repeats_on)) = branch.instruction.kind else { return None };
+    let mut ends: [Vec<Option<i64>>; ROUNDS] = Default::default();
+    let mut tests = [None; ROUNDS];
+    for (ends, test) in ends.iter_mut().zip(&mut tests) {
+        for placed in &block.instructions {
+            let instruction = &placed.instruction;
+            if let Kind::Compare(comparison) = instruction.kind {
+                let operand = |index: usize| match state.value(instruction.sources[index])? {
+                    Value::Constant(bits @ ..=0x7fff_ffff) => Some(i64::from(bits)),
+                    _ => None,
+                };
+                *test = operand(0).zip(operand(1)).map(|(left, right)| (comparison, left - right));
+            } else if instruction.may_set_condition() {
+                *test = None;
+            }
+            ends.push(end_of(instruction, &state, setting));
+            state.step(instruction, placed.next, setting);
+        }
+    }
+    let counter = tests[0].zip(progression(tests.map(|test| Some(test?.1))));
+    let repeats =
+        counter.and_then(|((comparison, _), (first, step))| repeats(comparison, repeats_on, first, step));
+    let furthest = |index: usize| {
+        let (first, stride) = progression(std::array::from_fn(|round| ends[round][index]))?;
+        first.checked_add(stride.max(0).checked_mul(repeats.unwrap_or(0))?)
+    };
+    (0..block.instructions.len()).filter_map(furthest).max().filter(|&end| end <= i32::MAX.into())
+}
+
+/// The first value and the step, if all are known and the steps are equal.
+fn progression([first, second, third]: [Option<i64>; ROUNDS]) -> Option<(i64, i64)> {
+    (second? - first? == third? - second?).then_some((first?, second? - first?))
+}
+
+/// How often a branch is taken that goes back while a comparison gives `repeats_on`. Its left side
+/// exceeds its right by `difference` at first, and by `step` more each round.
+fn repeats(comparison: Comparison, repeats_on: bool, difference: i64, step: i64) -> Option<i64> {
+    let while_negative = |value: i64, step: i64| (step > 0).then(|| ((-value).max(0) + step - 1) / step);
+    match (comparison, repeats_on) {
+        (Comparison::Equal, false) | (Comparison::Unequal, true) => {
+            (difference.checked_rem(step)? == 0).then(|| -difference / step).filter(|&rounds| rounds >= 0)
+        }
+        (Comparison::Less, true) => while_negative(difference, step),
+        (Comparison::Greater, false) => while_negative(difference - 1, step),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_agree_with_running_the_loop() {
+        let mut counted = 0;
+        for comparison in [Comparison::Equal, Comparison::Unequal, Comparison::Less, Comparison::Greater] {
+            let holds = |difference: i64| match comparison {
+                Comparison::Equal => difference == 0,
+                Comparison::Unequal => difference != 0,
+                Comparison::Less => difference < 0,
+                Comparison::Greater => difference > 0,
+            };
+            for (repeats_on, step) in
+                [true, false].into_iter().flat_map(|on| (-4..=4).map(move |step| (on, step)))
+            {
+                for difference in -20..=20 {
+                    let Some(rounds) = repeats(comparison, repeats_on, difference, step) else { continue };
+                    let run = (0..100).take_while(|round| holds(difference + round * step) == repeats_on);
+                    assert_eq!(rounds, run.count() as i64, "{comparison:?} {repeats_on} {difference} {step}");
+                    counted += 1;
+                }
+            }
+        }
+        assert!(counted > 400);
+    }
+}

@@ -1,0 +1,174 @@
+//! Finds every function, with or without a symbol, and reads it.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::Open;
+use super::blocks::{self, Decoder};
+use super::image::{Address, Image};
+use super::kernels::{Kernel, Mode};
+use super::routine::{self, Destination, Routine};
+use super::state::Setting;
+use crate::codeobject::machine::may_grow_stack;
+use crate::codeobject::machine::opcodes::Opcodes;
+use crate::target::Target;
+
+/// The functions by address. A kernel that has nothing to show is not decoded, and has an empty routine.
+pub fn routines(
+    image: &Image<'_>,
+    kernels: &[Kernel],
+    target: &Target,
+    open: &Open,
+) -> Result<BTreeMap<Address, Routine>, String> {
+    let hardware = target.hardware();
+    let by_default = Mode::new(hardware.default_wave_size, hardware.architected_flat_scratch);
+    let mut search = Search {
+        image,
+        opcodes: Opcodes::of(hardware),
+        kernels: kernels.iter().map(|kernel| (kernel.entry, kernel)).collect(),
+        starts: BTreeMap::new(),
+        pending: BTreeSet::new(),
+        routines: BTreeMap::new(),
+    };
+    search.seed();
+
+    let mut decoders = FxHashMap::default();
+    // Functions that kernels reach come first: they run in their callers' mode.
+    while let Some((_, start)) = search.pending.pop_first() {
+        let known = search.starts[&start].mode;
+        let mode = known.or(kernels.first().map(|kernel| kernel.mode)).unwrap_or(by_default);
+        let decoder = match decoders.entry(mode.wave_size) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => place.insert(Decoder::new(open(&target.processor, mode.wave_size)?)),
+        };
+        let routine = search.read(start, mode, decoder);
+        search.follow(start, routine, known);
+    }
+    Ok(search.routines)
+}
+
+#[derive(Clone, Copy, Default)]
+struct Start {
+    /// From its symbol, if it has one with a size.
+    end: Option<Address>,
+    /// That of a kernel that reaches it.
+    mode: Option<Mode>,
+}
+
+struct Search<'a> {
+    image: &'a Image<'a>,
+    opcodes: Opcodes,
+    kernels: FxHashMap<Address, &'a Kernel>,
+    starts: BTreeMap<Address, Start>,
+    /// Each with whether its mode is still unknown.
+    pending: BTreeSet<(bool, Address)>,
+    routines: BTreeMap<Address, Routine>,
+}
+
+impl Search<'_> {
+    fn seed(&mut self) {
+        let image = self.image;
+        let headers = image.variables.iter().filter(|symbol| symbol.is_code_header);
+        let header_ends: BTreeSet<Address> =
+            headers.map(|symbol| symbol.address.saturating_add(symbol.size)).collect();
+        for symbol in image.functions.iter().filter(|symbol| !image.code(symbol.address).is_empty()) {
+            let end = symbol.address.checked_add(symbol.size).filter(|_| symbol.size > 0);
+            self.starts.entry(symbol.address).or_insert(Start { end, mode: None });
+        }
+        for (&entry, kernel) in &self.kernels {
+            let start = self.starts.entry(entry).or_default();
+            start.end = start.end.or(header_ends.range(entry + 1..).next().copied());
+            start.mode = Some(kernel.mode);
+        }
+        self.pending.extend(self.starts.iter().map(|(&address, start)| (start.mode.is_none(), address)));
+        for area in image.areas.iter().filter(|area| area.is_code) {
+            self.look_after(area.start);
+        }
+        for &address in image.pointers.values() {
+            self.add(address, None);
+        }
+    }
+
+    /// As far as the function at `start` can go.
+    fn extent(&self, start: Address) -> Range<Address> {
+        let area_end = start + self.image.code(start).len() as Address;
+        let next = self.starts.range(start + 1..).next().map_or(area_end, |(&next, _)| next);
+        // Overlapping symbols would have the same code read again and again.
+        start..self.starts[&start].end.unwrap_or(next).min(next).min(area_end)
+    }
+
+    fn read(&self, start: Address, mode: Mode, decoder: &mut Decoder) -> Routine {
+        let extent = self.extent(start);
+        let kernel = self.kernels.get(&start);
+        let code = &self.image.code(start)[..extent.len()];
+        let is_leaf_kernel =
+            kernel.is_some_and(|kernel| !may_grow_stack(&kernel.figures) && !self.opcodes.may_call(code));
+        let empty = Routine { end: extent.end, ..Routine::default() };
+        if is_leaf_kernel && !self.opcodes.may_take_address(code) {
+            return empty;
+        }
+        let setting = Setting { image: self.image, stack_scale: mode.stack_scale };
+        let has_size = self.starts[&start].end.is_some();
+        let is_entry = |target| target == start || (!has_size && self.looks_like_entry(target));
+        match blocks::find(&extent, decoder, setting, is_entry)
+            .map(|blocks| routine::read(&blocks, kernel.is_some(), setting))
+        {
+            // It may be written by hand, and then follows no convention for jumps or the stack pointer.
+            found if is_leaf_kernel => Routine { taken: found.unwrap_or_default().taken, ..empty },
+            Ok(routine) => routine,
+            Err(cause) => Routine { obstacle: Some(cause), ..empty },
+        }
+    }
+
+    /// Records a routine, and queues the functions that it reveals.
+    fn follow(&mut self, start: Address, routine: Routine, mode: Option<Mode>) {
+        let called = routine.calls.iter().filter_map(|call| match call.target {
+            Destination::Address(address) => Some(address),
+            _ => None,
+        });
+        // A frame that is never released shows that a call did not return, and that another function follows it.
+        let after_calls =
+            routine.calls.iter().filter(|_| routine.stack.is_unbalanced).map(|call| call.returns_to);
+        let named: Vec<Address> = called.chain(after_calls).chain(routine.taken.iter().copied()).collect();
+        let end = self.starts[&start].end.unwrap_or(routine.end);
+        self.routines.insert(start, routine);
+        for address in named {
+            self.add(address, mode);
+        }
+        self.look_after(end);
+    }
+
+    /// Finds a function that has no symbol and that nothing may refer to.
+    fn look_after(&mut self, end: Address) {
+        let padding = self.opcodes.padding(self.image.code(end));
+        self.add(end.saturating_add(padding as Address), None);
+    }
+
+    fn looks_like_entry(&self, address: Address) -> bool {
+        address.is_multiple_of(4) && self.opcodes.starts_function(self.image.code(address))
+    }
+
+    /// Queues the function at `address`, if one starts there and this is news.
+    fn add(&mut self, address: Address, mode: Option<Mode>) {
+        match self.starts.range(..=address).next_back().map(|(&before, &start)| (before, start)) {
+            Some((before, start)) if before == address => {
+                if start.mode.is_some() || mode.is_none() {
+                    return;
+                }
+                self.pending.remove(&(true, address));
+            }
+            Some((_, start)) if start.end.is_some_and(|end| address < end) => return,
+            _ if !self.looks_like_entry(address) => return,
+            // The function before ends in a call that does not return, and was read on into this one.
+            Some((before, start)) if self.routines.get(&before).is_some_and(|read| read.end > address) => {
+                self.pending.insert((start.mode.is_none(), before));
+            }
+            _ => {}
+        }
+        self.starts.entry(address).or_default().mode = mode;
+        self.pending.insert((mode.is_none(), address));
+    }
+}

@@ -1,0 +1,105 @@
+//! The recovered program, with what else is known about each function while it is being completed.
+
+use super::kernels::Kernel;
+use crate::program::{FunctionId, Program, components};
+
+pub struct Graph<'a> {
+    pub program: Program,
+    pub kernels: Vec<(FunctionId, &'a Kernel)>,
+    /// By function id.
+    pub facts: Vec<Facts>,
+    /// Whether a call may lead into another compiled module.
+    pub joins_modules: bool,
+    /// Callees before their callers, with the members of a cycle side by side.
+    pub order: Vec<FunctionId>,
+    /// By function id: equal for the members of one cycle.
+    component: Vec<usize>,
+}
+
+#[derive(Default)]
+pub struct Facts {
+    /// The compiler had this body whenever it compiled a call to it.
+    pub seen_by_callers: bool,
+
+    pub obstacle: Option<String>,
+}
+
+impl<'a> Graph<'a> {
+    pub fn new(
+        program: Program,
+        kernels: Vec<(FunctionId, &'a Kernel)>,
+        facts: Vec<Facts>,
+        joins_modules: bool,
+    ) -> Self {
+        let edges =
+            program.ids().flat_map(|id| program[id].direct_callees().map(move |callee| (id.0, callee.0)));
+        let (mut order, mut component) = (Vec::new(), vec![0; facts.len()]);
+        for (index, members) in components(facts.len(), edges).into_iter().enumerate() {
+            members.iter().for_each(|&member| component[member] = index);
+            order.extend(members.into_iter().map(FunctionId));
+        }
+        Self { program, kernels, facts, joins_modules, order, component }
+    }
+
+    pub fn closes_cycle(&self, caller: FunctionId, callee: FunctionId) -> bool {
+        self.component[caller.0] == self.component[callee.0]
+    }
+
+    /// For each function, why some code that it reaches could not be followed.
+    pub fn obstacles(&self) -> Vec<Option<&str>> {
+        let mut by_component = vec![None; self.facts.len()];
+        for &id in &self.order {
+            let below =
+                self.program[id].direct_callees().find_map(|callee| by_component[self.component[callee.0]]);
+            let known = &mut by_component[self.component[id.0]];
+            *known = known.or(self.facts[id.0].obstacle.as_deref()).or(below);
+        }
+        self.component.iter().map(|&component| by_component[component]).collect()
+    }
+
+    /// For each function, whether all calls below it are direct, to definitions, and close no cycle.
+    pub fn is_plain(&self) -> Vec<bool> {
+        let mut plain = vec![false; self.facts.len()];
+        for &id in &self.order {
+            let (function, facts) = (&self.program[id], &self.facts[id.0]);
+            let is_plain = |callee: FunctionId| plain[callee.0] && !self.closes_cycle(id, callee);
+            plain[id.0] = function.is_defined
+                && facts.obstacle.is_none()
+                && function.body.assembly_calls.is_empty()
+                && function.calls.iter().all(|call| call.direct_callee().is_some_and(is_plain));
+        }
+        plain
+    }
+
+    /// For each function, what `own` finds in it and in all that it reaches. Right only for plain functions.
+    pub fn gather<T: Copy + PartialEq>(&self, own: impl Fn(FunctionId) -> Few<T>) -> Vec<Few<T>> {
+        let mut found = vec![Few::None; self.facts.len()];
+        for &id in &self.order {
+            found[id.0] =
+                self.program[id].direct_callees().map(|callee| found[callee.0]).fold(own(id), Few::and);
+        }
+        found
+    }
+}
+
+/// A set of which it only matters whether it has one member. Full sets would take quadratic time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Few<T> {
+    None,
+    One(T),
+    Many,
+}
+
+impl<T: PartialEq> Few<T> {
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::None, either) | (either, Self::None) => either,
+            (a, b) if a == b => a,
+            _ => Self::Many,
+        }
+    }
+
+    pub fn only_if(is_member: bool, member: T) -> Self {
+        if is_member { Self::One(member) } else { Self::None }
+    }
+}

@@ -1,0 +1,228 @@
+//! A code object as it would lie in memory: its code, symbols and the pointers in its data.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use goblin::elf::header::ET_REL;
+use goblin::elf::program_header::{PT_DYNAMIC, PT_GNU_RELRO, PT_LOAD};
+use goblin::elf::section_header::{SHF_COMPRESSED, SHN_ABS, SHN_UNDEF};
+use goblin::elf::sym::{STB_LOCAL, STB_WEAK, STT_FUNC, STT_LOOS, STT_OBJECT, STV_DEFAULT};
+use goblin::elf::{Elf, SectionHeader, Sym};
+use goblin::options::ParseOptions;
+use rustc_hash::FxHashMap;
+
+use super::link::{self, R_ABS64, R_RELATIVE64};
+use crate::codeobject::elf::damaged;
+use crate::program::Linkage;
+
+/// The low half of an address, which tells apart all of an object's own.
+pub type Address = u32;
+
+/// Stands in for undefined symbols, each at its index past here.
+const UNDEFINED: Address = 0xc000_0000;
+/// Everything that is defined lies below.
+pub const LIMIT: Address = 0x8000_0000;
+
+#[derive(Default)]
+pub struct Image<'a> {
+    /// By address.
+    pub areas: Vec<Area<'a>>,
+    /// Sections that are not loaded, by name. Only frame sizes and debug information are kept.
+    pub tables: Vec<(&'a str, Cow<'a, [u8]>)>,
+    pub has_compressed_tables: bool,
+    /// By address. Version 2's kernels are among the variables, as their descriptors.
+    pub functions: Vec<Symbol<'a>>,
+    pub variables: Vec<Symbol<'a>>,
+    pub undefined: FxHashMap<Address, &'a str>,
+    /// Absolute symbols. `None` where several of one name disagree.
+    pub numbers: FxHashMap<&'a str, Option<u64>>,
+    /// The pointers in its data, by where they lie.
+    pub pointers: BTreeMap<Address, Address>,
+    /// The global offset table.
+    pub got: Range<Address>,
+    /// Memory that does not change once it is loaded.
+    pub constant: Vec<Range<Address>>,
+    /// Whether the linker made it from more than one compiled module.
+    pub joins_modules: bool,
+}
+
+pub struct Area<'a> {
+    pub start: Address,
+    pub bytes: Cow<'a, [u8]>,
+    pub is_code: bool,
+}
+
+pub struct Symbol<'a> {
+    pub name: &'a str,
+    pub address: Address,
+    pub size: u32,
+    pub linkage: Linkage,
+    /// Local already to the compiler, not just made so by the linker.
+    pub is_internal: bool,
+    /// A kernel of code object version 2.
+    pub is_code_header: bool,
+}
+
+impl<'a> Image<'a> {
+    pub fn load(bytes: &'a [u8]) -> Result<Self, String> {
+        let elf = Elf::parse_with_opts(bytes, &ParseOptions::permissive()).map_err(damaged)?;
+        let mut image = Self { joins_modules: modules(bytes)? > 1, ..Self::default() };
+        let bases = if elf.header.e_type == ET_REL {
+            link::link(&mut image, &elf, bytes)?
+        } else {
+            image.load_linked(&elf, bytes)?;
+            Vec::new()
+        };
+        let (symbols, names) =
+            if elf.syms.is_empty() { (&elf.dynsyms, &elf.dynstrtab) } else { (&elf.syms, &elf.strtab) };
+        for symbol in symbols {
+            let base = bases.get(symbol.st_shndx).copied().unwrap_or(0);
+            image.add_symbol(names.get_at(symbol.st_name).unwrap_or_default(), &symbol, base);
+        }
+        // Nothing marks an alias, but a name that has no size or is weak is the likelier to be one.
+        image
+            .functions
+            .sort_by_key(|symbol| (symbol.address, symbol.size == 0, symbol.linkage == Linkage::Merged));
+        image.variables.sort_by_key(|symbol| symbol.address);
+        image.areas.sort_by_key(|area| area.start);
+        Ok(image)
+    }
+
+    fn load_linked(&mut self, elf: &Elf<'a>, bytes: &'a [u8]) -> Result<(), String> {
+        for segment in &elf.program_headers {
+            let range = address_range(segment.p_vaddr, segment.p_filesz)?;
+            if segment.p_type == PT_GNU_RELRO {
+                self.constant.push(range);
+            } else if segment.p_type == PT_LOAD {
+                let bytes = bytes.get(segment.file_range()).unwrap_or_default().into();
+                self.areas.push(Area { start: range.start, bytes, is_code: segment.is_executable() });
+            }
+        }
+        for section in &elf.section_headers {
+            if elf.shdr_strtab.get_at(section.sh_name) == Some(".got") {
+                self.got = address_range(section.sh_addr, section.sh_size)?;
+            } else if let Some(name) = self.table_name(elf, section) {
+                self.tables.push((name, contents(section, bytes).into()));
+            }
+        }
+        if elf.section_headers.is_empty() {
+            // The linker puts the offset table last in constant memory, after the dynamic section.
+            let dynamic = elf.program_headers.iter().find(|segment| segment.p_type == PT_DYNAMIC);
+            let start = dynamic.map(|segment| segment.p_vaddr.saturating_add(segment.p_filesz) as Address);
+            self.got = start.zip(self.constant.first()).map_or(0..0, |(start, constant)| start..constant.end);
+        }
+        for relocation in &elf.dynrelas {
+            let base = match (relocation.r_type, elf.dynsyms.get(relocation.r_sym)) {
+                (R_RELATIVE64, _) => 0,
+                (R_ABS64, Some(symbol)) if symbol.st_shndx == SHN_UNDEF as usize => {
+                    self.declare(relocation.r_sym, elf.dynstrtab.get_at(symbol.st_name))
+                }
+                (R_ABS64, Some(symbol)) => symbol.st_value as Address,
+                _ => continue,
+            };
+            let addend = relocation.r_addend.unwrap_or(0) as Address;
+            self.pointers.insert(relocation.r_offset as Address, base.wrapping_add(addend));
+        }
+        Ok(())
+    }
+
+    /// The section's name, if it belongs in [`Self::tables`].
+    pub fn table_name(&mut self, elf: &Elf<'a>, section: &SectionHeader) -> Option<&'a str> {
+        let name = elf.shdr_strtab.get_at(section.sh_name)?;
+        let is_wanted = name == ".stack_sizes" || name.starts_with(".debug_");
+        let is_compressed = section.sh_flags & u64::from(SHF_COMPRESSED) != 0;
+        self.has_compressed_tables |= is_wanted && is_compressed;
+        (is_wanted && !is_compressed).then_some(name)
+    }
+
+    /// Gives an address to the undefined symbol with this index.
+    pub fn declare(&mut self, index: usize, name: Option<&'a str>) -> Address {
+        let address = UNDEFINED.wrapping_add(index as Address);
+        self.undefined.insert(address, name.unwrap_or_default());
+        address
+    }
+
+    fn add_symbol(&mut self, name: &'a str, symbol: &Sym, base: Address) {
+        let list = match (symbol.st_shndx as u32, symbol.st_type()) {
+            (SHN_UNDEF, _) => return,
+            (SHN_ABS, _) => {
+                let known = self.numbers.entry(name).or_insert(Some(symbol.st_value));
+                known.take_if(|&mut value| value != symbol.st_value);
+                return;
+            }
+            (_, STT_FUNC) => &mut self.functions,
+            (_, STT_OBJECT | STT_LOOS) => &mut self.variables,
+            _ => return,
+        };
+        list.push(Symbol {
+            name,
+            address: base.wrapping_add(symbol.st_value as Address),
+            size: u32::try_from(symbol.st_size).unwrap_or(0),
+            linkage: match symbol.st_bind() {
+                STB_LOCAL => Linkage::Local,
+                // ELF does not tell `weak` from `linkonce_odr`, and every inline function is the latter.
+                STB_WEAK => Linkage::Merged,
+                _ => Linkage::External,
+            },
+            is_internal: symbol.st_bind() == STB_LOCAL && symbol.st_visibility() == STV_DEFAULT,
+            is_code_header: symbol.st_type() == STT_LOOS,
+        });
+    }
+
+    fn area(&self, address: Address) -> Option<(&Area<'a>, &[u8])> {
+        let area = self.areas[..self.areas.partition_point(|area| area.start <= address)].last()?;
+        Some((area, area.bytes.get((address - area.start) as usize..)?))
+    }
+
+    /// What lies at `address` and after it.
+    pub fn bytes(&self, address: Address) -> &[u8] {
+        self.area(address).map_or(&[], |(_, bytes)| bytes)
+    }
+
+    /// The same, if it is code.
+    pub fn code(&self, address: Address) -> &[u8] {
+        self.area(address).filter(|(area, _)| area.is_code).map_or(&[], |(_, bytes)| bytes)
+    }
+
+    /// The symbols of the function that starts at `address`.
+    pub fn names(&self, address: Address) -> &[Symbol<'a>] {
+        let rest = &self.functions[self.functions.partition_point(|symbol| symbol.address < address)..];
+        &rest[..rest.partition_point(|symbol| symbol.address == address)]
+    }
+
+    pub fn is_constant(&self, address: Address) -> bool {
+        self.constant.iter().any(|range| range.contains(&address))
+    }
+
+    /// The extent of the constant table that starts at `address`.
+    pub fn table_at(&self, address: Address) -> Option<Range<Address>> {
+        let position = self.variables.binary_search_by_key(&address, |symbol| symbol.address).ok()?;
+        let end = address.checked_add(self.variables[position].size)?;
+        // Compilers fold a negative index into the base, which then points into the table before.
+        let precedes_another =
+            self.pointers.range(end..end.saturating_add(16)).any(|(slot, _)| !self.got.contains(slot));
+        (self.is_constant(address) && !precedes_another).then_some(address..end)
+    }
+}
+
+/// Every module writes a metadata note, kernels or not, and the linker keeps them all.
+fn modules(bytes: &[u8]) -> Result<usize, String> {
+    let notes = crate::codeobject::elf::Elf::parse(bytes)?.notes()?;
+    let mut by_kind = FxHashMap::default();
+    for note in notes {
+        *by_kind.entry((note.name, note.n_type)).or_insert(0) += 1;
+    }
+    Ok(by_kind.into_values().max().unwrap_or(0))
+}
+
+pub fn contents<'a>(section: &SectionHeader, bytes: &'a [u8]) -> &'a [u8] {
+    section.file_range().and_then(|range| bytes.get(range)).unwrap_or_default()
+}
+
+pub fn address_range(start: u64, size: u64) -> Result<Range<Address>, String> {
+    match start.checked_add(size) {
+        Some(end) if end <= LIMIT.into() => Ok(start as Address..end as Address),
+        _ => Err("its addresses go past 2 GiB".into()),
+    }
+}

@@ -1,0 +1,70 @@
+//! Where each kernel's code starts, and what the compiler recorded about it.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use super::image::{Address, Image};
+use crate::codeobject::CodeObject;
+use crate::program::Figures;
+
+// Both kinds of descriptor keep these at the same offsets.
+const ENTRY_OFFSET: usize = 16;
+const PROPERTIES_OFFSET: usize = 56;
+/// The property that asks for a buffer descriptor for scratch. Flat scratch needs none.
+const PRIVATE_SEGMENT_BUFFER: u32 = 1;
+
+pub struct Kernel {
+    pub name: String,
+    pub entry: Address,
+    pub figures: Figures,
+    pub mode: Mode,
+    /// The resource symbols of LLVM 20 and later, callees included.
+    pub has_recursion: Option<bool>,
+    pub has_dyn_sized_stack: Option<bool>,
+    /// Known to come from a compiler that assumes no size for what it cannot see.
+    pub makes_no_guesses: bool,
+}
+
+/// How a kernel, and so all that it calls, was compiled to run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Mode {
+    pub wave_size: u32,
+    /// What the stack pointer moves by for one byte of each lane.
+    pub stack_scale: u32,
+}
+
+impl Mode {
+    pub fn new(wave_size: u32, flat_scratch: bool) -> Self {
+        Self { wave_size, stack_scale: if flat_scratch { 1 } else { wave_size } }
+    }
+}
+
+/// The kernels that have code, in the order of their descriptors.
+pub fn find(image: &Image<'_>, object: &CodeObject) -> Vec<Kernel> {
+    let mut descriptors: FxHashMap<&str, VecDeque<Address>> = FxHashMap::default();
+    for symbol in &image.variables {
+        let name = if symbol.is_code_header { Some(symbol.name) } else { symbol.name.strip_suffix(".kd") };
+        if let Some(name) = name {
+            descriptors.entry(name).or_default().push_back(symbol.address);
+        }
+    }
+    let architected = object.target.hardware().architected_flat_scratch;
+    let found = object.kernels.iter().filter_map(|kernel| {
+        let descriptor = descriptors.get_mut(kernel.name.as_str())?.pop_front()?;
+        let word = |offset| Some(u32::from_le_bytes(*image.bytes(descriptor).get(offset..)?.first_chunk()?));
+        let flag = |suffix| Some((*image.numbers.get(format!("{}.{suffix}", kernel.name).as_str())?)? != 0);
+        let flat_scratch = architected || word(PROPERTIES_OFFSET)? & PRIVATE_SEGMENT_BUFFER == 0;
+        Some(Kernel {
+            name: kernel.name.clone(),
+            entry: descriptor.wrapping_add(word(ENTRY_OFFSET)?),
+            figures: kernel.figures.clone(),
+            mode: Mode::new(kernel.figures.wave_size, flat_scratch),
+            has_recursion: flag("has_recursion"),
+            has_dyn_sized_stack: flag("has_dyn_sized_stack"),
+            // Every release that writes resource symbols stops guessing with version 5.
+            makes_no_guesses: flag("has_recursion").is_some() && object.version >= 5,
+        })
+    });
+    found.filter(|kernel| !image.code(kernel.entry).is_empty()).collect()
+}

@@ -1,0 +1,65 @@
+//! From a code object to a [`Program`](crate::program::Program).
+//!
+//! `image` lays the object out as a loader would. `discover` finds its functions: `instruction` and
+//! `blocks` decode one, and `routine` runs `state` over it to learn its calls and frame. `assemble`
+//! turns those into functions, to which `bounds` and `flags` add what the descriptors imply.
+
+mod accesses;
+mod assemble;
+mod blocks;
+mod bounds;
+mod discover;
+mod flags;
+mod graph;
+mod image;
+mod instruction;
+mod kernels;
+mod lines;
+mod link;
+mod paths;
+mod routine;
+mod state;
+
+use super::{Recovered, RecoveredKernel};
+use crate::codeobject;
+
+/// The first generation that LLVM can disassemble.
+const FIRST_GENERATION: u32 = 8;
+
+pub trait Disassembler {
+    /// The length and text of the instruction that `code` starts with.
+    fn decode(&mut self, code: &[u8]) -> Option<(usize, &str)>;
+}
+
+/// Makes a disassembler for a processor and a wave size.
+pub type Open = dyn Fn(&str, u32) -> Result<Box<dyn Disassembler>, String>;
+
+pub fn recover(bytes: &[u8], open: &Open) -> Result<Recovered, String> {
+    let object = codeobject::read(bytes)?;
+    let target = &object.target;
+    if !object.names_processor {
+        return Err("it names no processor to disassemble it for".into());
+    }
+    if !target.is_known() || target.hardware().generation < FIRST_GENERATION {
+        return Err(format!("LLVM cannot disassemble code for {}", target.processor));
+    }
+    let image = image::Image::load(bytes)?;
+    let kernels = kernels::find(&image, &object);
+    let routines = discover::routines(&image, &kernels, target, open)?;
+
+    let mut notes = Vec::new();
+    let lines = lines::Lines::of(&image).unwrap_or_else(|cause| {
+        notes.push(format!("source lines are missing, because {cause}"));
+        None
+    });
+    let mut graph = assemble::graph(&image, &kernels, &routines, lines.as_ref());
+    bounds::bound_frames(&mut graph);
+    flags::infer(&mut graph);
+
+    let obstacles = graph.obstacles();
+    let kernels = graph.kernels.iter().map(|&(id, kernel)| RecoveredKernel {
+        name: kernel.name.clone(),
+        function: obstacles[id.0].map_or(Ok(id), |cause| Err(cause.to_owned())),
+    });
+    Ok(Recovered { kernels: kernels.collect(), program: graph.program, notes })
+}

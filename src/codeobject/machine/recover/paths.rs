@@ -1,0 +1,55 @@
+//! What the shape of a function's control flow says about each block.
+
+use super::blocks::{Block, Placed};
+use super::instruction::Kind;
+use crate::program::components;
+
+fn is_trap(placed: &Placed) -> bool {
+    placed.instruction.kind == Kind::Trap
+}
+
+/// For each block, whether every way on from it ends in a trap or a call that does not return.
+pub fn doomed(blocks: &[Block]) -> Vec<bool> {
+    let mut predecessors = vec![Vec::new(); blocks.len()];
+    let (mut returning, mut failing) = (Vec::new(), Vec::new());
+    for (index, block) in blocks.iter().enumerate() {
+        let leaves = |last: &Placed| matches!(last.instruction.kind, Kind::Jump | Kind::End);
+        if block.instructions.iter().any(is_trap) {
+            failing.push(index);
+        } else if !block.successors.is_empty() {
+            block.successors.iter().for_each(|&successor| predecessors[successor].push(index));
+        } else if block.instructions.last().is_some_and(leaves) {
+            returning.push(index);
+        } else {
+            failing.push(index);
+        }
+    }
+    let leading_to = |mut pending: Vec<usize>| {
+        let mut found = vec![false; blocks.len()];
+        while let Some(index) = pending.pop() {
+            if !std::mem::replace(&mut found[index], true) {
+                pending.extend(&predecessors[index]);
+            }
+        }
+        found
+    };
+    leading_to(returning)
+        .into_iter()
+        .zip(leading_to(failing))
+        .map(|(returns, fails)| fails && !returns)
+        .collect()
+}
+
+pub fn in_loops(blocks: &[Block]) -> Vec<bool> {
+    let edges = blocks
+        .iter()
+        .enumerate()
+        .flat_map(|(from, block)| block.successors.iter().map(move |&to| (from, to)));
+    let mut looping = vec![false; blocks.len()];
+    for members in components(blocks.len(), edges) {
+        for &index in &members {
+            looping[index] = members.len() > 1 || blocks[index].successors.contains(&index);
+        }
+    }
+    looping
+}

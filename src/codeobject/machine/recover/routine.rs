@@ -1,0 +1,255 @@
+//! What one function's instructions show: its calls, its frame and the addresses that it takes.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use super::blocks::{Block, Placed};
+use super::image::Address;
+use super::instruction::{FIRST_VGPR, Kind, Operand};
+use super::state::{FRAME_POINTER, STACK_POINTER, Setting, State, Value};
+use super::{accesses, paths};
+use crate::codeobject::machine::opcodes::RETURN_ADDRESS;
+
+#[derive(Debug, Default)]
+pub struct Routine {
+    /// The end of the last instruction that can be reached.
+    pub end: Address,
+    /// In address order.
+    pub calls: Vec<CallSite>,
+    pub stack: Stack,
+    /// Addresses that it computes for anything but a call.
+    pub taken: BTreeSet<Address>,
+    /// Why its control flow could not be followed in full.
+    pub obstacle: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct CallSite {
+    pub address: Address,
+    pub returns_to: Address,
+    pub target: Destination,
+    pub is_tail: bool,
+    pub is_cold: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Destination {
+    Address(Address),
+    /// One of the pointers in this range of constant memory.
+    Table(Range<Address>),
+    Unknown,
+}
+
+/// In bytes of one lane.
+#[derive(Debug, Default)]
+pub struct Stack {
+    /// What the prologue adds to the stack pointer. An optimized leaf adds nothing.
+    pub frame: Option<u64>,
+    pub is_read: bool,
+    pub is_written: bool,
+    /// The end of the furthest access at a known offset.
+    pub touched: u64,
+    /// Uses the stack beyond its frame, as it does for arguments that do not fit in registers.
+    pub passes_arguments: bool,
+    /// Returns with its frame still allocated.
+    pub is_unbalanced: bool,
+    pub growth: Option<Growth>,
+}
+
+/// Allocation after the prologue.
+#[derive(Debug, Clone, Copy)]
+pub struct Growth {
+    pub address: Address,
+    /// The most that is allocated at once, if that is a constant.
+    pub bytes: Option<u64>,
+    pub in_loop: bool,
+}
+
+pub fn read(blocks: &[Block], is_kernel: bool, setting: Setting<'_>) -> Routine {
+    let entry = if is_kernel { State::default() } else { State::on_entry_to_function() };
+    let states = states_on_entry(blocks, entry, setting);
+    let mut reader = Reader { routine: Routine::default(), computed: BTreeSet::new(), is_kernel, setting };
+    let (doomed, looping) = (paths::doomed(blocks), paths::in_loops(blocks));
+    for (index, (block, state)) in blocks.iter().zip(states).enumerate() {
+        let Some(mut state) = state else { continue };
+        for placed in &block.instructions {
+            reader.read(placed, &mut state, doomed[index], looping[index]);
+        }
+        if block.successors.contains(&(index + 1)) {
+            reader.note_access(accesses::end_of_loop(&blocks[index + 1], state, setting));
+        }
+    }
+    reader.finish()
+}
+
+/// Runs the blocks until nothing changes. States only lose values, so that comes soon.
+fn states_on_entry(blocks: &[Block], entry: State, setting: Setting<'_>) -> Vec<Option<State>> {
+    let mut states = vec![None; blocks.len()];
+    let Some(first) = states.first_mut() else { return states };
+    *first = Some(entry);
+    // Sweeping onwards, rather than returning to each loop's head at once, keeps the passes few.
+    let (mut pending, mut position) = (BTreeSet::from([0]), 0);
+    while let Some(&index) = pending.range(position..).next().or(pending.first()) {
+        pending.remove(&index);
+        position = index + 1;
+        let Some(mut state) = states[index].clone() else { continue };
+        for placed in &blocks[index].instructions {
+            state.step(&placed.instruction, placed.next, setting);
+        }
+        state.forget_vectors();
+        for &successor in &blocks[index].successors {
+            let changed = match &mut states[successor] {
+                Some(known) => known.join(&state),
+                unseen => unseen.replace(state.clone()).is_none(),
+            };
+            if changed {
+                pending.insert(successor);
+            }
+        }
+    }
+    states
+}
+
+struct Reader<'a> {
+    routine: Routine,
+    /// Every address that it computes, called or not.
+    computed: BTreeSet<Address>,
+    is_kernel: bool,
+    setting: Setting<'a>,
+}
+
+impl Reader<'_> {
+    fn read(&mut self, placed: &Placed, state: &mut State, is_cold: bool, in_loop: bool) {
+        let instruction = &placed.instruction;
+        let result = instruction.results[0];
+        self.routine.end = self.routine.end.max(placed.next);
+        self.note_call(placed, state, is_cold);
+        self.note_stack_use(placed, state);
+        let stays_scalar = instruction.kind == Kind::Copy && result.registers().start < FIRST_VGPR;
+        if matches!(instruction.kind, Kind::Other | Kind::Compare(_) | Kind::Copy) && !stays_scalar {
+            let read = instruction.sources.iter().filter_map(|&source| address_in(state, source));
+            self.routine.taken.extend(read);
+        }
+
+        state.step(instruction, placed.next, self.setting);
+
+        if matches!(instruction.kind, Kind::Add | Kind::LoadScalar) {
+            self.computed.extend(address_in(state, result));
+        }
+        if instruction.results.iter().any(names_stack_pointer) {
+            self.note_stack_pointer(placed, state, in_loop);
+        }
+    }
+
+    fn note_call(&mut self, placed: &Placed, state: &State, is_cold: bool) {
+        let instruction = &placed.instruction;
+        let pointer = instruction.sources[0];
+        let is_tail = instruction.kind == Kind::Jump;
+        if !matches!(instruction.kind, Kind::Call | Kind::CallRelative | Kind::Jump)
+            || placed.target.is_some()
+        {
+            return;
+        }
+        self.routine.stack.is_unbalanced |=
+            is_tail && matches!(state.register(STACK_POINTER), Some(Value::Stack(1..)));
+        let target = match state.value(pointer) {
+            _ if instruction.kind == Kind::CallRelative => {
+                Destination::Address(placed.next.wrapping_add_signed(instruction.offset))
+            }
+            Some(Value::Address(address)) => Destination::Address(address),
+            Some(Value::LoadedFrom(start, end)) => Destination::Table(start..end),
+            Some(Value::ReturnAddress) if is_tail => return,
+            _ if is_tail && !self.is_kernel && pointer.registers().start == RETURN_ADDRESS => return,
+            // A tail call hands its own return address on. Any other jump could lead anywhere.
+            _ if is_tail && state.register(RETURN_ADDRESS) != Some(Value::ReturnAddress) => {
+                self.routine.obstacle =
+                    Some(format!("the jump at {:#x} has no known target", placed.address));
+                return;
+            }
+            _ => Destination::Unknown,
+        };
+        self.routine.calls.push(CallSite {
+            address: placed.address,
+            returns_to: placed.next,
+            target,
+            is_tail,
+            is_cold,
+        });
+    }
+
+    fn note_stack_use(&mut self, placed: &Placed, state: &State) {
+        let instruction = &placed.instruction;
+        let stack = &mut self.routine.stack;
+        if instruction.sources.iter().any(names_stack_pointer) {
+            stack.is_read = true;
+            stack.passes_arguments |=
+                stack.is_written && !instruction.results.iter().any(names_stack_pointer);
+        }
+        self.note_access(accesses::end_of(instruction, state, self.setting));
+    }
+
+    fn note_access(&mut self, end: Option<i64>) {
+        // Frames hold whole words.
+        let end = end.and_then(|end| u64::try_from(end).ok()).unwrap_or(0).next_multiple_of(4);
+        self.routine.stack.touched = self.routine.stack.touched.max(end);
+    }
+
+    /// `state` is that after the instruction, which writes the stack pointer.
+    fn note_stack_pointer(&mut self, placed: &Placed, state: &State, in_loop: bool) {
+        let offset = match (state.register(STACK_POINTER), self.is_kernel) {
+            (Some(Value::Constant(offset)), true) => Some(offset),
+            (Some(Value::Stack(offset)), false) => u32::try_from(offset).ok(),
+            _ => None,
+        };
+        let bytes = offset.map(|offset| u64::from(offset / self.setting.stack_scale));
+        let stack = &mut self.routine.stack;
+        if !stack.is_written {
+            // Without a frame pointer, the stack pointer moves only for a moment, to reach a far slot.
+            let is_frame_pointer =
+                |register| matches!(state.register(register), Some(Value::Stack(_) | Value::Realigned(_)));
+            // LLVM 10 keeps the frame pointer one register further.
+            if self.is_kernel || (FRAME_POINTER..=FRAME_POINTER + 1).any(is_frame_pointer) {
+                (stack.is_written, stack.frame) = (true, bytes);
+            }
+            return;
+        }
+        let [base, amount, _] = placed.instruction.sources;
+        let releases = match (placed.instruction.kind, base.registers().start, amount) {
+            (Kind::Add, STACK_POINTER, Operand::Constant(bits)) => (bits as i32) < 0,
+            (Kind::Subtract, STACK_POINTER, _) | (Kind::Copy, FRAME_POINTER, _) => true,
+            _ => false,
+        };
+        let beyond = bytes.zip(stack.frame).map(|(bytes, frame)| bytes.saturating_sub(frame));
+        if !releases && beyond != Some(0) {
+            let growth = stack.growth.get_or_insert(Growth {
+                address: placed.address,
+                bytes: Some(0),
+                in_loop: false,
+            });
+            growth.bytes = growth.bytes.zip(beyond).map(|(known, new)| known.max(new));
+            // A size that is known on every pass through a loop is released within it.
+            growth.in_loop |= in_loop && beyond.is_none();
+        }
+    }
+
+    fn finish(mut self) -> Routine {
+        for call in &self.routine.calls {
+            if let Destination::Address(address) = call.target {
+                self.computed.remove(&address);
+            }
+        }
+        self.routine.taken.append(&mut self.computed);
+        self.routine
+    }
+}
+
+fn names_stack_pointer(operand: &Operand) -> bool {
+    operand.registers().contains(&STACK_POINTER)
+}
+
+fn address_in(state: &State, operand: Operand) -> Option<Address> {
+    match state.value(operand)? {
+        Value::Address(address) => Some(address),
+        _ => None,
+    }
+}

@@ -1,0 +1,57 @@
+//! Tells which kernels need their machine code read, touching only those that are asked about.
+
+use goblin::elf::sym::STT_FUNC;
+use rustc_hash::FxHashMap;
+
+use super::opcodes::Opcodes;
+use crate::codeobject::elf::{Elf, Table};
+use crate::program::Figures;
+use crate::target::{Release, Target};
+
+/// The code of an object's functions, by name.
+pub struct Calls<'a> {
+    opcodes: Opcodes,
+    /// `None` where several functions share the name.
+    code: FxHashMap<&'a [u8], Option<&'a [u8]>>,
+}
+
+impl<'a> Calls<'a> {
+    pub fn of(object: &'a [u8], target: &Target) -> Self {
+        let code = code_by_name(object).unwrap_or_default();
+        Self { opcodes: Opcodes::of(target.hardware()), code }
+    }
+
+    /// False only if the kernel certainly makes no call.
+    pub fn may_be_made_by(&self, kernel: &str) -> bool {
+        self.code.get(kernel.as_bytes()).copied().flatten().is_none_or(|code| self.opcodes.may_call(code))
+    }
+}
+
+/// Whether a kernel's scratch may be more than its frame even if it makes no call.
+pub fn may_grow_stack(kernel: &Figures) -> bool {
+    // Where the flag is not recorded, a dynamic alloca leaves only its assumed size as a trace.
+    let assumed = Release::nearest(u32::MAX).dynamic_alloca_bytes;
+    kernel.dynamic_stack.unwrap_or(kernel.scratch_bytes >= assumed)
+}
+
+fn code_by_name(object: &[u8]) -> Result<FxHashMap<&[u8], Option<&[u8]>>, String> {
+    let elf = Elf::parse(object)?;
+    let is_code = |kind: u8, _: &[u8]| kind == STT_FUNC || kind == goblin::elf::sym::STT_LOOS;
+    let mut functions = elf.symbols(Table::Dynamic, is_code)?;
+    if functions.is_empty() {
+        functions = elf.symbols(Table::Full, is_code)?;
+    }
+    let mut by_name = FxHashMap::default();
+    let mut end = usize::MAX;
+    // A function ends no later than where the next begins. Aliases begin together.
+    for aliases in functions.chunk_by(|a, b| a.contents.as_ptr() == b.contents.as_ptr()).rev() {
+        let rest = aliases[0].contents;
+        let start = rest.as_ptr().addr();
+        let code = &rest[..rest.len().min(end - start)];
+        for alias in aliases {
+            by_name.entry(alias.name).and_modify(|known| *known = None).or_insert(Some(code));
+        }
+        end = start;
+    }
+    Ok(by_name)
+}
