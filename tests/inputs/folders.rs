@@ -3,6 +3,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 
 use crate::fixtures::*;
+use crate::support::{Outcome, SCRATCHLINT};
 
 #[test]
 fn files_that_only_mention_amdgpu_are_unrelated() {
@@ -98,4 +99,15 @@ fn missing_and_empty_inputs_get_one_message_each() {
     refuses(&folder, "empty k.co", "empty", "empty");
     std::fs::create_dir(folder.path("nothing")).unwrap();
     refuses(&folder, "nothing k.co", "nothing", "no AMDGPU device code");
+}
+
+#[test]
+fn long_work_shows_a_progress_bar_on_a_terminal_only() {
+    let folder = project();
+    let slow = format!("(sleep 2; cat k.co) | '{SCRATCHLINT}' report -");
+    let on_terminal =
+        Outcome::of(folder.command("script").env("TERM", "xterm").args(["-qec", &slow, "/dev/null"]));
+    assert!(on_terminal.exits(0).stdout.contains("Reading"));
+    let piped = Outcome::of(folder.command("sh").args(["-c", &slow])).exits(0);
+    assert!(!(piped.stdout + &piped.stderr).contains("Reading"));
 }
