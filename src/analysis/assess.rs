@@ -1,20 +1,21 @@
 //! Adds *needed*, *granted* and occupancy to a unit's kernels.
 
-use super::{Kernel, Options, Origin, Unit};
-use crate::need::{Bound, Needed, Stacks};
+use super::{Options, Origin, Report, Unit};
+use crate::need::{Bound, Needed, Stacks, assumed_sizes};
 use crate::program::{Figures, FunctionId};
+use crate::target::Release;
 
 pub fn assess(unit: &mut Unit, options: &Options) {
-    let hardware = unit.target.hardware();
+    let (hardware, guesses) = (unit.target.hardware(), unit.compiler_guesses());
     let stacks = unit.program.as_ref().map(|program| Stacks::new(program, &options.facts));
     let mut limit_is_refused = false;
     for kernel in &mut unit.kernels {
         kernel.needed = match (&stacks, kernel.function) {
             (Some(stacks), Some(function)) if unit.origin == Origin::Compiled => {
-                recovered(stacks, function, kernel)
+                recovered(stacks, function, &kernel.reported, guesses)
             }
             (Some(stacks), Some(function)) => stacks.needed(function),
-            _ => from_descriptor(&kernel.reported),
+            _ => from_descriptor(&kernel.reported, guesses),
         };
         let grant = options.launch.grant(&kernel.reported, hardware);
         kernel.granted_bytes = grant.bytes;
@@ -32,10 +33,41 @@ pub fn assess(unit: &mut Unit, options: &Options) {
     }
 }
 
+impl Report {
+    /// A named device that runs none of the code would otherwise pass for one with nothing to report.
+    pub fn note_idle_device(&mut self, options: &Options) {
+        if let Some(device) = options.launch.device
+            && !self.units.iter().any(|unit| device.runs(&unit.target))
+        {
+            self.notes
+                .push(format!("none of this code is for the {device}, which runs {}", device.processor()));
+        }
+    }
+
+    /// Says which checks a prediction leaves undone.
+    pub fn note_unknown_registers(&mut self) {
+        if self.units.iter().any(|unit| unit.origin == Origin::Predicted) {
+            self.notes.push("registers and spills are not known from IR; `--measure` checks them too".into());
+        }
+    }
+}
+
+impl Unit {
+    /// The stack depths of its functions, if its calls are known.
+    pub fn stacks<'a>(&'a self, options: &'a Options) -> Option<Stacks<'a>> {
+        Some(Stacks::new(self.program.as_ref()?, &options.facts).for_kernels(self.kernels.len()))
+    }
+
+    /// Whether its compiler pads a kernel's size with a guess for what it cannot bound.
+    pub fn compiler_guesses(&self) -> bool {
+        let release = self.producer.as_ref().and_then(|producer| producer.release).map(Release::nearest);
+        self.code_object_version < 5 || release.is_some_and(|release| !release.guesses_end_with_cov5)
+    }
+}
+
 /// Where machine code hides some frames, the descriptor still counts them.
-fn recovered(stacks: &Stacks<'_>, function: FunctionId, kernel: &Kernel) -> Needed {
-    let (found, reported) = (stacks.needed(function), &kernel.reported);
-    let described = from_descriptor(reported);
+fn recovered(stacks: &Stacks<'_>, function: FunctionId, reported: &Figures, guesses: bool) -> Needed {
+    let (found, described) = (stacks.needed(function), from_descriptor(reported, guesses));
     if found.bound != Bound::AtLeast || found.bytes > described.bytes {
         return found;
     }
@@ -52,13 +84,13 @@ fn recovered(stacks: &Stacks<'_>, function: FunctionId, kernel: &Kernel) -> Need
 }
 
 /// All that is known without a call graph.
-fn from_descriptor(reported: &Figures) -> Needed {
-    let bound = match reported.dynamic_stack {
-        Some(true) => Bound::AtLeast,
-        // Where the flag is not recorded, a guess for what is unknown takes its place in the size.
-        None if crate::need::may_hold_a_guess(reported) => Bound::Estimate,
-        _ if reported.scratch_exact => Bound::Exact,
-        _ => Bound::Estimate,
-    };
-    Needed { bytes: reported.scratch_bytes, bound }
+fn from_descriptor(reported: &Figures, guesses: bool) -> Needed {
+    let (bytes, smallest_guess) = (reported.scratch_bytes, assumed_sizes().dynamic_alloca_bytes);
+    match reported.dynamic_stack {
+        // Each guess is a multiple of the smallest.
+        Some(true) if guesses => Needed { bytes: bytes % smallest_guess, bound: Bound::AtLeast },
+        Some(true) => Needed { bytes, bound: Bound::AtLeast },
+        None if guesses && bytes >= smallest_guess => Needed { bytes, bound: Bound::Estimate },
+        _ => Needed { bytes, bound: if reported.scratch_exact { Bound::Exact } else { Bound::Estimate } },
+    }
 }

@@ -59,6 +59,7 @@ fn explain(message: &str) -> String {
     };
     let hint = match section_of(typed).filter(|section| known.contains(section)) {
         Some(section) => format!("; it belongs under [{section}]"),
+        None if typed.parse::<lint::RuleName>().is_ok() => "; it belongs under [lint.levels]".into(),
         None => did_you_mean(typed, known.iter().copied()),
     };
     format!("unknown setting `{typed}`: expected one of {}{hint}", known.join(", "))

@@ -1,10 +1,100 @@
 //! `scratchlint fix`.
 
-use super::output::{Failure, Status, Stdout};
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
+use super::output::{Failure, Status, Stdout, conclude, write_file};
+use super::shared::Shared;
+use crate::analysis::{Detail, Options};
+use crate::fix::{self, Fixed, Request};
+use crate::input::{self, Content, Item};
+use crate::problem::Problem;
+use crate::render::{self, Format};
+use crate::worker::Workers;
+
+/// Adds `norecurse` where it is provably true
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// One IR module, as text or bitcode; - is standard input
+    #[arg(value_name = "IR")]
+    input: PathBuf,
+    /// Where to write the result: text for .ll, bitcode for .bc, else as the input is; - is standard output
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// No other module calls into this one by name, or replaces its functions
+    #[arg(long)]
+    whole_program: bool,
+    #[command(flatten)]
+    shared: Shared,
+}
 
-pub fn run(_args: Args, _out: &mut Stdout) -> Result<Status, Failure> {
-    Err(Failure::Usage("this command is not built yet".into()))
+pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
+    let format = args.shared.format;
+    let (options, _) = args.shared.prepare(&[Format::Table, Format::Json], Detail::Program, out)?;
+    let is_piped = args.output == Path::new("-");
+    let outcome = rewrite(&args.input, &args.output, args.whole_program, &options).and_then(|fixed| {
+        if !is_piped {
+            write_file(&args.output, &fixed.module)?;
+        }
+        Ok(fixed)
+    });
+    let fixed = match outcome {
+        Ok(fixed) => fixed,
+        Err(problem) => {
+            let problems = [problem];
+            if format == Format::Json && !is_piped {
+                render::fix::json(None, &problems, out)?;
+            }
+            return conclude(false, &problems, out);
+        }
+    };
+    let (mut stderr, destination) = (anstream::stderr(), args.output.display().to_string());
+    if is_piped {
+        // Bitcode must not pass through the stream that strips colours.
+        std::io::stdout().write_all(&fixed.module).and_then(|()| std::io::stdout().flush())?;
+    }
+    let account: &mut dyn Write = if is_piped { &mut stderr } else { out };
+    match format {
+        Format::Json => render::fix::json(Some(&fixed), &[], account)?,
+        _ => render::fix::text(
+            &fixed,
+            if is_piped { "standard output" } else { &destination },
+            &options,
+            account,
+        )?,
+    }
+    Ok(Status::Clean)
+}
+
+fn rewrite(input: &Path, output: &Path, is_whole_program: bool, options: &Options) -> Result<Fixed, Problem> {
+    if input.canonicalize().is_ok_and(|input| output.canonicalize().is_ok_and(|output| input == output)) {
+        return Err(Problem::new(
+            output.display(),
+            "this is the input, which `fix` never overwrites; name another file",
+        ));
+    }
+    let copy = |item: &Item<'_>| match item.content {
+        Content::Ir => Ok((item.source.clone(), item.bytes.to_vec(), item.target.clone())),
+        _ => Err("this is compiled code; `fix` rewrites the IR that it was built from".to_owned()),
+    };
+    let mut scan = input::scan(&[input.to_owned()], copy);
+    if let Some(problem) = scan.problems.into_iter().next() {
+        return Err(problem);
+    }
+    scan.results
+        .retain(|(_, _, target)| target.as_ref().is_none_or(|target| options.filter.keeps_target(target)));
+    let [(source, bytes, target)] = &scan.results[..] else {
+        let cause = format!(
+            "it holds {} modules, and `fix` takes one; name a file, or choose with `--target`",
+            scan.results.len()
+        );
+        return Err(Problem::new(input.display(), cause));
+    };
+    let as_text = match output.extension().map(|extension| extension.to_ascii_lowercase()) {
+        Some(extension) if extension == "ll" || extension == "bc" => extension == "ll",
+        _ => !bytes.contains(&0),
+    };
+    let item = Item { source: source.clone(), content: Content::Ir, bytes, target: target.clone() };
+    fix::fix(&item, Request { is_whole_program, as_text }, options, &Workers::default())
+        .map_err(|cause| Problem::new(source, cause))
 }

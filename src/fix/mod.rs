@@ -1,1 +1,92 @@
-//! Adds `norecurse` where it is provably true.
+//! Adds `norecurse` where it is provably true, and checks what that changes.
+
+mod proof;
+
+pub use proof::Obstacle;
+use proof::{Scope, examine};
+
+use crate::analysis::{Options, Unit, predicted_unit};
+use crate::input::Item;
+use crate::program::FunctionId;
+use crate::worker::{Ir, Llvm};
+
+pub struct Fixed {
+    pub module: Vec<u8>,
+    /// The symbols that gained the attribute, kernels apart.
+    pub marked: Vec<String>,
+    pub marked_kernels: Vec<String>,
+    pub left: Vec<(String, Obstacle)>,
+    /// How many more `--whole-program` would mark.
+    pub markable_in_whole_program: usize,
+    pub before: Unit,
+    pub after: Unit,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Request {
+    pub is_whole_program: bool,
+    pub as_text: bool,
+}
+
+pub fn fix(item: &Item<'_>, request: Request, options: &Options, llvm: &dyn Llvm) -> Result<Fixed, String> {
+    let mut options = options.clone();
+    options.ir.wrapped_for = item.target.clone();
+    let read = llvm.read(&[Ir(item.bytes)], &options.ir, true)?;
+    let program = read.source.ok_or("the LLVM worker did not return the module as written")?;
+    let scope = Scope { is_whole_program: request.is_whole_program, is_unoptimized: read.facts.unoptimized };
+    let examined = examine(&program, scope);
+    let provable = |examined: &[(FunctionId, Option<Obstacle>)]| -> Vec<FunctionId> {
+        examined.iter().filter(|(_, obstacle)| obstacle.is_none()).map(|&(id, _)| id).collect()
+    };
+    let marked = provable(&examined);
+    let module = llvm.mark_norecurse(Ir(item.bytes), &marked, request.as_text)?;
+    let mut notes = Vec::new();
+    let (before, after) =
+        before_and_after(item, &module, read.toolchain.llvm.value, options, llvm, &mut notes)?;
+    let in_whole_program = provable(&examine(&program, Scope { is_whole_program: true, ..scope })).len();
+    let name = |id: FunctionId| program[id].name.clone();
+    let names = |kernels: bool| {
+        marked.iter().filter(|&&id| program[id].is_kernel == kernels).map(|&id| name(id)).collect()
+    };
+    Ok(Fixed {
+        module,
+        marked: names(false),
+        marked_kernels: names(true),
+        left: examined.iter().filter_map(|&(id, obstacle)| Some((name(id), obstacle?))).collect(),
+        markable_in_whole_program: in_whole_program.saturating_sub(marked.len()),
+        before,
+        after,
+        notes,
+    })
+}
+
+/// Compiles both modules. Where that cannot be done, the model stands in.
+fn before_and_after(
+    item: &Item<'_>,
+    fixed: &[u8],
+    release: u32,
+    mut options: Options,
+    llvm: &dyn Llvm,
+    notes: &mut Vec<String>,
+) -> Result<(Unit, Unit), String> {
+    let unit = |bytes, options: &Options| {
+        predicted_unit(&item.source, &[Ir(bytes)], item.target.as_ref(), options, llvm)
+    };
+    options.ir.measure = true;
+    let has_own_llc = options.ir.llc.is_some();
+    let failure = match unit(item.bytes, &options) {
+        // A program that the user named and that does not work is their error to see.
+        Err(failure) if has_own_llc => return Err(failure),
+        Err(failure) => failure,
+        Ok(before) => match unit(fixed, &options) {
+            Ok(after) => return Ok((before, after)),
+            Err(failure) => failure,
+        },
+    };
+    notes.push(format!(
+        "the figures are predicted, as the result could not be checked by compiling it: {failure}"
+    ));
+    (options.ir.measure, options.ir.llc, options.ir.llvm) = (false, None, Some(release));
+    Ok((unit(item.bytes, &options)?, unit(fixed, &options)?))
+}

@@ -4,8 +4,9 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::{CallPath, Resolution, Search, Stacks, Trust};
-use crate::program::{CallId, Figures, Function, FunctionId, Linkage, Location, Placement, Program};
-use crate::target::Release;
+use crate::program::{
+    Call, CallId, Figures, Function, FunctionId, Linkage, Location, Placement, Program, StackObject,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -22,6 +23,8 @@ pub enum CauseKind {
     AssemblyCall,
     /// The path ends at a function that is on no cycle and does not say so.
     MissingNorecurse,
+    /// Machine code does not tell. The path ends at a callee that may be to blame, or else at the kernel.
+    Unknown,
 }
 
 impl CauseKind {
@@ -34,6 +37,7 @@ impl CauseKind {
             Self::DynamicAlloca => "dynamic alloca",
             Self::AssemblyCall => "call in inline assembly",
             Self::MissingNorecurse => "missing norecurse",
+            Self::Unknown => "cannot tell",
         }
     }
 }
@@ -57,9 +61,7 @@ impl Cause {
     pub fn location<'a>(&self, program: &'a Program) -> Option<&'a Location> {
         let function = &program[self.function()];
         let own = match self.kind {
-            CauseKind::DynamicAlloca => (function.objects.iter())
-                .filter(|object| matches!(object.placement, Placement::Dynamic { .. }))
-                .find_map(|object| object.location.as_ref()),
+            CauseKind::DynamicAlloca => dynamic_allocas(function).find_map(|object| object.location.as_ref()),
             CauseKind::AssemblyCall => {
                 function.body.assembly_calls.iter().find_map(|call| call.location.as_ref())
             }
@@ -85,14 +87,18 @@ impl Causes {
 
 pub(super) struct Searches {
     real: Vec<(CauseKind, Search)>,
-    unmarked: Search,
+    pub unmarked: Search,
+    /// In machine code, the callees that may or may not have `norecurse`.
+    pub maybe_unmarked: Search,
+    /// In machine code, the callees that may have come from another object.
+    pub maybe_linked_later: Search,
 }
 
 impl Stacks<'_> {
     /// The causes that `kernel` reaches. `reported` tells whether a missing `norecurse` has any effect.
     pub fn causes(&self, kernel: FunctionId, reported: &Figures) -> Causes {
-        let searches = self.cause_searches.get_or_init(|| self.searches());
-        let mut causes = Causes::default();
+        let searches = self.cause_searches();
+        let (mut causes, is_from_ir) = (Causes::default(), self.program[kernel].signature.is_some());
         for (kind, search) in &searches.real {
             self.add(&mut causes, *kind, search, kernel);
         }
@@ -101,69 +107,17 @@ impl Stacks<'_> {
             cause.kind != CauseKind::Recursion || cycles.insert(self.known.of(cause.function()).component)
         });
         let is_dynamic = reported.dynamic_stack == Some(true);
-        if self.program[kernel].norecurse.is_some() {
+        if is_from_ir {
             if is_dynamic || (reported.dynamic_stack.is_none() && self.has_room_for_guess(kernel, reported)) {
                 self.add(&mut causes, CauseKind::MissingNorecurse, &searches.unmarked, kernel);
             }
-        } else if causes.list.is_empty() && (is_dynamic || self.call_assumed_in(kernel, reported).is_some()) {
-            self.infer(&mut causes, &searches.unmarked, kernel, reported);
+        } else if is_dynamic || self.call_assumed_in(kernel, reported).is_some() {
+            self.infer_causes(&mut causes, searches, kernel, is_dynamic);
         }
         causes
     }
 
-    /// In machine code, the path to a call that seems to be charged the compiler's assumed size: the
-    /// frames above it and that size add up to the reported figure.
-    pub fn call_assumed_in(&self, kernel: FunctionId, reported: &Figures) -> Option<CallPath> {
-        if reported.dynamic_stack == Some(false) || !self.has_room_for_guess(kernel, reported) {
-            return None;
-        }
-        let mut queue = vec![(CallPath::of(kernel), reported.scratch_bytes - assumed_call_bytes())];
-        let mut seen = FxHashSet::default();
-        let mut steps = self.steps_per_kernel;
-        while let Some((path, left)) = queue.pop() {
-            let caller = path.last().function;
-            let Some(left) = left.checked_sub(self.program[caller].frame.size.bytes()) else { continue };
-            for (index, call) in self.program[caller].calls.iter().enumerate() {
-                steps = steps.checked_sub(path.hops.len())?;
-                let mut path = path.clone();
-                let call_id = Some(CallId { caller, index });
-                path.hops.extend(call.direct_callee().map(|function| super::Hop { function, call: call_id }));
-                if left == 0 {
-                    return Some(path);
-                }
-                if call.direct_callee().is_some_and(|callee| seen.insert((callee, left))) {
-                    queue.push((path, left));
-                }
-            }
-        }
-        None
-    }
-
-    fn has_room_for_guess(&self, kernel: FunctionId, reported: &Figures) -> bool {
-        reported.scratch_bytes >= assumed_call_bytes() && reported.scratch_bytes > self.known.of(kernel).bytes
-    }
-
-    /// Machine code has no attributes. With every call resolved and no cycle, two explanations remain.
-    fn infer(&self, causes: &mut Causes, callees: &Search, kernel: FunctionId, reported: &Figures) {
-        let deepest = self.deepest_known_path(kernel);
-        let mut total: u64 = 0;
-        let beyond_descriptor = deepest.steps.iter().position(|step| {
-            total = total.saturating_add(step.bytes);
-            total > reported.scratch_bytes
-        });
-        if let Some(position) = beyond_descriptor.filter(|&position| position > 0) {
-            // The compiler cannot have seen this frame, so it came from another object.
-            let mut path = deepest.call_path();
-            path.hops.truncate(position + 1);
-            let call = path.last().call;
-            causes.list.push(Cause { kind: CauseKind::ExternalCall, path, call, is_certain: false });
-        } else {
-            self.add(causes, CauseKind::MissingNorecurse, callees, kernel);
-            causes.list.iter_mut().for_each(|cause| cause.is_certain = false);
-        }
-    }
-
-    fn add(&self, causes: &mut Causes, kind: CauseKind, search: &Search, kernel: FunctionId) {
+    pub(super) fn add(&self, causes: &mut Causes, kind: CauseKind, search: &Search, kernel: FunctionId) {
         let (paths, complete) = self.all(search, kernel);
         causes.is_cut_short |= !complete;
         causes.list.extend(paths.into_iter().map(|path| {
@@ -172,7 +126,7 @@ impl Stacks<'_> {
                 CauseKind::IndirectCall => self.least_known_call(last.function),
                 CauseKind::Recursion => self.call_within_cycle(last.function).or(last.call),
                 CauseKind::DynamicAlloca | CauseKind::AssemblyCall => None,
-                CauseKind::ExternalCall | CauseKind::MissingNorecurse => last.call,
+                CauseKind::ExternalCall | CauseKind::MissingNorecurse | CauseKind::Unknown => last.call,
             };
             Cause { kind, path, call, is_certain: true }
         }));
@@ -184,7 +138,8 @@ impl Stacks<'_> {
         indirect.map(|(index, _)| CallId { caller, index }).max_by_key(|&call| self.targets(call).0)
     }
 
-    fn call_within_cycle(&self, member: FunctionId) -> Option<CallId> {
+    /// The call by which a member of a cycle goes on round it.
+    pub fn call_within_cycle(&self, member: FunctionId) -> Option<CallId> {
         let component = self.known.of(member).component;
         let mut edges = self.graph.edges(member.0, Trust::Listed).take(self.steps_per_kernel);
         edges.find(|edge| self.known.nodes[edge.to].component == component)?.call
@@ -195,22 +150,44 @@ impl Stacks<'_> {
         cause.call.map_or(Resolution::Unknown, |call| self.targets(call).0)
     }
 
+    pub(super) fn cause_searches(&self) -> &Searches {
+        self.cause_searches.get_or_init(|| self.searches())
+    }
+
     fn searches(&self) -> Searches {
         let program = self.program;
         let search = |marked: fn(&Function) -> bool| self.search(Trust::Listed, |id| marked(&program[id]));
+        let callees_linked_later = |state: Option<bool>| -> FxHashSet<FunctionId> {
+            let calls = program.functions.iter().flat_map(|function| &function.calls);
+            calls
+                .filter(|call| Some(call.is_tail && false) == state)
+                .filter_map(Call::direct_callee)
+                .collect()
+        };
+        let (later, maybe_later) = (callees_linked_later(Some(true)), callees_linked_later(None));
         let real = vec![
             (CauseKind::Recursion, self.search(Trust::Listed, |id| self.cycle_of(id).is_some())),
-            (CauseKind::ExternalCall, search(is_external)),
+            (
+                CauseKind::ExternalCall,
+                self.search(Trust::Listed, |id| is_external(&program[id]) || later.contains(&id)),
+            ),
             (CauseKind::IndirectCall, search(|f| f.calls.iter().any(|call| call.direct_callee().is_none()))),
             (CauseKind::DynamicAlloca, search(Function::has_dynamic_alloca)),
             (CauseKind::AssemblyCall, search(|f| !f.body.assembly_calls.is_empty())),
         ];
-        let unmarked = self.search(Trust::Direct, |id| {
-            let function = &program[id];
-            let claims_nothing = !function.is_kernel && function.norecurse != Some(true);
-            claims_nothing && !is_external(function) && self.cycle_of(id).is_none()
-        });
-        Searches { real, unmarked }
+        let with_norecurse = |state: Option<bool>| {
+            self.search(Trust::Direct, |id| {
+                let function = &program[id];
+                let is_candidate = !function.is_kernel && function.norecurse == state;
+                is_candidate && !is_external(function) && self.cycle_of(id).is_none()
+            })
+        };
+        Searches {
+            real,
+            unmarked: with_norecurse(Some(false)),
+            maybe_unmarked: with_norecurse(None),
+            maybe_linked_later: self.search(Trust::Direct, |id| maybe_later.contains(&id)),
+        }
     }
 }
 
@@ -218,12 +195,6 @@ fn is_external(function: &Function) -> bool {
     !function.is_defined || function.linkage == Linkage::AvailableExternally
 }
 
-/// What compilers assume for an unknown callee unless told otherwise.
-fn assumed_call_bytes() -> u64 {
-    Release::nearest(u32::MAX).external_call_bytes
-}
-
-/// Whether the size is large enough to hold the smallest of the sizes that compilers assume.
-pub fn may_hold_a_guess(reported: &Figures) -> bool {
-    reported.scratch_bytes >= assumed_call_bytes().min(Release::nearest(u32::MAX).dynamic_alloca_bytes)
+pub fn dynamic_allocas(function: &Function) -> impl Iterator<Item = &StackObject> {
+    function.objects.iter().filter(|object| matches!(object.placement, Placement::Dynamic { .. }))
 }

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::depth::{Deepest, Depths, Doubts};
 use super::graph::{Edge, Graph};
-use crate::program::FunctionId;
+use crate::program::{FunctionId, Program, components};
 
 /// Up to this size a cycle is walked once from each member. A larger one is walked once in all.
 const MOST_MEMBERS_WALKED_APART: usize = 32;
@@ -192,4 +192,22 @@ impl Walk {
             stated_depth: None,
         }
     }
+}
+
+/// For each of `nodes`, whether it can reach itself.
+pub fn on_cycles(nodes: usize, edges: impl Iterator<Item = (usize, usize)>) -> Vec<bool> {
+    let mut on_cycle = vec![false; nodes];
+    let components = components(nodes, edges.inspect(|&(from, to)| on_cycle[from] |= from == to));
+    components
+        .iter()
+        .filter(|members| members.len() > 1)
+        .flatten()
+        .for_each(|&member| on_cycle[member] = true);
+    on_cycle
+}
+
+/// For each function, whether it can reach itself without calling a pointer.
+pub fn on_direct_cycles(program: &Program) -> Vec<bool> {
+    let calls = program.ids().flat_map(|id| program[id].direct_callees().map(move |callee| (id.0, callee.0)));
+    on_cycles(program.functions.len(), calls)
 }

@@ -158,7 +158,7 @@ fn own(program: &Program, id: FunctionId, facts: &Facts, graph: &Graph) -> Depth
         FrameSize::Exact(_) => {}
         FrameSize::Estimate(_) => doubts.estimate = true,
         FrameSize::Between { least, most } => doubts.hidden_frame = most != Some(least),
-        FrameSize::Unknown if function.is_defined && function.norecurse.is_none() => {
+        FrameSize::Unknown if function.is_defined && function.signature.is_none() => {
             doubts.hidden_frame = true
         }
         FrameSize::Unknown => doubts.unbounded = true,
@@ -176,12 +176,12 @@ fn own(program: &Program, id: FunctionId, facts: &Facts, graph: &Graph) -> Depth
         }
     }
     let frame = stated.unwrap_or(0).max(size.bytes());
-    let own_bytes = frame.saturating_add(dynamic_allocas(function, facts, &mut doubts));
+    let own_bytes = frame.saturating_add(allocated_bytes(function, facts, &mut doubts));
     Depth { own_bytes, doubts, ..Depth::default() }
 }
 
 /// One of constant size outside a loop runs at most once, so it has a bound that the back end ignores.
-fn dynamic_allocas(function: &Function, facts: &Facts, doubts: &mut Doubts) -> u64 {
+fn allocated_bytes(function: &Function, facts: &Facts, doubts: &mut Doubts) -> u64 {
     if !function.has_dynamic_alloca() {
         return 0;
     }

@@ -1,7 +1,6 @@
 //! The `[facts]` of the configuration.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU64;
 
 use serde::{Deserialize, Deserializer, de};
 
@@ -15,7 +14,7 @@ pub struct Facts {
     /// What the indirect calls in a function can reach.
     pub(super) targets: ByFunction<Vec<NameGlob>>,
     /// How many times a recursive function can be on the stack at once.
-    depths: ByFunction<NonZeroU64>,
+    depths: ByFunction<Levels>,
     /// The stack of a function defined elsewhere, with its callees.
     frames: ByFunction<Bytes>,
     /// What a function's dynamic allocas add up to.
@@ -24,7 +23,7 @@ pub struct Facts {
 
 impl Facts {
     pub(super) fn depth(&self, function: &str) -> Option<u64> {
-        self.depths.matching(function).map(|(_, depth)| depth.get()).max()
+        self.depths.matching(function).map(|(_, depth)| depth.0).max()
     }
 
     pub(super) fn frame(&self, function: &str) -> Option<u64> {
@@ -33,6 +32,19 @@ impl Facts {
 
     pub(super) fn allocas(&self, function: &str) -> Option<u64> {
         self.allocas.matching(function).map(|(_, size)| size.0).max()
+    }
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(try_from = "i64")]
+struct Levels(u64);
+
+impl TryFrom<i64> for Levels {
+    type Error = &'static str;
+
+    fn try_from(depth: i64) -> Result<Self, Self::Error> {
+        let levels = u64::try_from(depth).ok().filter(|&levels| levels > 0);
+        levels.map(Self).ok_or("a depth counts the first call too, so it is at least 1")
     }
 }
 

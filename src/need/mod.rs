@@ -8,6 +8,7 @@ mod cycle;
 mod depth;
 mod facts;
 mod graph;
+mod machine;
 mod path;
 mod search;
 #[cfg(test)]
@@ -15,12 +16,13 @@ mod tests;
 
 use std::cell::OnceCell;
 
-pub use causes::{Cause, CauseKind, Causes, may_hold_a_guess};
-pub use cycle::Cycle;
+pub use causes::{Cause, CauseKind, Causes, dynamic_allocas};
+pub use cycle::{Cycle, on_cycles, on_direct_cycles};
 use depth::Depths;
 pub use facts::Facts;
 use graph::Graph;
 pub use graph::{Resolution, Trust};
+pub use machine::assumed_sizes;
 pub use path::{CallPath, DeepestPath, Hop, Step};
 pub use search::Search;
 use serde::Serialize;
@@ -74,6 +76,11 @@ impl<'a> Stacks<'a> {
     pub fn for_kernels(mut self, kernels: usize) -> Self {
         self.steps_per_kernel = (STEPS_FOR_ALL_KERNELS / kernels.max(1)).max(LEAST_STEPS_PER_KERNEL);
         self
+    }
+
+    /// How far a walk from one kernel may go.
+    pub fn steps_per_kernel(&self) -> usize {
+        self.steps_per_kernel
     }
 
     pub fn needed(&self, function: FunctionId) -> Needed {

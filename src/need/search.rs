@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 use std::iter::successors;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Edge, Trust};
 use super::{CallPath, Hop, Stacks};
-use crate::program::FunctionId;
+use crate::program::{CallId, FunctionId};
 
 /// One walk backwards from all marked functions, which then serves every kernel.
 pub struct Search {
@@ -36,12 +36,22 @@ impl Search {
 impl Stacks<'_> {
     /// Prepares to find the functions for which `marked` holds, along edges at least as sure as `trust`.
     pub fn search(&self, trust: Trust, marked: impl Fn(FunctionId) -> bool) -> Search {
+        self.search_along(trust, |_| true, marked)
+    }
+
+    /// The same, along only the calls that `follows` accepts. It serves [`Self::nearest`] alone.
+    pub fn search_along(
+        &self,
+        trust: Trust,
+        follows: impl Fn(CallId) -> bool,
+        marked: impl Fn(FunctionId) -> bool,
+    ) -> Search {
         let marks = self.program.ids().filter(|&id| marked(id));
         let mut queue: VecDeque<(usize, Nearest)> =
             marks.map(|mark| (mark.0, Nearest { mark, last: None, next: None, calls_away: 0 })).collect();
         let mut nearest: FxHashMap<usize, Nearest> = queue.iter().copied().collect();
         while let Some((node, below)) = queue.pop_front() {
-            for &edge in self.graph.edges_into(node, trust) {
+            for &edge in self.graph.edges_into(node, trust).filter(|edge| edge.call.is_none_or(&follows)) {
                 nearest.entry(edge.from).or_insert_with(|| {
                     let is_call = self.graph.function(edge.from).is_some();
                     let above = Nearest {
@@ -106,5 +116,34 @@ impl Stacks<'_> {
             }
         }
         Some(())
+    }
+}
+
+/// A function, or a set of functions that pointers can reach.
+pub struct Node {
+    pub id: usize,
+    pub function: Option<FunctionId>,
+    pub links: Vec<Link>,
+}
+
+pub struct Link {
+    pub to: usize,
+    pub call: Option<CallId>,
+    pub trust: Trust,
+}
+
+impl Stacks<'_> {
+    /// Everything that `kernels` can reach, each once.
+    pub fn reached_from(&self, kernels: &[FunctionId]) -> impl Iterator<Item = Node> {
+        let mut open: VecDeque<usize> = kernels.iter().map(|kernel| kernel.0).collect();
+        let mut seen: FxHashSet<usize> = open.iter().copied().collect();
+        std::iter::from_fn(move || {
+            let id = open.pop_front()?;
+            let edges = self.graph.edges(id, Trust::Guessed);
+            let links: Vec<Link> =
+                edges.map(|edge| Link { to: edge.to, call: edge.call, trust: edge.trust }).collect();
+            open.extend(links.iter().map(|link| link.to).filter(|&to| seen.insert(to)));
+            Some(Node { id, function: self.graph.function(id), links })
+        })
     }
 }

@@ -15,6 +15,7 @@ fn function(index: usize, bytes: u64, calls: Vec<Call>) -> Function {
         is_kernel: index == 0,
         is_defined: true,
         norecurse: Some(false),
+        signature: Some(0),
         frame: Frame { size: FrameSize::Exact(bytes), ..Frame::default() },
         calls,
         ..Function::default()

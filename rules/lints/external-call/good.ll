@@ -1,0 +1,13 @@
+; options: --cpu gfx942
+target triple = "amdgcn-amd-amdhsa"
+
+define void @shade() noinline norecurse {
+  %buffer = alloca [64 x i8], align 4, addrspace(5)
+  call void asm sideeffect "; use $0", "v"(ptr addrspace(5) %buffer)
+  ret void
+}
+
+define amdgpu_kernel void @kernel() {
+  call void @shade()
+  ret void
+}

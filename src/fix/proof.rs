@@ -1,0 +1,157 @@
+//! Which functions cannot be re-entered.
+//!
+//! One extra node stands for all code outside the module. Whatever may leave the module calls it, and it
+//! calls whatever may be entered from outside. A function on no cycle of that graph cannot recurse.
+
+use serde::Serialize;
+
+use crate::need::{on_cycles, on_direct_cycles};
+use crate::program::{Callee, Function, FunctionId, Linkage, Program};
+
+/// What may be taken for granted about the rest of the program.
+#[derive(Debug, Clone, Copy)]
+pub struct Scope {
+    /// No other module calls into this one by name, or replaces its functions.
+    pub is_whole_program: bool,
+    /// No pass has run, so every copy of an inline function makes the same calls.
+    pub is_unoptimized: bool,
+}
+
+/// Why a function cannot be marked.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Obstacle {
+    /// It is on a cycle of direct calls.
+    Recursive,
+    /// It may be re-entered through a pointer or from another module.
+    PossibleCycle,
+    /// The linker may choose another body.
+    Replaceable,
+}
+
+/// For each definition that lacks `norecurse`, what stands in the way of adding it, if anything.
+pub fn examine(program: &Program, scope: Scope) -> Vec<(FunctionId, Option<Obstacle>)> {
+    let outside = program.functions.len();
+    let mut edges = Vec::new();
+    for id in program.ids() {
+        let function = &program[id];
+        let mut leaves = !has_final_body(function, scope);
+        edges.extend(function.direct_callees().map(|callee| (id.0, callee.0)));
+        for call in &function.calls {
+            match &call.callee {
+                Callee::Direct(_) => {}
+                Callee::Alias { replaceable, .. } => leaves |= *replaceable && !scope.is_whole_program,
+                Callee::Indirect { targets: Some(targets), .. } => {
+                    edges.extend(targets.iter().map(|to| (id.0, to.0)))
+                }
+                Callee::Indirect { targets: None, .. } => leaves = true,
+            }
+        }
+        for call in &function.body.assembly_calls {
+            // Assembly that names one function can still call another.
+            edges.extend(call.callee.map(|callee| (id.0, callee.0)));
+            leaves = true;
+        }
+        let is_exported = function.linkage != Linkage::Local && !scope.is_whole_program;
+        let is_entered = !function.is_kernel && (function.address_taken || is_exported);
+        edges.extend(
+            leaves.then_some((id.0, outside)).into_iter().chain(is_entered.then_some((outside, id.0))),
+        );
+    }
+    let (recurses, may_recurse) = (on_direct_cycles(program), on_cycles(outside + 1, edges.into_iter()));
+    let obstacle = |id: FunctionId| match () {
+        () if recurses[id.0] => Some(Obstacle::Recursive),
+        () if !has_final_body(&program[id], scope) => Some(Obstacle::Replaceable),
+        () => may_recurse[id.0].then_some(Obstacle::PossibleCycle),
+    };
+    let unmarked = program.ids().filter(|&id| program[id].is_defined && program[id].norecurse != Some(true));
+    unmarked.map(|id| (id, obstacle(id))).collect()
+}
+
+/// Whether the calls seen here are those of the body that will run.
+///
+/// Another copy of an inline function may still have a recursive call that this one lost to optimization.
+fn has_final_body(function: &Function, scope: Scope) -> bool {
+    match function.linkage {
+        _ if !function.is_defined => false,
+        _ if function.is_kernel => true,
+        Linkage::External | Linkage::Local => true,
+        Linkage::Merged => scope.is_whole_program || scope.is_unoptimized,
+        Linkage::Replaceable => scope.is_whole_program,
+        Linkage::AvailableExternally => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+    use crate::program::Call;
+
+    fn random_program(rng: &mut Rng) -> Program {
+        let size = rng.usize(2..9);
+        let function = |index| {
+            let is_defined = index == 0 || rng.u8(..8) > 0;
+            let calls = (0..if is_defined { rng.usize(..3) } else { 0 }).map(|_| {
+                let callee = FunctionId(rng.usize(1..size));
+                let pointer = |targets| Callee::Indirect { signature: None, targets, virtual_targets: None };
+                let callee = match rng.u8(..10) {
+                    0 => pointer(None),
+                    1 => pointer(Some([callee].into())),
+                    _ => Callee::Direct(callee),
+                };
+                Call::to(callee)
+            });
+            let calls = calls.collect();
+            let linkages = [Linkage::External, Linkage::Local, Linkage::Local, Linkage::Replaceable];
+            let linkage = linkages[if index == 0 || !is_defined { 0 } else { rng.usize(..4) }];
+            let address_taken = rng.u8(..5) == 0;
+            Function {
+                is_kernel: index == 0,
+                is_defined,
+                linkage,
+                address_taken,
+                calls,
+                ..Function::default()
+            }
+        };
+        Program { functions: (0..size).map(function).collect(), lds: Vec::new() }
+    }
+
+    /// Whether `from` can call `to` when the rest of the program does its worst.
+    fn can_call(program: &Program, whole: bool, from: FunctionId, to: FunctionId) -> bool {
+        let (caller, callee) = (&program[from], &program[to]);
+        let is_open =
+            !callee.is_kernel && (callee.address_taken || (!whole && callee.linkage != Linkage::Local));
+        let is_foreign = !caller.is_defined || (!whole && caller.linkage == Linkage::Replaceable);
+        (is_foreign && is_open)
+            || caller.calls.iter().any(|call| match &call.callee {
+                Callee::Indirect { targets: Some(targets), .. } => targets.contains(&to),
+                Callee::Indirect { .. } => is_open,
+                _ => call.direct_callee() == Some(to),
+            })
+    }
+
+    #[test]
+    fn marks_exactly_the_functions_on_no_possible_cycle() {
+        let (mut marked, mut left) = (0, 0);
+        for seed in 0..3000 {
+            let (program, whole) = (random_program(&mut Rng::with_seed(seed)), seed % 2 == 0);
+            for (id, obstacle) in examine(&program, Scope { is_whole_program: whole, is_unoptimized: false })
+            {
+                let mut reached = vec![id];
+                let mut returns = false;
+                for _ in program.ids() {
+                    let is_called =
+                        |&to: &FunctionId| reached.iter().any(|&from| can_call(&program, whole, from, to));
+                    reached = program.ids().filter(is_called).collect();
+                    returns |= reached.contains(&id);
+                }
+                assert_eq!(obstacle.is_some(), returns, "seed {seed}, function {id:?}");
+                *(if returns { &mut left } else { &mut marked }) += 1;
+            }
+        }
+        assert!(marked > 2000 && left > 2000, "{marked} {left}");
+    }
+}

@@ -1,0 +1,48 @@
+//! Part of the reported size is the compiler's guess for what it cannot bound.
+
+use crate::lint::context::Context;
+use crate::lint::draft::{Draft, Drafts};
+use crate::lint::guess::{Guess, Guessed, guesses};
+use crate::lint::words::{amount, device_total, quoted};
+use crate::program::Program;
+
+pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
+    context.each_graph(|subject, stacks, kernel| {
+        let program = stacks.program;
+        let guesses = guesses(context.unit, stacks, kernel, subject.reported);
+        let largest = guesses.iter().max_by_key(|guess| guess.bytes)?;
+        let total = guesses.iter().map(|guess| guess.bytes).fold(0, u64::saturating_add);
+        let (scratch, what) = (subject.reported.scratch_bytes, largest.what(program));
+        let more = if guesses.len() > 1 { ", and for dynamic allocas" } else { "" };
+        let are = if context.unit.toolchain.is_some() { "are" } else { "appear to be" };
+        let draft = Draft::new(format!("{total} of its {scratch} bytes of scratch {are} the compiler's guess for {what}{more}"))
+            .along(program, &largest.path)
+            .at(largest.location(program), format!("assumed to take {} bytes", largest.bytes))
+            .note(format!("the kernel needs {}", amount(subject.kernel.needed)))
+            .notes(context.device_scratch(subject).map(|total| format!("it is given {}", device_total(&total))))
+            .notes(tail_call_advice(program, largest));
+        let remedy = match largest.kind {
+            Guessed::Call(_) => "remove the cause that `scratchlint why` names, or set the guess with `-mllvm -amdgpu-assume-external-call-stack-size=N`",
+            Guessed::DynamicAlloca => "give the alloca a fixed size in the entry block, or set the guess with `-mllvm -amdgpu-assume-dynamic-stack-object-size=N`",
+        };
+        Some(draft.remedy(remedy).about(&program[largest.path.last().function].name).weight(total))
+    })
+}
+
+/// A real tail call to a defined function is not charged the guess.
+fn tail_call_advice(program: &Program, guess: &Guess) -> Option<String> {
+    let Guessed::Call(id) = guess.kind else { return None };
+    let (caller, callee) = (&program[id.caller], &program[program[id].direct_callee()?]);
+    let site = caller.body.sites.get(id.index).filter(|_| callee.is_defined)?;
+    let name = quoted(&caller.name);
+    Some(match (caller.is_kernel, site.could_be_tail, site.ends_function) {
+        (true, ..) => "a tail call would not be charged, but a kernel cannot make one".into(),
+        (_, true, _) => format!("marking the call in {name} as a `tail` call would avoid the guess"),
+        (_, false, true) => {
+            format!("a tail call would not be charged, but the back end cannot make one here in {name}")
+        }
+        (_, false, false) => {
+            format!("a tail call would not be charged, but {name} has more to do after this call")
+        }
+    })
+}

@@ -1,0 +1,32 @@
+//! A function allocates stack as it runs.
+
+use crate::lint::context::{Context, NAMES_SHOWN, names};
+use crate::lint::draft::{Draft, Drafts};
+use crate::lint::words::{brief, dynamic_allocation, quoted};
+use crate::need::CauseKind;
+
+pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
+    context.each_graph(|subject, stacks, kernel| {
+        let program = stacks.program;
+        let mut owners = subject.causes(CauseKind::DynamicAlloca);
+        owners.retain(|cause| !stacks.has_stated_allocas(cause.function()));
+        let (&first, others) = owners.split_first()?;
+        let function = &program[first.function()];
+        let (what, is_constant) = dynamic_allocation(function);
+        let who = if first.function() == kernel { String::new() } else { format!("{} ", quoted(&function.name)) };
+        let remedy = if is_constant {
+            "move the alloca to the function's entry block, where it becomes part of the frame".into()
+        } else {
+            format!(
+                "use an array of the largest size needed, or state the most that it takes in scratchlint.toml, as `facts.allocas.{:?} = 512`",
+                brief(&function.name)
+            )
+        };
+        let spare = subject.grant.bytes.saturating_sub(subject.kernel.needed.bytes);
+        let draft = Draft::new(format!("{who}allocates {what}, {}", subject.consequence()))
+            .caused_by(program, first, "the compiler does not count this")
+            .note(format!("{}; that leaves {spare} to spare", context.what_a_launch_gets(subject)))
+            .notes((!others.is_empty()).then(|| format!("there are more in {}", names(program, others, NAMES_SHOWN))));
+        Some(draft.remedy(remedy))
+    })
+}

@@ -1,0 +1,39 @@
+//! The kernel calls a function that the compiler does not see.
+
+use crate::lint::context::{Context, NAMES_SHOWN, names};
+use crate::lint::draft::{Draft, Drafts};
+use crate::lint::words::brief;
+use crate::need::CauseKind;
+
+/// How the names of ROCm's device libraries begin.
+const DEVICE_LIBRARIES: [&str; 2] = ["__ocml_", "__ockl_"];
+
+pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
+    context.each_graph(|subject, stacks, _| {
+        let program = stacks.program;
+        let mut callees = subject.causes(CauseKind::ExternalCall);
+        callees.retain(|cause| !stacks.has_stated_frame(cause.function()));
+        let first = *callees.first()?;
+        let callee = &program[first.function()];
+        let (listed, consequence) = (names(program, &callees, NAMES_SHOWN), subject.consequence());
+        let draft = if callee.is_defined && context.unit.toolchain.is_none() {
+            Draft::new(format!("calls {listed} in another object, {consequence}"))
+                .note(format!("the linker does not update the descriptor, which says {} bytes", subject.reported.scratch_bytes))
+                .remedy("link the device code as IR (`-fgpu-rdc`, or `-flto`), so that the compiler sees the callee")
+        } else {
+            let is = if callees.len() == 1 { "is" } else { "are" };
+            let remedy = if DEVICE_LIBRARIES.iter().any(|prefix| callee.name.starts_with(prefix)) {
+                "this is a device library function: lint the IR after those libraries are linked in".into()
+            } else {
+                format!(
+                    "link the definition in before code generation (`--link` checks files together), or state its stack in scratchlint.toml, as `facts.frames.{:?} = 256`",
+                    brief(&callee.name)
+                )
+            };
+            Draft::new(format!("calls {listed}, which {is} not defined here, {consequence}")).remedy(remedy)
+        };
+        let spare = subject.grant.bytes.saturating_sub(subject.kernel.needed.bytes);
+        let room = format!("{}; that leaves {spare} for frames not seen here", context.what_a_launch_gets(subject));
+        Some(draft.caused_by(program, first, "the compiler does not know this callee's stack").note(room))
+    })
+}

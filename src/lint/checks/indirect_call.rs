@@ -1,0 +1,39 @@
+//! The kernel calls through a pointer.
+
+use crate::lint::context::{Context, NAMES_SHOWN, margin_doubt, names};
+use crate::lint::draft::{Draft, Drafts};
+use crate::lint::words::{amount, brief, quoted, targets};
+use crate::need::{CauseKind, Resolution};
+
+pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
+    let has_limit = context.options.launch.stack_limit.is_some();
+    context.each_graph(|subject, stacks, kernel| {
+        let (program, needed) = (stacks.program, subject.kernel.needed);
+        // A user who has set a limit knows that the stack is dynamic; all that is left to check is its size.
+        let fits = subject.grant.bytes >= needed.bytes
+            && margin_doubt(subject.grant.bytes, needed.bytes, stacks.rests_on_estimates(kernel)).is_none();
+        let mut callers = subject.causes(CauseKind::IndirectCall);
+        callers.retain(|cause| match stacks.resolution(cause) {
+            Resolution::Stated => false,
+            Resolution::Table | Resolution::Vtable => !(has_limit && fits),
+            Resolution::AddressTaken | Resolution::Unknown => true,
+        });
+        callers.sort_by_key(|cause| std::cmp::Reverse(stacks.resolution(cause)));
+        let (&first, others) = callers.split_first()?;
+        let caller = &program[first.function()].name;
+        let who = if first.function() == kernel { String::new() } else { format!("{} ", quoted(caller)) };
+        let remedy = match stacks.resolution(first) {
+            Resolution::AddressTaken | Resolution::Unknown => format!(
+                "call the targets directly, from a `switch` or a template, or list them in scratchlint.toml, as `facts.targets.{:?} = [\"a\", \"b\"]`",
+                brief(caller)
+            ),
+            _ => "call the targets directly, from a `switch` or a template, or pass the stack limit that you set as `--stack-limit`".into(),
+        };
+        let draft = Draft::new(format!("{who}calls through a pointer, {}", subject.consequence()))
+            .caused_by(program, first, "the compiler does not count this callee's stack")
+            .note(targets(stacks, first.call?))
+            .note(format!("the kernel needs {}, and {}", amount(needed), context.what_a_launch_gets(subject)))
+            .notes((!others.is_empty()).then(|| format!("there are more indirect calls in {}", names(program, others, NAMES_SHOWN))));
+        Some(draft.remedy(remedy).weight(needed.bytes))
+    })
+}

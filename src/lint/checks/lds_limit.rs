@@ -1,0 +1,39 @@
+//! The LDS is over the hardware's limit or the user's budget.
+
+use crate::lint::context::Context;
+use crate::lint::draft::{Draft, Drafts};
+use crate::lint::lds::parts;
+use crate::lint::words::list;
+
+pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
+    context.each_kernel(|subject| {
+        let (own, most) = (subject.reported.lds_bytes, context.hardware.lds_bytes);
+        let bytes = context.options.launch.lds_bytes(subject.reported);
+        let whose = match bytes {
+            0 => return None,
+            _ if bytes > most => format!("the limit of {most} on {}", context.unit.target.processor),
+            _ => format!(
+                "its budget of {}",
+                context.limits(subject).lds_bytes.filter(|&budget| bytes > budget)?
+            ),
+        };
+        let parts = parts(context.unit, subject.kernel);
+        let described = parts
+            .iter()
+            .map(|part| format!("`{}` ({} bytes{})", part.name, part.bytes, part.remark_after(", ")));
+        let mut draft =
+            Draft::new(format!("uses {bytes} bytes of LDS, over {whose}"))
+                .notes((bytes > own).then(|| {
+                    format!("{own} bytes are the kernel's own, and the launch adds {}", bytes - own)
+                }))
+                .notes((!parts.is_empty()).then(|| format!("it holds {}", list(described, parts.len(), 5))));
+        if let Some(largest) = parts.first() {
+            draft = draft.at(largest.location, format!("{} bytes of LDS", largest.bytes));
+        }
+        Some(
+            draft
+                .remedy("use smaller tiles, or let buffers that are never live together share one array")
+                .weight(bytes),
+        )
+    })
+}

@@ -1,0 +1,47 @@
+//! The stack is dynamic, or padded with a guess, only because callees lack `norecurse`.
+
+use crate::lint::context::{Context, NAMES_SHOWN, Subject, names};
+use crate::lint::draft::{Draft, Drafts};
+use crate::lint::words::{amount, device_total};
+use crate::need::CauseKind;
+
+const NAMES_IN_NOTE: usize = 12;
+
+pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
+    context.each_graph(|subject, stacks, _| {
+        let (program, unmarked) = (stacks.program, subject.causes(CauseKind::MissingNorecurse));
+        let first = *unmarked.first().filter(|_| unmarked.len() == subject.causes.list.len())?;
+        let listed = names(program, &unmarked, NAMES_SHOWN);
+        let culprits = match (unmarked.len(), first.is_certain) {
+            (1, _) => format!("{listed} lacks"),
+            (_, true) => format!("{listed} lack"),
+            (_, false) => format!("at least one of {listed} lacks"),
+        };
+        let effect = if subject.is_dynamic() { "the stack is dynamic" } else { "the stack size is padded with a guess" };
+        let is_unoptimized = context.unit.facts.as_ref().is_some_and(|facts| facts.unoptimized);
+        let remedy = match (&context.unit.toolchain, is_unoptimized) {
+            (None, _) => "run `scratchlint lint` and `scratchlint fix` on the IR that this was built from, or let the callees be inlined",
+            (Some(_), true) => "build with optimization, which infers the attribute, or add it with `scratchlint fix IR -o OUT`",
+            (Some(_), false) => "add the attribute with `scratchlint fix IR -o OUT`, or let the callees be inlined",
+        };
+        let draft = Draft::new(format!("{effect} only because {culprits} `norecurse`"))
+            .caused_by(program, first, "this call could recurse, as far as the compiler knows")
+            .note(format!("nothing that the kernel calls is on a cycle; {}", cost(context, subject)))
+            .notes((unmarked.len() > NAMES_SHOWN + 1).then(|| format!("the callees are {}", names(program, &unmarked, NAMES_IN_NOTE))))
+            .notes(context.device_scratch(subject).map(|total| format!("that is {}", device_total(&total))));
+        Some(draft.remedy(remedy).weight(subject.grant.bytes))
+    })
+}
+
+fn cost(context: &Context<'_>, subject: &Subject<'_>) -> String {
+    let (needed, granted) = (subject.kernel.needed, subject.grant.bytes);
+    let runtime = context.options.launch.runtime();
+    if granted > needed.bytes {
+        format!("it needs {} per lane, yet each launch under {runtime} gets {granted}", amount(needed))
+    } else {
+        format!(
+            "it needs {} per lane, and what it gets now depends on the runtime's stack limit",
+            amount(needed)
+        )
+    }
+}

@@ -1,0 +1,63 @@
+//! The kernel reaches a cycle of calls whose depth nobody has stated.
+
+use crate::lint::context::{Context, NAMES_SHOWN, Subject, names};
+use crate::lint::draft::{Draft, Drafts};
+use crate::lint::words::{brief, levels_fit, trip};
+use crate::need::{Cause, CauseKind, Cycle};
+
+/// The depth for which the remedy shows a stack limit, unless more than half of it fits already.
+const EXAMPLE_DEPTH: u64 = 32;
+
+pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
+    context.each_graph(|subject, stacks, kernel| {
+        let program = stacks.program;
+        let is_false_claim = |cycle: &Cycle| {
+            !subject.is_dynamic()
+                && cycle.trip.iter().take(64).all(|&member| program[member].norecurse == Some(true))
+        };
+        let mut cycles: Vec<(&Cause, &Cycle)> = (subject.causes.of_kind(CauseKind::Recursion))
+            .filter_map(|cause| Some((cause, stacks.cycle_of(cause.function())?)))
+            .filter(|(_, cycle)| cycle.stated_depth.is_none() && !is_false_claim(cycle))
+            .collect();
+        cycles.sort_by_key(|(_, cycle)| std::cmp::Reverse((cycle.grows, cycle.level_bytes)));
+        let (&(cause, cycle), others) = cycles.split_first()?;
+        let others: Vec<&Cause> = others.iter().map(|&(cause, _)| cause).collect();
+        let (trip, name) = (trip(program, cycle, cause.function()), brief(&program[cause.function()].name));
+        let draft = match stacks.levels_that_fit(kernel, cycle, subject.grant.bytes) {
+            _ if !cycle.grows => {
+                let effect = if subject.is_dynamic() {
+                    "so the stack is dynamic"
+                } else {
+                    "which the compiler cannot bound"
+                };
+                Draft::new(format!("{trip}, {effect}, although only by tail calls that take no stack"))
+                    .remedy("write it as a loop")
+            }
+            None => Draft::new(format!("{trip}, {}", subject.consequence())).remedy("write it as a loop"),
+            Some(levels) => growing(context, subject, &trip, cycle, levels, &name),
+        };
+        let also = (!others.is_empty())
+            .then(|| format!("there is more recursion in {}", names(program, &others, NAMES_SHOWN)));
+        Some(draft.caused_by(program, cause, "the recursive call").notes(also).weight(cycle.level_bytes))
+    })
+}
+
+fn growing(
+    context: &Context<'_>,
+    subject: &Subject<'_>,
+    trip: &str,
+    cycle: &Cycle,
+    levels: u64,
+    name: &str,
+) -> Draft {
+    let fit = levels_fit(levels);
+    let depth = EXAMPLE_DEPTH.max(levels.saturating_mul(2));
+    let bytes = subject.kernel.needed.bytes.saturating_add(cycle.level_bytes.saturating_mul(depth - 1));
+    let deeper = context.how_to_get(subject, bytes).map(|setting| format!("; for {depth} levels, {setting}"));
+    Draft::new(format!("{trip}: each level takes {} bytes of stack, and {fit}", cycle.level_bytes))
+        .note(context.what_a_launch_gets(subject))
+        .remedy(format!(
+            "write it as a loop, or have its depth checked by stating it in scratchlint.toml, as `facts.depths.{name:?} = {depth}`{}",
+            deeper.unwrap_or_default()
+        ))
+}

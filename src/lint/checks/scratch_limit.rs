@@ -1,0 +1,36 @@
+//! The reported scratch is over the hardware's limit or the user's budget.
+
+use super::{heaviest, with_objects};
+use crate::lint::context::{Context, margin_doubt};
+use crate::lint::draft::{Draft, Drafts};
+
+pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
+    context.each_kernel(|subject| {
+        let bytes = subject.reported.scratch_bytes;
+        let most = context.hardware.max_scratch_bytes(subject.reported.wave_size);
+        let (limit, whose) = match bytes {
+            0 => return None,
+            _ if bytes > most => (most, format!("the limit of {most} on {}", context.unit.target.processor)),
+            _ => {
+                let budget = context.limits(subject).scratch_bytes.filter(|&budget| bytes > budget)?;
+                (budget, format!("its budget of {budget}"))
+            }
+        };
+        let mut draft = Draft::new(format!("uses {bytes} bytes of scratch per lane, over {whose}"));
+        // Register allocation changes the size of a frame, but not that a stack object is in it.
+        let mut is_estimate = !subject.reported.scratch_exact;
+        if let Some((stacks, kernel)) = context.graph(subject) {
+            let path = stacks.deepest_known_path(kernel);
+            let objects = path.steps.iter().map(|step| stacks.program[step.function].frame.parts.allocas);
+            is_estimate &= objects.fold(0, u64::saturating_add) <= limit;
+            let function = heaviest(&path).map_or(kernel, |step| step.function);
+            draft = with_objects(draft.along(stacks.program, &path.call_path()), stacks.program, function);
+        }
+        let remedy = if bytes > most {
+            "move the largest objects to global memory; no launch can get this much"
+        } else {
+            "see where it comes from with `scratchlint why`, or raise the `[[budget]]` in scratchlint.toml"
+        };
+        Some(draft.remedy(remedy).doubt(margin_doubt(bytes, limit, is_estimate)).weight(bytes))
+    })
+}

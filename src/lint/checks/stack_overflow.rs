@@ -1,0 +1,70 @@
+//! The kernel needs more stack than a launch gets.
+
+use super::{heaviest, with_objects};
+use crate::lint::context::{Context, Subject, margin_doubt};
+use crate::lint::draft::{Draft, Drafts};
+use crate::lint::words::{amount, quoted};
+use crate::need::{CauseKind, Stacks};
+use crate::program::FunctionId;
+
+pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
+    context.each_kernel(|subject| {
+        let (needed, granted) = (subject.kernel.needed, subject.grant.bytes);
+        if needed.bytes <= granted {
+            return None;
+        }
+        let message = format!("needs {} of stack, but a launch gets {granted}", amount(needed));
+        let draft = match context.graph(subject) {
+            Some((stacks, kernel)) => explain(message, subject, stacks, kernel),
+            None => Draft::new(message),
+        };
+        let runtime = context.options.launch.runtime();
+        let older_cap = runtime.possible_cap().filter(|&(cap, _)| subject.is_dynamic() && needed.bytes > cap);
+        let draft = draft.note(format!("{granted} bytes is {}", subject.grant.reason(runtime))).notes(
+            older_cap.map(|(cap, (major, minor))| {
+                format!(
+                    "up to ROCm {major}.{minor}, a dynamic stack is cut to {cap} bytes whatever the limit"
+                )
+            }),
+        );
+        Some(draft.remedy(remedy(context, subject)).weight(needed.bytes - granted))
+    })
+}
+
+fn explain(message: String, subject: &Subject<'_>, stacks: &Stacks<'_>, kernel: FunctionId) -> Draft {
+    let (program, granted) = (stacks.program, subject.grant.bytes);
+    let (path, known_bytes) = (stacks.deepest_path(kernel), stacks.bytes_without_guesses(kernel));
+    let doubt = if known_bytes <= granted {
+        let guess =
+            path.steps.iter().find(|step| step.is_guess).map(|step| quoted(&program[step.function].name));
+        let guess = guess.unwrap_or_else(|| "this path".into());
+        Some(format!(
+            "that the indirect call reaches {guess} is a guess: its address is taken and its type fits"
+        ))
+    } else {
+        margin_doubt(known_bytes, granted, stacks.rests_on_estimates(kernel))
+    };
+    let Some(step) = heaviest(&path).filter(|step| step.function != kernel) else {
+        return with_objects(Draft::new(message), program, kernel).doubt(doubt);
+    };
+    let (name, bytes) = (&program[step.function].name, step.bytes.saturating_add(step.repeated_bytes));
+    let depth = stacks.cycle_of(step.function).and_then(|cycle| cycle.stated_depth);
+    let depth = depth.map(|depth| format!(" at depth {depth}")).unwrap_or_default();
+    let draft = Draft::new(format!("{message}; {} takes {bytes}{depth}", quoted(name)));
+    with_objects(draft, program, step.function).along(program, &path.call_path()).about(name).doubt(doubt)
+}
+
+fn remedy(context: &Context<'_>, subject: &Subject<'_>) -> String {
+    let causes = &subject.causes.list;
+    let is_needless =
+        !causes.is_empty() && causes.iter().all(|cause| cause.kind == CauseKind::MissingNorecurse);
+    let other_way = match (is_needless, subject.is_dynamic()) {
+        (true, _) => "add the missing `norecurse`, so that the launch gets the reported size",
+        (false, true) => "make the frames on this path smaller",
+        (false, false) => "remove what hides this path from the compiler, which the other findings name",
+    };
+    match context.how_to_get(subject, subject.kernel.needed.bytes) {
+        Ok(setting) => format!("{setting}, or {other_way}"),
+        Err(obstacle) => format!("{obstacle}; {other_way}"),
+    }
+}

@@ -1,0 +1,135 @@
+//! The descriptor can fall short, and no dynamic stack warns the runtime.
+
+use rustc_hash::FxHashMap;
+
+use crate::lint::context::{Context, Subject};
+use crate::lint::draft::{Draft, Drafts};
+use crate::lint::guess::{Guessed, guesses};
+use crate::lint::words::{amount, quoted};
+use crate::need::{CauseKind, Hop, Stacks, Trust};
+use crate::program::{CallId, Callee, FunctionId, Linkage, Program};
+
+pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
+    let Some(stacks) = &context.stacks else { return Vec::new() };
+    let program = stacks.program;
+    let gaps =
+        gaps(context.unit.prediction.as_ref().map(|prediction| &prediction.dropped_calls[..]), program);
+    let search = stacks.search(Trust::Direct, |id| gaps.contains_key(&id));
+    context.each_graph(|subject, stacks, kernel| {
+        if let Some(draft) = assembly_call(subject, program) {
+            return Some(draft);
+        }
+        let is_padded = || {
+            let guesses = guesses(context.unit, stacks, kernel, subject.reported);
+            guesses.iter().any(|guess| matches!(guess.kind, Guessed::Call(_)))
+        };
+        if subject.is_dynamic() || (search.reaches(kernel) && is_padded()) {
+            return None;
+        }
+        let Some(mut path) = stacks.nearest(&search, kernel) else {
+            return shortfall(subject, stacks, kernel);
+        };
+        let (call, gap) = gaps[&path.last().function];
+        let callee = program[call].direct_callee()?;
+        path.hops.push(Hop { function: callee, call: Some(call) });
+        let draft =
+            gap.describe(&quoted(&program[call.caller].name), &quoted(&program[callee].name), subject);
+        Some(
+            draft
+                .along(program, &path)
+                .at(program[call].locations.first(), "this call")
+                .about(&program[callee].name),
+        )
+    })
+}
+
+#[derive(Clone, Copy)]
+enum Gap {
+    DroppedEdge,
+    WeakCallee,
+    NakedCallee,
+    BodyElsewhere,
+}
+
+impl Gap {
+    fn describe(self, caller: &str, callee: &str, subject: &Subject<'_>) -> Draft {
+        let size = format!("the reported {} bytes", subject.reported.scratch_bytes);
+        match self {
+            Self::DroppedEdge => Draft::new(format!(
+                "{size} leave out the call from {caller} to {callee}, which closes a cycle"
+            ))
+            .note(format!("the kernel needs {}", amount(subject.kernel.needed)))
+            .remedy("remove `norecurse` from the functions on the cycle, so that the stack becomes dynamic"),
+            Self::WeakCallee => Draft::new(format!(
+                "{size} count this module's {callee}, but it is weak and the linker may choose another"
+            ))
+            .note("the linker does not update the descriptor")
+            .remedy("give the function strong or internal linkage, or link the device code as IR"),
+            Self::NakedCallee => {
+                Draft::new(format!("{size} leave out the stack arguments of {callee}, which is naked"))
+                    .remedy("pass no more than fits in registers, or pass a pointer")
+            }
+            Self::BodyElsewhere => {
+                Draft::new(format!("{size} leave out {callee}, which is `available_externally`"))
+                    .remedy("inline the function or link its definition in before code generation")
+            }
+        }
+    }
+}
+
+/// For each function, the first of its calls that the back end undercounts. None shows in machine code.
+fn gaps(dropped_calls: Option<&[CallId]>, program: &Program) -> FxHashMap<FunctionId, (CallId, Gap)> {
+    let Some(dropped_calls) = dropped_calls else { return FxHashMap::default() };
+    let mut gaps = FxHashMap::default();
+    // A function that calls itself is counted once, like any other; `false-norecurse` covers that.
+    for &call in dropped_calls.iter().filter(|&&call| program[call].direct_callee() != Some(call.caller)) {
+        gaps.entry(call.caller).or_insert((call, Gap::DroppedEdge));
+    }
+    for caller in program.ids() {
+        for (index, call) in program[caller].calls.iter().enumerate() {
+            let Some(callee) = call.direct_callee().map(|id| &program[id]).filter(|callee| callee.is_defined)
+            else {
+                continue;
+            };
+            let gap = match (callee.linkage, &call.callee) {
+                (Linkage::Replaceable, _) | (_, Callee::Alias { replaceable: true, .. }) => Gap::WeakCallee,
+                (Linkage::AvailableExternally, _) => Gap::BodyElsewhere,
+                _ if callee.body.is_naked && callee.body.stack_argument_bytes > 0 => Gap::NakedCallee,
+                _ => continue,
+            };
+            gaps.entry(caller).or_insert((CallId { caller, index }, gap));
+        }
+    }
+    gaps
+}
+
+fn assembly_call(subject: &Subject<'_>, program: &Program) -> Option<Draft> {
+    let cause = subject.causes.of_kind(CauseKind::AssemblyCall).next()?;
+    let function = &program[cause.function()];
+    let callee = function.body.assembly_calls.iter().find_map(|call| call.callee);
+    let callee = callee.map_or("a function".into(), |id| quoted(&program[id].name));
+    let draft = Draft::new(format!(
+        "inline assembly in {} calls {callee}, which the compiler does not count",
+        quoted(&function.name)
+    ))
+    .caused_by(program, cause, "a call that the compiler does not see")
+    .note(format!(
+        "the descriptor says {} bytes, and the kernel needs {}",
+        subject.reported.scratch_bytes,
+        amount(subject.kernel.needed)
+    ));
+    Some(draft.remedy("make the call in the source language, outside the assembly"))
+}
+
+/// Machine code does not tell what the compiler missed, only that it did.
+fn shortfall(subject: &Subject<'_>, stacks: &Stacks<'_>, kernel: FunctionId) -> Option<Draft> {
+    let (reported, bytes) = (subject.reported.scratch_bytes, stacks.bytes_without_guesses(kernel));
+    (bytes > reported && subject.causes.list.is_empty()).then(|| {
+        Draft::new(format!(
+            "the descriptor says {reported} bytes, but the frames on this path add up to {bytes}"
+        ))
+        .along(stacks.program, &stacks.deepest_known_path(kernel).call_path())
+        .note("the linker may have replaced a weak function, or inline assembly may make a call")
+        .remedy("link the device code as IR, so that the compiler sees the callees that will run")
+    })
+}

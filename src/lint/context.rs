@@ -1,0 +1,176 @@
+//! What the checks share about one unit, worked out once.
+
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashMap;
+
+use super::draft::{Draft, Drafts};
+use super::words;
+use crate::analysis::{Budget, Kernel, Limits, Options, Unit};
+use crate::launch::{DeviceScratch, Grant};
+use crate::need::{CallPath, Cause, CauseKind, Causes, Stacks, Trust};
+use crate::program::{Figures, FunctionId, Program};
+use crate::quantity::Tolerance;
+use crate::target::Hardware;
+
+/// How many names a message lists.
+pub const NAMES_SHOWN: usize = 3;
+
+pub struct Context<'a> {
+    pub unit: &'a Unit,
+    pub options: &'a Options,
+    pub hardware: &'static Hardware,
+    budgets: &'a [Budget],
+    pub stacks: Option<Stacks<'a>>,
+    subjects: Vec<Subject<'a>>,
+    source: OnceCell<Option<Source<'a>>>,
+}
+
+/// A kernel under check.
+pub struct Subject<'a> {
+    pub kernel: &'a Kernel,
+    pub reported: &'a Figures,
+    pub grant: Grant,
+    pub causes: Causes,
+}
+
+/// The module as written.
+pub struct Source<'a> {
+    pub stacks: Stacks<'a>,
+    /// The kernels under check.
+    pub kernels: Vec<(&'a Kernel, FunctionId)>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(unit: &'a Unit, options: &'a Options, budgets: &'a [Budget]) -> Self {
+        let hardware = unit.target.hardware();
+        let stacks = unit.stacks(options);
+        let subject = |kernel: &'a Kernel| Subject {
+            kernel,
+            reported: &kernel.reported,
+            grant: options.launch.grant(&kernel.reported, hardware),
+            causes: (stacks.as_ref().zip(kernel.function))
+                .map(|(stacks, function)| stacks.causes(function, &kernel.reported))
+                .unwrap_or_default(),
+        };
+        let subjects = unit.kernels.iter().map(subject).collect();
+        Self { unit, options, hardware, budgets, stacks, subjects, source: OnceCell::new() }
+    }
+
+    pub fn each_kernel(&self, mut check: impl FnMut(&Subject<'a>) -> Option<Draft>) -> Drafts<'a> {
+        let finding = |subject: &Subject<'a>| {
+            let draft = check(subject)?;
+            let location = self.graph(subject).and_then(|(stacks, id)| stacks.program[id].location.as_ref());
+            Some((subject.kernel.name.as_str(), draft.or_at(location)))
+        };
+        self.subjects.iter().filter_map(finding).collect()
+    }
+
+    /// The same, for the kernels whose calls are known.
+    pub fn each_graph(
+        &self,
+        mut check: impl FnMut(&Subject<'a>, &Stacks<'a>, FunctionId) -> Option<Draft>,
+    ) -> Drafts<'a> {
+        self.each_kernel(|subject| self.graph(subject).and_then(|(stacks, id)| check(subject, stacks, id)))
+    }
+
+    pub fn graph(&self, subject: &Subject<'a>) -> Option<(&Stacks<'a>, FunctionId)> {
+        self.stacks.as_ref().zip(subject.kernel.function)
+    }
+
+    /// `None` for compiled code.
+    pub fn source(&self) -> Option<&Source<'a>> {
+        let read = || {
+            let program = self.unit.source_program.as_ref()?;
+            let ids: FxHashMap<&str, FunctionId> =
+                program.kernels().map(|id| (&*program[id].name, id)).collect();
+            let kernels =
+                self.unit.kernels.iter().filter_map(|kernel| Some((kernel, *ids.get(&*kernel.name)?)));
+            let stacks = Stacks::new(program, &self.options.facts).for_kernels(self.unit.kernels.len());
+            Some(Source { stacks, kernels: kernels.collect() })
+        };
+        self.source.get_or_init(read).as_ref()
+    }
+
+    /// For each kernel that calls a function of the source that `is_faulty`, a finding about the nearest.
+    pub fn each_source_path(
+        &self,
+        is_faulty: impl Fn(&Program, FunctionId) -> bool,
+        describe: impl Fn(&Program, FunctionId) -> Draft,
+    ) -> Drafts<'a> {
+        let has_any = |program: &Program| program.ids().any(|id| is_faulty(program, id));
+        let source =
+            self.unit.source_program.as_ref().filter(|program| has_any(program)).and_then(|_| self.source());
+        let Some(Source { stacks, kernels }) = source else { return Vec::new() };
+        let program = stacks.program;
+        let search = stacks.search(Trust::Listed, |id| is_faulty(program, id));
+        let finding = |&(kernel, id): &(&'a Kernel, FunctionId)| {
+            let path: CallPath = stacks.nearest(&search, id)?;
+            let faulty = &program[path.last().function];
+            let draft = describe(program, path.last().function).along(program, &path);
+            Some((kernel.name.as_str(), draft.about(&faulty.name).or_at(faulty.location.as_ref())))
+        };
+        kernels.iter().filter_map(finding).collect()
+    }
+
+    pub fn limits(&self, subject: &Subject<'_>) -> Limits {
+        Limits::of(self.budgets, &subject.kernel.name, &self.unit.target)
+    }
+
+    pub fn device_scratch(&self, subject: &Subject<'_>) -> Option<DeviceScratch> {
+        self.options.launch.device_scratch(subject.grant.bytes, subject.reported.wave_size, &self.unit.target)
+    }
+
+    /// `a launch gets 1024 bytes per lane: the default stack limit of HIP`.
+    pub fn what_a_launch_gets(&self, subject: &Subject<'_>) -> String {
+        let reason = subject.grant.reason(self.options.launch.runtime());
+        format!("a launch gets {} bytes per lane: {reason}", subject.grant.bytes)
+    }
+
+    /// How to get `bytes` of stack for a launch, or why that cannot be done.
+    pub fn how_to_get(&self, subject: &Subject<'_>, bytes: u64) -> Result<String, String> {
+        let runtime = self.options.launch.runtime();
+        let most = runtime.largest_stack(self.hardware, subject.reported.wave_size);
+        if !subject.is_dynamic() {
+            Err("no stack limit helps, as runtimes apply it only to a kernel marked as having a dynamic stack".into())
+        } else if bytes > most {
+            Err(format!("no stack limit helps, as {runtime} gives a dynamic stack at most {most} bytes"))
+        } else {
+            let roomy = bytes.saturating_add(Tolerance::ESTIMATE.margin(bytes)).next_multiple_of(1024);
+            runtime
+                .how_to_set(roomy.min(most))
+                .ok_or_else(|| format!("{runtime} has no setting for the stack size"))
+        }
+    }
+}
+
+impl Subject<'_> {
+    pub fn is_dynamic(&self) -> bool {
+        self.reported.dynamic_stack == Some(true)
+    }
+
+    pub fn causes(&self, kind: CauseKind) -> Vec<&Cause> {
+        self.causes.of_kind(kind).collect()
+    }
+
+    /// What an unbounded callee does to this kernel's stack, to end a sentence.
+    pub fn consequence(&self) -> &'static str {
+        if self.is_dynamic() {
+            "so the stack is dynamic"
+        } else {
+            "so the reported stack size is not a bound"
+        }
+    }
+}
+
+/// The functions that `causes` end at, as a list in a sentence.
+pub fn names(program: &Program, causes: &[&Cause], most: usize) -> String {
+    words::list(causes.iter().map(|cause| words::quoted(&program[cause.function()].name)), causes.len(), most)
+}
+
+/// Why a finding is in doubt if `bytes` is an estimate that passes `limit` by no more than its margin.
+pub fn margin_doubt(bytes: u64, limit: u64, is_estimate: bool) -> Option<String> {
+    let margin = Tolerance::ESTIMATE.margin(bytes);
+    (is_estimate && bytes.saturating_sub(margin) <= limit)
+        .then(|| format!("the size is an estimate that can be off by {margin} bytes; `--measure` settles it"))
+}

@@ -1,0 +1,97 @@
+//! The parts of a reported size that the compiler assumed.
+
+use std::iter::successors;
+
+use super::words::quoted;
+use crate::analysis::Unit;
+use crate::need::{CallPath, CauseKind, Hop, Stacks, assumed_sizes, dynamic_allocas};
+use crate::program::{CallId, Figures, FunctionId, Location, Program};
+
+pub struct Guess {
+    pub bytes: u64,
+    pub kind: Guessed,
+    /// To the callee, or else to the function that calls a pointer or allocates.
+    pub path: CallPath,
+}
+
+#[derive(Clone, Copy)]
+pub enum Guessed {
+    Call(CallId),
+    DynamicAlloca,
+}
+
+impl Guess {
+    /// ``the call to `f` ``.
+    pub fn what(&self, program: &Program) -> String {
+        let name = quoted(&program[self.path.last().function].name);
+        match self.kind {
+            Guessed::Call(call) if program[call].direct_callee().is_some() => format!("the call to {name}"),
+            Guessed::Call(_) => format!("the indirect call in {name}"),
+            Guessed::DynamicAlloca => format!("the dynamic alloca in {name}"),
+        }
+    }
+
+    pub fn location<'a>(&self, program: &'a Program) -> Option<&'a Location> {
+        match self.kind {
+            Guessed::Call(call) => program[call].locations.first(),
+            Guessed::DynamicAlloca => dynamic_allocas(&program[self.path.last().function])
+                .find_map(|object| object.location.as_ref()),
+        }
+    }
+}
+
+/// The guesses on the path that sets the kernel's reported size.
+pub fn guesses(unit: &Unit, stacks: &Stacks<'_>, kernel: FunctionId, reported: &Figures) -> Vec<Guess> {
+    let program = stacks.program;
+    let (Some(prediction), Some(toolchain)) = (&unit.prediction, &unit.toolchain) else {
+        return in_machine_code(unit, stacks, kernel, reported).into_iter().collect();
+    };
+    if toolchain.external_call_bytes == 0 && toolchain.dynamic_alloca_bytes == 0 {
+        return Vec::new();
+    }
+    let below = |hop: &Hop| {
+        let call =
+            prediction[hop.function].deepest_call.filter(|_| !prediction[hop.function].deepest_is_guess)?;
+        Some(Hop { function: program[call].direct_callee()?, call: Some(call) })
+    };
+    let hops = successors(Some(Hop { function: kernel, call: None }), below);
+    let mut path = CallPath { hops: hops.take(stacks.steps_per_kernel()).collect(), omitted: 0 };
+    let allocating = path.hops.iter().filter(|hop| program[hop.function].has_dynamic_alloca()).count() as u64;
+    let mut guesses = Vec::new();
+    if let Some(first) = path.hops.iter().position(|hop| program[hop.function].has_dynamic_alloca()) {
+        let path = CallPath { hops: path.hops[..=first].to_vec(), omitted: 0 };
+        let bytes = toolchain.dynamic_alloca_bytes.saturating_mul(allocating);
+        guesses.push(Guess { bytes, kind: Guessed::DynamicAlloca, path });
+    }
+    let last = &prediction[path.last().function];
+    if let Some(call) = last.deepest_call.filter(|_| last.deepest_is_guess) {
+        path.hops.extend(program[call].direct_callee().map(|function| Hop { function, call: Some(call) }));
+        guesses.push(Guess { bytes: toolchain.external_call_bytes, kind: Guessed::Call(call), path });
+    }
+    guesses.retain(|guess| guess.bytes > 0);
+    guesses
+}
+
+fn in_machine_code(
+    unit: &Unit,
+    stacks: &Stacks<'_>,
+    kernel: FunctionId,
+    reported: &Figures,
+) -> Option<Guess> {
+    let release = assumed_sizes();
+    if !unit.compiler_guesses() {
+        return None;
+    }
+    if let Some((path, call)) = stacks.call_assumed_in(kernel, reported) {
+        return Some(Guess { bytes: release.external_call_bytes, kind: Guessed::Call(call), path });
+    }
+    let deepest = stacks
+        .causes(kernel, reported)
+        .list
+        .into_iter()
+        .find(|cause| cause.kind == CauseKind::DynamicAlloca)?;
+    let frames = deepest.path.hops.iter().map(|hop| stacks.program[hop.function].frame.size.bytes());
+    (reported.scratch_bytes >= frames.fold(release.dynamic_alloca_bytes, u64::saturating_add)).then_some(
+        Guess { bytes: release.dynamic_alloca_bytes, kind: Guessed::DynamicAlloca, path: deepest.path },
+    )
+}

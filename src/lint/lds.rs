@@ -1,0 +1,55 @@
+//! A kernel's LDS, variable by variable.
+
+use super::words::brief;
+use crate::analysis::{Kernel, Unit};
+use crate::backend::LdsShare;
+use crate::program::Location;
+
+pub struct Part<'a> {
+    pub name: String,
+    pub bytes: u64,
+    pub location: Option<&'a Location>,
+    /// Why it is there, if not because the kernel uses it as LDS.
+    pub remark: Option<&'static str>,
+}
+
+impl Part<'_> {
+    pub fn remark_after(&self, separator: &str) -> String {
+        self.remark.map(|remark| format!("{separator}{remark}")).unwrap_or_default()
+    }
+}
+
+/// Largest first. Empty for compiled code, which keeps no names for LDS.
+pub fn parts<'a>(unit: &'a Unit, kernel: &Kernel) -> Vec<Part<'a>> {
+    let (Some(program), Some(prediction), Some(function)) =
+        (&unit.program, &unit.prediction, kernel.function)
+    else {
+        return Vec::new();
+    };
+    let part = |share: &LdsShare| match *share {
+        LdsShare::Reached(id) | LdsShare::SharedBlock(id) => {
+            let variable = &program[id];
+            let remark = match share {
+                _ if variable.is_dynamic => Some("sized at launch"),
+                LdsShare::SharedBlock(_) => Some("unused here, but in a block shared with other kernels"),
+                _ => None,
+            };
+            Some(Part {
+                name: brief(&variable.name),
+                bytes: variable.bytes,
+                location: variable.location.as_ref(),
+                remark,
+            })
+        }
+        LdsShare::Promoted { object, bytes } => program[function].objects.get(object).map(|object| Part {
+            name: if object.name.is_empty() { "(unnamed)".into() } else { object.name.clone() },
+            bytes,
+            location: object.location.as_ref(),
+            remark: Some("a stack object that the compiler moves to LDS"),
+        }),
+    };
+    let shares = prediction.kernel(function).into_iter().flat_map(|kernel| &kernel.lds);
+    let mut parts: Vec<Part<'a>> = shares.filter_map(part).collect();
+    parts.sort_by_key(|part| std::cmp::Reverse(part.bytes));
+    parts
+}

@@ -1,0 +1,104 @@
+//! The `[lint]` section of the configuration: which lints run, and at what level.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer, de};
+
+use super::{Level, RULES, Rule};
+use crate::suggest::did_you_mean;
+use crate::symbol::NameGlob;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Settings {
+    pub deny_warnings: bool,
+    levels: Levels,
+    #[serde(rename = "override")]
+    overrides: Vec<Override>,
+}
+
+type Levels = BTreeMap<RuleName, Setting>;
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Override {
+    kernel: NameGlob,
+    levels: Levels,
+}
+
+/// A level, or `None` for off.
+#[derive(Debug, Clone, Copy)]
+pub struct Setting(pub Option<Level>);
+
+/// The name of a lint that exists.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RuleName(pub &'static str);
+
+impl Settings {
+    /// Sets a level for all kernels, over whatever the file says.
+    pub fn force(&mut self, rule: RuleName, setting: Setting) {
+        self.levels.insert(rule, setting);
+        for entry in &mut self.overrides {
+            entry.levels.remove(&rule);
+        }
+    }
+
+    /// A level that the user chose holds even for a finding that is in doubt.
+    pub(super) fn level(&self, rule: &Rule, kernel: &str, is_in_doubt: bool) -> Option<Level> {
+        let name = RuleName(rule.name);
+        let mut overrides = self.overrides.iter().rev();
+        let own =
+            overrides.find_map(|entry| entry.levels.get(&name).filter(|_| entry.kernel.matches(kernel)));
+        match own.or(self.levels.get(&name)) {
+            Some(setting) => setting.0,
+            None if is_in_doubt => Some(rule.level.min(Level::Warning)),
+            None => Some(rule.level),
+        }
+    }
+
+    pub(super) fn is_off_everywhere(&self, rule: &Rule) -> bool {
+        let name = RuleName(rule.name);
+        self.levels.get(&name).is_some_and(|setting| setting.0.is_none())
+            && self.overrides.iter().all(|entry| !entry.levels.contains_key(&name))
+    }
+}
+
+impl FromStr for RuleName {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let name = text.trim().to_lowercase().replace('_', "-");
+        Rule::named(&name).map(|rule| Self(rule.name)).ok_or_else(|| {
+            match did_you_mean(&name, RULES.iter().map(|rule| rule.name)).as_str() {
+                "" => format!("unknown lint `{text}`; `scratchlint rules` lists them"),
+                hint => format!("unknown lint `{text}`{hint}"),
+            }
+        })
+    }
+}
+
+impl<'de> Deserialize<'de> for RuleName {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        String::deserialize(input)?.parse().map_err(de::Error::custom)
+    }
+}
+
+impl<'de> Deserialize<'de> for Setting {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        const WORDS: [&str; 4] = ["error", "warning", "note", "off"];
+        let word = String::deserialize(input)?;
+        Ok(Self(match word.to_lowercase().as_str() {
+            "error" | "deny" => Some(Level::Error),
+            "warning" | "warn" => Some(Level::Warning),
+            "note" => Some(Level::Note),
+            "off" | "allow" => None,
+            _ => {
+                let (words, hint) = (WORDS.join(", "), did_you_mean(&word, WORDS));
+                return Err(de::Error::custom(format!(
+                    "unknown level `{word}`: expected one of {words}{hint}"
+                )));
+            }
+        }))
+    }
+}

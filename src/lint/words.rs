@@ -1,0 +1,167 @@
+//! Names, lists and sizes as findings and explanations word them.
+
+use crate::launch::DeviceScratch;
+use crate::need::{Bound, Cause, Cycle, Needed, Resolution, Stacks, dynamic_allocas};
+use crate::program::{CallId, Function, FunctionId, Placement, Program};
+use crate::symbol::short_name;
+
+const LONGEST_WHOLE_NAME: usize = 72;
+const MOST_OF_A_TRIP: usize = 6;
+
+/// A symbol's readable name. Template arguments that would drown it are left out.
+pub fn brief(symbol: &str) -> String {
+    let name = short_name(symbol);
+    if name.len() <= LONGEST_WHOLE_NAME { name.into_owned() } else { without_template_arguments(&name) }
+}
+
+/// [`brief`], set off as code.
+pub fn quoted(symbol: &str) -> String {
+    format!("`{}`", brief(symbol))
+}
+
+/// `a::b<int>::c<2>` becomes `a::b<…>::c<…>`.
+pub fn without_template_arguments(name: &str) -> String {
+    let mut kept = String::new();
+    let mut depth = 0usize;
+    for character in name.chars() {
+        match character {
+            '<' if depth > 0 => depth += 1,
+            '<' if !kept.ends_with("operator") && !kept.ends_with("operator<") => {
+                kept.push_str("<…>");
+                depth = 1;
+            }
+            '>' if depth > 0 => depth -= 1,
+            _ if depth == 0 => kept.push(character),
+            _ => {}
+        }
+    }
+    kept
+}
+
+/// `a`, `a and b`, `a, b and 3 more`. Only the items shown are made.
+pub fn list(mut items: impl Iterator<Item = String>, total: usize, most: usize) -> String {
+    let mut shown: Vec<String> = items.by_ref().take(if total > most + 1 { most } else { total }).collect();
+    if total > shown.len() {
+        shown.push(format!("{} more", total - shown.len()));
+    }
+    match shown.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => shown.concat(),
+    }
+}
+
+/// `3016 bytes`, `about 3016 bytes`, `at least 3016 bytes`.
+pub fn amount(needed: Needed) -> String {
+    let qualifier = match needed.bound {
+        Bound::Exact => "",
+        Bound::Estimate => "about ",
+        Bound::AtLeast => "at least ",
+    };
+    format!("{qualifier}{} bytes", needed.bytes)
+}
+
+/// `208 MiB`, `3.25 GiB`.
+pub fn large_size(bytes: u64) -> String {
+    let (unit, shift) =
+        [("GiB", 30), ("MiB", 20)].into_iter().find(|(_, shift)| bytes >> shift > 0).unwrap_or(("KiB", 10));
+    let number = format!("{:.2}", bytes as f64 / f64::from(1 << shift));
+    format!("{} {unit}", number.trim_end_matches('0').trim_end_matches('.'))
+}
+
+/// `208 MiB on the MI210, reallocated at each launch`.
+pub fn device_total(scratch: &DeviceScratch) -> String {
+    let fate = if scratch.bytes > scratch.retained_bytes { ", reallocated at each launch" } else { "" };
+    format!("{} on the {}{fate}", large_size(scratch.bytes), scratch.device)
+}
+
+/// `` `a` calls itself``, or `` `a` → `b` → `a` ``.
+pub fn trip(program: &Program, cycle: &Cycle, entry: FunctionId) -> String {
+    let mut names: Vec<String> =
+        cycle.trip_from(entry).take(MOST_OF_A_TRIP).map(|member| quoted(&program[member].name)).collect();
+    match &names[..] {
+        [] => format!("{} is on a cycle of calls", quoted(&program[entry].name)),
+        [only] => format!("{only} calls itself"),
+        [first, ..] => {
+            let first = first.clone();
+            names.extend(
+                (cycle.trip.len() > MOST_OF_A_TRIP)
+                    .then(|| format!("{} more", cycle.trip.len() - MOST_OF_A_TRIP)),
+            );
+            format!("{} → {first} is a cycle of calls", names.join(" → "))
+        }
+    }
+}
+
+/// `12 levels fit`.
+pub fn levels_fit(levels: u64) -> String {
+    match levels {
+        0 => "not even one level fits".into(),
+        1 => "only 1 level fits, so the first recursive call overflows".into(),
+        _ => format!("{levels} levels fit"),
+    }
+}
+
+/// What an indirect call can reach, and how that is known.
+pub fn targets(stacks: &Stacks<'_>, call: CallId) -> String {
+    let (resolution, targets) = stacks.targets(call);
+    let total = targets.len();
+    let names = list(targets.map(|target| quoted(&stacks.program[target].name)), total, 3);
+    match resolution {
+        Resolution::Unknown => "the target is not known, and no function here fits".into(),
+        _ if total == 0 => "the pointer can reach no function".into(),
+        Resolution::Stated => format!("by your facts the pointer can reach {names}"),
+        Resolution::Table => format!("the pointer comes from constants, and can reach {names}"),
+        Resolution::Vtable => format!("the call is virtual, and this module's vtables let it reach {names}"),
+        Resolution::AddressTaken => {
+            format!("the target is not known; of the functions whose address is taken, it could be {names}")
+        }
+    }
+}
+
+/// What a function's dynamic allocas are, and whether moving them to the entry block would do.
+pub fn dynamic_allocation(function: &Function) -> (String, bool) {
+    let worst = dynamic_allocas(function).max_by_key(|object| {
+        (object.bytes.is_none(), object.placement == Placement::Dynamic { in_loop: true })
+    });
+    let Some(object) = worst else { return ("stack as it runs".into(), false) };
+    let named = Some(&object.name).filter(|name| !name.is_empty()).map(|name| format!("`{name}`"));
+    let place = if matches!(object.placement, Placement::Dynamic { in_loop: true }) {
+        "in a loop"
+    } else {
+        "outside its entry block"
+    };
+    let description = match (object.bytes, named) {
+        (None, Some(name)) => format!("{name} with a size known only at run time"),
+        (None, None) => "stack of a size known only at run time".into(),
+        (Some(bytes), Some(name)) => format!("{name} ({bytes} bytes) {place}"),
+        (Some(bytes), None) => format!("{bytes} bytes {place}"),
+    };
+    (description, object.bytes.is_some())
+}
+
+/// What is open about a cause that machine code does not settle.
+pub fn undecided(program: &Program, cause: &Cause) -> String {
+    match cause.call {
+        Some(_) => format!(
+            "the machine code cannot tell whether a callee such as {} lacks `norecurse` or was linked in from another object",
+            quoted(&program[cause.function()].name)
+        ),
+        None => "the machine code cannot tell why".into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn template_arguments_go_and_operators_stay() {
+        assert_eq!(without_template_arguments("a::b<c<int>, 2>::operator<<"), "a::b<…>::operator<<");
+    }
+
+    #[test]
+    fn a_list_never_hides_just_one() {
+        let listed = |total| list((1..).map(|number: u32| number.to_string()), total, 2);
+        assert_eq!([listed(1), listed(3), listed(4)], ["1", "1, 2 and 3", "1, 2 and 2 more"]);
+    }
+}

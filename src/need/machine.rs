@@ -1,0 +1,95 @@
+//! The causes that machine code, which has no attributes, leaves to be inferred.
+
+use rustc_hash::FxHashSet;
+
+use super::causes::Searches;
+use super::{CallPath, Cause, CauseKind, Causes, Hop, Stacks};
+use crate::program::{CallId, Figures, FunctionId};
+use crate::target::Release;
+
+/// A release whose guesses stand for those of the unknown compiler behind some machine code.
+pub fn assumed_sizes() -> &'static Release {
+    Release::nearest(u32::MAX)
+}
+
+impl Stacks<'_> {
+    /// A call that seems to be charged the compiler's assumed size: the frames above it and that
+    /// size add up to the reported figure.
+    pub fn call_assumed_in(&self, kernel: FunctionId, reported: &Figures) -> Option<(CallPath, CallId)> {
+        if reported.dynamic_stack == Some(false) || !self.has_room_for_guess(kernel, reported) {
+            return None;
+        }
+        let mut open =
+            vec![(CallPath::of(kernel), reported.scratch_bytes - assumed_sizes().external_call_bytes)];
+        let mut seen = FxHashSet::default();
+        let mut steps = self.steps_per_kernel;
+        while let Some((path, left)) = open.pop() {
+            let caller = path.last().function;
+            let Some(left) = left.checked_sub(self.program[caller].frame.size.bytes()) else { continue };
+            let calls = (0..self.program[caller].calls.len()).map(|index| CallId { caller, index });
+            let through = |call: CallId| {
+                let hop =
+                    self.program[call].direct_callee().map(|function| Hop { function, call: Some(call) });
+                CallPath { hops: path.hops.iter().copied().chain(hop).collect(), omitted: 0 }
+            };
+            steps = steps.checked_sub(calls.len().saturating_mul(path.hops.len()))?;
+            if left == 0
+                && let Some(call) = calls.clone().rev().max_by_key(|&call| self.suspicion(call))
+            {
+                return Some((through(call), call));
+            }
+            let is_new =
+                |call: &CallId| self.program[*call].direct_callee().is_some_and(|id| seen.insert((id, left)));
+            open.extend(calls.filter(is_new).map(|call| (through(call), left)));
+        }
+        None
+    }
+
+    pub(super) fn has_room_for_guess(&self, kernel: FunctionId, reported: &Figures) -> bool {
+        let bytes = reported.scratch_bytes;
+        bytes >= assumed_sizes().external_call_bytes && bytes > self.known.of(kernel).bytes
+    }
+
+    /// Larger for a call that is more likely to be the one charged.
+    fn suspicion(&self, call: CallId) -> u8 {
+        match self.program[call].direct_callee() {
+            Some(callee) if !self.program[callee].is_defined || self.cycle_of(callee).is_some() => 2,
+            Some(callee) => u8::from(self.program[callee].norecurse != Some(true)),
+            None => 2,
+        }
+    }
+
+    /// With every call resolved and no cycle, a callee lacks `norecurse` or came from another object.
+    pub(super) fn infer_causes(
+        &self,
+        causes: &mut Causes,
+        searches: &Searches,
+        kernel: FunctionId,
+        is_dynamic: bool,
+    ) {
+        self.add(causes, CauseKind::MissingNorecurse, &searches.unmarked, kernel);
+        if !causes.list.is_empty() {
+            return;
+        }
+        let suspect = self.nearest(&searches.maybe_linked_later, kernel);
+        if suspect.is_none() {
+            self.add(causes, CauseKind::MissingNorecurse, &searches.maybe_unmarked, kernel);
+            let is_certain = causes.list.len() == 1 && is_dynamic;
+            causes.list.iter_mut().for_each(|cause| cause.is_certain = is_certain);
+        }
+        if causes.list.is_empty() && is_dynamic {
+            let path = suspect.unwrap_or_else(|| CallPath::of(kernel));
+            causes.list.push(Cause {
+                kind: CauseKind::Unknown,
+                call: path.last().call,
+                path,
+                is_certain: false,
+            });
+        }
+    }
+
+    /// Whether `kernel` has callees of which the machine code does not tell if they have `norecurse`.
+    pub fn hides_norecurse(&self, kernel: FunctionId) -> bool {
+        self.cause_searches().maybe_unmarked.reaches(kernel)
+    }
+}

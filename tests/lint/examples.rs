@@ -1,0 +1,75 @@
+//! Every lint on every example.
+
+use std::collections::BTreeSet;
+
+use crate::support::{Folder, Outcome, SCRATCHLINT, repository};
+use crate::{findings, text};
+
+/// What a bad example draws besides its own lint.
+const ALSO: [(&str, &str); 2] =
+    [("stack-overflow", "indirect-call"), ("assumed-stack-size", "needless-dynamic-stack")];
+
+/// What both examples of a lint may draw, because it is not what the good one mends.
+const REMAINING: [(&str, &str); 4] = [
+    ("unlaunchable-block", "indirect-call"),
+    ("lds-forced-inline", "needless-flat-scratch-init"),
+    ("scratch-reallocation", "needless-flat-scratch-init"),
+    ("register-spill", "needless-flat-scratch-init"),
+];
+
+fn rules() -> Vec<String> {
+    let listed = Folder::new().scratchlint("rules --format json").exits(0).json();
+    listed["rules"].as_array().unwrap().iter().map(|rule| text(&rule["name"]).to_owned()).collect()
+}
+
+fn drawn(rule: &str, example: &str) -> BTreeSet<String> {
+    let folder = Folder::new();
+    folder.copy(&format!("rules/lints/{rule}/{example}"));
+    let code = String::from_utf8(folder.read(example)).unwrap();
+    let options = code.lines().next().unwrap().strip_prefix("; options:").unwrap();
+    let found = if rule == "unexplained-dynamic-stack" {
+        folder.run(&format!("llc-22 -mcpu=gfx942 -filetype=obj {example} -o example.o"));
+        let mut command = folder.command(SCRATCHLINT);
+        command
+            .args(["lint", "example.o", "--format", "json"])
+            .env("SCRATCHLINT_WORKER", folder.path("missing"));
+        Outcome::of(&mut command).json()["findings"].as_array().unwrap().clone()
+    } else {
+        findings(&folder, &format!("{example} {options}"))
+    };
+    let is_beside_the_point = |drawn: &str| REMAINING.contains(&(rule, drawn));
+    found
+        .iter()
+        .map(|finding| text(&finding["rule"]).to_owned())
+        .filter(|drawn| !is_beside_the_point(drawn))
+        .collect()
+}
+
+#[test]
+fn the_folders_are_the_lints() {
+    let folders = std::fs::read_dir(repository("rules/lints")).unwrap();
+    let folders: BTreeSet<String> =
+        folders.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    assert_eq!(folders, rules().into_iter().collect());
+    let manual = std::fs::read_to_string(repository("docs/lint.md")).unwrap();
+    for rule in &folders {
+        assert!(manual.contains(&format!("(../rules/lints/{rule}/README.md)")), "docs/lint.md lacks {rule}");
+        let page = Folder::new().scratchlint(&format!("rules {rule}")).exits(0).stdout;
+        assert!(page.starts_with(&format!("# {rule}\n")) && page.contains("## Good example"), "{page}");
+    }
+}
+
+#[test]
+fn a_bad_example_draws_its_lint_and_no_stray_one() {
+    for rule in rules() {
+        let also = ALSO.iter().filter(|(name, _)| *name == rule).map(|(_, also)| also.to_string());
+        assert_eq!(drawn(&rule, "bad.ll"), also.chain([rule.clone()]).collect(), "{rule}");
+    }
+}
+
+#[test]
+fn a_good_example_is_quiet() {
+    for rule in rules() {
+        assert_eq!(drawn(&rule, "good.ll"), BTreeSet::new(), "{rule}");
+    }
+}

@@ -1,0 +1,103 @@
+//! `fix`, checked by what `llc-22` makes of its output.
+
+use crate::support::{Folder, Outcome, SCRATCHLINT};
+use crate::{TRIPLE, finding, numbers_after, text, verdicts, with_example};
+
+const DYNAMIC: &str = ".amdhsa_uses_dynamic_stack";
+const FIXED: &str = ".amdhsa_private_segment_fixed_size";
+
+fn compiled(folder: &Folder, arguments: &str, directive: &str) -> Vec<u64> {
+    numbers_after(&folder.run(&format!("llc-22 -mcpu=gfx90a -o - {arguments}")), directive)
+}
+
+fn marked(folder: &Folder, arguments: &str) -> Vec<String> {
+    let document = folder.scratchlint(&format!("fix --format json -o out.ll {arguments}")).exits(0).json();
+    let names = document["marked"].as_array().unwrap().iter().map(|name| text(name).to_owned());
+    names.filter(|name| !name.starts_with('k')).collect()
+}
+
+#[test]
+fn a_cold_call_to_an_unmarked_helper_is_named_and_mended() {
+    let folder = with_example("needless-dynamic-stack");
+    assert!(text(&finding(&folder, "bad.ll", "needless-dynamic-stack")["summary"]).contains("`report`"));
+    let original = folder.read("bad.ll");
+    let document = folder.scratchlint("fix bad.ll -o fixed.bc --format json").exits(0).json();
+    let kernel = &document["kernels"][0];
+    assert_eq!(
+        (&kernel["before"]["dynamic_stack"], &kernel["after"]["dynamic_stack"]),
+        (&true.into(), &false.into())
+    );
+    assert_eq!(kernel["after"]["origin"], "measured");
+    assert_eq!(folder.read("bad.ll"), original);
+    assert!(folder.read("fixed.bc").starts_with(b"BC"));
+    assert_eq!(
+        (compiled(&folder, "bad.ll", DYNAMIC), compiled(&folder, "fixed.bc", DYNAMIC)),
+        (vec![1], vec![0])
+    );
+    let version_4 = |file| compiled(&folder, &format!("--amdhsa-code-object-version=4 {file}"), FIXED);
+    assert_eq!((version_4("bad.ll"), version_4("fixed.bc")), (vec![16384], vec![0]));
+    assert!(verdicts(&folder, "fixed.bc").is_empty());
+}
+
+#[test]
+fn it_goes_beyond_llvm_and_leaves_real_recursion() {
+    let folder = Folder::new();
+    folder.copy("corpus/probes/norecurse_top_down.ll");
+    assert!(!marked(&folder, "norecurse_top_down.ll").contains(&"recursive".into()));
+    // The last two kernels reach real recursion and a declaration.
+    assert_eq!(compiled(&folder, "out.ll", DYNAMIC), [0, 0, 0, 0, 0, 1, 1]);
+    folder.run("opt-22 -passes=rpo-function-attrs norecurse_top_down.ll -o llvm.bc");
+    assert_eq!(compiled(&folder, "llvm.bc", DYNAMIC), [0, 1, 1, 1, 1, 1, 1]);
+}
+
+#[test]
+fn what_another_module_could_re_enter_needs_the_whole_program() {
+    let folder = Folder::new();
+    let functions = "
+        @slot = addrspace(1) global ptr @callback
+        @other_name = alias void (), ptr @aliased
+        declare void @outside()
+        define void @exported() { call void @outside() ret void }
+        define internal void @callback() { call void @outside() ret void }
+        define internal void @aliased() { call void @outside() ret void }
+        define internal void @hidden() { call void @outside() ret void }
+        define weak void @replaceable() { ret void }
+        define amdgpu_kernel void @k() {
+          call void @exported() call void @callback() call void @aliased() call void @hidden() call void @replaceable()
+          ret void
+        }";
+    folder.write("in.ll", format!("{TRIPLE}{functions}"));
+    assert_eq!(marked(&folder, "in.ll"), ["hidden"]);
+    let whole = marked(&folder, "in.ll --whole-program");
+    assert!(whole.contains(&"exported".into()) && whole.contains(&"replaceable".into()), "{whole:?}");
+    assert!(!whole.contains(&"callback".into()));
+}
+
+#[test]
+fn it_never_overwrites_its_input() {
+    let folder = with_example("needless-dynamic-stack");
+    let original = folder.read("bad.ll");
+    std::os::unix::fs::symlink("bad.ll", folder.path("link.ll")).unwrap();
+    for output in ["bad.ll", "./bad.ll", "link.ll"] {
+        assert!(
+            folder
+                .scratchlint(&format!("fix bad.ll -o {output}"))
+                .exits(2)
+                .stderr
+                .contains("never overwrites")
+        );
+    }
+    assert_eq!(folder.read("bad.ll"), original);
+}
+
+#[test]
+fn it_works_in_a_pipe_and_refuses_compiled_code() {
+    let folder = with_example("needless-dynamic-stack");
+    let input = std::fs::File::open(folder.path("bad.ll")).unwrap();
+    let piped = Outcome::of(folder.command(SCRATCHLINT).args(["fix", "-", "-o", "-"]).stdin(input)).exits(0);
+    folder.write("piped.ll", piped.stdout);
+    assert_eq!(compiled(&folder, "piped.ll", DYNAMIC), [0]);
+    folder.run("llc-22 -mcpu=gfx90a -filetype=obj bad.ll -o bad.o");
+    assert!(folder.scratchlint("fix bad.o -o out.ll").exits(2).stderr.contains("compiled code"));
+    assert!(!folder.path("out.ll").exists());
+}
