@@ -6,6 +6,7 @@ use crate::program::{CallId, Function, FunctionId, Placement, Program};
 use crate::symbol::short_name;
 
 const LONGEST_WHOLE_NAME: usize = 72;
+const USUAL_ITEM: usize = 28;
 const MOST_OF_A_TRIP: usize = 6;
 
 /// A symbol's readable name. Template arguments that would drown it are left out.
@@ -38,9 +39,16 @@ pub fn without_template_arguments(name: &str) -> String {
     kept
 }
 
-/// `a`, `a and b`, `a, b and 3 more`. Only the items shown are made.
-pub fn list(mut items: impl Iterator<Item = String>, total: usize, most: usize) -> String {
-    let mut shown: Vec<String> = items.by_ref().take(if total > most + 1 { most } else { total }).collect();
+/// `a`, `a and b`, `a, b and 3 more`. Where the items are long, fewer than `most` are shown.
+pub fn list(items: impl Iterator<Item = String>, total: usize, most: usize) -> String {
+    let (mut shown, mut length) = (Vec::new(), 0);
+    for item in items.take(if total > most + 1 { most } else { total }) {
+        length += item.len();
+        if length > most * USUAL_ITEM && total > 2 && !shown.is_empty() {
+            break;
+        }
+        shown.push(item);
+    }
     if total > shown.len() {
         shown.push(format!("{} more", total - shown.len()));
     }

@@ -5,7 +5,7 @@ use crate::lint::draft::{Draft, Drafts};
 use crate::lint::words::{amount, device_total};
 use crate::need::CauseKind;
 
-const NAMES_IN_NOTE: usize = 12;
+const NAMES_IN_NOTE: usize = 8;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_graph(|subject, stacks, _| {
@@ -27,7 +27,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let draft = Draft::new(format!("{effect} only because {culprits} `norecurse`"))
             .caused_by(program, first, "this call could recurse, as far as the compiler knows")
             .note(format!("nothing that the kernel calls is on a cycle; {}", cost(context, subject)))
-            .notes((unmarked.len() > NAMES_SHOWN + 1).then(|| format!("the callees are {}", names(program, &unmarked, NAMES_IN_NOTE))))
+            .notes((unmarked.len() > NAMES_SHOWN + 1).then(|| format!("`scratchlint why` gives the path to each of {}", names(program, &unmarked, NAMES_IN_NOTE))))
             .notes(context.device_scratch(subject).map(|total| format!("that is {}", device_total(&total))));
         Some(draft.remedy(remedy).weight(subject.grant.bytes))
     })

@@ -55,6 +55,8 @@ fn denies(function: &Function, attribute: &str) -> bool {
         AGPR_ALLOC => function
             .range_attribute(AGPR_ALLOC)
             .is_some_and(|(least, most)| least == 0 && most.unwrap_or(0) == 0),
+        // A kernel always gets these two, and the attributor leaves the attributes on it.
+        "amdgpu-no-workitem-id-x" | "amdgpu-no-workgroup-id-x" if function.is_kernel => false,
         _ => function.attribute(attribute).is_some(),
     }
 }

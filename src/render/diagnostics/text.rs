@@ -14,6 +14,7 @@ use crate::render::terminal::{BAD, CAUTION, FAINT, GOOD, count, inert, paint, wi
 use crate::render::why::{assumptions, remarks};
 
 const GROUPS_PER_LINT: usize = 10;
+const MOST_SETTINGS: usize = 3;
 const WIDEST_NOTE: usize = 98;
 /// What the gutter and `= note: ` take.
 const NOTE_INDENT: usize = 14;
@@ -67,7 +68,12 @@ fn summary(findings: &[Finding], report: &Report, out: &mut dyn Write) -> io::Re
         return Ok(());
     }
     let assumed: BTreeSet<String> = report.units.iter().filter_map(assumptions).collect();
-    for line in assumed.iter().map(|line| format!("IR: {line}")).chain(remarks(report)) {
+    let shown = if assumed.len() > MOST_SETTINGS { 1 } else { MOST_SETTINGS };
+    let more = match assumed.len().saturating_sub(shown) {
+        0 => String::new(),
+        others => format!(", and for {others} other settings that `scratchlint report` shows"),
+    };
+    for line in assumed.iter().take(shown).map(|line| format!("IR: {line}{more}")).chain(remarks(report)) {
         writeln!(out, "{}", paint(FAINT, inert(&line)))?;
     }
     let of_level = |level| findings.iter().filter(|finding| finding.level == level).count();
@@ -178,5 +184,10 @@ fn repeats(group: &[&Finding]) -> String {
         1 => String::new(),
         total => format!(", on {}", list(targets.into_iter(), total, 4)),
     };
-    format!("this is the worst of {} kernels with the same finding{such_as}{on}", group.len())
+    let worst = if group.iter().all(|finding| finding.weight == group[0].weight) {
+        ""
+    } else {
+        "; this is the worst"
+    };
+    format!("{} kernels have this finding{such_as}{on}{worst}", group.len())
 }
