@@ -1,7 +1,8 @@
 //! Adds *needed*, *granted* and occupancy to a unit's kernels.
 
 use super::{Options, Origin, Report, Unit};
-use crate::need::{Bound, Needed, Stacks, assumed_sizes};
+use crate::codeobject::assumed_sizes;
+use crate::need::{Bound, Needed, Stacks};
 use crate::program::{Figures, FunctionId};
 use crate::target::Release;
 
@@ -85,7 +86,7 @@ fn recovered(stacks: &Stacks<'_>, function: FunctionId, reported: &Figures, gues
 
 /// All that is known without a call graph.
 fn from_descriptor(reported: &Figures, guesses: bool) -> Needed {
-    let (bytes, smallest_guess) = (reported.scratch_bytes, assumed_sizes().dynamic_alloca_bytes);
+    let (bytes, smallest_guess) = (reported.scratch_bytes, assumed_sizes().1);
     match reported.dynamic_stack {
         // Each guess is a multiple of the smallest.
         Some(true) if guesses => Needed { bytes: bytes % smallest_guess, bound: Bound::AtLeast },

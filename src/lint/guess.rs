@@ -4,7 +4,8 @@ use std::iter::successors;
 
 use super::words::quoted;
 use crate::analysis::Unit;
-use crate::need::{CallPath, CauseKind, Hop, Stacks, assumed_sizes, dynamic_allocas};
+use crate::codeobject::assumed_sizes;
+use crate::need::{CallPath, CauseKind, Hop, Stacks, dynamic_allocas};
 use crate::program::{CallId, Figures, FunctionId, Location, Program};
 
 pub struct Guess {
@@ -78,20 +79,22 @@ fn in_machine_code(
     kernel: FunctionId,
     reported: &Figures,
 ) -> Option<Guess> {
-    let release = assumed_sizes();
+    let (call_bytes, alloca_bytes) = assumed_sizes();
     if !unit.compiler_guesses() {
         return None;
     }
     if let Some((path, call)) = stacks.call_assumed_in(kernel, reported) {
-        return Some(Guess { bytes: release.external_call_bytes, kind: Guessed::Call(call), path });
+        return Some(Guess { bytes: call_bytes, kind: Guessed::Call(call), path });
     }
-    let deepest = stacks
+    let cause = stacks
         .causes(kernel, reported)
         .list
         .into_iter()
         .find(|cause| cause.kind == CauseKind::DynamicAlloca)?;
-    let frames = deepest.path.hops.iter().map(|hop| stacks.program[hop.function].frame.size.bytes());
-    (reported.scratch_bytes >= frames.fold(release.dynamic_alloca_bytes, u64::saturating_add)).then_some(
-        Guess { bytes: release.dynamic_alloca_bytes, kind: Guessed::DynamicAlloca, path: deepest.path },
-    )
+    let frames = cause.path.hops.iter().map(|hop| stacks.program[hop.function].frame.size.bytes());
+    (reported.scratch_bytes >= frames.fold(alloca_bytes, u64::saturating_add)).then_some(Guess {
+        bytes: alloca_bytes,
+        kind: Guessed::DynamicAlloca,
+        path: cause.path,
+    })
 }

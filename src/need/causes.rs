@@ -133,7 +133,7 @@ impl Stacks<'_> {
     }
 
     fn least_known_call(&self, caller: FunctionId) -> Option<CallId> {
-        let calls = self.program[caller].calls.iter().enumerate().take(self.steps_per_kernel).rev();
+        let calls = self.program[caller].calls.iter().enumerate().take(self.calls_per_kernel()).rev();
         let indirect = calls.filter(|(_, call)| call.direct_callee().is_none());
         indirect.map(|(index, _)| CallId { caller, index }).max_by_key(|&call| self.targets(call).0)
     }
@@ -141,7 +141,7 @@ impl Stacks<'_> {
     /// The call by which a member of a cycle goes on round it.
     pub fn call_within_cycle(&self, member: FunctionId) -> Option<CallId> {
         let component = self.known.of(member).component;
-        let mut edges = self.graph.edges(member.0, Trust::Listed).take(self.steps_per_kernel);
+        let mut edges = self.graph.edges(member.0, Trust::Listed).take(self.calls_per_kernel());
         edges.find(|edge| self.known.nodes[edge.to].component == component)?.call
     }
 
@@ -159,10 +159,7 @@ impl Stacks<'_> {
         let search = |marked: fn(&Function) -> bool| self.search(Trust::Listed, |id| marked(&program[id]));
         let callees_linked_later = |state: Option<bool>| -> FxHashSet<FunctionId> {
             let calls = program.functions.iter().flat_map(|function| &function.calls);
-            calls
-                .filter(|call| Some(call.is_tail && false) == state)
-                .filter_map(Call::direct_callee)
-                .collect()
+            calls.filter(|call| call.linked_later == state).filter_map(Call::direct_callee).collect()
         };
         let (later, maybe_later) = (callees_linked_later(Some(true)), callees_linked_later(None));
         let real = vec![

@@ -4,13 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::causes::Searches;
 use super::{CallPath, Cause, CauseKind, Causes, Hop, Stacks};
+use crate::codeobject::assumed_sizes;
 use crate::program::{CallId, Figures, FunctionId};
-use crate::target::Release;
-
-/// A release whose guesses stand for those of the unknown compiler behind some machine code.
-pub fn assumed_sizes() -> &'static Release {
-    Release::nearest(u32::MAX)
-}
 
 impl Stacks<'_> {
     /// A call that seems to be charged the compiler's assumed size: the frames above it and that
@@ -19,10 +14,9 @@ impl Stacks<'_> {
         if reported.dynamic_stack == Some(false) || !self.has_room_for_guess(kernel, reported) {
             return None;
         }
-        let mut open =
-            vec![(CallPath::of(kernel), reported.scratch_bytes - assumed_sizes().external_call_bytes)];
+        let mut open = vec![(CallPath::of(kernel), reported.scratch_bytes - assumed_sizes().0)];
         let mut seen = FxHashSet::default();
-        let mut steps = self.steps_per_kernel;
+        let mut steps = self.calls_per_kernel();
         while let Some((path, left)) = open.pop() {
             let caller = path.last().function;
             let Some(left) = left.checked_sub(self.program[caller].frame.size.bytes()) else { continue };
@@ -47,7 +41,7 @@ impl Stacks<'_> {
 
     pub(super) fn has_room_for_guess(&self, kernel: FunctionId, reported: &Figures) -> bool {
         let bytes = reported.scratch_bytes;
-        bytes >= assumed_sizes().external_call_bytes && bytes > self.known.of(kernel).bytes
+        bytes >= assumed_sizes().0 && bytes > self.known.of(kernel).bytes
     }
 
     /// Larger for a call that is more likely to be the one charged.

@@ -22,7 +22,6 @@ use depth::Depths;
 pub use facts::Facts;
 use graph::Graph;
 pub use graph::{Resolution, Trust};
-pub use machine::assumed_sizes;
 pub use path::{CallPath, DeepestPath, Hop, Step};
 pub use search::Search;
 use serde::Serialize;
@@ -31,8 +30,10 @@ use crate::program::{CallId, FunctionId, Program};
 
 /// The steps that walks from all kernels may take together. It keeps thousands of kernels that share
 /// a huge call graph from costing their product.
-const STEPS_FOR_ALL_KERNELS: usize = 2_000_000;
-const LEAST_STEPS_PER_KERNEL: usize = 200;
+const STEPS_FOR_ALL_KERNELS: usize = 400_000;
+const LEAST_STEPS_PER_KERNEL: usize = 40;
+/// Looking at a call costs much less than listing a step.
+const CALLS_PER_STEP: usize = 25;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 pub struct Needed {
@@ -139,6 +140,10 @@ impl<'a> Stacks<'a> {
     /// Whether the user has stated how much this function allocates as it runs.
     pub fn has_stated_allocas(&self, function: FunctionId) -> bool {
         self.facts.allocas(&self.program[function].name).is_some()
+    }
+
+    fn calls_per_kernel(&self) -> usize {
+        self.steps_per_kernel * CALLS_PER_STEP
     }
 
     fn widest(&self) -> &Depths {

@@ -96,7 +96,7 @@ impl Stacks<'_> {
 
     /// `None` if it runs out of steps.
     fn collect(&self, search: &Search, kernel: FunctionId, paths: &mut Vec<CallPath>) -> Option<()> {
-        let mut steps = self.steps_per_kernel;
+        let (mut steps, mut calls) = (self.steps_per_kernel, self.calls_per_kernel());
         let mut entered_by: FxHashMap<usize, Option<Edge>> = FxHashMap::from_iter([(kernel.0, None)]);
         let mut queue = VecDeque::from([kernel.0]);
         while let Some(node) = queue.pop_front() {
@@ -106,7 +106,7 @@ impl Stacks<'_> {
                 paths.push(CallPath::along(&self.graph, kernel, edges.into_iter().rev()));
             }
             for &edge in self.graph.edges(node, search.trust) {
-                steps = steps.checked_sub(1)?;
+                calls = calls.checked_sub(1)?;
                 if search.nearest.contains_key(&edge.to) {
                     entered_by.entry(edge.to).or_insert_with(|| {
                         queue.push_back(edge.to);

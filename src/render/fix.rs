@@ -6,9 +6,9 @@ use std::io::{self, Write};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::context::assumptions;
 use super::json::{KernelJson, write_document};
 use super::terminal::{Column, FAINT, GOOD, STRONG, count, inert, paint, write_table};
-use super::why::assumptions;
 use crate::analysis::{Kernel, Options};
 use crate::fix::{Fixed, Obstacle};
 use crate::lint::words::{brief, list, quoted};
@@ -54,7 +54,7 @@ pub fn text(fixed: &Fixed, destination: &str, options: &Options, out: &mut dyn W
     }
     writeln!(out)?;
     kernel_table(fixed, options, out)?;
-    for line in assumptions(&fixed.after).iter().chain(&fixed.notes) {
+    for line in [assumptions(&fixed.after)].iter().chain(&fixed.notes) {
         writeln!(out, "{}", paint(FAINT, inert(line)))?;
     }
     if fixed.marked.is_empty() { Ok(()) } else { advice(fixed, out) }

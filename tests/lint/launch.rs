@@ -12,7 +12,7 @@ fn occupancy_is_llc_s() {
     let kernels = 60;
     for index in 0..kernels {
         let threads = [64, 96, 128, 256, 320, 512][rng.usize(..6)];
-        let vgprs = rng.u32(..if rng.bool() { 120 } else { 30 });
+        let vgprs = if rng.bool() { rng.u32(..120) } else { rng.u32(..30) };
         let (sgprs, lds) = (rng.u32(10..100), if rng.bool() { 4 } else { rng.u32(4..65536) });
         writeln!(
             code,

@@ -10,6 +10,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 pub use text::{Show, text};
 
+use super::context::UnitJson;
 use super::json::write_document;
 use crate::analysis::Report;
 use crate::lint::{Finding, Level};
@@ -74,10 +75,15 @@ pub fn json(findings: &[Finding], report: &Report, out: &mut dyn Write) -> io::R
     struct Body<'a> {
         findings: Vec<FindingJson<'a>>,
         kernels_checked: usize,
-        notes: Vec<String>,
+        inputs: Vec<UnitJson<'a>>,
+        notes: &'a [String],
     }
     let findings = findings.iter().map(FindingJson::new).collect();
-    let body =
-        Body { findings, kernels_checked: report.kernels().count(), notes: super::why::remarks(report) };
+    let body = Body {
+        findings,
+        kernels_checked: report.kernels().count(),
+        inputs: report.units.iter().map(UnitJson::new).collect(),
+        notes: &report.notes,
+    };
     write_document(body, &report.problems, out)
 }

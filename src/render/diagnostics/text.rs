@@ -10,11 +10,10 @@ use super::fold::fold;
 use crate::analysis::Report;
 use crate::lint::words::{brief, list, quoted};
 use crate::lint::{Finding, Level};
-use crate::render::terminal::{BAD, CAUTION, FAINT, GOOD, count, inert, paint, width};
-use crate::render::why::{assumptions, remarks};
+use crate::render::context::{write_assumptions, write_notes};
+use crate::render::terminal::{BAD, CAUTION, GOOD, count, inert, paint, width};
 
 const GROUPS_PER_LINT: usize = 10;
-const MOST_SETTINGS: usize = 3;
 const WIDEST_NOTE: usize = 98;
 /// What the gutter and `= note: ` take.
 const NOTE_INDENT: usize = 14;
@@ -34,6 +33,10 @@ pub fn text(findings: &[Finding], report: &Report, show: Show, out: &mut dyn Wri
     let is_shown = |finding: &&Finding| finding.level > Level::Note || show >= Show::Notes;
     let renderer = Renderer::styled().term_width(width().unwrap_or(140));
     let mut sources = Sources::default();
+    let mut from_ir = report.units.iter().filter(|unit| unit.toolchain.is_some()).peekable();
+    if from_ir.peek().is_some() {
+        write_assumptions(from_ir, out)?;
+    }
     let (mut printed, mut held_back) = (BTreeMap::new(), BTreeMap::new());
     for group in fold(findings.iter().filter(is_shown), show == Show::All) {
         let so_far: &mut usize = printed.entry((group[0].rule, group[0].level)).or_default();
@@ -67,15 +70,7 @@ fn summary(findings: &[Finding], report: &Report, out: &mut dyn Write) -> io::Re
     if kernels == 0 && findings.is_empty() {
         return Ok(());
     }
-    let assumed: BTreeSet<String> = report.units.iter().filter_map(assumptions).collect();
-    let shown = if assumed.len() > MOST_SETTINGS { 1 } else { MOST_SETTINGS };
-    let more = match assumed.len().saturating_sub(shown) {
-        0 => String::new(),
-        others => format!(", and for {others} other settings that `scratchlint report` shows"),
-    };
-    for line in assumed.iter().take(shown).map(|line| format!("IR: {line}{more}")).chain(remarks(report)) {
-        writeln!(out, "{}", paint(FAINT, inert(&line)))?;
-    }
+    write_notes(report, out)?;
     let of_level = |level| findings.iter().filter(|finding| finding.level == level).count();
     let verdict = match (of_level(Level::Error), of_level(Level::Warning)) {
         (0, 0) => paint(GOOD, "No errors or warnings"),

@@ -10,6 +10,7 @@ use crate::lint::guess::guesses;
 use crate::lint::lds;
 use crate::need::{Cause, CauseKind, Resolution, Stacks, Step};
 use crate::program::{FrameParts, FrameSize, FunctionId, Placement, Program};
+use crate::render::context::UnitJson;
 use crate::render::diagnostics::LocationJson;
 use crate::render::json::{KernelJson, write_document};
 
@@ -58,7 +59,8 @@ struct StepJson<'a> {
     bytes: u64,
     repeated_bytes: u64,
     frame_exact: bool,
-    frame_parts: FrameParts,
+    /// `None` where nothing is known to be in the frame.
+    frame_parts: Option<FrameParts>,
     leaves_by_tail_call: bool,
     guessed: bool,
     called_at: Option<LocationJson<'a>>,
@@ -76,14 +78,16 @@ pub fn json(report: &Report, options: &Options, out: &mut dyn Write) -> io::Resu
     #[derive(Serialize)]
     struct Body<'a> {
         kernels: Vec<Explained<'a>>,
-        notes: Vec<String>,
+        inputs: Vec<UnitJson<'a>>,
+        notes: &'a [String],
     }
     let mut kernels = Vec::new();
     for unit in &report.units {
         let stacks = unit.stacks(options);
         kernels.extend(unit.kernels.iter().map(|kernel| explain(unit, kernel, stacks.as_ref(), options)));
     }
-    write_document(Body { kernels, notes: super::remarks(report) }, &report.problems, out)
+    let inputs = report.units.iter().map(UnitJson::new).collect();
+    write_document(Body { kernels, inputs, notes: &report.notes }, &report.problems, out)
 }
 
 fn explain<'a>(
@@ -179,7 +183,7 @@ fn step<'a>(program: &'a Program, step: &Step) -> StepJson<'a> {
         bytes: step.bytes,
         repeated_bytes: step.repeated_bytes,
         frame_exact: matches!(function.frame.size, FrameSize::Exact(_)),
-        frame_parts: function.frame.parts,
+        frame_parts: Some(function.frame.parts).filter(|parts| parts.sum() > 0),
         leaves_by_tail_call: step.leaves_by_tail_call,
         guessed: step.is_guess,
         called_at: step.call.and_then(|call| program[call].locations.first()).map(LocationJson::new),

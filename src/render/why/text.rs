@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::frames::{Rows, place};
-use super::{assumptions, causes, frames, remarks};
+use super::{causes, frames};
 use crate::analysis::{Kernel, Options, Report, Unit};
 use crate::launch::Limiter;
 use crate::lint::guess::guesses;
@@ -14,6 +14,7 @@ use crate::lint::lds;
 use crate::lint::words::{amount, brief, device_total};
 use crate::need::{Bound, CauseKind, Stacks};
 use crate::program::FunctionId;
+use crate::render::context::{assumptions, write_notes};
 use crate::render::terminal::{BAD, CAUTION, FAINT, STRONG, count, inert, paint};
 use crate::symbol::demangle;
 
@@ -27,7 +28,9 @@ fn most_notable(report: &Report, all: bool) -> Vec<(usize, &Kernel)> {
         units.flat_map(|(index, unit)| unit.kernels.iter().map(move |kernel| (index, kernel))).collect();
     kernels.sort_by_key(|(_, kernel)| Reverse(gravity(kernel)));
     if !all && kernels.len() > KERNELS_SHOWN {
-        kernels.truncate(KERNELS_SHOWN);
+        // A library holds each kernel once for every target; its worst copy stands for the others.
+        let mut names = FxHashSet::default();
+        kernels.retain(|(_, kernel)| names.len() < KERNELS_SHOWN && names.insert(&kernel.name));
         kernels.retain(|(_, kernel)| gravity(kernel) != Default::default());
     }
     kernels
@@ -54,16 +57,14 @@ pub fn text(report: &Report, options: &Options, all: bool, out: &mut dyn Write) 
         Page { unit, kernel, graph: stacks.as_ref().zip(kernel.function), options, all }.write(out)?;
         writeln!(out)?;
     }
-    for remark in remarks(report) {
-        writeln!(out, "{}", paint(FAINT, inert(&remark)))?;
-    }
+    write_notes(report, out)?;
     let total = report.kernels().count();
     match kernels.len() {
         shown if shown == total => Ok(()),
         0 => writeln!(out, "None of the {total} kernels uses scratch or LDS."),
         shown => writeln!(
             out,
-            "These are the worst {shown} of {total} kernels. Choose with `--kernel GLOB`, or see `--all`."
+            "These are the worst {shown} of {total} kernels. Choose with `--kernel` and `--target`, or see `--all`."
         ),
     }
 }
@@ -85,17 +86,18 @@ impl Page<'_> {
         if name.contains('…') {
             writeln!(out, "  {}", paint(FAINT, inert(&full_name)))?;
         }
-        let origin = assumptions(unit).unwrap_or_else(|| format!("compiled for {}", unit.target));
-        writeln!(out, "  {}\n", paint(FAINT, inert(&format!("{}: {origin}", unit.source))))?;
+        writeln!(out, "  {}\n", paint(FAINT, inert(&format!("{}: {}", unit.source, assumptions(unit)))))?;
         self.figures(out)?;
-        for note in &kernel.notes {
-            writeln!(out, "  note       {}", inert(note))?;
-        }
         match self.graph {
             Some((stacks, function)) => self.stack(stacks, function, out)?,
             None if kernel.reported.dynamic_stack == Some(true) => {
                 heading("Why the stack is dynamic", out)?;
                 writeln!(out, "    {}", causes::CALLS_NOT_READ)?;
+            }
+            None if kernel.reported.scratch_bytes > 0 => {
+                let hint =
+                    "Compiled code does not name what is in a frame; `why` on its IR, built with -g, does.";
+                writeln!(out, "\n  {}", paint(FAINT, hint))?;
             }
             None => {}
         }
