@@ -9,6 +9,7 @@ use super::pairing::{Added, Pair, Pairing, Sides, pair_kernels, pair_targets};
 use super::snapshot::Record;
 use super::{Change, Kind, Metric, Rename, Settings, Snapshot, Value, cause, remarks};
 use crate::analysis::{Budget, Limits, Options, Report};
+use crate::need::{Bound, Needed};
 use crate::problem::Problem;
 use crate::target::Target;
 
@@ -175,6 +176,12 @@ fn unchecked(case: &Case<'_>, gated: &BTreeSet<Metric>, caveats: &BTreeMap<Cavea
     causes.into_iter().map(|cause| Problem::new(case.old_name, cause)).collect()
 }
 
+/// Whether known frames make up all of a large size, which therefore holds no guess.
+fn is_accounted_for(record: &Record, report: &Report) -> bool {
+    let exact = Needed { bytes: record.values.scratch, bound: Bound::Exact };
+    !record.is_dynamic() && record.within(report).is_some_and(|(_, kernel)| kernel.needed == exact)
+}
+
 /// What has been found so far.
 #[derive(Default)]
 struct Tally {
@@ -274,7 +281,7 @@ impl Tally {
             new,
             case,
         );
-        if let Some(regression) = judge.arrival(new) {
+        if let Some(regression) = judge.arrival(new).filter(|_| !is_accounted_for(new, case.report)) {
             self.add(regression, new, case);
         }
         let against_namesake = namesake.into_iter().flat_map(|old| judge.compare(old, new, &mut Vec::new()));

@@ -97,7 +97,7 @@ fn each_frame_is_drawn_where_its_callers_ends() {
     let script = r##"
         return all(".lane").map((lane) => {
             const [bar, track] = [".bar", ".track"].map((part) => lane.querySelector(part).getBoundingClientRect());
-            return [lane.children[0].title, lane.children[2].textContent, (bar.left - track.left) / track.width];
+            return [lane.children[0].title, lane.children[1].textContent, (bar.left - track.left) / track.width];
         });"##;
     let lanes = in_browser(&folder, "why k.o.ll --cpu gfx900", script);
     let labels: Vec<&str> = lanes.as_array().unwrap().iter().map(|lane| lane[0].as_str().unwrap()).collect();

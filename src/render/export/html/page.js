@@ -68,8 +68,9 @@ const groups = [
   kernelGroup("Kernels", "plain", () => true),
   kernelGroup("Use scratch", "caution", (row) => row.scratch > 0 || row.dynamic),
   kernelGroup("Dynamic stack", "bad", (row) => row.dynamic),
+  ...(kernels.some((row) => row.dynamic === null) ? [kernelGroup("Flag not recorded", "plain", (row) => row.dynamic === null)] : []),
   kernelGroup("Need more than granted", "bad", (row) => row.needed > row.granted),
-  kernelGroup("Spill VGPRs", "caution", (row) => row.vgprSpills > 0),
+  ...(kernels.some((row) => row.vgprSpills !== null) ? [kernelGroup("Spill VGPRs", "caution", (row) => row.vgprSpills > 0)] : []),
 ];
 
 /** @param {object|undefined} row A kernel or a change. */

@@ -20,10 +20,10 @@ function drawLane({ label, amount, bars, depth, remark }, scale) {
     return bar;
   });
   const name = element("div", depth === undefined ? "" : "mono", depth ? `↳ ${label}` : label);
-  const small = remark && element("small", "", remark);
   name.title = label;
-  for (const indented of [name, small].filter(Boolean)) indented.style.paddingLeft = `${Math.min(depth ?? 0, 8) * 8}px`;
-  return element("div", "lane", name, element("div", "track", ...drawn), element("div", "", amount), small);
+  name.style.paddingLeft = `${Math.min(depth ?? 0, 12) * 8}px`;
+  const track = element("div", "track", ...drawn);
+  return element("div", "lane", name, element("div", "", amount), track, remark && element("small", "", remark));
 }
 
 /** @type {(fn: object, bytes: number) => string} */
@@ -51,7 +51,7 @@ function pathLanes({ picture, needed }) {
     const levels = repeated && `${number(repeated)} in further levels`;
     const bars = [[start, bytes, "frame"], [start + bytes, repeated, "open frame"]];
     start += bytes + repeated;
-    return { label: readable(fn.name), amount: frameAmount(fn, bytes + repeated), bars, depth,
+    return { label: fn.name, amount: frameAmount(fn, bytes + repeated), bars, depth,
       remark: [remark, levels, objects, fn.place].filter(Boolean).join(" · ") };
   });
   if (needed > start) {
@@ -69,7 +69,7 @@ function treeLanes(root) {
     const { index, start, depth, isTail } = pending.pop();
     const fn = data.functions[index];
     const isRepeat = seen.has(index) && fn.calls.length > 0;
-    lanes.push({ label: readable(fn.name), amount: frameAmount(fn, fn.frame), bars: [[start, fn.frame, "frame"]], depth,
+    lanes.push({ label: fn.name, amount: frameAmount(fn, fn.frame), bars: [[start, fn.frame, "frame"]], depth,
       remark: [isTail && "tail call", isRepeat && "its calls are shown above"].filter(Boolean).join(" · ") });
     seen.add(index);
     const callees = isRepeat ? [] : fn.calls.toSorted(([a], [b]) => data.functions[a].needed - data.functions[b].needed);
@@ -83,7 +83,7 @@ function treeLanes(root) {
 
 /** @type {(cause: [label: string, path: number[], place: string|null]) => HTMLElement} */
 function drawCause([label, path, place]) {
-  const names = path.map((index) => readable(data.functions[index].name)).join(" → ");
+  const names = path.map((index) => data.functions[index].name).join(" → ");
   return element("div", "cause", element("span", "pill caution", label), place && element("span", "faint", ` ${place}`),
     element("div", "mono", names));
 }
