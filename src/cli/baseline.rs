@@ -58,6 +58,9 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
         Some(text) => write_file(&file, text.as_bytes()).err(),
         None => Some(Problem::new(file.display(), "not written, since it would be incomplete")),
     });
+    if format == Format::Table {
+        render::gate::assumed(&report, out)?;
+    }
     render::gate::recorded(format, &snapshot, &file, &report.problems, out)?;
     conclude(false, &report.problems, out)
 }

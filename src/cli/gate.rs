@@ -114,9 +114,15 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
         }
     }
     match format {
-        Format::Table => render::gate::table(&verdict, args.all, out)?,
-        Format::Json => render::gate::json(&verdict, out)?,
+        Format::Table => render::gate::table(&verdict, &report, args.all, out)?,
+        Format::Json => render::gate::json(&verdict, &report, out)?,
         _ => render::export::gate(format, &verdict, &report, &options, out)?,
+    }
+    if format == Format::Csv {
+        // Rows have no place for what qualifies them all.
+        for note in verdict.notes.iter().cloned().chain(render::gate::rename_lines(&verdict)) {
+            render::gate::write_note(&note, &mut anstream::stderr())?;
+        }
     }
     conclude(verdict.fails(), &verdict.problems, out)
 }

@@ -95,7 +95,7 @@ pub fn verdict(case: &Case<'_>) -> Verdict {
         tally.caveats.iter().map(|(&caveat, &count)| remarks::on_caveat(caveat, count, case.settings)),
     );
     notes.extend(tally.ambiguous.iter().map(|name| remarks::on_ambiguity(name)));
-    notes.extend(idle_budgets(case));
+    notes.extend(idle_budgets(case).chain(case.report.notes.iter().cloned()));
     if tally.compared == 0 && problems.is_empty() {
         notes.push("the two sides have no kernel in common, so only new kernels were checked".into());
     }

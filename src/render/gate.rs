@@ -7,8 +7,10 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::Format;
+use super::context::{UnitJson, write_assumptions};
 use super::json::write_document;
-use super::terminal::{BAD, CAUTION, FAINT, GOOD, STRONG, count, inert, paint, shorten, width};
+use super::terminal::{BAD, CAUTION, FAINT, GOOD, STRONG, count, inert, paint, shorten, width, wrap};
+use crate::analysis::Report;
 use crate::gate::{Cause, Change, Kind, Metric, Rename, Snapshot, Verdict};
 use crate::problem::Problem;
 use crate::symbol::{demangle, short_name};
@@ -17,7 +19,7 @@ use crate::target::Target;
 const SHOWN_REGRESSIONS: usize = 50;
 const SHOWN_OTHERS: usize = 10;
 
-pub fn json(verdict: &Verdict, out: &mut dyn Write) -> io::Result<()> {
+pub fn json(verdict: &Verdict, report: &Report, out: &mut dyn Write) -> io::Result<()> {
     #[derive(Serialize)]
     struct Entry<'a> {
         #[serde(flatten)]
@@ -33,6 +35,7 @@ pub fn json(verdict: &Verdict, out: &mut dyn Write) -> io::Result<()> {
         renames: &'a [Rename],
         notes: &'a [String],
         updated: Option<&'a str>,
+        inputs: Vec<UnitJson<'a>>,
     }
     let body = Body {
         passed: passes(verdict),
@@ -46,6 +49,7 @@ pub fn json(verdict: &Verdict, out: &mut dyn Write) -> io::Result<()> {
         renames: &verdict.renames,
         notes: &verdict.notes,
         updated: verdict.updated.as_deref(),
+        inputs: report.units.iter().map(UnitJson::new).collect(),
     };
     write_document(body, &verdict.problems, out)
 }
@@ -124,9 +128,9 @@ pub fn rename_lines(verdict: &Verdict) -> impl Iterator<Item = String> {
 /// A cause on one line, with its call path and place.
 pub fn cause_line(cause: &Cause) -> String {
     let path: Vec<Cow<'_, str>> = cause.path.iter().map(|symbol| short_name(symbol)).collect();
-    let place = cause.location.as_ref().map(|location| format!(" ({location})")).unwrap_or_default();
+    let place = cause.location.as_ref().map(|location| format!(", at {location}")).unwrap_or_default();
     let path = if path.len() > 1 { format!(", on the path `{}`", path.join(" → ")) } else { String::new() };
-    format!("{}{place}{path}", cause.message)
+    format!("{}{path}{place}", cause.message)
 }
 
 pub fn passes(verdict: &Verdict) -> bool {
@@ -174,7 +178,14 @@ pub fn advice(verdict: &Verdict) -> Option<String> {
     }
 }
 
-pub fn table(verdict: &Verdict, all: bool, out: &mut dyn Write) -> io::Result<()> {
+/// Says what was assumed for the IR among the inputs. Compiled code needs no assumptions.
+pub fn assumed(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let mut from_ir = report.units.iter().filter(|unit| unit.toolchain.is_some()).peekable();
+    if from_ir.peek().is_some() { write_assumptions(from_ir, out) } else { Ok(()) }
+}
+
+pub fn table(verdict: &Verdict, report: &Report, all: bool, out: &mut dyn Write) -> io::Result<()> {
+    assumed(report, out)?;
     let limit = |shown: usize| if all { usize::MAX } else { shown };
     let name_columns = width().filter(|_| !all).map_or(usize::MAX, |columns| (columns * 2 / 3).max(20));
     let kinds =
@@ -203,7 +214,7 @@ pub fn table(verdict: &Verdict, all: bool, out: &mut dyn Write) -> io::Result<()
     }
     for lines in [rename_lines(verdict).collect(), verdict.notes.clone()] {
         for line in lines.iter().take(limit(2 * SHOWN_OTHERS)) {
-            writeln!(out, "{} {}", paint(CAUTION, "note:"), inert(line))?;
+            write_note(line, out)?;
         }
         write_rest(lines.len().saturating_sub(limit(2 * SHOWN_OTHERS)), out)?;
     }
@@ -215,9 +226,13 @@ pub fn table(verdict: &Verdict, all: bool, out: &mut dyn Write) -> io::Result<()
     advice(verdict).map_or(Ok(()), |advice| writeln!(out, "{}", inert(&advice)))
 }
 
+pub fn write_note(note: &str, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{}", wrap(&format!("{} {}", paint(CAUTION, "note:"), inert(note))))
+}
+
 fn write_rest(hidden: usize, out: &mut dyn Write) -> io::Result<()> {
     if hidden == 0 {
         return Ok(());
     }
-    writeln!(out, "{}", paint(FAINT, format!("… and {hidden} more; --all lists them")))
+    writeln!(out, "{}", paint(FAINT, format!("... and {hidden} more; --all shows them")))
 }

@@ -6,12 +6,12 @@ use std::io::{self, Write};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::analysis::{Kernel, Origin, Report, Unit};
+use crate::analysis::{Kernel, Report, Unit};
 use crate::gate::Verdict;
 use crate::lint::Finding;
 use crate::render::gate::cause_line;
 use crate::render::terminal::inert;
-use crate::symbol::demangle;
+use crate::symbol::{Demangled, demangle};
 
 const KERNEL_COLUMNS: &str = "name,demangled,source,target,origin,scratch_bytes,scratch_exact,dynamic_stack,\
     private_segment_enabled,flat_scratch_init,lds_bytes,vgprs,agprs,sgprs,vgpr_spills,sgpr_spills,occupancy,\
@@ -21,12 +21,12 @@ const CHANGE_COLUMNS: &str = "kind,name,demangled,target,metric,old,new,message,
 
 pub fn kernels(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let rows: Vec<(&Unit, &Kernel)> = report.kernels().collect();
+    let readable = Demangled::of(rows.iter().map(|(_, kernel)| kernel.name.as_str()));
     write(KERNEL_COLUMNS, &rows, out, |&(unit, kernel)| {
         let figures = &kernel.reported;
-        let place: (_, _, Origin) = (text(&unit.source), &unit.target, unit.origin);
         (
-            names(&kernel.name),
-            place,
+            (text(&kernel.name), text(&readable.get(&kernel.name)).into_owned()),
+            (text(&unit.source), &unit.target, unit.origin),
             (figures.scratch_bytes, figures.scratch_exact, figures.dynamic_stack),
             (figures.private_segment_enabled, figures.flat_scratch_init, figures.lds_bytes),
             [figures.vgprs, figures.agprs, figures.sgprs, figures.vgpr_spills, figures.sgpr_spills],
@@ -57,7 +57,7 @@ pub fn changes(verdict: &Verdict, out: &mut dyn Write) -> io::Result<()> {
     })
 }
 
-/// Writes the header even where there are no rows. Rows are formatted on all cores, since demangling is slow.
+/// Writes the header even where there are no rows. Rows are formatted on all cores.
 fn write<'a, T: Sync, Row: Serialize>(
     header: &str,
     items: &'a [T],

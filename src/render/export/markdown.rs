@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use super::{basis, findings_summary, level_name, notes, worst_first};
+use super::{findings_summary, level_name, notes, worst_first};
 use crate::analysis::{Kernel, Report, Unit};
 use crate::gate::{Kind, Verdict};
 use crate::lint::Finding;
 use crate::need::Bound;
 use crate::problem::Problem;
+use crate::render::context::assumptions;
 use crate::render::gate::{Folded, advice, cause_line, folded, rename_lines, summary};
 use crate::render::terminal::{count, inert, shorten};
 use crate::symbol::demangle;
@@ -34,8 +35,7 @@ pub fn kernels(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let header = "| Kernel | Target | Scratch | Dynamic stack | Needed | Granted | LDS | VGPRs | VGPR spills | Occupancy |\n\
                   |---|---|--:|---|--:|--:|--:|--:|--:|--:|\n";
     write_list(header, kernels.iter().map(|(unit, kernel)| kernel_row(unit, kernel)), MAIN_LIST_BYTES, out)?;
-    let bases: BTreeSet<String> =
-        report.units.iter().map(|unit| format!("figures {}", basis(unit))).collect();
+    let bases: BTreeSet<String> = report.units.iter().map(assumptions).collect();
     let remarks: Vec<&str> = bases.iter().map(String::as_str).chain(notes(report)).collect();
     write_list("", remarks.into_iter().map(bullet), OTHER_LIST_BYTES, out)
 }

@@ -13,7 +13,7 @@ use std::io::{self, Write};
 use annotation::Annotations;
 
 use super::Format;
-use crate::analysis::{Kernel, Options, Origin, Report, Unit};
+use crate::analysis::{Kernel, Options, Report, Unit};
 use crate::gate::Verdict;
 use crate::lint::{Finding, Level};
 
@@ -77,24 +77,6 @@ fn findings_summary(findings: &[Finding], report: &Report) -> String {
     });
     let lead = if report.problems.is_empty() { "" } else { "Incomplete: " };
     format!("{lead}{} in {}.", counts.join(", "), count(report.kernels().count(), "kernel"))
-}
-
-/// How a unit's figures came about, with what was assumed for IR.
-fn basis(unit: &Unit) -> String {
-    let version = unit.code_object_version;
-    let verb = match unit.origin {
-        Origin::Predicted => "predicted",
-        Origin::Measured => "measured",
-        Origin::Compiled => "compiled",
-    };
-    let maker = match (&unit.toolchain, &unit.producer) {
-        (Some(toolchain), _) => {
-            format!(" for LLVM {} at -O{}", toolchain.llvm.value, toolchain.opt_level.value)
-        }
-        (None, Some(producer)) => format!(" by {}", producer.text),
-        (None, None) => String::new(),
-    };
-    format!("{verb}{maker}, code object version {version}")
 }
 
 /// The remarks on a report and its units, each once.

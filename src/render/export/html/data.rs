@@ -11,7 +11,8 @@ use super::stack::{Functions, Picture};
 use crate::analysis::{Options, Report};
 use crate::gate::{Change, Verdict};
 use crate::need::{Bound, Stacks};
-use crate::render::export::{basis, notes};
+use crate::render::context::assumptions;
+use crate::render::export::notes;
 use crate::render::gate::{advice, cause_line, rename_lines, summary};
 use crate::render::terminal::inert;
 use crate::symbol::demangle;
@@ -71,9 +72,12 @@ impl<'a> Page<'a> {
         let (mut names, mut functions) = (Names::default(), Functions::default());
         let (mut units, mut kernels, mut first_rows) = (Vec::new(), Vec::new(), Vec::new());
         for (position, unit) in report.units.iter().enumerate() {
-            units.push(
-                json!({ "source": inert(&unit.source), "target": unit.target, "basis": inert(&basis(unit)) }),
-            );
+            units.push(json!({
+                "source": inert(&unit.source),
+                "target": unit.target,
+                "basis": assumptions(unit),
+                "producer": unit.producer.as_ref().map(|producer| inert(&producer.text)),
+            }));
             first_rows.push(kernels.len());
             let stacks = unit.program.as_ref().map(|program| Stacks::new(program, &options.facts));
             functions.begin_unit();

@@ -109,7 +109,7 @@ function drawKernel(kernel) {
     ...section("All call paths", tree.length > picture?.steps.length ? lanes(tree) : []),
     ...section("Resources", [element("dl", "", ...resources)]),
     ...section("Notes", kernel.notes.map((note) => element("p", "", note))),
-    ...section("Origin", [unit.source, `${unit.target}, ${unit.basis}`, data.names[kernel.name][0]].map((line) => element("p", "faint", line))),
+    ...section("Origin", [unit.source, unit.basis, unit.producer, data.names[kernel.name][0]].map((line) => line && element("p", "faint", line))),
   ];
 }
 
