@@ -1,7 +1,7 @@
 //! A unit from IR.
 
-use super::{Detail, Kernel, Options, Origin, Unit, assess};
-use crate::backend;
+use super::{Detail, Kernel, Options, Origin, Unit, assess, measured};
+use crate::backend::{self, KernelPrediction};
 use crate::target::Target;
 use crate::worker::{Ir, Llvm, Module};
 
@@ -20,27 +20,35 @@ pub fn predicted_unit(
     let Module { facts, toolchain, mut program, source: source_program, mut notes } =
         llvm.read(modules, &ir, options.detail >= Detail::Source)?;
     let lowered = backend::lower(&mut program, &toolchain);
-    let prediction = backend::predict(&program, lowered, &toolchain);
     notes.extend(backend::refusals(&program, &toolchain));
+    let mut prediction = backend::predict(&program, lowered.clone(), &toolchain);
+    let is_over_limit =
+        |kernel: &KernelPrediction| !backend::excesses(&kernel.figures, &toolchain).is_empty();
+    let mut measurement = None;
+    if ir.measure && prediction.kernels.iter().any(is_over_limit) {
+        notes.push("not measured, since llc refuses the module".into());
+    } else if ir.measure && !prediction.kernels.is_empty() {
+        measurement = Some(measured::measure(&mut program, modules, &toolchain, &ir, llvm)?);
+        prediction = backend::predict(&program, lowered, &toolchain);
+    }
 
-    let kept = prediction
-        .kernels
-        .iter()
-        .filter(|kernel| options.filter.keeps_kernel(&program[kernel.function].name));
-    let kernels = kept.map(|kernel| Kernel {
-        name: program[kernel.function].name.clone(),
-        reported: kernel.figures.clone(),
-        function: Some(kernel.function),
-        notes: backend::excesses(&kernel.figures, &toolchain),
-        ..Kernel::default()
-    });
+    let mut kernels = Vec::new();
+    for kernel in &mut prediction.kernels {
+        let name = &program[kernel.function].name;
+        let mut notes = backend::excesses(&kernel.figures, &toolchain);
+        notes.extend(measurement.as_ref().and_then(|measurement| measurement.settle(name, kernel)));
+        if options.filter.keeps_kernel(name) {
+            let (reported, function) = (kernel.figures.clone(), Some(kernel.function));
+            kernels.push(Kernel { name: name.clone(), reported, function, notes, ..Kernel::default() });
+        }
+    }
     let mut unit = Unit {
         source: source.to_owned(),
         target: toolchain.cpu.value.clone(),
-        origin: Origin::Predicted,
+        origin: if measurement.is_some() { Origin::Measured } else { Origin::Predicted },
         producer: facts.producer.clone(),
         code_object_version: toolchain.cov.value,
-        kernels: kernels.collect(),
+        kernels,
         notes,
         program: Some(program),
         toolchain: Some(toolchain),

@@ -2,7 +2,7 @@
 
 use super::lds;
 use super::subtarget::{LARGEST_WORK_GROUP, Subtarget};
-use crate::program::{Attributes, Callee, Function, FunctionId, Linkage, Program, components};
+use crate::program::{Attributes, Callee, Function, FunctionId, Linkage, Program, spread};
 use crate::target::{AgprAttribute, Agprs, Attributor, Toolchain};
 
 const WORK_GROUP_SIZE: &str = "amdgpu-flat-work-group-size";
@@ -107,11 +107,6 @@ impl Inference<'_> {
         inferred
     }
 
-    fn direct_calls(&self) -> impl Iterator<Item = (usize, usize)> {
-        let program = self.program;
-        program.ids().flat_map(move |id| program[id].direct_callees().map(move |callee| (id.0, callee.0)))
-    }
-
     /// The most that each function or anything it calls needs. `claim` states a need, and is then final.
     fn needs(&self, claim: &str, own: impl Fn(&Function) -> u32) -> Vec<u32> {
         let functions = &self.program.functions;
@@ -126,7 +121,7 @@ impl Inference<'_> {
         let fixed = |function: &Function| claimed(function).or(is_opaque(function).then_some(UNKNOWN));
         let mut needs: Vec<u32> =
             functions.iter().map(|function| fixed(function).unwrap_or_else(|| own(function))).collect();
-        let edges = self.direct_calls().filter(|&(caller, _)| fixed(&functions[caller]).is_none());
+        let edges = self.program.direct_calls().filter(|&(caller, _)| fixed(&functions[caller]).is_none());
         spread(&mut needs, edges.collect(), u32::max);
         needs
     }
@@ -135,6 +130,7 @@ impl Inference<'_> {
     fn to_callers(&self, is_open: impl Fn(&Function) -> bool) -> Vec<(usize, usize)> {
         let functions = &self.program.functions;
         let edges = self
+            .program
             .direct_calls()
             .filter(|&(_, callee)| has_known_callers(&functions[callee]) && is_open(&functions[callee]));
         edges.map(|(caller, callee)| (callee, caller)).collect()
@@ -187,18 +183,6 @@ fn is_amendable(function: &Function) -> bool {
 fn has_known_callers(function: &Function) -> bool {
     function.linkage == Linkage::Local
         && !(function.is_kernel || function.address_taken || function.body.is_retained)
-}
-
-/// Joins into each value those of all the nodes that `edges` lead to from it.
-fn spread<T: Copy>(values: &mut [T], edges: Vec<(usize, usize)>, join: impl Fn(T, T) -> T) {
-    let mut successors = vec![Vec::new(); values.len()];
-    edges.iter().for_each(|&(from, to)| successors[from].push(to));
-    for members in components(values.len(), edges) {
-        let reached = members.iter().flat_map(|member| successors[*member].iter().chain([member]));
-        if let Some(joined) = reached.map(|&node| values[node]).reduce(&join) {
-            members.into_iter().for_each(|member| values[member] = joined);
-        }
-    }
 }
 
 /// The `amdgpu-no-*` attribute that a call to this intrinsic contradicts.

@@ -13,6 +13,7 @@ mod prediction;
 mod promotion;
 mod propagation;
 mod refusals;
+mod registers;
 mod saves;
 mod sharing;
 mod subtarget;
@@ -20,6 +21,7 @@ mod subtarget;
 pub use attributes::{attribute_ruled_out_by, final_attributes, infer_attributes};
 pub use prediction::*;
 pub use refusals::{excesses, refusals};
+pub use saves::most_saved_bytes;
 
 use crate::program::Program;
 use crate::target::Toolchain;
@@ -37,6 +39,7 @@ pub fn lower(program: &mut Program, toolchain: &Toolchain) -> Lowered {
 }
 
 /// What [`lower`] decided that a [`Program`] does not hold.
+#[derive(Clone)]
 pub struct Lowered {
     /// For each kernel, in module order.
     lds: Vec<lds::KernelLds>,
@@ -44,7 +47,8 @@ pub struct Lowered {
 
 /// Carries the program's frames, laid out or measured, up to its kernels.
 pub fn predict(program: &Program, lowered: Lowered, toolchain: &Toolchain) -> Prediction {
-    let (usage, dropped_calls) = propagation::propagate(program, toolchain);
+    let (mut usage, dropped_calls) = propagation::propagate(program, toolchain);
+    registers::propagate(program, &mut usage);
     let kernel = |lds: lds::KernelLds| KernelPrediction {
         function: lds.kernel,
         figures: descriptor::figures(

@@ -42,6 +42,16 @@ pub struct Usage {
     pub has_recursion: Option<Reason>,
     pub has_dyn_sized_stack: Option<Reason>,
     pub has_indirect_call: Option<Reason>,
+    /// Under `--measure`.
+    pub registers: Option<Registers>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Registers {
+    pub vgprs: u32,
+    pub agprs: u32,
+    /// The function that needs those VGPRs.
+    pub from: FunctionId,
 }
 
 /// What set a flag.

@@ -48,8 +48,9 @@ pub fn refusals(program: &Program, toolchain: &Toolchain) -> Vec<String> {
 }
 
 fn member_of_a_cycle(program: &Program) -> Option<&Function> {
-    let edges = program.ids().flat_map(|id| program[id].direct_callees().map(move |callee| (id.0, callee.0)));
-    let cycle = components(program.functions.len(), edges).into_iter().find(|members| members.len() > 1)?;
+    let cycle = components(program.functions.len(), program.direct_calls())
+        .into_iter()
+        .find(|members| members.len() > 1)?;
     program.functions.get(*cycle.first()?)
 }
 

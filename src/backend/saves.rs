@@ -111,6 +111,12 @@ fn promoted_registers(function: &Function) -> u32 {
         .fold(0, |sum: u32, bytes| sum.saturating_add(bytes.try_into().unwrap_or(u32::MAX)))
 }
 
+/// The most that a function with this many VGPRs can save: the callee-saved ones, and lane holders.
+pub fn most_saved_bytes(vgprs: u32) -> u64 {
+    const HOLDERS: u32 = 4;
+    WORD * u64::from((vgprs.saturating_sub(FREE_VGPRS - BANK) / 2).next_multiple_of(BANK) + HOLDERS)
+}
+
 /// The lowest `count` registers that are not `taken`.
 fn lowest_free(taken: SavedSet, count: u32) -> SavedSet {
     (0..count.min(SavedSet::BITS))

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::config::Config;
 use super::output::{Failure, Stdout};
-use crate::analysis::{Detail, Filter, Options};
+use crate::analysis::{self, Detail, Filter, Options};
 use crate::launch;
 use crate::quantity::Bytes;
 use crate::render::Format;
@@ -118,8 +118,12 @@ impl Shared {
         let config = Config::load(self.config.as_deref())?;
         let launch = self.launch.or(&config.launch);
         let fallback_cpu = launch.device.map(|device| Target::new(device.processor()));
+        let mut ir = IrOptions { fallback_cpu, ..self.ir.over(&config.ir) };
+        if ir.measure || ir.llc.is_some() {
+            analysis::follow_compiler(&mut ir).map_err(Failure::Usage)?;
+        }
         let options = Options {
-            ir: IrOptions { fallback_cpu, ..self.ir.over(&config.ir) },
+            ir,
             launch,
             facts: config.facts.clone(),
             filter: Filter { kernels: self.kernel, targets: self.target },

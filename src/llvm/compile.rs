@@ -7,17 +7,22 @@ use inkwell::targets::FileType;
 use super::load;
 use super::session::{self, Session};
 use crate::target::Toolchain;
-use crate::worker::{Compiled, Ir, REMARK_OPTION};
+use crate::worker::{Compiled, Form, Ir, REMARK_OPTION};
 
-pub fn compile(session: &Session, modules: &[Ir<'_>], toolchain: &Toolchain) -> Result<Compiled, String> {
+pub fn compile(
+    session: &Session,
+    modules: &[Ir<'_>],
+    toolchain: &Toolchain,
+    form: Form,
+) -> Result<Compiled, String> {
     let module = load::load(session, modules)?.module;
     module.verify().map_err(|error| format!("LLVM refuses to compile it: {}", load::summary(&error)))?;
     load::set_code_object_version(&module, toolchain.cov.value);
     session::set_options(toolchain.assumed_size_options().into_iter().chain([REMARK_OPTION.to_owned()]));
     let machine =
         session::machine(&toolchain.cpu.value.processor, &toolchain.features(), toolchain.opt_level.value)?;
-    let object =
-        machine.write_to_memory_buffer(&module, FileType::Object).map_err(|error| load::summary(&error))?;
+    let file_type = if form == Form::Object { FileType::Object } else { FileType::Assembly };
+    let object = machine.write_to_memory_buffer(&module, file_type).map_err(|error| load::summary(&error))?;
     // Code generation reports success even after an error, such as a frame over the limit.
     let diagnostics = session.take_diagnostics();
     match diagnostics.errors.first() {

@@ -18,7 +18,9 @@ impl Llvm for InProcess {
             Job::Read { modules, options, with_source } => {
                 encode(read_module(&session, modules, options, *with_source)?)
             }
-            Job::Compile { modules, toolchain } => encode(compile::compile(&session, modules, toolchain)?),
+            Job::Compile { modules, toolchain, form } => {
+                encode(compile::compile(&session, modules, toolchain, *form)?)
+            }
             Job::MarkNorecurse { module, functions, as_text } => {
                 mark_norecurse(&session, *module, functions, *as_text)
             }

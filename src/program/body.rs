@@ -116,6 +116,8 @@ pub struct RegisterUse {
     pub lasting_vector: u32,
     pub lasting_scalar: u32,
     pub has_branches: bool,
+    /// Its VGPRs and AGPRs, under `--measure`.
+    pub measured: Option<[u32; 2]>,
     /// The registers that its inline assembly names.
     pub named_vgprs: Vec<u32>,
     pub named_agprs: Vec<u32>,

@@ -17,3 +17,15 @@ pub fn components(nodes: usize, edges: impl IntoIterator<Item = (usize, usize)>)
         .map(|members| members.into_iter().map(NodeIndex::index).collect())
         .collect()
 }
+
+/// Joins into each value those of all the nodes that `edges` lead to from it.
+pub fn spread<T: Copy>(values: &mut [T], edges: Vec<(usize, usize)>, join: impl Fn(T, T) -> T) {
+    let mut successors = vec![Vec::new(); values.len()];
+    edges.iter().for_each(|&(from, to)| successors[from].push(to));
+    for members in components(values.len(), edges) {
+        let reached = members.iter().flat_map(|member| successors[*member].iter().chain([member]));
+        if let Some(joined) = reached.map(|&node| values[node]).reduce(&join) {
+            members.into_iter().for_each(|member| values[member] = joined);
+        }
+    }
+}

@@ -16,7 +16,7 @@ pub use body::*;
 pub use figures::Figures;
 pub use frame::{Frame, FrameParts, FrameSize};
 pub use function::*;
-pub use graph::components;
+pub use graph::{components, spread};
 use serde::{Deserialize, Serialize};
 
 /// A function's position in [`Program::functions`].
@@ -45,6 +45,11 @@ pub struct Program {
 impl Program {
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = FunctionId> + use<> {
         (0..self.functions.len()).map(FunctionId)
+    }
+
+    /// Each call with a known callee, as an edge for [`components`] and [`spread`].
+    pub fn direct_calls(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.ids().flat_map(|id| self[id].direct_callees().map(move |callee| (id.0, callee.0)))
     }
 
     pub fn kernels(&self) -> impl Iterator<Item = FunctionId> {

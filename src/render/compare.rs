@@ -1,1 +1,210 @@
 //! A comparison as a table and as JSON.
+
+use std::cmp::Reverse;
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::context::{self, UnitJson};
+use super::json::{KernelJson, write_document};
+use super::report::{dynamic_text, scratch_text};
+use super::terminal::{
+    BAD, CAUTION, Column, FAINT, GOOD, STRONG, TOP_ROWS, count, inert, paint, wrap, write_table,
+};
+use crate::compare::{Breakdown, Difference, Pair, Side, Sides};
+use crate::problem::Problem;
+use crate::program::Figures;
+use crate::quantity::Tolerance;
+use crate::symbol::short_name;
+use crate::target::{Basis, Target};
+
+pub fn json(sides: &Sides, pairs: &[Pair<'_>], problems: &[Problem], out: &mut dyn Write) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Entry<'a> {
+        name: &'a str,
+        target: &'a Target,
+        predicted: Option<KernelJson<'a>>,
+        actual: Option<KernelJson<'a>>,
+        agrees: bool,
+        differences: &'a [Difference],
+        breakdown: Option<&'a Breakdown>,
+    }
+    #[derive(Serialize)]
+    struct Body<'a> {
+        kernels: Vec<Entry<'a>>,
+        inputs: Vec<UnitJson<'a>>,
+        notes: Vec<&'a String>,
+    }
+    let kernels = pairs.iter().map(|pair| Entry {
+        name: &pair.either.1.name,
+        target: &pair.either.0.target,
+        predicted: pair.predicted.map(|(unit, kernel)| KernelJson::new(unit, kernel)),
+        actual: pair.actual.map(|(unit, kernel)| KernelJson::new(unit, kernel)),
+        agrees: pair.agrees(),
+        differences: &pair.differences,
+        breakdown: pair.breakdown,
+    });
+    let inputs = sides.predicted.units.iter().chain(&sides.actual.units).map(UnitJson::new).collect();
+    let notes = sides.predicted.notes.iter().chain(&sides.actual.notes).collect();
+    write_document(Body { kernels: kernels.collect(), inputs, notes }, problems, out)
+}
+
+pub fn table(
+    sides: &Sides,
+    pairs: &[Pair<'_>],
+    tolerance: Tolerance,
+    all_rows: bool,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    if !pairs.is_empty() {
+        context::write_assumptions(sides.predicted.units.iter().chain(&sides.actual.units), out)?;
+        let is_same = |pair: &Pair<'_>| pair.is_two_sided() && pair.differences.is_empty();
+        let mut sorted: Vec<&Pair<'_>> = pairs.iter().collect();
+        sorted.sort_by_key(|pair| {
+            (
+                pair.agrees(),
+                !pair.is_two_sided(),
+                is_same(pair),
+                Reverse(pair.either.1.reported.scratch_bytes),
+            )
+        });
+        let same = pairs.iter().filter(|pair| is_same(pair)).count();
+        let shown = if all_rows { pairs.len() } else { TOP_ROWS.clamp(pairs.len() - same, pairs.len()) };
+        write_rows(&sorted[..shown], out)?;
+        if shown < pairs.len() {
+            writeln!(
+                out,
+                "{}",
+                paint(FAINT, format!("... and {} more that match; --all shows them", pairs.len() - shown))
+            )?;
+        }
+        sorted
+            .iter()
+            .filter(|pair| !pair.differences.is_empty())
+            .try_for_each(|pair| write_details(pair, out))?;
+        write_summary(pairs, same, tolerance, out)?;
+    }
+    context::write_notes(&sides.predicted, out)?;
+    context::write_notes(&sides.actual, out)
+}
+
+fn write_rows(pairs: &[&Pair<'_>], out: &mut dyn Write) -> io::Result<()> {
+    let has_targets = pairs.iter().any(|pair| pair.either.0.target != pairs[0].either.0.target);
+    let cells = |pair: &&Pair<'_>| {
+        let text =
+            |side: Option<Side<'_>>, of: fn(&Figures) -> String| side.map(|(_, kernel)| of(&kernel.reported));
+        let both = |of: fn(&Figures) -> String| match (text(pair.predicted, of), text(pair.actual, of)) {
+            (Some(predicted), Some(actual)) if predicted != actual => {
+                paint(BAD, format!("{predicted} -> {actual}"))
+            }
+            (predicted, actual) => actual.or(predicted).unwrap_or_default(),
+        };
+        let verdict = match (pair.predicted, pair.actual) {
+            (_, None) => paint(BAD, "only in the IR"),
+            (None, _) => paint(BAD, "only compiled"),
+            _ if pair.differences.is_empty() => paint(GOOD, "match"),
+            _ if pair.agrees() => paint(CAUTION, "close"),
+            _ => paint(BAD, "DIFFERS"),
+        };
+        let scratch = |side| text(side, scratch_text).unwrap_or_else(|| "-".to_owned());
+        let mut cells = vec![short_name(&pair.either.1.name).into_owned()];
+        cells.extend(has_targets.then(|| pair.either.0.target.to_string()));
+        cells.extend([scratch(pair.predicted), scratch(pair.actual)]);
+        cells.extend([
+            both(|figures| dynamic_text(figures).to_owned()),
+            both(|figures| figures.lds_bytes.to_string()),
+            verdict,
+        ]);
+        cells
+    };
+    let mut columns = vec![("Kernel", Column::Name)];
+    columns.extend(has_targets.then_some(("Target", Column::Text)));
+    columns.extend([("Predicted", Column::Number), ("Actual", Column::Number)]);
+    columns.extend([("Dynamic", Column::Text), ("LDS", Column::Number), ("Verdict", Column::Text)]);
+    write_table(&columns, pairs.iter().map(cells).collect(), out)
+}
+
+fn write_details(pair: &Pair<'_>, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(
+        out,
+        "\n{} on {}",
+        paint(STRONG, inert(&short_name(&pair.either.1.name))),
+        pair.either.0.target
+    )?;
+    let word = |value: &Value| match value {
+        Value::Null => "not recorded".to_owned(),
+        Value::Bool(is_set) => if *is_set { "yes" } else { "no" }.to_owned(),
+        number => number.to_string(),
+    };
+    for Difference { field, predicted, actual, tolerated } in &pair.differences {
+        let (name, remark) =
+            (field.replace('_', " ").replace("lds", "LDS"), if *tolerated { " (tolerated)" } else { "" });
+        writeln!(out, "  {name}: predicted {}, actual {}{remark}", word(predicted), word(actual))?;
+    }
+    let Some(breakdown) = pair.breakdown else { return Ok(()) };
+    let parts: Vec<String> = breakdown
+        .parts()
+        .iter()
+        .filter(|(_, bytes)| *bytes != 0)
+        .map(|(part, bytes)| format!("{part} {bytes:+}"))
+        .collect();
+    writeln!(out, "  from {}", parts.join(", "))?;
+    breakdown.functions.iter().try_for_each(|frame| {
+        let name = short_name(&frame.name);
+        writeln!(
+            out,
+            "  frame of {}: predicted {}, actual {}",
+            inert(&name),
+            frame.predicted_bytes,
+            frame.actual_bytes
+        )
+    })
+}
+
+fn write_summary(
+    pairs: &[Pair<'_>],
+    same: usize,
+    tolerance: Tolerance,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let number = |is: &dyn Fn(&Pair<'_>) -> bool| pairs.iter().filter(|pair| is(pair)).count();
+    let (agreeing, one_sided) = (number(&|pair| pair.agrees()), number(&|pair| !pair.is_two_sided()));
+    let counts = [
+        (same, "matching"),
+        (agreeing - same, "close"),
+        (pairs.len() - agreeing - one_sided, "different"),
+        (one_sided, "on one side only"),
+    ];
+    let parts: Vec<String> = counts
+        .iter()
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, what)| format!("{number} {what}"))
+        .collect();
+    writeln!(out, "\n{}: {}.", count(pairs.len(), "kernel"), parts.join(", "))?;
+
+    let predictions = || pairs.iter().filter_map(|pair| Some((pair, pair.predicted?)));
+    let misses_size =
+        |pair: &Pair<'_>| pair.differences.iter().any(|difference| difference.field == "scratch_bytes");
+    let guesses_release = |(unit, _): Side<'_>| {
+        unit.toolchain
+            .as_ref()
+            .is_some_and(|toolchain| matches!(toolchain.llvm.from, Basis::Default | Basis::Module))
+    };
+    let remarks = [
+        Some("Predicted and Actual are scratch, in bytes per lane.".to_owned()),
+        predictions()
+            .any(|(_, (_, kernel))| !kernel.reported.scratch_exact)
+            .then(|| format!("~ is an estimate, which may be off by {tolerance}.")),
+        predictions()
+            .any(|(pair, _)| misses_size(pair) && pair.breakdown.is_none())
+            .then(|| "--measure compiles the IR to show where a difference comes from.".to_owned()),
+        predictions()
+            .any(|(pair, side)| pair.is_two_sided() && !pair.agrees() && guesses_release(side))
+            .then(|| {
+                "The compiled code does not name its compiler. If it is not the release above, pass --llvm."
+                    .to_owned()
+            }),
+    ];
+    remarks.into_iter().flatten().try_for_each(|remark| writeln!(out, "{}", paint(FAINT, wrap(&remark))))
+}

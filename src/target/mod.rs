@@ -11,4 +11,4 @@ pub use id::Target;
 pub use processor::{Agprs, Hardware};
 pub use producer::Producer;
 pub use release::*;
-pub use toolchain::{BUILT_IN_RELEASE, Basis, Chosen, IrOptions, ModuleFacts, Toolchain};
+pub use toolchain::{BUILT_IN_RELEASE, Basis, Build, Chosen, IrOptions, ModuleFacts, Toolchain};

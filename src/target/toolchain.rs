@@ -27,10 +27,21 @@ pub struct IrOptions {
     pub link: bool,
     /// The release that compiles or compiled the module, where that is known better than from it.
     pub compiler: Option<Chosen<u32>>,
+    /// The compiled code that the module is compared with.
+    pub built_as: Option<Build>,
     /// The target that the module's bundle names.
     pub wrapped_for: Option<Target>,
     /// The processor for a module that names none.
     pub fallback_cpu: Option<Target>,
+}
+
+/// What compiled code says about how it was compiled.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Build {
+    pub target: Target,
+    pub producer: Option<Producer>,
+    pub cov: u32,
+    pub wave_size: Option<u32>,
 }
 
 /// What a module says about how it is meant to be compiled.
@@ -63,6 +74,11 @@ pub struct Chosen<T> {
 }
 
 impl<T> Chosen<T> {
+    /// Compiled code knows better than the module, but not better than the user.
+    fn unless_built_with(self, value: Option<T>) -> Self {
+        value.filter(|_| self.from != Basis::Option).map_or(self, |value| Self { value, from: Basis::Object })
+    }
+
     fn first_of(option: Option<T>, module: Option<T>, default: T) -> Self {
         match (option, module) {
             (Some(value), _) => Self { value, from: Basis::Option },
@@ -109,7 +125,7 @@ impl Toolchain {
             wave_size: choose_wave_size(options, module, &cpu.value)?,
             external_call_bytes: options.external_call_bytes.unwrap_or(guess(release.external_call_bytes)),
             dynamic_alloca_bytes: options.dynamic_alloca_bytes.unwrap_or(guess(release.dynamic_alloca_bytes)),
-            is_fork: options.llvm.is_none() && module.producer.as_ref().is_some_and(Producer::is_amd_fork),
+            is_fork: is_fork(options, module),
             llvm,
             cpu,
             cov,
@@ -161,13 +177,21 @@ impl Toolchain {
     }
 }
 
+fn is_fork(options: &IrOptions, module: &ModuleFacts) -> bool {
+    let built_by = options.built_as.as_ref().and_then(|build| build.producer.as_ref());
+    options.llvm.is_none()
+        && options.compiler.is_none()
+        && built_by.or(module.producer.as_ref()).is_some_and(Producer::is_amd_fork)
+}
+
 fn choose_release(
     options: &IrOptions,
     module: &ModuleFacts,
     notes: &mut Vec<String>,
 ) -> Result<Chosen<u32>, String> {
     let produced_by = module.producer.as_ref().and_then(|producer| producer.release);
-    let mut llvm = Chosen::first_of(options.llvm, produced_by, BUILT_IN_RELEASE);
+    let built_by = options.built_as.as_ref().and_then(|build| build.producer.as_ref()?.release);
+    let mut llvm = Chosen::first_of(options.llvm, produced_by, BUILT_IN_RELEASE).unless_built_with(built_by);
     if let Some(actual) = options.compiler.as_ref().filter(|_| options.llvm.is_none()) {
         llvm = actual.clone();
     }
@@ -180,7 +204,7 @@ fn choose_release(
             "LLVM {number} has not been measured and is modelled as {modelled}, so no size is called exact"
         ));
     }
-    if options.llvm.is_none() && module.producer.as_ref().is_some_and(Producer::is_amd_fork) {
+    if is_fork(options, module) {
         notes.push(format!("AMD's fork of LLVM {number} can differ from the release that is modelled, so no size is called exact"));
     }
     Ok(llvm)
@@ -190,9 +214,10 @@ fn choose_target(options: &IrOptions, module: &ModuleFacts, notes: &mut Vec<Stri
     // A bundle also names the features, which its modules need not.
     let own = options.wrapped_for.clone().or_else(|| module.target.clone());
     let fallback = options.fallback_cpu.clone().unwrap_or_else(|| Target::new(DEFAULT_PROCESSOR));
-    let mut cpu = Chosen::first_of(options.cpu.clone(), own.clone(), fallback);
+    let built_for = options.built_as.as_ref().map(|build| build.target.clone());
+    let mut cpu = Chosen::first_of(options.cpu.clone(), own.clone(), fallback).unless_built_with(built_for);
     match own {
-        Some(own) if cpu.value.selects(&own) => cpu.value = own,
+        Some(own) if cpu.value.selects(&own) && cpu.from != Basis::Object => cpu.value = own,
         Some(own) if own.processor != cpu.value.processor => {
             notes.push(format!(
                 "the module was made for {own}, and llc compiles each function for its own target-cpu"
@@ -223,10 +248,9 @@ fn choose_cov(
     let is_own_compiler = options.llvm.is_none()
         && module.producer.as_ref().is_some_and(|producer| producer.release == Some(llvm));
     let flag = module.cov.filter(|_| is_read || is_own_compiler);
-    let cov = Chosen::first_of(options.cov, flag, release.default_cov);
-    if let Some(stated) =
-        module.cov.filter(|&stated| flag.is_none() && options.cov.is_none() && stated != cov.value)
-    {
+    let cov = Chosen::first_of(options.cov, flag, release.default_cov)
+        .unless_built_with(options.built_as.as_ref().map(|build| build.cov));
+    if let Some(stated) = module.cov.filter(|&stated| cov.from == Basis::Default && stated != cov.value) {
         notes.push(format!("llc {llvm} ignores the module's flag for code object version {stated}; pass --cov {stated} if your build sets it"));
     }
     if !release.covs.contains(&cov.value) {
@@ -249,6 +273,10 @@ fn choose_wave_size(
     let is_possible = |size: &u32| *size == default || *size == 64;
     match options.wave_size.filter(|size| !is_possible(size)) {
         Some(size) => Err(format!("{} has no wave size {size}", target.processor)),
-        None => Ok(Chosen::first_of(options.wave_size, module.wave_size.filter(is_possible), default)),
+        None => {
+            let built_with = options.built_as.as_ref().and_then(|build| build.wave_size).filter(is_possible);
+            Ok(Chosen::first_of(options.wave_size, module.wave_size.filter(is_possible), default)
+                .unless_built_with(built_with))
+        }
     }
 }

@@ -8,8 +8,7 @@ use crate::program::{FunctionId, Program};
 use crate::target::{IrOptions, ModuleFacts, Toolchain};
 
 /// Makes the back end say what [`Compiled::remarks`] holds.
-pub const REMARK_OPTION: &str =
-    "-pass-remarks-analysis=prologepilog|stack-frame-layout|kernel-resource-usage";
+pub const REMARK_OPTION: &str = "-pass-remarks-analysis=stack-frame-layout";
 
 /// Text or bitcode.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -29,6 +28,7 @@ pub enum Job<'a> {
         #[serde(borrow)]
         modules: Vec<Ir<'a>>,
         toolchain: Toolchain,
+        form: Form,
     },
     /// Adds `norecurse` to functions of [`Module::source`]. Answers with the new module's bytes.
     MarkNorecurse {
@@ -42,6 +42,12 @@ pub enum Job<'a> {
         #[serde(with = "serde_bytes")]
         object: &'a [u8],
     },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Form {
+    Object,
+    Assembly,
 }
 
 /// An IR module, read.
@@ -61,7 +67,7 @@ pub struct Module {
 pub struct Compiled {
     #[serde(with = "serde_bytes")]
     pub object: Vec<u8>,
-    /// The back end's remarks on frames and registers, as `llc` prints them.
+    /// The back end's remarks on the slots of each frame, as `llc` prints them.
     pub remarks: String,
 }
 
@@ -76,8 +82,8 @@ impl dyn Llvm + '_ {
         self.ask(&Job::Read { modules: modules.to_vec(), options: options.clone(), with_source })
     }
 
-    pub fn compile(&self, modules: &[Ir<'_>], toolchain: &Toolchain) -> Result<Compiled, String> {
-        self.ask(&Job::Compile { modules: modules.to_vec(), toolchain: toolchain.clone() })
+    pub fn compile(&self, modules: &[Ir<'_>], toolchain: &Toolchain, form: Form) -> Result<Compiled, String> {
+        self.ask(&Job::Compile { modules: modules.to_vec(), toolchain: toolchain.clone(), form })
     }
 
     pub fn mark_norecurse(

@@ -10,6 +10,7 @@ use super::LdsShare;
 use crate::program::{FunctionId, LdsId, Program};
 use crate::target::{LdsBlock, Release};
 
+#[derive(Clone)]
 pub struct KernelLds {
     pub kernel: FunctionId,
     pub static_bytes: u64,

@@ -29,6 +29,10 @@ pub struct Row<'a> {
     frame_most_bytes: Option<u64>,
     frame_parts: FrameParts,
     total_bytes: Option<u64>,
+    /// Under `--measure`: the most that it or a callee needs, and which function that is.
+    vgprs: Option<u32>,
+    agprs: Option<u32>,
+    vgprs_from: Option<&'a str>,
     has_recursion: Option<bool>,
     has_dyn_sized_stack: Option<bool>,
     has_indirect_call: Option<bool>,
@@ -107,7 +111,7 @@ pub fn rows(unit: &Unit) -> Vec<Row<'_>> {
         let function = &program[id];
         let usage = unit.prediction.as_ref().map(|prediction| &prediction[id]);
         let cause = |reason: Option<Reason>, is_recursion| Some(Cause::new(program, reason?, is_recursion));
-        let size = function.frame.size;
+        let (size, registers) = (function.frame.size, usage.and_then(|usage| usage.registers));
         Row {
             name: &function.name,
             demangled: demangle(&function.name),
@@ -126,6 +130,9 @@ pub fn rows(unit: &Unit) -> Vec<Row<'_>> {
             },
             frame_parts: function.frame.parts,
             total_bytes: usage.map(|usage| usage.total_bytes),
+            vgprs: registers.map(|registers| registers.vgprs),
+            agprs: registers.map(|registers| registers.agprs),
+            vgprs_from: registers.map(|registers| program[registers.from].name.as_str()),
             has_recursion: usage.map(|usage| usage.has_recursion.is_some()),
             has_dyn_sized_stack: usage.map(|usage| usage.has_dyn_sized_stack.is_some()),
             has_indirect_call: usage.map(|usage| usage.has_indirect_call.is_some()),
