@@ -6,7 +6,6 @@ use super::{Cause, Change, Kind, Metric};
 use crate::analysis::{Kernel, Options, Report};
 use crate::need::{CallPath, CauseKind, Stacks};
 use crate::program::{FunctionId, Placement, Program};
-use crate::symbol::short_name;
 
 pub fn add_to(changes: &mut [Change], report: &Report, options: &Options) {
     let mut by_unit: BTreeMap<usize, Vec<(&mut Change, &Kernel)>> = BTreeMap::new();
@@ -35,24 +34,26 @@ pub fn add_to(changes: &mut [Change], report: &Report, options: &Options) {
 fn unbounded(stacks: &Stacks<'_>, function: FunctionId, kernel: &Kernel) -> Option<Cause> {
     let causes = stacks.causes(function, &kernel.reported).list;
     let cause = causes.first()?;
-    let name = short_name(&stacks.program[cause.function()].name);
-    let mut message = match cause.kind {
-        CauseKind::Recursion => format!("`{name}` is recursive"),
-        CauseKind::ExternalCall => format!("`{name}` is defined elsewhere"),
-        CauseKind::IndirectCall => format!("`{name}` calls through a pointer"),
-        CauseKind::DynamicAlloca => format!("`{name}` allocates stack as it runs"),
-        CauseKind::MissingNorecurse => format!("`{name}` is not marked norecurse"),
-        other => format!("{} in `{name}`", other.label()),
-    };
-    if !cause.is_certain {
-        message.insert_str(0, "probably ");
+    let mut predicate = match cause.kind {
+        CauseKind::Recursion => "is recursive",
+        CauseKind::ExternalCall => "is defined in another module or object",
+        CauseKind::IndirectCall => "calls through a pointer",
+        CauseKind::DynamicAlloca => "allocates stack as it runs",
+        CauseKind::AssemblyCall => "makes a call in inline assembly",
+        CauseKind::MissingNorecurse => "lacks `norecurse`",
+        CauseKind::Unknown if cause.call.is_some() => "may lack `norecurse` or come from another object",
+        CauseKind::Unknown => return None,
+    }
+    .to_owned();
+    if !cause.is_certain && cause.kind != CauseKind::Unknown {
+        predicate.insert_str(0, "probably ");
     }
     if causes.len() > 1 {
-        message += &format!(", one of {} causes", causes.len());
+        predicate += &format!(" (one of {} causes)", causes.len());
     }
     Some(Cause {
         kind: Some(cause.kind),
-        message,
+        predicate,
         path: symbols(&cause.path, stacks.program),
         location: cause.location(stacks.program).cloned(),
     })
@@ -70,14 +71,13 @@ fn largest_frame(stacks: &Stacks<'_>, kernel: FunctionId) -> Option<Cause> {
     if step.bytes == 0 || is_hidden || (position == 0 && largest.is_none() && function.location.is_none()) {
         return None;
     }
-    let mut message =
-        format!("the largest frame is that of `{}`, {} bytes", short_name(&function.name), step.bytes);
-    message
+    let mut predicate = format!("has the largest frame, {} bytes", step.bytes);
+    predicate
         .extend(largest.and_then(|object| Some(format!(", with {} for `{}`", object.bytes?, object.name))));
     let mut path = deepest.call_path();
     path.hops.truncate(position + 1);
     let location = largest.and_then(|object| object.location.as_ref()).or(function.location.as_ref());
-    Some(Cause { kind: None, message, path: symbols(&path, stacks.program), location: location.cloned() })
+    Some(Cause { kind: None, predicate, path: symbols(&path, stacks.program), location: location.cloned() })
 }
 
 fn symbols(path: &CallPath, program: &Program) -> Vec<String> {

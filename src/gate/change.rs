@@ -65,7 +65,9 @@ pub struct Change {
     /// Where the kernel lies in the new build.
     pub source: Option<String>,
     /// Where its source begins, with debug information.
+    #[serde(skip)]
     pub location: Option<Location>,
+    #[serde(skip)]
     pub cause: Option<Cause>,
     /// The positions of its unit and of itself in the new side's report.
     #[serde(skip)]
@@ -73,11 +75,12 @@ pub struct Change {
 }
 
 /// The call behind a regression.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Cause {
     /// `None` where it is a frame's size.
     pub kind: Option<CauseKind>,
-    pub message: String,
+    /// The rest of a sentence about the last function of `path`.
+    pub predicate: String,
     /// Symbols from the kernel down.
     pub path: Vec<String>,
     pub location: Option<Location>,

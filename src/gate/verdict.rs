@@ -143,7 +143,7 @@ fn vanished(target: &Target, case: &Case<'_>) -> Option<Problem> {
 }
 
 /// A misspelt glob would otherwise pass for ever.
-fn idle_budgets<'a>(case: &'a Case<'_>) -> impl Iterator<Item = String> {
+fn idle_budgets(case: &Case<'_>) -> impl Iterator<Item = String> {
     let is_idle = |budget: &Budget| {
         let covers = |record: &Record| {
             Limits::of(std::slice::from_ref(budget), &record.name, &record.build.target) != Limits::default()

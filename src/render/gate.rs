@@ -8,16 +8,21 @@ use serde::Serialize;
 
 use super::Format;
 use super::context::{UnitJson, write_assumptions};
+use super::diagnostics::LocationJson;
 use super::json::write_document;
 use super::terminal::{BAD, CAUTION, FAINT, GOOD, STRONG, count, inert, paint, shorten, width, wrap};
 use crate::analysis::Report;
 use crate::gate::{Cause, Change, Kind, Metric, Rename, Snapshot, Verdict};
+use crate::lint::words::{brief, quoted};
+use crate::need::CauseKind;
 use crate::problem::Problem;
-use crate::symbol::{demangle, short_name};
+use crate::symbol::demangle;
 use crate::target::Target;
 
 const SHOWN_REGRESSIONS: usize = 50;
 const SHOWN_OTHERS: usize = 10;
+/// Of a long call path, this many functions at each end are shown.
+const PATH_ENDS: usize = 3;
 
 pub fn json(verdict: &Verdict, report: &Report, out: &mut dyn Write) -> io::Result<()> {
     #[derive(Serialize)]
@@ -25,6 +30,15 @@ pub fn json(verdict: &Verdict, report: &Report, out: &mut dyn Write) -> io::Resu
         #[serde(flatten)]
         change: &'a Change,
         demangled: Cow<'a, str>,
+        location: Option<LocationJson<'a>>,
+        cause: Option<CauseJson<'a>>,
+    }
+    #[derive(Serialize)]
+    struct CauseJson<'a> {
+        kind: Option<CauseKind>,
+        message: String,
+        path: &'a [String],
+        location: Option<LocationJson<'a>>,
     }
     #[derive(Serialize)]
     struct Body<'a> {
@@ -37,15 +51,21 @@ pub fn json(verdict: &Verdict, report: &Report, out: &mut dyn Write) -> io::Resu
         updated: Option<&'a str>,
         inputs: Vec<UnitJson<'a>>,
     }
+    fn entry(change: &Change) -> Entry<'_> {
+        let cause = change.cause.as_ref().map(|cause| CauseJson {
+            kind: cause.kind,
+            message: cause_sentence(cause),
+            path: &cause.path,
+            location: cause.location.as_ref().map(LocationJson::new),
+        });
+        let location = change.location.as_ref().map(LocationJson::new);
+        Entry { change, demangled: demangle(&change.name), location, cause }
+    }
     let body = Body {
         passed: passes(verdict),
         compared: verdict.compared,
         gated: verdict.gated.iter().copied().collect(),
-        changes: verdict
-            .changes
-            .iter()
-            .map(|change| Entry { change, demangled: demangle(&change.name) })
-            .collect(),
+        changes: verdict.changes.iter().map(entry).collect(),
         renames: &verdict.renames,
         notes: &verdict.notes,
         updated: verdict.updated.as_deref(),
@@ -125,12 +145,19 @@ pub fn rename_lines(verdict: &Verdict) -> impl Iterator<Item = String> {
     })
 }
 
+fn cause_sentence(cause: &Cause) -> String {
+    format!("{} {}", quoted(cause.path.last().map_or("", String::as_str)), cause.predicate)
+}
+
 /// A cause on one line, with its call path and place.
 pub fn cause_line(cause: &Cause) -> String {
-    let path: Vec<Cow<'_, str>> = cause.path.iter().map(|symbol| short_name(symbol)).collect();
+    let mut path: Vec<String> = cause.path.iter().map(|symbol| brief(symbol)).collect();
+    if path.len() > 2 * PATH_ENDS + 1 {
+        path.splice(PATH_ENDS..path.len() - PATH_ENDS, ["…".to_owned()]);
+    }
     let place = cause.location.as_ref().map(|location| format!(", at {location}")).unwrap_or_default();
     let path = if path.len() > 1 { format!(", on the path `{}`", path.join(" → ")) } else { String::new() };
-    format!("{}{path}{place}", cause.message)
+    format!("{}{path}{place}", cause_sentence(cause))
 }
 
 pub fn passes(verdict: &Verdict) -> bool {

@@ -121,6 +121,7 @@ fn csv_has_a_row_for_each_entry_of_the_json_and_no_formula() {
         for (row, entry) in rows.iter().zip(json[list].as_array().unwrap()) {
             for (key, cell) in header.iter().zip(row) {
                 assert!(!cell.starts_with('='), "{cell}");
+                let key = if (list, key) == ("findings", "message") { "summary" } else { key };
                 match &entry[key] {
                     serde_json::Value::String(text) if key != "remedy" => {
                         assert_eq!(cell.trim_start_matches('\''), printable(text))

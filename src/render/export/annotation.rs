@@ -5,11 +5,12 @@ use std::path::{Component, Path, PathBuf};
 use super::{findings_summary, notes};
 use crate::analysis::Report;
 use crate::gate::{Change, Kind, Metric, Verdict};
-use crate::lint::{Finding, Level};
+use crate::lint::words::brief;
+use crate::lint::{self, Finding, Level};
 use crate::problem::Problem;
 use crate::program::Location;
 use crate::render::gate::{advice, cause_line, rename_lines, summary};
-use crate::symbol::{demangle, short_name};
+use crate::symbol::demangle;
 use crate::target::Target;
 
 pub struct Annotations<'a> {
@@ -74,12 +75,18 @@ impl<'a> Annotations<'a> {
 
 impl<'a> Annotation<'a> {
     fn of_finding(finding: &'a Finding) -> Self {
-        let path: Vec<_> = finding.path.iter().map(|symbol| short_name(symbol)).collect();
+        let rule = lint::Rule::named(finding.rule);
+        let path: Vec<_> = finding.path.iter().map(|symbol| brief(symbol)).collect();
         let mut lines = vec![format!("{}: {}", demangle(&finding.name), finding.message)];
         lines.extend((path.len() > 1).then(|| path.join(" → ")));
+        lines.extend(finding.notes.iter().cloned());
         lines.extend(finding.remedy.lines().map(str::to_owned));
         Self {
-            rule: Rule { id: finding.rule.into(), summary: finding.rule.into(), page: None },
+            rule: Rule {
+                id: finding.rule.into(),
+                summary: rule.map_or(finding.rule, lint::Rule::summary).into(),
+                page: rule.map(lint::Rule::page),
+            },
             level: finding.level,
             name: &finding.name,
             target: &finding.target,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use super::{findings_summary, level_name, notes, worst_first};
+use super::{findings_summary, notes, worst_first};
 use crate::analysis::{Kernel, Report, Unit};
 use crate::gate::{Kind, Verdict};
 use crate::lint::Finding;
@@ -72,7 +72,7 @@ pub fn findings(findings: &[Finding], report: &Report, out: &mut dyn Write) -> i
     let rows = gravest_first.into_iter().map(|finding| {
         let place = finding.location.as_ref().map(|location| format!(" at {}", code(&location.to_string())));
         row(&[
-            level_name(finding.level).into(),
+            finding.level.word().into(),
             code(finding.rule),
             name(&finding.name),
             code(&finding.target.to_string()),

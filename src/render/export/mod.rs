@@ -13,6 +13,7 @@ use std::io::{self, Write};
 use annotation::Annotations;
 
 use super::Format;
+use super::terminal::count;
 use crate::analysis::{Kernel, Options, Report, Unit};
 use crate::gate::Verdict;
 use crate::lint::{Finding, Level};
@@ -61,20 +62,10 @@ pub fn gate(
     }
 }
 
-fn level_name(level: Level) -> &'static str {
-    match level {
-        Level::Note => "note",
-        Level::Warning => "warning",
-        Level::Error => "error",
-    }
-}
-
 /// The count of findings at each level, as a sentence.
 fn findings_summary(findings: &[Finding], report: &Report) -> String {
-    use super::terminal::count;
-    let counts = [Level::Error, Level::Warning, Level::Note].map(|level| {
-        count(findings.iter().filter(|finding| finding.level == level).count(), level_name(level))
-    });
+    let counts = [Level::Error, Level::Warning, Level::Note]
+        .map(|level| count(findings.iter().filter(|finding| finding.level == level).count(), level.word()));
     let lead = if report.problems.is_empty() { "" } else { "Incomplete: " };
     format!("{lead}{} in {}.", counts.join(", "), count(report.kernels().count(), "kernel"))
 }
@@ -86,12 +77,18 @@ fn notes(report: &Report) -> Vec<&str> {
     all.map(String::as_str).filter(|note| seen.insert(*note)).collect()
 }
 
-/// Dynamic stacks first, then by scratch, spills and LDS.
+/// Kernels short of stack first, then dynamic stacks, then by scratch, spills and LDS.
 fn worst_first(report: &Report) -> Vec<(&Unit, &Kernel)> {
     let mut kernels: Vec<_> = report.kernels().collect();
-    kernels.sort_by_key(|(_, Kernel { reported, .. })| {
+    kernels.sort_by_key(|(_, Kernel { reported, needed, granted_bytes, .. })| {
         let is_dynamic = reported.dynamic_stack == Some(true);
-        std::cmp::Reverse((is_dynamic, reported.scratch_bytes, reported.vgpr_spills, reported.lds_bytes))
+        std::cmp::Reverse((
+            needed.bytes > *granted_bytes,
+            is_dynamic,
+            reported.scratch_bytes,
+            reported.vgpr_spills,
+            reported.lds_bytes,
+        ))
     });
     kernels
 }

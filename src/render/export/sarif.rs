@@ -7,7 +7,6 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::annotation::{Annotation, Annotations, Rule};
-use super::level_name;
 use crate::render::terminal::inert;
 use crate::symbol::demangle;
 
@@ -68,7 +67,7 @@ fn result(annotation: &Annotation<'_>, rules: &[&Rule]) -> Value {
     let mut result = json!({
         "ruleId": rule.id,
         "ruleIndex": rules.partition_point(|known| *known < rule),
-        "level": level_name(annotation.level),
+        "level": annotation.level.word(),
         "message": message(&lines),
         "locations": [location],
         "partialFingerprints": { "kernel/v1": format!("{}/{target}/{name}", rule.id) },

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::stack::{Functions, Picture};
 use crate::analysis::{Options, Report};
 use crate::gate::{Change, Verdict};
-use crate::need::{Bound, Stacks};
+use crate::need::Bound;
 use crate::render::context::assumptions;
 use crate::render::export::notes;
 use crate::render::gate::{advice, cause_line, rename_lines, summary};
@@ -49,10 +49,10 @@ type KernelRow<'a> = (
 
 /// Numbers the symbols, so that each is written once.
 #[derive(Default)]
-pub struct Names<'a>(FxHashMap<&'a str, usize>);
+struct Names<'a>(FxHashMap<&'a str, usize>);
 
 impl<'a> Names<'a> {
-    pub fn id(&mut self, symbol: &'a str) -> usize {
+    fn id(&mut self, symbol: &'a str) -> usize {
         let next = self.0.len();
         *self.0.entry(symbol).or_insert(next)
     }
@@ -79,7 +79,7 @@ impl<'a> Page<'a> {
                 "producer": unit.producer.as_ref().map(|producer| inert(&producer.text)),
             }));
             first_rows.push(kernels.len());
-            let stacks = unit.program.as_ref().map(|program| Stacks::new(program, &options.facts));
+            let stacks = unit.stacks(options);
             functions.begin_unit();
             for kernel in &unit.kernels {
                 let (figures, needed) = (&kernel.reported, kernel.needed);
@@ -103,7 +103,7 @@ impl<'a> Page<'a> {
                     figures.lds_bytes,
                     counts,
                     &kernel.notes[..],
-                    stacks.as_ref().and_then(|stacks| functions.picture(stacks, kernel, &mut names)),
+                    stacks.as_ref().and_then(|stacks| functions.picture(stacks, kernel)),
                 ));
             }
         }

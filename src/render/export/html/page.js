@@ -6,7 +6,8 @@ const kernels = data.kernels.map(([name, unit, scratch, isExact, dynamic, needed
 const changes = (data.gate?.changes ?? []).map(([kind, name, target, before, after, message, cause, row]) => (
   { kind, name, target, before, after, message, cause, kernel: kernels[row], unit: kernels[row]?.unit }));
 const worstFirst = kernels.toSorted((a, b) =>
-  !!b.dynamic - !!a.dynamic || b.scratch - a.scratch || b.vgprSpills - a.vgprSpills || b.lds - a.lds);
+  (b.needed > b.granted) - (a.needed > a.granted) || !!b.dynamic - !!a.dynamic
+  || b.scratch - a.scratch || b.vgprSpills - a.vgprSpills || b.lds - a.lds);
 
 /** @type {(title: string, width: number, field: string, sign?: (row: object) => string) => Column} */
 const numeric = (title, width, field, sign = () => "") => ({

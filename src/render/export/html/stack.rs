@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::data::Names;
 use crate::analysis::Kernel;
+use crate::lint::words::brief;
 use crate::need::{Cause, Stacks};
 use crate::program::{CallId, FrameSize, FunctionId, Placement};
 use crate::render::terminal::inert;
@@ -34,7 +34,7 @@ pub struct Functions {
 
 #[derive(Default, Serialize)]
 struct FunctionRow {
-    name: usize,
+    name: String,
     frame: u64,
     /// What to put before the frame's size, or `?` if there is none.
     sign: &'static str,
@@ -52,18 +52,13 @@ impl Functions {
     }
 
     /// `None` for a kernel with no stack and no calls, as most are.
-    pub fn picture<'a>(
-        &mut self,
-        stacks: &Stacks<'a>,
-        kernel: &Kernel,
-        names: &mut Names<'a>,
-    ) -> Option<Picture> {
+    pub fn picture(&mut self, stacks: &Stacks<'_>, kernel: &Kernel) -> Option<Picture> {
         let (program, function) = (stacks.program, kernel.function?);
         let has_stack = kernel.reported.scratch_bytes > 0 || kernel.reported.dynamic_stack == Some(true);
         if !has_stack && program[function].calls.is_empty() {
             return None;
         }
-        let mut row = |id: FunctionId| self.add(id, stacks, names);
+        let mut row = |id: FunctionId| self.add(id, stacks);
         let steps = stacks.deepest_path(function).steps.into_iter().take(MOST_STEPS).map(|step| {
             let remark = match (step.leaves_by_tail_call, step.is_guess, stacks.cycle_of(step.function)) {
                 (true, ..) => "freed by a tail call",
@@ -87,7 +82,7 @@ impl Functions {
     }
 
     /// The row of `root`, which is added with all that it calls if it is not there yet.
-    fn add<'a>(&mut self, root: FunctionId, stacks: &Stacks<'a>, names: &mut Names<'a>) -> usize {
+    fn add(&mut self, root: FunctionId, stacks: &Stacks<'_>) -> usize {
         let mut pending = Vec::new();
         let position = self.reserve(root, &mut pending);
         while let Some((id, position)) = pending.pop() {
@@ -102,7 +97,7 @@ impl Functions {
             }
             calls.sort_unstable();
             calls.dedup_by_key(|&mut (callee, _)| callee);
-            self.rows[position] = FunctionRow { calls, ..FunctionRow::of(id, stacks, names) };
+            self.rows[position] = FunctionRow { calls, ..FunctionRow::of(id, stacks) };
         }
         position
     }
@@ -117,7 +112,7 @@ impl Functions {
 }
 
 impl FunctionRow {
-    fn of<'a>(id: FunctionId, stacks: &Stacks<'a>, names: &mut Names<'a>) -> Self {
+    fn of(id: FunctionId, stacks: &Stacks<'_>) -> Self {
         let function = &stacks.program[id];
         let in_frame = function
             .objects
@@ -128,7 +123,7 @@ impl FunctionRow {
         objects.sort_by_key(|&(_, bytes)| std::cmp::Reverse(bytes));
         objects.truncate(MOST_OBJECTS);
         Self {
-            name: names.id(&function.name),
+            name: inert(&brief(&function.name)).into_owned(),
             frame: function.frame.size.bytes(),
             sign: match function.frame.size {
                 FrameSize::Exact(_) => "",
