@@ -28,7 +28,7 @@ pub enum Limiter {
 }
 
 impl Occupancy {
-    /// Without a `block_size`, the best of those that the kernel allows.
+    /// Without a `block_size`, the kernel may be launched with any that it allows.
     pub(super) fn of(
         figures: &Figures,
         hardware: &Hardware,
@@ -40,10 +40,7 @@ impl Occupancy {
         let by_sgprs = steps.iter().find(|&&(most, _)| sgprs <= most).or(steps.last());
         let waves_in = |threads: u32| threads.clamp(1, MAX_BLOCK_SIZE).div_ceil(figures.wave_size.max(1));
         let largest = waves_in(block_size.or(figures.max_block_size).unwrap_or(MAX_BLOCK_SIZE));
-        let by_groups = |lds_bytes| {
-            let sizes = block_size.map_or(1, waves_in)..=largest;
-            sizes.map(|waves| waves_of_whole_groups(figures, hardware, waves, lds_bytes)).max().unwrap_or(1)
-        };
+        let by_groups = |lds_bytes| waves_by_groups(figures, hardware, (block_size.map_or(1, waves_in), largest), lds_bytes);
         let limits = [
             (hardware.waves_per_simd, Limiter::Hardware),
             (waves_by_vgprs(figures, hardware)?, Limiter::Vgprs),
@@ -76,21 +73,22 @@ fn waves_by_vgprs(figures: &Figures, hardware: &Hardware) -> Option<u32> {
     Some(hardware.vgprs_per_simd(figures.wave_size) / granule / vgprs.div_ceil(granule))
 }
 
-fn waves_of_whole_groups(
-    figures: &Figures,
-    hardware: &Hardware,
-    waves_per_group: u32,
-    lds_bytes: u64,
-) -> u32 {
+/// Only whole work-groups are resident. Like `llc`, this tries the two ends of the range of their waves.
+fn waves_by_groups(figures: &Figures, hardware: &Hardware, (fewest, most): (u32, u32), lds_bytes: u64) -> u32 {
     let simds = simds(figures, hardware);
-    let share = SIMDS / simds;
-    let barriers = if waves_per_group > 1 { Generation::of(hardware).barriers / share } else { u32::MAX };
+    let (share, slots) = (SIMDS / simds, hardware.waves_per_simd * simds);
     let pool = (hardware.lds_pool_bytes / u64::from(share)).max(hardware.lds_bytes);
-    let Some(by_lds) = u32::try_from(pool / lds_bytes.max(1)).ok().filter(|&groups| groups > 0) else {
-        return 1;
+    let groups = |waves: u32| {
+        let barriers = if waves > 1 { Generation::of(hardware).barriers / share } else { u32::MAX };
+        (slots / waves).min(barriers).min(u32::try_from(pool / lds_bytes.max(1)).unwrap_or(u32::MAX))
     };
-    let groups = (hardware.waves_per_simd * simds / waves_per_group).min(barriers).min(by_lds);
-    (groups * waves_per_group).div_ceil(simds)
+    let (small_groups, in_large_groups) = (groups(fewest), groups(most) * most);
+    let waves = match in_large_groups >= small_groups * fewest {
+        true => in_large_groups,
+        // As many groups as the smallest size allows, each grown to fill the slots that are left.
+        false => small_groups * (slots / small_groups).min(most),
+    };
+    waves.div_ceil(simds)
 }
 
 /// A work-group spreads over the two CUs of a WGP, unless it is confined to one.

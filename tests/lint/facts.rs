@@ -61,7 +61,7 @@ fn a_guessed_target_is_a_warning_until_it_is_stated() {
 fn a_stated_depth_bounds_a_recursion() {
     let folder = with_example("recursion");
     let level =
-        numbers_after(&folder.run("llc-22 -mcpu=gfx90a -o - bad.ll"), ".set descend.private_seg_size,");
+        numbers_after(&folder.run("llc-22 -mcpu=gfx90a -o - bad.ll"), ".set .Ldescend.private_seg_size,");
     let level = *level.first().unwrap_or_else(|| panic!("llc-22 gave no frame"));
     let kernel = &explained(&folder, "bad.ll --measure")[0];
     assert_eq!(kernel["needed"], json!({"bytes": level, "bound": "at_least"}));
