@@ -54,7 +54,8 @@ pub fn examine(program: &Program, scope: Scope) -> Vec<(FunctionId, Option<Obsta
         }
         let is_exported = function.linkage != Linkage::Local && !scope.is_whole_program;
         // An alias exports a function under another name.
-let is_entered = !function.is_kernel && (function.address_taken || function.body.is_retained || is_exported);
+        let is_entered =
+            !function.is_kernel && (function.address_taken || function.body.is_retained || is_exported);
         edges.extend(
             leaves.then_some((id.0, outside)).into_iter().chain(is_entered.then_some((outside, id.0))),
         );

@@ -40,7 +40,9 @@ impl Occupancy {
         let by_sgprs = steps.iter().find(|&&(most, _)| sgprs <= most).or(steps.last());
         let waves_in = |threads: u32| threads.clamp(1, MAX_BLOCK_SIZE).div_ceil(figures.wave_size.max(1));
         let largest = waves_in(block_size.or(figures.max_block_size).unwrap_or(MAX_BLOCK_SIZE));
-        let by_groups = |lds_bytes| waves_by_groups(figures, hardware, (block_size.map_or(1, waves_in), largest), lds_bytes);
+        let by_groups = |lds_bytes| {
+            waves_by_groups(figures, hardware, (block_size.map_or(1, waves_in), largest), lds_bytes)
+        };
         let limits = [
             (hardware.waves_per_simd, Limiter::Hardware),
             (waves_by_vgprs(figures, hardware)?, Limiter::Vgprs),
@@ -74,7 +76,12 @@ fn waves_by_vgprs(figures: &Figures, hardware: &Hardware) -> Option<u32> {
 }
 
 /// Only whole work-groups are resident. Like `llc`, this tries the two ends of the range of their waves.
-fn waves_by_groups(figures: &Figures, hardware: &Hardware, (fewest, most): (u32, u32), lds_bytes: u64) -> u32 {
+fn waves_by_groups(
+    figures: &Figures,
+    hardware: &Hardware,
+    (fewest, most): (u32, u32),
+    lds_bytes: u64,
+) -> u32 {
     let simds = simds(figures, hardware);
     let (share, slots) = (SIMDS / simds, hardware.waves_per_simd * simds);
     let pool = (hardware.lds_pool_bytes / u64::from(share)).max(hardware.lds_bytes);

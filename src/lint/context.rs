@@ -127,6 +127,16 @@ impl<'a> Context<'a> {
         format!("a launch gets {} bytes per lane: {reason}", subject.grant.bytes)
     }
 
+    /// The same, with the room that this leaves for what has no bound.
+    pub fn what_is_left(&self, subject: &Subject<'_>) -> String {
+        let (gets, needed) = (self.what_a_launch_gets(subject), subject.kernel.needed);
+        match subject.grant.bytes.checked_sub(needed.bytes).filter(|_| needed.bytes > 0) {
+            Some(0) => format!("{gets}; the known frames take all of that"),
+            Some(spare) => format!("{gets}; the known frames leave {spare} of them"),
+            None => gets,
+        }
+    }
+
     /// How to get `bytes` of stack for a launch, or why that cannot be done.
     pub fn how_to_get(&self, subject: &Subject<'_>, bytes: u64) -> Result<String, String> {
         let runtime = self.options.launch.runtime();

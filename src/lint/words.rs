@@ -63,6 +63,7 @@ pub fn amount(needed: Needed) -> String {
     let qualifier = match needed.bound {
         Bound::Exact => "",
         Bound::Estimate => "about ",
+        Bound::AtLeast if needed.bytes == 0 => return "an unknown amount".into(),
         Bound::AtLeast => "at least ",
     };
     format!("{qualifier}{} bytes", needed.bytes)

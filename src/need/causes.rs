@@ -176,7 +176,7 @@ impl Stacks<'_> {
             self.search(Trust::Direct, |id| {
                 let function = &program[id];
                 let is_candidate = !function.is_kernel && function.norecurse == state;
-                is_candidate && !is_external(function) && self.cycle_of(id).is_none()
+                is_candidate && !is_external(function) && !later.contains(&id) && self.cycle_of(id).is_none()
             })
         };
         Searches {

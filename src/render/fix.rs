@@ -28,7 +28,12 @@ fn pairs(fixed: &Fixed) -> impl Iterator<Item = (&Kernel, &Kernel)> {
 pub fn text(fixed: &Fixed, destination: &str, options: &Options, out: &mut dyn Write) -> io::Result<()> {
     let (functions, kernels) =
         (count(fixed.marked.len(), "function"), count(fixed.marked_kernels.len(), "kernel"));
-    writeln!(out, "Wrote {}, with `norecurse` added to {functions} and {kernels}.", inert(destination))?;
+    let added = match (fixed.marked.len(), fixed.marked_kernels.len()) {
+        (0, 0) => "in which nothing could be marked `norecurse`".into(),
+        (_, 0) => format!("with `norecurse` added to {functions}"),
+        _ => format!("with `norecurse` added to {functions} and {kernels}"),
+    };
+    writeln!(out, "Wrote {}, {added}.", inert(destination))?;
     let mut names = |title: &str, symbols: Vec<&String>| match symbols.len() {
         0 => Ok(()),
         total => writeln!(

@@ -22,10 +22,9 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                 brief(&function.name)
             )
         };
-        let spare = subject.grant.bytes.saturating_sub(subject.kernel.needed.bytes);
-        let draft = Draft::new(format!("{who}allocates {what}, {}", subject.consequence()))
-            .caused_by(program, first, "the compiler does not count this")
-            .note(format!("{}; that leaves {spare} to spare", context.what_a_launch_gets(subject)))
+                let draft = Draft::new(format!("{who}allocates {what}, {}", subject.consequence()))
+            .caused_by(program, first, format!("the compiler does not count {}", what.split(' ').find(|word| word.starts_with('`')).unwrap_or("this")))
+            .note(context.what_is_left(subject))
             .notes((!others.is_empty()).then(|| format!("there are more in {}", names(program, others, NAMES_SHOWN))));
         Some(draft.remedy(remedy))
     })

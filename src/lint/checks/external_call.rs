@@ -32,8 +32,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             };
             Draft::new(format!("calls {listed}, which {is} not defined here, {consequence}")).remedy(remedy)
         };
-        let spare = subject.grant.bytes.saturating_sub(subject.kernel.needed.bytes);
-        let room = format!("{}; that leaves {spare} for frames not seen here", context.what_a_launch_gets(subject));
+        let room = context.what_is_left(subject);
         Some(draft.caused_by(program, first, "the compiler does not know this callee's stack").note(room))
     })
 }

@@ -28,7 +28,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                 }))
                 .notes((!parts.is_empty()).then(|| format!("it holds {}", list(described, parts.len(), 5))));
         if let Some(largest) = parts.first() {
-            draft = draft.at(largest.location, format!("{} bytes of LDS", largest.bytes));
+            draft = draft.at(largest.location, format!("`{}` takes {} bytes", largest.name, largest.bytes));
         }
         Some(
             draft

@@ -37,7 +37,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let draft = Draft::new(message)
             .along(program, &path)
             .at(user.location.as_ref(), "reached through an indirect call")
-            .at(variable.location.as_ref(), "not allocated")
+            .at(variable.location.as_ref(), format!("{name} is not allocated"))
             .note(format!(
                 "the kernel gets {} bytes of LDS: this release does not look into the callees of a function whose address is taken",
                 subject.reported.lds_bytes

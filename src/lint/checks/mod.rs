@@ -46,6 +46,9 @@ fn with_objects(draft: Draft, program: &Program, function: FunctionId) -> Draft 
         (name, bytes) => format!("`{name}` ({bytes} bytes)"),
     });
     draft
-        .at(largest.location.as_ref(), format!("{} bytes of stack", largest.bytes.unwrap_or(0)))
+        .at(
+            largest.location.as_ref(),
+            format!("`{}` takes {} bytes", largest.name, largest.bytes.unwrap_or(0)),
+        )
         .note(format!("the frame of {} holds {}", quoted(&function.name), list(described, objects.len(), 3)))
 }

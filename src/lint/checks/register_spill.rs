@@ -51,7 +51,7 @@ fn advise(draft: Draft, context: &Context<'_>, subject: &Subject<'_>, vgprs: u32
     let enough = vgprs.saturating_add(spills).min(budget(1));
     let is_at_bound = vgprs.saturating_add(context.hardware.vgpr_granule(reported.wave_size)) > has;
     draft.remedy(match roomier.find(|&threads| budget(threads) >= enough) {
-        _ if !is_at_bound => "the launch bound is not what limits it: look for a waves-per-EU request, such as a second argument of `__launch_bounds__`, or for calls".into(),
+        _ if !is_at_bound => "the launch bound is not what limits it: look for a waves-per-EU request, such as a second argument of `__launch_bounds__`, for calls, or for -O0".into(),
         Some(threads) => format!("if its blocks have at most {threads} threads, `__launch_bounds__({threads})` gives it {} VGPRs", budget(threads)),
         None => "no launch bound gives it more: keep fewer values live, with smaller tiles or less unrolling".into(),
     })

@@ -14,13 +14,19 @@ pub struct Sources(FxHashMap<std::path::PathBuf, Vec<String>>);
 
 impl Sources {
     /// The line at `location` and the part of it to underline, if the file is on this machine.
-    pub fn excerpt(&mut self, location: &Location) -> Option<(&str, Range<usize>)> {
+    /// Where it has no column, that is the last word of `name`.
+    pub fn excerpt(&mut self, location: &Location, name: &str) -> Option<(&str, Range<usize>)> {
         // Sources often travel without the folder that they were built in.
         let as_built = Path::new(&*location.directory).join(&*location.file);
         let path = if as_built.exists() { as_built } else { (*location.file).into() };
         let lines = self.0.entry(path).or_insert_with_key(|path| read_lines(path).unwrap_or_default());
         let line = lines.get((location.line as usize).checked_sub(1)?)?;
-        Some((line, underlined(line, location.column as usize)))
+        Some((
+            line,
+            at_column(line, location.column as usize)
+                .or_else(|| at_name(line, name))
+                .unwrap_or_else(|| whole(line)),
+        ))
     }
 }
 
@@ -30,13 +36,27 @@ fn read_lines(path: &Path) -> Option<Vec<String>> {
     Some(String::from_utf8_lossy(&bytes).lines().map(str::to_owned).collect())
 }
 
-/// The word at `column`, which counts bytes from 1. Without a column, the whole line.
-fn underlined(line: &str, column: usize) -> Range<usize> {
-    let Some((start, rest)) = column.checked_sub(1).and_then(|start| Some((start, line.get(start..)?)))
-    else {
-        let start = line.len() - line.trim_start().len();
-        return start..line.trim_end().len().max(start);
-    };
-    let word = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
-    start..start + word.max(rest.chars().next().map_or(0, char::len_utf8))
+fn ends_word(character: char) -> bool {
+    !character.is_alphanumeric() && character != '_'
+}
+
+/// The word at `column`, which counts bytes from 1.
+fn at_column(line: &str, column: usize) -> Option<Range<usize>> {
+    let start = column.checked_sub(1)?;
+    let rest = line.get(start..)?;
+    Some(start..start + rest.find(ends_word).unwrap_or(rest.len()).max(rest.chars().next()?.len_utf8()))
+}
+
+fn at_name(line: &str, name: &str) -> Option<Range<usize>> {
+    let word = name.rsplit(ends_word).find(|word| !word.is_empty())?;
+    let mut spans = line.match_indices(word).map(|(start, _)| start..start + word.len());
+    spans.find(|span| {
+        line[..span.start].chars().next_back().is_none_or(ends_word)
+            && line[span.end..].chars().next().is_none_or(ends_word)
+    })
+}
+
+fn whole(line: &str) -> Range<usize> {
+    let start = line.len() - line.trim_start().len();
+    start..line.trim_end().len().max(start)
 }

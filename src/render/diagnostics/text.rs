@@ -8,7 +8,7 @@ use annotate_snippets::{AnnotationKind, Group, Origin, Renderer, Snippet};
 use super::excerpt::Sources;
 use super::fold::fold;
 use crate::analysis::Report;
-use crate::lint::words::{brief, list, quoted};
+use crate::lint::words::{brief, list, quoted, without_template_arguments};
 use crate::lint::{Finding, Level};
 use crate::render::context::{write_assumptions, write_notes};
 use crate::render::terminal::{BAD, CAUTION, GOOD, count, inert, paint, width};
@@ -106,7 +106,9 @@ fn diagnostic(group: &[&Finding], sources: &mut Sources) -> Group<'static> {
     let place = format!("{} ({})", finding.source, finding.target);
     let place =
         plain(if finding.source.contains(&finding.target.processor) { &finding.source } else { &place });
-    diagnostic = match finding.location.as_ref().map(|location| (location, sources.excerpt(location))) {
+    let subject = without_template_arguments(&brief(&finding.subject));
+    let name = finding.label.split('`').nth(1).unwrap_or(&subject);
+    diagnostic = match finding.location.as_ref().map(|location| (location, sources.excerpt(location, name))) {
         Some((location, Some((line, span)))) => diagnostic.element(
             Snippet::source(line.to_owned())
                 .path(plain(&location.file))

@@ -102,7 +102,7 @@ fn write_step(
         FrameSize::Unknown | FrameSize::Between { .. } if is_stated => Some("by your facts".into()),
         FrameSize::Unknown if !function.is_defined => Some("not defined here".into()),
         FrameSize::Between { least, most: Some(most) } => Some(format!("between {least} and {most} bytes")),
-        FrameSize::Between { most: None, .. } => Some("or more".into()),
+        FrameSize::Between { most: None, .. } => Some("perhaps more than the machine code shows".into()),
         _ => None,
     };
     let route = match call {
