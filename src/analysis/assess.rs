@@ -74,7 +74,10 @@ fn recovered(stacks: &Stacks<'_>, function: FunctionId, reported: &Figures, gues
     }
     // The descriptor also counts frames that a tail call has freed, and perhaps a guess.
     let may_overstate = stacks.reaches_tail_call(function) || described.bound == Bound::Estimate;
-    match (stacks.only_frames_are_hidden(function) && described.bound != Bound::AtLeast, may_overstate) {
+    let counts_all = stacks.only_frames_are_hidden(function)
+        && !stacks.reaches_unseen_call(function)
+        && described.bound != Bound::AtLeast;
+    match (counts_all, may_overstate) {
         (true, true) if stacks.call_assumed_in(function, reported).is_none() => {
             Needed { bound: Bound::Estimate, ..described }
         }

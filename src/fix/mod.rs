@@ -5,7 +5,7 @@ mod proof;
 pub use proof::Obstacle;
 use proof::{Scope, examine};
 
-use crate::analysis::{Options, Unit, predicted_unit};
+use crate::analysis::{Options, Unit, follow_compiler, predicted_unit};
 use crate::input::Item;
 use crate::program::FunctionId;
 use crate::worker::{Ir, Llvm};
@@ -75,7 +75,7 @@ fn before_and_after(
     };
     options.ir.measure = true;
     let has_own_llc = options.ir.llc.is_some();
-    let failure = match unit(item.bytes, &options) {
+    let failure = match follow_compiler(&mut options.ir).and_then(|()| unit(item.bytes, &options)) {
         // A program that the user named and that does not work is their error to see.
         Err(failure) if has_own_llc => return Err(failure),
         Err(failure) => failure,
@@ -87,6 +87,8 @@ fn before_and_after(
     notes.push(format!(
         "the figures are predicted, as the result could not be checked by compiling it: {failure}"
     ));
+    let release =
+        options.ir.compiler.take().filter(|_| has_own_llc).map_or(release, |compiler| compiler.value);
     (options.ir.measure, options.ir.llc, options.ir.llvm) = (false, None, Some(release));
     Ok((unit(item.bytes, &options)?, unit(fixed, &options)?))
 }

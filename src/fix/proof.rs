@@ -32,11 +32,10 @@ pub enum Obstacle {
 /// For each definition that lacks `norecurse`, what stands in the way of adding it, if anything.
 pub fn examine(program: &Program, scope: Scope) -> Vec<(FunctionId, Option<Obstacle>)> {
     let outside = program.functions.len();
-    let mut edges = Vec::new();
+    let mut edges: Vec<(usize, usize)> = program.direct_calls().collect();
     for id in program.ids() {
         let function = &program[id];
         let mut leaves = !has_final_body(function, scope);
-        edges.extend(function.direct_callees().map(|callee| (id.0, callee.0)));
         for call in &function.calls {
             match &call.callee {
                 Callee::Direct(_) => {}

@@ -208,6 +208,5 @@ pub fn on_cycles(nodes: usize, edges: impl Iterator<Item = (usize, usize)>) -> V
 
 /// For each function, whether it can reach itself without calling a pointer.
 pub fn on_direct_cycles(program: &Program) -> Vec<bool> {
-    let calls = program.ids().flat_map(|id| program[id].direct_callees().map(move |callee| (id.0, callee.0)));
-    on_cycles(program.functions.len(), calls)
+    on_cycles(program.functions.len(), program.direct_calls())
 }

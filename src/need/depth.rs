@@ -22,6 +22,8 @@ pub(super) struct Doubts {
     pub approximate: bool,
     /// Not a doubt about the need, but a reason for the reported size to be larger.
     pub tail_call: bool,
+    /// A reason for it to be smaller: a call in inline assembly, or one that only a linker resolved.
+    pub unseen_call: bool,
 }
 
 impl Doubts {
@@ -41,6 +43,7 @@ impl Doubts {
         self.estimate |= other.estimate;
         self.approximate |= other.approximate;
         self.tail_call |= other.tail_call;
+        self.unseen_call |= other.unseen_call;
     }
 }
 
@@ -146,6 +149,7 @@ fn own(program: &Program, id: FunctionId, facts: &Facts, graph: &Graph) -> Depth
     let mut doubts = Doubts {
         approximate: function.linkage == Linkage::Replaceable && !function.is_kernel,
         unbounded: function.body.assembly_calls.iter().any(|call| call.callee.is_none()),
+        unseen_call: !function.body.assembly_calls.is_empty(),
         ..Doubts::default()
     };
     let size = function.frame.size;
@@ -165,6 +169,7 @@ fn own(program: &Program, id: FunctionId, facts: &Facts, graph: &Graph) -> Depth
     }
     for (index, call) in function.calls.iter().enumerate() {
         doubts.tail_call |= call.is_tail;
+        doubts.unseen_call |= call.linked_later == Some(true);
         match call.callee {
             Callee::Direct(_) => {}
             Callee::Alias { replaceable, .. } => doubts.approximate |= replaceable,

@@ -109,6 +109,11 @@ impl<'a> Stacks<'a> {
         self.widest().of(function).doubts.tail_call
     }
 
+    /// Whether it reaches a call whose callee the compiler cannot have counted.
+    pub fn reaches_unseen_call(&self, function: FunctionId) -> bool {
+        self.widest().of(function).doubts.unseen_call
+    }
+
     /// The recursion that `function` is part of, by calls whose targets are known.
     pub fn cycle_of(&self, function: FunctionId) -> Option<&Cycle> {
         self.known.cycle_of(function)

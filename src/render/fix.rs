@@ -13,11 +13,10 @@ use crate::analysis::{Kernel, Options};
 use crate::fix::{Fixed, Obstacle};
 use crate::lint::words::{brief, list, quoted};
 use crate::problem::Problem;
+use crate::target::BUILT_IN_RELEASE;
 
 const KERNELS_SHOWN: usize = 20;
 const NAMES_SHOWN: usize = 6;
-/// The release of the LLVM that the worker links.
-const WRITTEN_BY: u32 = 22;
 
 fn pairs(fixed: &Fixed) -> impl Iterator<Item = (&Kernel, &Kernel)> {
     let after: FxHashMap<&str, &Kernel> =
@@ -124,10 +123,12 @@ fn advice(fixed: &Fixed, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "  the functions that are `internal` and only called directly.")?;
     let made_by = fixed.before.producer.as_ref().and_then(|producer| producer.release);
     let modelled = fixed.before.toolchain.as_ref().map(|toolchain| toolchain.llvm.value);
-    if let Some(older) = made_by.into_iter().chain(modelled).min().filter(|&release| release < WRITTEN_BY) {
+    if let Some(older) =
+        made_by.into_iter().chain(modelled).min().filter(|&release| release < BUILT_IN_RELEASE)
+    {
         writeln!(
             out,
-            "  The output is LLVM {WRITTEN_BY} IR, which LLVM {older} may not read. With that release, take the second way,"
+            "  The output is LLVM {BUILT_IN_RELEASE} IR, which LLVM {older} may not read. With that release, take the second way,"
         )?;
         writeln!(out, "  or add the attribute to the functions that `--format json` lists under `marked`.")?;
     }

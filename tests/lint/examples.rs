@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::support::{Folder, Outcome, SCRATCHLINT, repository};
-use crate::{findings, text};
+use crate::{TRIPLE, findings, text};
 
 /// What a bad example draws besides its own lint.
 const ALSO: [(&str, &str); 2] =
@@ -71,5 +71,36 @@ fn a_bad_example_draws_its_lint_and_no_stray_one() {
 fn a_good_example_is_quiet() {
     for rule in rules() {
         assert_eq!(drawn(&rule, "good.ll"), BTreeSet::new(), "{rule}");
+    }
+}
+
+#[test]
+fn the_other_stale_attributes() {
+    let body = r#"{ call void asm sideeffect "", "~{a3}"() ret void }"#;
+    let leaf = |attributes| format!("define void @f() noinline norecurse {attributes} {body}");
+    let flag = "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"amdhsa_code_object_version\", i32 400}";
+    let cases = [
+        (leaf(r#""amdgpu-agpr-alloc"="0""#), "", Some("but it uses AGPRs")),
+        (leaf(r#""amdgpu-agpr-alloc"="4""#), "", None),
+        (leaf(r#""amdgpu-agpr-alloc"="4""#), "--llvm 19", Some("LLVM 19 ignores")),
+        (leaf(r#""amdgpu-flat-work-group-size"="1,256""#), "", Some("up to 256, but the kernel allows 1024")),
+        (leaf(r#""amdgpu-flat-work-group-size"="256,1""#), "", Some("LLVM 22 ignores")),
+        (leaf("") + flag, "--llvm 18", Some("LLVM 18 ignores the module flag")),
+        (leaf("") + flag, "--llvm 19", None),
+    ];
+    let folder = Folder::new();
+    for (code, options, expected) in cases {
+        folder.write(
+            "k.ll",
+            format!("{TRIPLE}define amdgpu_kernel void @k() {{ call void @f() ret void }}\n{code}"),
+        );
+        let found = findings(&folder, &format!("k.ll --cpu gfx942 {options}"));
+        let summaries: Vec<&str> = found.iter().map(|finding| text(&finding["summary"])).collect();
+        match expected {
+            Some(words) => {
+                assert!(summaries.len() == 1 && summaries[0].contains(words), "{code}: {summaries:?}")
+            }
+            None => assert!(summaries.is_empty(), "{code}: {summaries:?}"),
+        }
     }
 }

@@ -101,3 +101,14 @@ fn it_works_in_a_pipe_and_refuses_compiled_code() {
     assert!(folder.scratchlint("fix bad.o -o out.ll").exits(2).stderr.contains("compiled code"));
     assert!(!folder.path("out.ll").exists());
 }
+
+#[test]
+fn for_another_release_it_says_what_was_checked_and_what_was_written() {
+    let folder = with_example("needless-dynamic-stack");
+    let predicted = folder.scratchlint("fix bad.ll -o out.ll --llvm 16 --cov 4").exits(0).stdout;
+    for words in ["16384 → 0", "the figures are predicted", "which LLVM 16 may not read"] {
+        assert!(predicted.contains(words), "{predicted}");
+    }
+    let measured = folder.scratchlint("fix bad.ll -o out.ll --llc llc-19").exits(0).stdout;
+    assert!(measured.contains("yes → no") && measured.contains("measured for LLVM 19"), "{measured}");
+}

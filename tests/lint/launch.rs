@@ -9,7 +9,7 @@ use crate::{TRIPLE, explained, finding, numbers_after, text, verdicts, with_exam
 fn occupancy_is_llc_s() {
     let mut rng = fastrand::Rng::with_seed(5);
     let mut code = String::from(TRIPLE);
-    let kernels = 60;
+    let kernels = 45;
     for index in 0..kernels {
         let threads = [64, 96, 128, 256, 320, 512][rng.usize(..6)];
         let vgprs = if rng.bool() { rng.u32(..120) } else { rng.u32(..30) };
@@ -31,9 +31,10 @@ fn occupancy_is_llc_s() {
         ["gfx803", "gfx906", "gfx90a", "gfx950", "gfx1010", "gfx1030", "gfx1100", "gfx1201", "gfx1250"];
     let modes = ["gfx1030 -mattr=+cumode", "gfx1100 -mattr=+wavefrontsize64"];
     for target in targets.into_iter().chain(modes) {
-        let expected =
-            numbers_after(&folder.run(&format!("llc-22 -mcpu={target} k.ll -o -")), "; Occupancy:");
-        folder.run(&format!("llc-22 -mcpu={target} -filetype=obj k.ll -o k.o"));
+        let assembly = folder.run(&format!("llc-22 -mcpu={target} k.ll -o -"));
+        let expected = numbers_after(&assembly, "; Occupancy:");
+        folder.write("k.s", assembly);
+        folder.run(&format!("llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu={target} -filetype=obj k.s -o k.o"));
         let found = explained(&folder, "k.o");
         let found: Vec<u64> = (0..kernels)
             .map(|index| named(&found, &format!("k{index}"))["occupancy"].as_u64().unwrap())

@@ -18,7 +18,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             "move the alloca to the function's entry block, where it becomes part of the frame".into()
         } else {
             format!(
-                "use an array of the largest size needed, or state the most that it takes in scratchlint.toml, as `facts.allocas.{:?} = 512`",
+                "use an array of the largest size needed, or state the most that it takes in scratchlint.toml, as `facts.allocas.{:?} = BYTES`",
                 brief(&function.name)
             )
         };

@@ -26,7 +26,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                 "this is a device library function: lint the IR after those libraries are linked in".into()
             } else {
                 format!(
-                    "link the definition in before code generation (`--link` checks files together), or state its stack in scratchlint.toml, as `facts.frames.{:?} = 256`",
+                    "link the definition in before code generation (`--link` checks files together), or state its stack in scratchlint.toml, as `facts.frames.{:?} = BYTES`",
                     brief(&callee.name)
                 )
             };

@@ -57,7 +57,7 @@ fn growing(
     Draft::new(format!("{trip}: each level takes {} bytes of stack, and {fit}", cycle.level_bytes))
         .note(context.what_a_launch_gets(subject))
         .remedy(format!(
-            "write it as a loop, or have its depth checked by stating it in scratchlint.toml, as `facts.depths.{name:?} = {depth}`{}",
+            "write it as a loop, or have its depth checked with `facts.depths.{name:?} = LEVELS` in scratchlint.toml{}",
             deeper.unwrap_or_default()
         ))
 }

@@ -3,6 +3,7 @@
 use crate::launch::{MAX_BLOCK_SIZE, largest_block, vgpr_budget};
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
+use crate::lint::words::quoted;
 use crate::need::CauseKind;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
@@ -26,6 +27,14 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             draft = (draft.along(stacks.program, &cause.path))
                 .at(cause.location(stacks.program), "this call")
                 .note(format!("an {} is charged the registers of the module's hungriest function", cause.kind.label()));
+        }
+        let measured = context.unit.prediction.as_ref().zip(context.graph(subject));
+        let hungriest = measured.and_then(|(prediction, (stacks, kernel))| {
+            let callee = prediction[kernel].registers.filter(|registers| registers.from != kernel)?.from;
+            Some(&stacks.program[callee].name)
+        });
+        if let Some(name) = hungriest {
+            draft = draft.note(format!("they are the registers of {}", quoted(name))).about(name);
         }
         let remedy = format!("launch at most {allowed} threads and say so with `__launch_bounds__({allowed})`, or make the callees use fewer registers");
         Some(draft.remedy(remedy).weight(vgprs.into()))

@@ -51,6 +51,12 @@ pub fn describe(stacks: &Stacks<'_>, cause: &Cause, function: FunctionId, kernel
     }
 }
 
+/// What machine code leaves open beside the causes that it shows.
+pub fn caveat(stacks: &Stacks<'_>, causes: &Causes, function: FunctionId) -> Option<&'static str> {
+    (causes.list.last()?.kind < CauseKind::MissingNorecurse && stacks.hides_norecurse(function))
+        .then_some("the machine code cannot tell whether other callees also lack `norecurse`")
+}
+
 pub fn write(
     stacks: &Stacks<'_>,
     causes: &Causes,
@@ -77,6 +83,9 @@ pub fn write(
                 paint(CAUTION, of_kind[0].kind.label())
             )?;
         }
+    }
+    if let Some(caveat) = caveat(stacks, causes, function) {
+        writeln!(out, "    {}", paint(FAINT, caveat))?;
     }
     if causes.is_cut_short {
         writeln!(

@@ -23,6 +23,7 @@ struct Explained<'a> {
     kernel: KernelJson<'a>,
     causes: Vec<CauseJson<'a>>,
     causes_cut_short: bool,
+    caveat: Option<&'static str>,
     deepest_path: Vec<StepJson<'a>>,
     /// What `needed` has beyond the steps of `deepest_path`.
     unlisted_bytes: u64,
@@ -106,6 +107,7 @@ fn explain<'a>(
         kernel: KernelJson::new(unit, kernel),
         causes: Vec::new(),
         causes_cut_short: false,
+        caveat: None,
         deepest_path: Vec::new(),
         unlisted_bytes: kernel.needed.bytes,
         assumed_bytes: 0,
@@ -131,6 +133,7 @@ fn explain<'a>(
     let causes = stacks.causes(function, reported);
     explained.causes = causes.list.iter().map(|found| cause(stacks, found, function, kernel)).collect();
     explained.causes_cut_short = causes.is_cut_short;
+    explained.caveat = super::causes::caveat(stacks, &causes, function);
     for found in &stacks.deepest_path(function).steps {
         explained.deepest_path.push(step(stacks.program, found));
         explained.unlisted_bytes =

@@ -12,7 +12,7 @@ use crate::launch::Limiter;
 use crate::lint::guess::guesses;
 use crate::lint::lds;
 use crate::lint::words::{amount, brief, device_total};
-use crate::need::{Bound, CauseKind, Stacks};
+use crate::need::{Bound, Stacks};
 use crate::program::FunctionId;
 use crate::render::context::{assumptions, write_notes};
 use crate::render::terminal::{BAD, CAUTION, FAINT, STRONG, count, inert, paint};
@@ -170,21 +170,15 @@ impl Page<'_> {
             frames::write(stacks, &path, kernel.needed.bytes, self.all, out)?;
         }
         let causes = stacks.causes(function, &kernel.reported);
-        let Some(last) = causes.list.last() else { return Ok(()) };
+        if causes.list.is_empty() {
+            return Ok(());
+        }
         let title = match kernel.reported.dynamic_stack {
             Some(true) => "Why the stack is dynamic",
             _ => "What the compiler could not count",
         };
         heading(title, out)?;
-        causes::write(stacks, &causes, (function, kernel), self.all, out)?;
-        if last.kind < CauseKind::MissingNorecurse && stacks.hides_norecurse(function) {
-            writeln!(
-                out,
-                "    {}",
-                paint(FAINT, "The machine code cannot tell whether other callees also lack `norecurse`.")
-            )?;
-        }
-        Ok(())
+        causes::write(stacks, &causes, (function, kernel), self.all, out)
     }
 
     fn lds(&self, out: &mut dyn Write) -> io::Result<()> {
