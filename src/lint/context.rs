@@ -142,7 +142,9 @@ impl<'a> Context<'a> {
         let runtime = self.options.launch.runtime();
         let most = runtime.largest_stack(self.hardware, subject.reported.wave_size);
         if !subject.is_dynamic() {
-            Err("no stack limit helps, as runtimes apply it only to a kernel marked as having a dynamic stack".into())
+            Err("no stack limit helps, as runtimes apply it only to a kernel marked as having a dynamic \
+                 stack"
+                .into())
         } else if bytes > most {
             Err(format!("no stack limit helps, as {runtime} gives a dynamic stack at most {most} bytes"))
         } else {

@@ -20,6 +20,11 @@ pub fn quoted(symbol: &str) -> String {
     format!("`{}`", brief(symbol))
 }
 
+/// The name as a key of `[facts]`: quoted, and a glob where it is abridged.
+pub fn fact_key(symbol: &str) -> String {
+    format!("{:?}", brief(symbol).replace('…', "*"))
+}
+
 /// `a::b<int>::c<2>` becomes `a::b<…>::c<…>`.
 pub fn without_template_arguments(name: &str) -> String {
     let mut kept = String::new();
@@ -152,7 +157,8 @@ pub fn dynamic_allocation(function: &Function) -> (String, bool) {
 pub fn undecided(program: &Program, cause: &Cause) -> String {
     match cause.call {
         Some(_) => format!(
-            "the machine code cannot tell whether a callee such as {} lacks `norecurse` or was linked in from another object",
+            "the machine code cannot tell whether a callee such as {} lacks `norecurse` or was \
+             linked in from another object",
             quoted(&program[cause.function()].name)
         ),
         None => "the machine code cannot tell why".into(),

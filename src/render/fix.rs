@@ -128,7 +128,8 @@ fn advice(fixed: &Fixed, out: &mut dyn Write) -> io::Result<()> {
     {
         writeln!(
             out,
-            "  The output is LLVM {BUILT_IN_RELEASE} IR, which LLVM {older} may not read. With that release, take the second way,"
+            "  The output is LLVM {BUILT_IN_RELEASE} IR, which LLVM {older} may not read. With that \
+             release, take the second way,"
         )?;
         writeln!(out, "  or add the attribute to the functions that `--format json` lists under `marked`.")?;
     }

@@ -63,7 +63,8 @@ fn what_another_module_could_re_enter_needs_the_whole_program() {
         define internal void @hidden() { call void @outside() ret void }
         define weak void @replaceable() { ret void }
         define amdgpu_kernel void @k() {
-          call void @exported() call void @callback() call void @aliased() call void @hidden() call void @replaceable()
+          call void @exported() call void @callback() call void @aliased()
+          call void @hidden() call void @replaceable()
           ret void
         }";
     folder.write("in.ll", format!("{TRIPLE}{functions}"));

@@ -61,6 +61,7 @@ fn numbers_after(assembly: &str, marker: &str) -> Vec<u64> {
 /// Instructions that keep `bytes` on the stack.
 fn buffer(bytes: u64) -> String {
     format!(
-        "%buffer = alloca [{bytes} x i8], align 4, addrspace(5)\ncall void asm sideeffect \"; $0\", \"v\"(ptr addrspace(5) %buffer)\n"
+        "%buffer = alloca [{bytes} x i8], align 4, addrspace(5)
+        call void asm sideeffect \"; $0\", \"v\"(ptr addrspace(5) %buffer)\n"
     )
 }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::support::{Folder, repository};
-use crate::{TRIPLE, findings, with_example};
+use crate::{TRIPLE, buffer, findings, with_example};
 
 #[test]
 fn each_lint_on_its_bad_example() {
@@ -41,8 +41,9 @@ fn the_call_graph_for_graphviz() {
 fn five_hundred_instantiations_print_once() {
     let mut code = String::from(TRIPLE);
     for size in 1..=500 {
-        writeln!(code, "define void @_Z6helperILi{size}EEvv() noinline {{ call void asm sideeffect \"\", \"\"() ret void }}").unwrap();
-        writeln!(code, "define amdgpu_kernel void @_Z4gemmILi{size}EEvv() {{ call void @_Z6helperILi{size}EEvv() ret void }}").unwrap();
+        let (helper, kernel) = (format!("@_Z6helperILi{size}EEvv"), format!("@_Z4gemmILi{size}EEvv"));
+        writeln!(code, "define void {helper}() noinline {{ {} ret void }}", buffer(size)).unwrap();
+        writeln!(code, "define amdgpu_kernel void {kernel}() {{ call void {helper}() ret void }}").unwrap();
     }
     let folder = Folder::new();
     folder.write("k.ll", code);

@@ -34,9 +34,14 @@ fn describe(program: &Program, function: FunctionId) -> Draft {
         if object.name.is_empty() { "an alloca".into() } else { format!("the alloca `{}`", object.name) };
     let others = misplaced(program, function).count() - 1;
     let (owner, space) = (quoted(&program[function].name), object.address_space);
-    Draft::new(format!("{what} in {owner} is in address space {space}, but the stack is address space {PRIVATE}"))
-        .at(object.location.as_ref(), "allocated here")
-        .note("depending on its release, LLVM rejects the module or fails during instruction selection")
-        .notes((others > 0).then(|| format!("the function has {others} more of these")))
-        .remedy("write `alloca …, addrspace(5)` and `addrspacecast` the result; a front end gets the 5 from the data layout's `A5`")
+    Draft::new(format!(
+        "{what} in {owner} is in address space {space}, but the stack is address space {PRIVATE}"
+    ))
+    .at(object.location.as_ref(), "allocated here")
+    .note("depending on its release, LLVM rejects the module or fails during instruction selection")
+    .notes((others > 0).then(|| format!("the function has {others} more of these")))
+    .remedy(
+        "write `alloca …, addrspace(5)` and `addrspacecast` the result; a front end gets the 5 from \
+             the data layout's `A5`",
+    )
 }

@@ -15,15 +15,23 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let (scratch, what) = (subject.reported.scratch_bytes, largest.what(program));
         let more = if guesses.len() > 1 { ", and for dynamic allocas" } else { "" };
         let are = if context.unit.toolchain.is_some() { "are" } else { "appear to be" };
-        let draft = Draft::new(format!("{total} of its {scratch} bytes of scratch {are} the compiler's guess for {what}{more}"))
-            .along(program, &largest.path)
-            .at(largest.location(program), format!("assumed to take {} bytes", largest.bytes))
-            .note(format!("the kernel needs {}", amount(subject.kernel.needed)))
-            .notes(context.device_scratch(subject).map(|total| format!("it is given {}", device_total(&total))))
-            .notes(tail_call_advice(program, largest));
+        let draft = Draft::new(format!(
+            "{total} of its {scratch} bytes of scratch {are} the compiler's guess for {what}{more}"
+        ))
+        .along(program, &largest.path)
+        .at(largest.location(program), format!("assumed to take {} bytes", largest.bytes))
+        .note(format!("the kernel needs {}", amount(subject.kernel.needed)))
+        .notes(context.device_scratch(subject).map(|total| format!("it is given {}", device_total(&total))))
+        .notes(tail_call_advice(program, largest));
         let remedy = match largest.kind {
-            Guessed::Call(_) => "remove the cause that `scratchlint why` names, or set the guess with `-mllvm -amdgpu-assume-external-call-stack-size=N`",
-            Guessed::DynamicAlloca => "give the alloca a fixed size in the entry block, or set the guess with `-mllvm -amdgpu-assume-dynamic-stack-object-size=N`",
+            Guessed::Call(_) => {
+                "remove the cause that `scratchlint why` names, or set the guess with `-mllvm \
+                 -amdgpu-assume-external-call-stack-size=N`"
+            }
+            Guessed::DynamicAlloca => {
+                "give the alloca a fixed size in the entry block, or set the guess with `-mllvm \
+                 -amdgpu-assume-dynamic-stack-object-size=N`"
+            }
         };
         Some(draft.remedy(remedy).about(&program[largest.path.last().function].name).weight(total))
     })

@@ -2,7 +2,7 @@
 
 use crate::lint::context::{Context, NAMES_SHOWN, names};
 use crate::lint::draft::{Draft, Drafts};
-use crate::lint::words::{brief, dynamic_allocation, quoted};
+use crate::lint::words::{dynamic_allocation, fact_key, quoted};
 use crate::need::CauseKind;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
@@ -13,19 +13,31 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let (&first, others) = owners.split_first()?;
         let function = &program[first.function()];
         let (what, is_constant) = dynamic_allocation(function);
-        let who = if first.function() == kernel { String::new() } else { format!("{} ", quoted(&function.name)) };
+        let who =
+            if first.function() == kernel { String::new() } else { format!("{} ", quoted(&function.name)) };
         let remedy = if is_constant {
             "move the alloca to the function's entry block, where it becomes part of the frame".into()
         } else {
             format!(
-                "use an array of the largest size needed, or state the most that it takes in scratchlint.toml, as `facts.allocas.{:?} = BYTES`",
-                brief(&function.name)
+                "use an array of the largest size needed, or state the most that it takes in \
+                 scratchlint.toml, as `facts.allocas.{} = BYTES`",
+                fact_key(&function.name)
             )
         };
-                let draft = Draft::new(format!("{who}allocates {what}, {}", subject.consequence()))
-            .caused_by(program, first, format!("the compiler does not count {}", what.split(' ').find(|word| word.starts_with('`')).unwrap_or("this")))
+        let draft = Draft::new(format!("{who}allocates {what}, {}", subject.consequence()))
+            .caused_by(
+                program,
+                first,
+                format!(
+                    "the compiler does not count {}",
+                    what.split(' ').find(|word| word.starts_with('`')).unwrap_or("this")
+                ),
+            )
             .note(context.what_is_left(subject))
-            .notes((!others.is_empty()).then(|| format!("there are more in {}", names(program, others, NAMES_SHOWN))));
+            .notes(
+                (!others.is_empty())
+                    .then(|| format!("there are more in {}", names(program, others, NAMES_SHOWN))),
+            );
         Some(draft.remedy(remedy))
     })
 }

@@ -2,7 +2,7 @@
 
 use crate::lint::context::{Context, NAMES_SHOWN, names};
 use crate::lint::draft::{Draft, Drafts};
-use crate::lint::words::brief;
+use crate::lint::words::fact_key;
 use crate::need::CauseKind;
 
 /// How the names of ROCm's device libraries begin.
@@ -18,16 +18,24 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let (listed, consequence) = (names(program, &callees, NAMES_SHOWN), subject.consequence());
         let draft = if callee.is_defined && context.unit.toolchain.is_none() {
             Draft::new(format!("calls {listed} in another object, {consequence}"))
-                .note(format!("the linker does not update the descriptor, which says {} bytes", subject.reported.scratch_bytes))
-                .remedy("link the device code as IR (`-fgpu-rdc`, or `-flto`), so that the compiler sees the callee")
+                .note(format!(
+                    "the linker does not update the descriptor, which says {} bytes",
+                    subject.reported.scratch_bytes
+                ))
+                .remedy(
+                    "link the device code as IR (`-fgpu-rdc`, or `-flto`), so that the compiler sees \
+                     the callee",
+                )
         } else {
             let is = if callees.len() == 1 { "is" } else { "are" };
             let remedy = if DEVICE_LIBRARIES.iter().any(|prefix| callee.name.starts_with(prefix)) {
                 "this is a device library function: lint the IR after those libraries are linked in".into()
             } else {
                 format!(
-                    "link the definition in before code generation (`--link` checks files together), or state its stack in scratchlint.toml, as `facts.frames.{:?} = BYTES`",
-                    brief(&callee.name)
+                    "link the definition in before code generation (`--link` checks files \
+                     together), or state its stack in scratchlint.toml, as `facts.frames.{} = \
+                     BYTES`",
+                    fact_key(&callee.name)
                 )
             };
             Draft::new(format!("calls {listed}, which {is} not defined here, {consequence}")).remedy(remedy)

@@ -2,7 +2,7 @@
 
 use crate::lint::context::{Context, NAMES_SHOWN, margin_doubt, names};
 use crate::lint::draft::{Draft, Drafts};
-use crate::lint::words::{amount, brief, quoted, targets};
+use crate::lint::words::{amount, fact_key, quoted, targets};
 use crate::need::{CauseKind, Resolution};
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
@@ -24,16 +24,21 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let who = if first.function() == kernel { String::new() } else { format!("{} ", quoted(caller)) };
         let remedy = match stacks.resolution(first) {
             Resolution::AddressTaken | Resolution::Unknown => format!(
-                "call the targets directly, from a `switch` or a template, or list them in scratchlint.toml, as `facts.targets.{:?} = [\"a\", \"b\"]`",
-                brief(caller)
+                "call the targets directly, from a `switch` or a template, or list them in \
+                 scratchlint.toml, as `facts.targets.{} = [\"a\", \"b\"]`",
+                fact_key(caller)
             ),
-            _ => "call the targets directly, from a `switch` or a template, or pass the stack limit that you set as `--stack-limit`".into(),
+            _ => "call the targets directly, from a `switch` or a template, or pass the stack limit that \
+                 you set as `--stack-limit`"
+                .into(),
         };
         let draft = Draft::new(format!("{who}calls through a pointer, {}", subject.consequence()))
             .caused_by(program, first, "the compiler does not count this callee's stack")
             .note(targets(stacks, first.call?))
             .note(format!("the kernel needs {}, and {}", amount(needed), context.what_a_launch_gets(subject)))
-            .notes((!others.is_empty()).then(|| format!("there are more indirect calls in {}", names(program, others, NAMES_SHOWN))));
+            .notes((!others.is_empty()).then(|| {
+                format!("there are more indirect calls in {}", names(program, others, NAMES_SHOWN))
+            }));
         Some(draft.remedy(remedy).weight(needed.bytes))
     })
 }

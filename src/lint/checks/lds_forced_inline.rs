@@ -18,7 +18,8 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                 "LLVM {release} aborts on {name}, which is `noinline` and uses the LDS variable {variable}"
             ),
             _ => format!(
-                "LLVM {release} inlines {name} in spite of `noinline`, because it uses the LDS variable {variable}"
+                "LLVM {release} inlines {name} in spite of `noinline`, because it uses the LDS \
+                 variable {variable}"
             ),
         };
         Draft::new(message).remedy("pass the function a pointer to the variable, or drop `noinline`")

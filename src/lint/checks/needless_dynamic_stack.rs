@@ -18,19 +18,38 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             (_, true) => format!("{listed} lack"),
             (_, false) => format!("at least one of {listed} lacks"),
         };
-        let effect = if subject.is_dynamic() { "the stack is dynamic" } else { "the stack size is padded with a guess" };
+        let effect = if subject.is_dynamic() {
+            "the stack is dynamic"
+        } else {
+            "the stack size is padded with a guess"
+        };
         let is_unoptimized = context.unit.facts.as_ref().is_some_and(|facts| facts.unoptimized);
-        let is_replaceable = unmarked.iter().map(|cause| program[cause.function()].linkage).any(|linkage| linkage == Linkage::Replaceable || (linkage == Linkage::Merged && !is_unoptimized));
+        let is_replaceable = unmarked.iter().map(|cause| program[cause.function()].linkage).any(|linkage| {
+            linkage == Linkage::Replaceable || (linkage == Linkage::Merged && !is_unoptimized)
+        });
         let remedy = match (&context.unit.toolchain, is_unoptimized) {
-            (None, _) => "run `scratchlint lint` and `scratchlint fix` on the IR that this was built from, or let the callees be inlined",
-            _ if is_replaceable => "once the device code is linked, add the attribute with `scratchlint fix IR -o OUT --whole-program`; until then the linker may choose another body",
-            (Some(_), true) => "build with optimization, which infers the attribute, or add it with `scratchlint fix IR -o OUT`",
-            (Some(_), false) => "add the attribute with `scratchlint fix IR -o OUT`, or let the callees be inlined",
+            (None, _) => {
+                "run `scratchlint lint` and `scratchlint fix` on the IR that this was built from, or \
+                 let the callees be inlined"
+            }
+            _ if is_replaceable => {
+                "once the device code is linked, add the attribute with `scratchlint fix IR -o OUT \
+                 --whole-program`; until then the linker may choose another body"
+            }
+            (Some(_), true) => {
+                "build with optimization, which infers the attribute, or add it with `scratchlint fix \
+                 IR -o OUT`"
+            }
+            (Some(_), false) => {
+                "add the attribute with `scratchlint fix IR -o OUT`, or let the callees be inlined"
+            }
         };
         let draft = Draft::new(format!("{effect} only because {culprits} `norecurse`"))
             .caused_by(program, first, "this call could recurse, as far as the compiler knows")
             .note(format!("nothing that the kernel calls is on a cycle; {}", cost(context, subject)))
-            .notes((unmarked.len() > NAMES_SHOWN + 1).then(|| format!("`scratchlint why` lists them all: {}", names(program, &unmarked, NAMES_IN_NOTE))))
+            .notes((unmarked.len() > NAMES_SHOWN + 1).then(|| {
+                format!("`scratchlint why` lists them all: {}", names(program, &unmarked, NAMES_IN_NOTE))
+            }))
             .notes(context.device_scratch(subject).map(|total| format!("that is {}", device_total(&total))));
         Some(draft.remedy(remedy).weight(subject.grant.bytes))
     })

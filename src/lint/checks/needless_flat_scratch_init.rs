@@ -17,10 +17,12 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         .or(unit.producer.as_ref().and_then(|producer| producer.release));
     let remedy = match compiler.map(|number| Release::nearest(number).flat_scratch_init) {
         Some(FlatScratchRule::UnlessDenied) => {
-            "run `opt -passes=amdgpu-attributor` before `llc`, as `opt -O2` does, to infer \"amdgpu-no-flat-scratch-init\""
+            "run `opt -passes=amdgpu-attributor` before `llc`, as `opt -O2` does, to infer \
+             \"amdgpu-no-flat-scratch-init\""
         }
         _ => {
-            "this LLVM sets it up for any call or stack object; one that knows \"amdgpu-no-flat-scratch-init\" does not"
+            "this LLVM sets it up for any call or stack object; one that knows \
+             \"amdgpu-no-flat-scratch-init\" does not"
         }
     };
     context.each_kernel(|subject| {

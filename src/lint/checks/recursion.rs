@@ -2,7 +2,7 @@
 
 use crate::lint::context::{Context, NAMES_SHOWN, Subject, names};
 use crate::lint::draft::{Draft, Drafts};
-use crate::lint::words::{brief, levels_fit, trip};
+use crate::lint::words::{fact_key, levels_fit, trip};
 use crate::need::{Cause, CauseKind, Cycle};
 
 /// The depth for which the remedy shows a stack limit, unless more than half of it fits already.
@@ -22,7 +22,8 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         cycles.sort_by_key(|(_, cycle)| std::cmp::Reverse((cycle.grows, cycle.level_bytes)));
         let (&(cause, cycle), others) = cycles.split_first()?;
         let others: Vec<&Cause> = others.iter().map(|&(cause, _)| cause).collect();
-        let (trip, name) = (trip(program, cycle, cause.function()), brief(&program[cause.function()].name));
+        let (trip, name) =
+            (trip(program, cycle, cause.function()), fact_key(&program[cause.function()].name));
         let draft = match stacks.levels_that_fit(kernel, cycle, subject.grant.bytes) {
             _ if !cycle.grows => {
                 let effect = if subject.is_dynamic() {
@@ -57,7 +58,8 @@ fn growing(
     Draft::new(format!("{trip}: each level takes {} bytes of stack, and {fit}", cycle.level_bytes))
         .note(context.what_a_launch_gets(subject))
         .remedy(format!(
-            "write it as a loop, or have its depth checked with `facts.depths.{name:?} = LEVELS` in scratchlint.toml{}",
+            "write it as a loop, or have its depth checked with `facts.depths.{name} = LEVELS` in \
+             scratchlint.toml{}",
             deeper.unwrap_or_default()
         ))
 }

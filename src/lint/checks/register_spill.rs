@@ -17,9 +17,11 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let (spills, vgprs) = (reported.vgpr_spills.filter(|&spills| spills > 0)?, reported.vgprs?);
         let own_frame = context.graph(subject).map(|(stacks, kernel)| stacks.program[kernel].frame);
         let room = match own_frame.filter(|frame| frame.size.is_exact()) {
-            Some(frame) => {
-                frame.size.bytes().saturating_sub(frame.parts.allocas + frame.parts.emergency_slot)
-            }
+            Some(frame) => frame
+                .size
+                .bytes()
+                .saturating_sub(frame.parts.allocas)
+                .saturating_sub(frame.parts.emergency_slot),
             None => reported.scratch_bytes,
         };
         if room < BYTES_PER_REGISTER {
@@ -51,8 +53,18 @@ fn advise(draft: Draft, context: &Context<'_>, subject: &Subject<'_>, vgprs: u32
     let enough = vgprs.saturating_add(spills).min(budget(1));
     let is_at_bound = vgprs.saturating_add(context.hardware.vgpr_granule(reported.wave_size)) > has;
     draft.remedy(match roomier.find(|&threads| budget(threads) >= enough) {
-        _ if !is_at_bound => "the launch bound is not what limits it: look for a waves-per-EU request, such as a second argument of `__launch_bounds__`, for calls, or for -O0".into(),
-        Some(threads) => format!("if its blocks have at most {threads} threads, `__launch_bounds__({threads})` gives it {} VGPRs", budget(threads)),
-        None => "no launch bound gives it more: keep fewer values live, with smaller tiles or less unrolling".into(),
+        _ if !is_at_bound => {
+            "the launch bound is not what limits it: look for a waves-per-EU request, such as a second \
+             argument of `__launch_bounds__`, for calls, or for -O0"
+                .into()
+        }
+        Some(threads) => format!(
+            "if its blocks have at most {threads} threads, `__launch_bounds__({threads})` gives it {} \
+             VGPRs",
+            budget(threads)
+        ),
+        None => "no launch bound gives it more: keep fewer values live, with smaller tiles or less \
+             unrolling"
+            .into(),
     })
 }

@@ -6,7 +6,8 @@ use crate::lint::words::large_size;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_kernel(|subject| {
-        let scratch = context.device_scratch(subject).filter(|scratch| scratch.bytes > scratch.retained_bytes)?;
+        let scratch =
+            context.device_scratch(subject).filter(|scratch| scratch.bytes > scratch.retained_bytes)?;
         let (total, kept) = (large_size(scratch.bytes), large_size(scratch.retained_bytes));
         let most = scratch.retained_bytes_per_lane;
         let shrink = if subject.is_dynamic() && subject.kernel.needed.bytes <= most {
@@ -15,7 +16,8 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             format!("bring the scratch down to {most} bytes per lane")
         };
         let draft = Draft::new(format!(
-            "its scratch comes to {total} on the {}, over the {kept} that a queue keeps, so each launch reallocates it",
+            "its scratch comes to {total} on the {}, over the {kept} that a queue keeps, so each \
+             launch reallocates it",
             scratch.device
         ));
         let remedy = format!("{shrink}, or set `{}={}` in the environment", scratch.variable, scratch.bytes);

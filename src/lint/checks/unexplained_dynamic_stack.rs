@@ -1,5 +1,6 @@
 //! Compiled code has a dynamic stack, and its machine code was not read or does not show why, or how much.
 
+use crate::codeobject::assumed_sizes;
 use crate::lint::context::{Context, Subject};
 use crate::lint::draft::{Draft, Drafts};
 use crate::lint::words::undecided;
@@ -7,26 +8,42 @@ use crate::need::{CauseKind, Resolution, Stacks};
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_kernel(|subject| {
-        let open = subject.causes.of_kind(CauseKind::Unknown).next();
-        let draft = match (context.graph(subject), open) {
-            (Some((stacks, _)), Some(cause)) => {
-                Draft::new(format!("the stack is dynamic, and {}", undecided(stacks.program, cause)))
-                    .along(stacks.program, &cause.path)
-                    .at(cause.location(stacks.program), "perhaps this call")
-            }
-            (None, _) if subject.is_dynamic() => Draft::new(
-                "the stack is dynamic, and scratchlint cannot tell why without reading the kernel's calls",
-            ),
-            (Some((stacks, kernel)), None) if stacks.only_frames_are_hidden(kernel) && is_silenced(context, subject, stacks) => {
-                let message = "scratchlint cannot tell whether the stack fits, as the machine code does not show the size of every frame";
-                let remedy = "compile with `-fstack-size-section`, or state the sizes under `[facts.frames]` in scratchlint.toml";
-                return Some(Draft::new(message).note(context.what_is_left(subject)).remedy(remedy));
-            }
-            _ => return None,
+        let draft = match context.graph(subject) {
+            Some((stacks, kernel)) => undecided_cause(subject, stacks).or_else(|| {
+                (stacks.only_frames_are_hidden(kernel) && is_silenced(context, subject, stacks))
+                    .then(hidden_frames)
+            }),
+            None => calls_not_read(context, subject),
         };
-        let remedy = "run `scratchlint lint` on the IR that this was built from, which `-save-temps` keeps";
-        Some(draft.note(context.what_a_launch_gets(subject)).remedy(remedy))
+        Some(draft?.note(context.what_is_left(subject)))
     })
+}
+
+const LINT_THE_IR: &str =
+    "run `scratchlint lint` on the IR that this was built from, which `-save-temps` keeps";
+
+fn undecided_cause(subject: &Subject<'_>, stacks: &Stacks<'_>) -> Option<Draft> {
+    let (program, cause) = (stacks.program, subject.causes.of_kind(CauseKind::Unknown).next()?);
+    let draft = Draft::new(format!("the stack is dynamic, and {}", undecided(program, cause)));
+    Some(draft.caused_by(program, cause, "perhaps the cause").remedy(LINT_THE_IR))
+}
+
+fn hidden_frames() -> Draft {
+    Draft::new("scratchlint cannot tell whether the stack fits, as the machine code hides some frames")
+        .remedy("compile with `-fstack-size-section`, or state their sizes under `[facts.frames]`")
+}
+
+/// Older code objects have no flag for a dynamic stack; a guess in the size stands in for it.
+fn calls_not_read(context: &Context<'_>, subject: &Subject<'_>) -> Option<Draft> {
+    let bytes = subject.reported.scratch_bytes;
+    let doubt = match subject.reported.dynamic_stack {
+        Some(true) => "why the stack is dynamic".into(),
+        None if context.unit.compiler_guesses() && bytes >= assumed_sizes().0 => {
+            format!("whether its {bytes} bytes of scratch hold a guess for an unbounded call")
+        }
+        _ => return None,
+    };
+    Some(Draft::new(format!("without its calls, scratchlint cannot tell {doubt}")).remedy(LINT_THE_IR))
 }
 
 /// Whether a fact or a stack limit has silenced the lint about some cause, in favour of a check of the total.

@@ -10,23 +10,37 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let launched = context.options.launch.block_size.map(|size| size.0);
     context.each_kernel(|subject| {
         let reported = subject.reported;
-        if let Some((threads, declared)) = launched.zip(reported.max_block_size).filter(|(threads, most)| threads > most) {
-            let draft = Draft::new(format!("is launched with {threads} threads per block, but declares at most {declared}"));
-            return Some(draft.remedy(format!("launch at most {declared} threads, or compile with `__launch_bounds__({threads})`")));
+        if let Some((threads, declared)) =
+            launched.zip(reported.max_block_size).filter(|(threads, most)| threads > most)
+        {
+            let draft = Draft::new(format!(
+                "is launched with {threads} threads per block, but declares at most {declared}"
+            ));
+            return Some(draft.remedy(format!(
+                "launch at most {declared} threads, or compile with `__launch_bounds__({threads})`"
+            )));
         }
         let threads = launched.or(reported.max_block_size)?.min(MAX_BLOCK_SIZE);
         let allowed = largest_block(reported, context.hardware).filter(|&allowed| allowed < threads)?;
         let vgprs = reported.vgprs.max(reported.reserved_vgprs)?;
         let verb = if launched.is_some() { "is launched with" } else { "declares" };
-        let mut draft = Draft::new(format!("{verb} {threads} threads per block, but its {vgprs} VGPRs allow only {allowed}"))
-            .note(format!("a block of {threads} leaves each lane {} VGPRs", vgpr_budget(reported, context.hardware, threads)));
+        let mut draft = Draft::new(format!(
+            "{verb} {threads} threads per block, but its {vgprs} VGPRs allow only {allowed}"
+        ))
+        .note(format!(
+            "a block of {threads} leaves each lane {} VGPRs",
+            vgpr_budget(reported, context.hardware, threads)
+        ));
         let unknown_callee = [CauseKind::IndirectCall, CauseKind::ExternalCall]
             .into_iter()
             .find_map(|kind| subject.causes.of_kind(kind).next());
         if let (Some(cause), Some(stacks)) = (unknown_callee, &context.stacks) {
             draft = (draft.along(stacks.program, &cause.path))
                 .at(cause.location(stacks.program), "this call")
-                .note(format!("an {} is charged the registers of the module's hungriest function", cause.kind.label()));
+                .note(format!(
+                    "an {} is charged the registers of the module's hungriest function",
+                    cause.kind.label()
+                ));
         }
         let measured = context.unit.prediction.as_ref().zip(context.graph(subject));
         let hungriest = measured.and_then(|(prediction, (stacks, kernel))| {
@@ -36,7 +50,10 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         if let Some(name) = hungriest {
             draft = draft.note(format!("they are the registers of {}", quoted(name))).about(name);
         }
-        let remedy = format!("launch at most {allowed} threads and say so with `__launch_bounds__({allowed})`, or make the callees use fewer registers");
+        let remedy = format!(
+            "launch at most {allowed} threads and say so with `__launch_bounds__({allowed})`, or make \
+             the callees use fewer registers"
+        );
         Some(draft.remedy(remedy).weight(vgprs.into()))
     })
 }

@@ -64,7 +64,8 @@ pub fn text(report: &Report, options: &Options, all: bool, out: &mut dyn Write) 
         0 => writeln!(out, "None of the {total} kernels uses scratch or LDS."),
         shown => writeln!(
             out,
-            "These are the worst {shown} of {total} kernels. Choose with `--kernel` and `--target`, or see `--all`."
+            "These are the worst {shown} of {total} kernels. Choose with `--kernel` and `--target`, \
+             or see `--all`."
         ),
     }
 }
