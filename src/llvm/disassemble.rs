@@ -38,7 +38,14 @@ impl Context {
         // LLVM 22 has dropped these two, whose encodings are those of gfx942.
         let name = if matches!(processor, "gfx940" | "gfx941") { "gfx942" } else { processor };
         let name = CString::new(name).map_err(|error| error.to_string())?;
-        let features = if wave_size == 32 { c"+wavefrontsize32" } else { c"+wavefrontsize64" };
+        // Without it, LLVM refuses the 16-bit registers that newer compilers use from gfx11 on.
+        let halves = if processor.starts_with("gfx11") || processor.starts_with("gfx12") {
+            ",+real-true16"
+        } else {
+            ""
+        };
+        let features =
+            CString::new(format!("+wavefrontsize{wave_size}{halves}")).map_err(|error| error.to_string())?;
         let triple = c"amdgcn-amd-amdhsa";
         // SAFETY: the strings end in NUL and outlive the call, and the callbacks are optional.
         let raw = unsafe {

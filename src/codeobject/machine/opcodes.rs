@@ -59,6 +59,15 @@ impl Opcodes {
     }
 }
 
+/// Older compilers leave out the result of a long `v_cmpx`, which LLVM 22 insists is `exec`.
+#[cfg(feature = "llvm")]
+pub fn respell_comparison(code: &[u8]) -> Option<Vec<u8>> {
+    const VOP3_COMPARISON: u8 = 0xd4;
+    const EXEC: u8 = 0x7e;
+    let [0, rest @ ..] = &code[..code.len().min(12)] else { return None };
+    (rest.get(2) == Some(&VOP3_COMPARISON)).then(|| [&[EXEC], rest].concat())
+}
+
 fn words(code: &[u8]) -> impl Iterator<Item = u32> {
     code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word))
 }

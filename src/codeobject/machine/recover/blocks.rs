@@ -11,6 +11,7 @@ use super::Disassembler;
 use super::image::Address;
 use super::instruction::{Instruction, Kind};
 use super::state::{Setting, State, Value};
+use crate::codeobject::machine::opcodes;
 
 /// A long branch computes its target within this many instructions.
 const LONG_BRANCH_LENGTH: usize = 10;
@@ -41,8 +42,9 @@ impl Decoder {
         {
             return Some(known);
         }
-        let (size, text) = self.disassembler.decode(code)?;
-        let operations = Instruction::parse(text);
+        let mut parse =
+            |code: &[u8]| self.disassembler.decode(code).map(|(size, text)| (size, Instruction::parse(text)));
+        let (size, operations) = parse(code).or_else(|| parse(&opcodes::respell_comparison(code)?))?;
         if let Some(key) = key(size).filter(|_| self.known.len() < REMEMBERED_INSTRUCTIONS) {
             self.known.insert(key, operations);
         }

@@ -2,8 +2,13 @@
 //!
 //! A kernel's total is at least the sum of the frames on any call path that the compiler followed.
 
+use std::collections::BTreeSet;
+
 use super::graph::{Few, Graph};
+use super::kernels::Kernel;
+use crate::codeobject::machine::may_grow_stack;
 use crate::program::{Call, FrameSize, FunctionId};
+use crate::symbol::short_name;
 use crate::target::Release;
 
 pub fn bound_frames(graph: &mut Graph<'_>) {
@@ -12,6 +17,30 @@ pub fn bound_frames(graph: &mut Graph<'_>) {
     if solve(graph) {
         cap(graph);
     }
+}
+
+/// Says how to get the frames that a dynamic stack may have to hold and that nothing bounds.
+pub fn note_on_unbounded(graph: &Graph<'_>) -> Option<String> {
+    let program = &graph.program;
+    let is_dynamic = |kernel: &Kernel| may_grow_stack(&kernel.figures);
+    let called = graph.reached_from(is_dynamic, |_| true);
+    let has_pointer_call =
+        called.iter().flat_map(|&id| &program[id].calls).any(|call| call.direct_callee().is_none());
+    let pointed_to = program.ids().filter(|&id| has_pointer_call && program[id].address_taken);
+    let is_unbounded = |id: &FunctionId| {
+        matches!(program[*id].frame.size, FrameSize::Between { most: None, .. })
+            && graph.facts[id.0].obstacle.is_none()
+    };
+    let unbounded: BTreeSet<_> = called.iter().copied().chain(pointed_to).filter(is_unbounded).collect();
+    let first = short_name(&program[*unbounded.first()?].name);
+    let others = match unbounded.len() - 1 {
+        0 => String::new(),
+        more => format!(" and {more} more"),
+    };
+    Some(format!(
+        "the machine code does not show how large the frame of `{first}`{others} is: compile with \
+         -fstack-size-section, and do not strip the result"
+    ))
 }
 
 /// The callee, if the compiler certainly counted it. It drops some of the calls within a cycle.

@@ -2,7 +2,7 @@
 
 use super::graph::{Few, Graph};
 use super::kernels::Kernel;
-use crate::program::FunctionId;
+use crate::program::Call;
 
 pub fn infer(graph: &mut Graph<'_>) {
     let is_static = |kernel: &Kernel| kernel.figures.dynamic_stack == Some(false);
@@ -10,32 +10,17 @@ pub fn infer(graph: &mut Graph<'_>) {
     let saw_all = |kernel: &Kernel| is_static(kernel) || kernel.has_dyn_sized_stack == Some(false);
     let all_marked =
         |kernel: &Kernel| is_static(kernel) || (saw_all(kernel) && kernel.has_recursion == Some(false));
-    for id in reached_from(graph, saw_all) {
+    let was_seen = |call: &Call| call.linked_later != Some(true);
+    for id in graph.reached_from(saw_all, was_seen) {
         for call in &mut graph.program[id].calls {
             call.linked_later.get_or_insert(false);
         }
     }
-    for id in reached_from(graph, all_marked) {
+    for id in graph.reached_from(all_marked, was_seen) {
         let function = &mut graph.program[id];
         function.norecurse = (function.is_defined && !function.is_kernel).then_some(true);
     }
     blame_only_suspects(graph);
-}
-
-/// The chosen kernels and what they reach, by calls that the compiler is not known to have missed.
-fn reached_from(graph: &Graph<'_>, chosen: impl Fn(&Kernel) -> bool) -> Vec<FunctionId> {
-    let mut pending: Vec<_> =
-        graph.kernels.iter().filter(|(_, kernel)| chosen(kernel)).map(|&(id, _)| id).collect();
-    let mut seen = vec![false; graph.facts.len()];
-    let mut reached = Vec::new();
-    while let Some(id) = pending.pop() {
-        if !std::mem::replace(&mut seen[id.0], true) {
-            reached.push(id);
-            let calls = graph.program[id].calls.iter().filter(|call| call.linked_later != Some(true));
-            pending.extend(calls.filter_map(|call| call.direct_callee()));
-        }
-    }
-    reached
 }
 
 /// Where a flag is set and only one call or callee can have set it, marks that one.

@@ -1,7 +1,7 @@
 //! The recovered program, with what else is known about each function while it is being completed.
 
 use super::kernels::Kernel;
-use crate::program::{FunctionId, Program, components};
+use crate::program::{Call, FunctionId, Program, components};
 
 pub struct Graph<'a> {
     pub program: Program,
@@ -43,6 +43,31 @@ impl<'a> Graph<'a> {
 
     pub fn closes_cycle(&self, caller: FunctionId, callee: FunctionId) -> bool {
         self.component[caller.0] == self.component[callee.0]
+    }
+
+    /// The chosen kernels and what they reach by the direct calls that `follows` accepts.
+    pub fn reached_from(
+        &self,
+        chosen: impl Fn(&Kernel) -> bool,
+        follows: impl Fn(&Call) -> bool,
+    ) -> Vec<FunctionId> {
+        let mut pending: Vec<_> =
+            self.kernels.iter().filter(|(_, kernel)| chosen(kernel)).map(|&(id, _)| id).collect();
+        let mut seen = vec![false; self.facts.len()];
+        let mut reached = Vec::new();
+        while let Some(id) = pending.pop() {
+            if !std::mem::replace(&mut seen[id.0], true) {
+                reached.push(id);
+                pending.extend(
+                    self.program[id]
+                        .calls
+                        .iter()
+                        .filter(|call| follows(call))
+                        .filter_map(Call::direct_callee),
+                );
+            }
+        }
+        reached
     }
 
     /// For each function, why some code that it reaches could not be followed.

@@ -178,16 +178,18 @@ impl Instruction {
         let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| mnemonic.starts_with(prefix));
         let has = |parts: &[&str]| parts.iter().any(|part| mnemonic.contains(part));
         let none = Operand::Absent;
+        let compares_into_exec = starts(&["v_cmpx"]) && c == none;
         // Taking a source for a result only forgets a value, so doubtful cases write.
-        let (results, sources) = if starts(&["s_setreg"]) || has(&["_store", "ds_write"]) {
-            ([none, none], [a, b, c])
-        } else if mnemonic.starts_with("v_")
-            && (has(&["_co_", "swap", "div_scale", "64_u32", "64_i32"]) || starts(&["v_addc", "v_subb"]))
-        {
-            ([a, b], [b, c, d])
-        } else {
-            ([a, none], [b, c, d])
-        };
+        let (results, sources) =
+            if compares_into_exec || starts(&["s_setreg"]) || has(&["_store", "ds_write"]) {
+                ([none, none], [a, b, c])
+            } else if mnemonic.starts_with("v_")
+                && (has(&["_co_", "swap", "div_scale", "64_u32", "64_i32"]) || starts(&["v_addc", "v_subb"]))
+            {
+                ([a, b], [b, c, d])
+            } else {
+                ([a, none], [b, c, d])
+            };
         Self { kind: Kind::Other, results, sources, offset: 0 }
     }
 

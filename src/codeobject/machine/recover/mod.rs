@@ -56,6 +56,8 @@ pub fn recover(bytes: &[u8], open: &Open) -> Result<Recovered, String> {
     bounds::bound_frames(&mut graph);
     flags::infer(&mut graph);
 
+    notes.extend(bounds::note_on_unbounded(&graph));
+
     let obstacles = graph.obstacles();
     let kernels = graph.kernels.iter().map(|&(id, kernel)| RecoveredKernel {
         name: kernel.name.clone(),
