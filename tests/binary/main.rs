@@ -1,0 +1,12 @@
+//! Calls and frames recovered from machine code, checked against what the compiler says it emitted.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod calls;
+mod causes;
+mod compiler;
+mod frames;
+mod linking;
+mod source;
+mod worker;
