@@ -29,7 +29,7 @@ pub fn final_attributes(program: &Program, toolchain: &Toolchain) -> Vec<Attribu
     let mut attributes = Inference { program, toolchain, trusts_claims: true }.run();
     let mut pending: Vec<FunctionId> = lds::allocate(program, toolchain.release())
         .iter()
-        .filter(|lds| lds.uses_table)
+        .filter(|lds| lds.revokes_no_kernel_id)
         .map(|lds| lds.kernel)
         .collect();
     let mut seen = vec![false; attributes.len()];
@@ -40,6 +40,23 @@ pub fn final_attributes(program: &Program, toolchain: &Toolchain) -> Vec<Attribu
         }
     }
     attributes
+}
+
+/// By function id, whether callers must pass it the work-item ID.
+pub fn needs_work_item_id(program: &Program, toolchain: &Toolchain) -> Vec<bool> {
+    let disclaims = |function: &Function| {
+        ["x", "y", "z"]
+            .iter()
+            .all(|axis| function.attribute(&format!("amdgpu-no-workitem-id-{axis}")).is_some())
+    };
+    if toolchain.release().attributor == Attributor::InOpt {
+        return program.functions.iter().map(|function| !disclaims(function)).collect();
+    }
+    let reads = |function: &Function| {
+        function.body.intrinsics.iter().any(|name| name.starts_with("llvm.amdgcn.workitem.id")).into()
+    };
+    let needs = Inference { program, toolchain, trusts_claims: true }.needs("amdgpu-no-workitem-id-x", reads);
+    needs.into_iter().map(|need| need > 0).collect()
 }
 
 struct Inference<'a> {
@@ -61,7 +78,10 @@ impl Inference<'_> {
             {
                 let kept = function.attribute(name).filter(|_| self.trusts_claims).map(str::to_owned);
                 attributes.extend(
-                    value.filter(|_| is_amendable(function)).or(kept).map(|value| (name.to_owned(), value)),
+                    value
+                        .filter(|_| self.is_amendable(function) || name == UNIFORM)
+                        .or(kept)
+                        .map(|value| (name.to_owned(), value)),
                 );
             }
         };
@@ -107,6 +127,11 @@ impl Inference<'_> {
         inferred
     }
 
+    fn is_amendable(&self, function: &Function) -> bool {
+        let is_final = function.is_kernel || matches!(function.linkage, Linkage::External | Linkage::Local);
+        function.is_defined && (is_final || !self.toolchain.release().attributor_skips_replaceable)
+    }
+
     /// The most that each function or anything it calls needs. `claim` states a need, and is then final.
     fn needs(&self, claim: &str, own: impl Fn(&Function) -> u32) -> Vec<u32> {
         let functions = &self.program.functions;
@@ -115,8 +140,8 @@ impl Inference<'_> {
             Some(value.split(',').next()?.parse().unwrap_or(0))
         };
         let is_opaque = |function: &Function| {
-            !is_amendable(function)
-                || function.calls.iter().any(|call| matches!(call.callee, Callee::Indirect { .. }))
+            !self.is_amendable(function)
+                || function.calls.iter().any(|call| !matches!(call.callee, Callee::Direct(_)))
         };
         let fixed = |function: &Function| claimed(function).or(is_opaque(function).then_some(UNKNOWN));
         let mut needs: Vec<u32> =
@@ -139,7 +164,7 @@ impl Inference<'_> {
     fn uniformity(&self) -> Vec<bool> {
         let start = |function: &Function| {
             if function.is_kernel {
-                function.attribute(UNIFORM) == Some("true")
+                matches!(function.attribute(UNIFORM), Some("true" | ""))
             } else {
                 has_known_callers(function)
             }
@@ -172,12 +197,6 @@ impl Inference<'_> {
         };
         ranges.into_iter().zip(&self.program.functions).map(bound).collect()
     }
-}
-
-/// The attributor reasons only about a body that the linker cannot replace.
-fn is_amendable(function: &Function) -> bool {
-    function.is_defined
-        && (function.is_kernel || matches!(function.linkage, Linkage::External | Linkage::Local))
 }
 
 fn has_known_callers(function: &Function) -> bool {

@@ -12,7 +12,7 @@ const STACK_ALIGN: u64 = 16;
 
 /// Code is generated callees first, and a caller keeps what it can in registers that they leave alone.
 pub fn lay_out_all(program: &mut Program, toolchain: &Toolchain) {
-    let mut clobbers = saves::Clobbers::new(program);
+    let mut clobbers = saves::Clobbers::new(program, toolchain);
     for id in order::evaluation(program, EvaluationOrder::Components) {
         let saves = clobbers.allocate(program, id, toolchain);
         program[id].frame = lay_out(&program[id], &saves, toolchain);
@@ -32,7 +32,7 @@ fn lay_out(function: &Function, saves: &Saves, toolchain: &Toolchain) -> Frame {
     let is_sure = |object: &StackObject| match object.placement {
         Placement::Frame => object.usage.is_pinned || (!toolchain.optimizes() && object.usage.is_accessed),
         Placement::Dynamic { .. } => object.usage.is_pinned,
-        Placement::Removed => !object.usage.is_accessed,
+        Placement::Removed => !object.usage.is_accessed && !object.usage.has_markers,
         Placement::SharedWith(_) | Placement::Lds { .. } => false,
     };
     // Sharing depends on the order of machine instructions, which IR shows only roughly.
@@ -66,15 +66,16 @@ impl<'a> Plan<'a> {
             if function.attribute("no-realign-stack").is_some() { align.min(STACK_ALIGN) } else { align }
         };
         let placed = function.objects.iter().filter(|object| object.placement == Placement::Frame);
-        let slots: Vec<_> =
+        let mut slots: Vec<_> =
             placed.map(|object| (object, object.bytes.unwrap_or(0).max(1), align_of(object))).collect();
+        // A dynamic alloca has an empty slot, which matters only if it is aligned beyond the stack.
         let dynamic =
             function.objects.iter().filter(|object| matches!(object.placement, Placement::Dynamic { .. }));
-        let aligns = slots
-            .iter()
-            .map(|&(_, _, align)| align)
-            .chain(dynamic.map(align_of).filter(|&align| align > STACK_ALIGN));
-        let align = aligns.chain(function.body.forced_align).fold(1, u64::max);
+        slots.extend(
+            dynamic.map(|object| (object, 0, align_of(object))).filter(|&(_, _, align)| align > STACK_ALIGN),
+        );
+        let align =
+            slots.iter().map(|&(_, _, align)| align).chain(function.body.forced_align).fold(1, u64::max);
         Self { function, saves, toolchain, slots, align }
     }
 
@@ -87,7 +88,11 @@ impl<'a> Plan<'a> {
             emergency_slot: 0,
         };
         let has_objects = parts.sum() > 0 || self.function.has_dynamic_alloca();
-        FrameParts { emergency_slot: if has_objects { WORD } else { 0 }, ..parts }
+        // Saving a scalar register to a far offset can take two registers, and so two slots.
+        let has_second = self.saves.frame_pointer_in_lane
+            && self.toolchain.release().second_slot_in_large_frames
+            && self.is_large();
+        FrameParts { emergency_slot: WORD * (u64::from(has_objects) + u64::from(has_second)), ..parts }
     }
 
     fn moves_stack_pointer(&self) -> bool {

@@ -3,6 +3,7 @@
 //! The back end knows which registers an already compiled callee leaves alone, and keeps values
 //! there. Across any other call, values need callee-saved registers, which cost stack.
 
+use super::attributes;
 use super::convention::WORD;
 use super::subtarget::Subtarget;
 use crate::program::{Call, Callee, Function, FunctionId, Linkage, Placement, Program};
@@ -27,6 +28,8 @@ pub struct Saves {
     /// The vector registers whose lanes hold scalar ones.
     pub lane_holder_bytes: u64,
     pub spill_bytes: u64,
+    /// No scalar register is safe for the frame pointer, so it too is kept in a lane.
+    pub frame_pointer_in_lane: bool,
     pub is_certain: bool,
 }
 
@@ -41,19 +44,22 @@ struct Changed {
     /// Callee-saved ones that it does not vouch for, which its caller saves in turn. A register
     /// whose lanes hold scalars is among them.
     saved: SavedSet,
+    /// It makes calls of its own, which overwrite the return address.
+    return_address: bool,
     is_certain: bool,
 }
 
 /// A callee that has not been compiled keeps to the convention, and no more is known.
-const UNKNOWN: Changed = Changed { free: None, saved: 0, is_certain: true };
+const UNKNOWN: Changed = Changed { free: None, saved: 0, return_address: false, is_certain: true };
 
 pub struct Clobbers {
     changed: Vec<Changed>,
     is_tail_called: Vec<bool>,
+    needs_work_item_id: Vec<bool>,
 }
 
 impl Clobbers {
-    pub fn new(program: &Program) -> Self {
+    pub fn new(program: &Program, toolchain: &Toolchain) -> Self {
         let mut is_tail_called = vec![false; program.functions.len()];
         for function in &program.functions {
             let marked =
@@ -62,7 +68,8 @@ impl Clobbers {
                 .filter_map(|(call, _)| call.direct_callee())
                 .for_each(|callee| is_tail_called[callee.0] = true);
         }
-        Self { changed: vec![UNKNOWN; program.functions.len()], is_tail_called }
+        let needs_work_item_id = attributes::needs_work_item_id(program, toolchain);
+        Self { changed: vec![UNKNOWN; program.functions.len()], is_tail_called, needs_work_item_id }
     }
 
     /// Functions must come in the order in which they are compiled.
@@ -77,12 +84,19 @@ impl Clobbers {
                 _ => UNKNOWN,
             }
         };
+        let takes_id =
+            |call: &Call| call.direct_callee().is_none_or(|callee| self.needs_work_item_id[callee.0]);
         let registers = &function.body.registers;
         let named = registers.named_vgprs.last().map_or(0, |last| last + 1);
         let allocation = Allocation {
             function,
             toolchain,
             callees: function.calls.iter().map(known).collect(),
+            last_passing_id: function
+                .calls
+                .iter()
+                .rposition(takes_id)
+                .filter(|_| self.needs_work_item_id[id.0]),
             own: registers.at_most.saturating_add(promoted_registers(function)).max(named),
             saves_nothing: function.linkage == Linkage::Local
                 && function.norecurse == Some(true)
@@ -128,6 +142,7 @@ struct Crossing {
     callee: Changed,
     vector: u32,
     scalar: u32,
+    is_amid_work: bool,
 }
 
 struct Allocation<'a> {
@@ -135,6 +150,8 @@ struct Allocation<'a> {
     toolchain: &'a Toolchain,
     /// One for each call.
     callees: Vec<Changed>,
+    /// The last call that passes the work-item ID on.
+    last_passing_id: Option<usize>,
     /// The most VGPRs that the function's own values can take.
     own: u32,
     /// Only this module's plain calls reach it, so it leaves all saving to its callers.
@@ -143,17 +160,17 @@ struct Allocation<'a> {
 
 impl Allocation<'_> {
     fn crossings(&self) -> impl Iterator<Item = Crossing> {
-        let names_no_id = |axis| self.function.attribute(&format!("amdgpu-no-workitem-id-{axis}")).is_some();
-        let work_item_id =
-            u32::from(!self.callees.is_empty() && !["x", "y", "z"].into_iter().all(names_no_id));
         let calls = self.function.calls.iter().zip(&self.function.body.sites).zip(&self.callees).enumerate();
-        calls.filter(|(_, ((call, _), _))| !call.is_tail).map(move |(index, ((_, site), &callee))| {
+        calls.filter(|(_, ((call, _), _))| !call.is_tail).map(|(index, ((_, site), &callee))| {
             // Implicit arguments, the work-item ID among them, are kept for the next callee.
-            let is_followed = u32::from(site.in_loop || index + 1 < self.callees.len());
+            let is_followed = site.in_loop || index + 1 < self.callees.len();
+            let keeps_id = site.precedes_work_item_id
+                || self.last_passing_id.is_some_and(|last| index < last || site.in_loop);
             Crossing {
                 callee,
-                vector: site.live_vector + is_followed * work_item_id,
-                scalar: site.live_scalar + is_followed * IMPLICIT_SGPRS,
+                vector: site.live_vector + u32::from(keeps_id),
+                scalar: site.live_scalar + u32::from(is_followed) * IMPLICIT_SGPRS,
+                is_amid_work: site.is_amid_work,
             }
         })
     }
@@ -199,18 +216,25 @@ impl Allocation<'_> {
         };
         let named = registers.named_vgprs.iter().filter(is_saved).map(bit).fold(0, |set, one| set | one);
         let taken = self.callees.iter().fold(named, |taken, callee| taken | callee.saved);
-        let values = lowest_free(taken, blind().map(|crossing| crossing.vector).max().unwrap_or(0));
+        let crossed = self
+            .crossings()
+            .filter(|crossing| crossing.vector > 0)
+            .fold(named, |taken, crossing| taken | crossing.callee.saved);
+        let values = lowest_free(crossed, blind().map(|crossing| crossing.vector).max().unwrap_or(0));
 
         let named_sgprs = registers.named_sgprs.iter().filter(|&&number| number >= FREE_SGPRS).count() as u32;
         let crowded = registers.scalars_at_once.saturating_sub(FREE_SGPRS - SGPR_MARGIN);
         let saved_sgprs =
             named_sgprs + crowded.max(blind().map(|crossing| crossing.scalar).max().unwrap_or(0));
-        let keeps_return_address = !is_leaf && (release.always_saves_return_address || has_blind_call);
+        let loses_return_address = !is_leaf || self.callees.iter().any(|callee| callee.return_address);
+        let keeps_return_address =
+            loses_return_address && (release.always_saves_return_address || has_blind_call);
+        let changes_all_free = self.callees.iter().any(|callee| callee.free.is_none());
         let lanes = if self.saves_nothing { 0 } else { saved_sgprs }
             + if keeps_return_address { FRAME_LANES } else { 0 };
         let holder_count = lanes.div_ceil(self.toolchain.wave_size.value)
             + u32::from(has_blind_call && release.frame_pointer_has_own_holder);
-        let holders = if has_blind_call { lowest_free(taken | values, holder_count) } else { 0 };
+        let holders = if changes_all_free { lowest_free(taken | values, holder_count) } else { 0 };
 
         let is_small = self.own + VGPR_MARGIN <= FREE_VGPRS
             && registers.scalar_at_most + IMPLICIT_SGPRS + SGPR_MARGIN <= FREE_SGPRS
@@ -220,13 +244,13 @@ impl Allocation<'_> {
             Some(free) => {
                 free + VGPR_MARGIN <= FREE_VGPRS && crossing.vector <= 1 && crossing.scalar <= IMPLICIT_SGPRS
             }
-            None => (crossing.vector, crossing.scalar) == (0, 0),
+            None => (crossing.vector, crossing.scalar) == (0, 0) && !crossing.is_amid_work,
         };
         let is_certain = is_small
             && self.fits(FREE_VGPRS)
             && self.crossings().all(is_plain)
             && taken == 0
-            && (is_leaf || release.always_saves_return_address);
+            && (!loses_return_address || release.always_saves_return_address);
 
         // Where there are AGPRs to spare, saved registers go there and not to the stack.
         let goes_to_agprs = self.toolchain.hardware().agprs != Agprs::None && !has_blind_call;
@@ -235,6 +259,7 @@ impl Allocation<'_> {
             callee_saved_bytes: WORD * u64::from(saved),
             lane_holder_bytes: WORD * u64::from(holder_count),
             spill_bytes: self.spill_bytes(),
+            frame_pointer_in_lane: has_blind_call,
             is_certain,
         };
         let free = self
@@ -246,6 +271,7 @@ impl Allocation<'_> {
             Changed {
                 free,
                 saved: holders | if self.saves_nothing { taken | values } else { 0 },
+                return_address: loses_return_address,
                 is_certain,
             },
         )
@@ -267,6 +293,7 @@ impl Allocation<'_> {
             lane_holder_bytes: saves.lane_holder_bytes
                 + if self.function.is_kernel { 0 } else { WORD * u64::from(holders) },
             spill_bytes: WORD * u64::from(vector),
+            frame_pointer_in_lane: saves.frame_pointer_in_lane,
             is_certain: is_simple && (saves.is_certain || self.function.is_kernel),
         }
     }

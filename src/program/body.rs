@@ -80,6 +80,10 @@ pub struct CallSite {
     /// Made through an alias or with another type, so LLVM's call graph does not show its callee.
     pub is_disguised: bool,
     pub in_loop: bool,
+    /// The function reads its work-item ID after it.
+    pub precedes_work_item_id: bool,
+    /// Code before and after it may share a constant or an address, which then outlives it.
+    pub is_amid_work: bool,
     /// The 32-bit values that must outlive it, in vector and in scalar registers.
     pub live_vector: u32,
     pub live_scalar: u32,

@@ -32,6 +32,7 @@ pub struct Release {
     pub argument_sgprs: u64,
     pub kernel_slot_first: bool,
     pub slot_first_in_large_frames: bool,
+    pub second_slot_in_large_frames: bool,
     pub always_saves_return_address: bool,
     pub frame_pointer_has_own_holder: bool,
     pub inserts_through_memory: bool,
@@ -50,12 +51,15 @@ pub struct Release {
     pub lds_forces_inlining: LdsInlining,
     pub lds_block: LdsBlock,
     pub dynamic_lds_aligns: bool,
+    pub dynamic_lds_through_calls: bool,
     pub lds_through_escaped_callees: bool,
 
     pub attributor: Attributor,
+    pub attributor_skips_replaceable: bool,
     pub agpr_attribute: AgprAttribute,
     pub keeps_own_work_group_size: bool,
     pub infers_no_lds_kernel_id: bool,
+    pub lds_revokes_no_kernel_id: Revocation,
     pub infers_no_flat_scratch_init: bool,
 }
 
@@ -76,12 +80,13 @@ choices! {
     FlatScratchRule { FlatScratchAttribute, CallsOrStackObjects, UnlessDenied }
     VectorBudget { None, Each, Shared }
     Skill {
-        VectorAlloca, Markers, OtherAccessType, ByteOffsets, AggregateAccess, Memcpy, Memset, Subvectors,
-        NestedArrays, ComputedIndex, ChainedOffsets, OddElements, UnboundedOffsetsInLds,
+        Casts, CastsInLds, ByteOffsets, AggregateAccess, Memcpy, Memset, AnyCopy, Subvectors, NestedArrays,
+        ComputedIndex, ChainedOffsets, OddElements,
     }
     LdsOccupancy { Linear, WavesPerCu, WavesPerSimd, SizeRange, SizeRangeCapped }
     LdsInlining { AbortsOnNoinline, Always, DynamicOnly, Never }
     LdsBlock { NoBlock, EveryKernel, CallingKernels, ReachingKernels, SubsetOfRoot, EqualToRoot }
+    Revocation { Never, StaticTable, AnyTable }
     Attributor { None, InLlc, InOpt }
     AgprAttribute { None, NoAgpr, AllocZero, AllocCount }
 }

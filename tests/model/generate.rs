@@ -20,15 +20,16 @@ struct Generator {
     has_cycles: bool,
     /// Whether allocas may be left for the back end to promote or share.
     has_loose_allocas: bool,
+    uses_agprs: bool,
     next_name: usize,
 }
 
 /// A module that the `llc` of `release` can read and compile.
-pub fn module(seed: u64, release: u32) -> String {
+pub fn module(seed: u64, release: u32, uses_agprs: bool) -> String {
     let mut rng = Rng::with_seed(seed);
     let (has_cycles, has_loose_allocas) = (rng.u8(..3) == 0 && release >= 12, rng.bool());
     let mut generator =
-        Generator { rng, release, callees: vec![], lds: vec![], has_cycles, has_loose_allocas, next_name: 0 };
+        Generator { rng, release, callees: vec![], lds: vec![], has_cycles, has_loose_allocas, uses_agprs, next_name: 0 };
     generator.module()
 }
 
@@ -91,8 +92,10 @@ impl Generator {
 
     fn function(&mut self, number: usize) -> String {
         // Some releases crash on an internal function that nothing calls; `kernel` calls the first.
-        let linkage = self.pick(&["", "", if number == 0 { "internal" } else { "hidden" }, "weak", "linkonce_odr"]);
-        let marks = if self.one_in(3) { "" } else { "norecurse" };
+        let local = if number == 0 || self.release >= 20 { "internal" } else { "hidden" };
+        let linkage = self.pick(&["", "", local, local, local, "weak", "linkonce_odr"]);
+        let sizes = if self.one_in(6) { "\"amdgpu-flat-work-group-size\"=\"32,256\"" } else { "" };
+        let marks = format!("{} {sizes}", if self.one_in(3) { "" } else { "norecurse" });
         let body = self.body(if self.has_cycles { 0 } else { number + 1 }, "");
         let Callee { name, convention, extra } = &self.callees[number];
         let extra = extra.as_ref().map(|(ty, _)| format!(", {ty} %extra")).unwrap_or_default();
@@ -124,6 +127,15 @@ impl Generator {
             let element = ty.trim_end_matches(']').rsplit(' ').next().unwrap().to_owned();
             let (address, whole, part) = (self.name(), self.pointer(&ty, 3), self.pointer(&element, 3));
             steps.push(format!("  {address} = getelementptr {ty}, {whole} {name}, i32 0, i32 0\n  store volatile {element} 1, {part} {address}\n"));
+        }
+        if self.one_in(12) {
+            let (slot, flat) = (self.name(), self.name());
+            let (private, generic) = (self.pointer("i8", 5), self.pointer("i8", 0));
+            allocas += &format!("  {slot} = alloca i8, i32 8, align 4, addrspace(5)\n");
+            steps.push(format!("  {flat} = addrspacecast {private} {slot} to {generic}\n  call void asm sideeffect \"; keep $0\", \"v\"({generic} {flat})\n"));
+        }
+        if self.uses_agprs && self.one_in(4) {
+            steps.push(format!("  call void asm sideeffect \"; clobber\", \"~{{a{}}}\"()\n", self.rng.u8(..20)));
         }
         self.rng.shuffle(&mut steps);
         let mut text = allocas + opening + &steps.concat();

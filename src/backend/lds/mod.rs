@@ -8,7 +8,7 @@ use reach::Reach;
 
 use super::LdsShare;
 use crate::program::{FunctionId, LdsId, Program};
-use crate::target::{LdsBlock, Release};
+use crate::target::{LdsBlock, Release, Revocation};
 
 #[derive(Clone)]
 pub struct KernelLds {
@@ -19,8 +19,8 @@ pub struct KernelLds {
     aligns_for_dynamic: bool,
     pub shares: Vec<LdsShare>,
     pub unallocated: Vec<LdsId>,
-    /// Whether its callees find a variable through a table, for which they need the kernel's ID.
-    pub uses_table: bool,
+    /// Whether its callees find a variable through a table, and lowering says that they need the kernel's ID.
+    pub revokes_no_kernel_id: bool,
 }
 
 impl KernelLds {
@@ -52,8 +52,9 @@ pub fn allocate(program: &Program, release: &Release) -> Vec<KernelLds> {
             }
             _ => !through_calls.is_disjoint(&shared),
         };
-        let (dynamic, mut own): (Vec<LdsId>, Vec<LdsId>) =
+        let (mut dynamic, mut own): (Vec<LdsId>, Vec<LdsId>) =
             used.iter().partition(|&&id| program[id].is_dynamic);
+        dynamic.retain(|id| release.dynamic_lds_through_calls || function.lds_uses.contains(id));
         own.retain(|id| !(pays_shared && shared.contains(id.0)));
 
         let start = if pays_shared { shared_bytes } else { 0 };
@@ -86,9 +87,11 @@ pub fn allocate(program: &Program, release: &Release) -> Vec<KernelLds> {
                 .map(LdsId)
                 .filter(|id| !is_allocated(id) && !program[*id].is_dynamic)
                 .collect(),
-            uses_table: through_calls
-                .ones()
-                .any(|id| program.lds[id].is_dynamic || (!shared.contains(id) && reach.kernel_count[id] > 1)),
+            revokes_no_kernel_id: through_calls.ones().any(|id| match release.lds_revokes_no_kernel_id {
+                Revocation::Never => false,
+                revocation if program.lds[id].is_dynamic => revocation == Revocation::AnyTable,
+                _ => !shared.contains(id) && reach.kernel_count[id] > 1,
+            }),
         }
     };
     program.kernels().enumerate().map(allocate_one).collect()

@@ -31,6 +31,11 @@ fn kind(name: &str) -> u32 {
     unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) }
 }
 
+/// Whether this LLVM has a built-in attribute of that name.
+pub fn is_attribute(name: &str) -> bool {
+    kind(name) != 0
+}
+
 impl<'m> Value<'m> {
     fn built_in(self, slot: AttributeSlot, name: &str) -> Option<LLVMAttributeRef> {
         // SAFETY: each call is made on the kind that it takes.

@@ -12,7 +12,7 @@ mod value;
 use std::ffi::c_char;
 use std::iter::successors;
 
-pub use attributes::AttributeSlot;
+pub use attributes::{AttributeSlot, is_attribute};
 pub use debug::DebugInfo;
 use inkwell::llvm_sys::core::*;
 pub use inkwell::llvm_sys::{LLVMLinkage, LLVMOpcode as Opcode};
@@ -23,6 +23,7 @@ pub use value::{Block, Value};
 pub const FLAT: u32 = 0;
 pub const REGION: u32 = 2;
 pub const LDS: u32 = 3;
+pub const CONSTANT: u32 = 4;
 pub const PRIVATE: u32 = 5;
 
 pub fn functions<'m>(module: &'m Module<'_>) -> impl Iterator<Item = Value<'m>> {

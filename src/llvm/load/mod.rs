@@ -70,7 +70,9 @@ fn load_one<'c>(session: &'c Session, bytes: &[u8]) -> Result<Loaded<'c>, String
     }
     module.set_data_layout(&layout.get_data_layout());
     ir::functions(&module).for_each(ir::Value::restore_kernel_convention);
-    verify(&module, &mut notes)?;
+    let newer = writer.as_ref().filter(|writer| writer.release > Some(RELEASE));
+    verify(&module, &mut notes)
+        .map_err(|error| error + &newer.map(|writer| newer_advice(&writer.text)).unwrap_or_default())?;
     let cov_has_old_name = memmem::find(bytes, OLD_COV_FLAG.as_bytes()).is_some()
         && memmem::find(bytes, COV_FLAG.as_bytes()).is_none();
     Ok(Loaded { module, writer, triple_target: Target::of_triple(&triple), cov_has_old_name, notes })
@@ -100,7 +102,8 @@ fn parse_text<'c>(
         text = [line.as_bytes(), &text].concat().into();
     }
     parse(session, &text).or_else(|error| {
-        let (respelled, changes) = respell::respell(&text).ok_or_else(|| unreadable_text(&error, &text))?;
+        let (respelled, changes) =
+            respell::respell(&text, ir::is_attribute).ok_or_else(|| unreadable_text(&error, &text))?;
         notes.push(format!(
             "text from an LLVM after {RELEASE} was respelled to be read: {}",
             changes.join(", ")

@@ -8,7 +8,7 @@ use super::{Reader, assembly, calls, globals, liveness, pressure, promotion, reg
 use crate::llvm::ir::{self, AttributeSlot, LLVMLinkage, Opcode, Value};
 use crate::program::{Attributes, Body, Function, Linkage, Placement, StackObject};
 
-/// A function this short is simplified whenever a branch could decide a call: that costs little.
+/// A function this short is simplified whenever that could change its frame, since it costs little.
 const SHORT_FUNCTION: usize = 60;
 
 /// No budget of registers is smaller.
@@ -154,8 +154,9 @@ fn read_body<'m>(reader: &Reader<'m>, value: Value<'m>, reading: &mut Reading) {
         liveness::count(&reader.layout, &flow, value, &sites, &mut function.body);
     }
     reading.has_dead_blocks = flow.has_dead_blocks();
-    reading.may_fold |=
-        flow.blocks.len() > 1 && !(sites.is_empty() && allocas.is_empty()) && length <= SHORT_FUNCTION;
+    let branches_matter = flow.blocks.len() > 1 && !(sites.is_empty() && allocas.is_empty());
+    let may_share_values = !function.is_kernel && function.body.sites.iter().any(|site| site.is_amid_work);
+    reading.may_fold |= length <= SHORT_FUNCTION && (branches_matter || may_share_values);
 }
 
 /// Whether the back end's early clean-up could remove or decide this instruction.

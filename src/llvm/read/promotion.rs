@@ -32,6 +32,7 @@ struct Access<'m> {
     offset: Option<Offset<'m>>,
     /// How many `getelementptr`s lead to `pointer`.
     steps: usize,
+    is_behind_cast: bool,
 }
 
 pub fn usage<'m>(layout: &Layout<'m>, flow: &Flow<'m>, alloca: Value<'m>, rank: Option<usize>) -> ObjectUse {
@@ -69,23 +70,28 @@ pub fn usage<'m>(layout: &Layout<'m>, flow: &Flow<'m>, alloca: Value<'m>, rank: 
 
 fn accesses<'m>(layout: &Layout<'m>, alloca: Value<'m>) -> Vec<Access<'m>> {
     let mut found = Vec::new();
-    let mut pending = vec![(alloca, Some(Offset::default()), 0)];
-    while let Some((pointer, offset, steps)) = pending.pop() {
+    let mut pending = vec![(alloca, Some(Offset::default()), 0, false)];
+    while let Some((pointer, offset, steps, is_behind_cast)) = pending.pop() {
         for user in pointer.users() {
             match user.opcode() {
                 // Typed pointers leave casts that change nothing.
                 Some(Opcode::LLVMBitCast) if user.ty() == pointer.ty() => {
-                    pending.push((user, offset.clone(), steps));
+                    pending.push((user, offset.clone(), steps, true));
                     continue;
                 }
                 Some(Opcode::LLVMGetElementPtr) => {
                     // Sums of many variables are never promoted, and would make a long chain quadratic.
                     let sum = offset.clone().and_then(|offset| offset.plus(layout, user));
-                    pending.push((user, sum.filter(|sum| sum.variables.len() <= 2), steps + 1));
+                    pending.push((
+                        user,
+                        sum.filter(|sum| sum.variables.len() <= 2),
+                        steps + 1,
+                        is_behind_cast,
+                    ));
                 }
                 _ => {}
             }
-            found.push(Access { user, pointer, offset: offset.clone(), steps });
+            found.push(Access { user, pointer, offset: offset.clone(), steps, is_behind_cast });
         }
     }
     found
@@ -119,16 +125,13 @@ fn vector_form<'m>(layout: &Layout<'m>, ty: Type<'m>, accesses: &[Access<'m>]) -
     let is_scalar = matches!(element.shape(), Shape::Integer | Shape::Float | Shape::Pointer { .. });
     let mut vector =
         Vector { layout, ty, element, element_bytes: layout.size(element) as i64, needs: Vec::new() };
-    if depth == 0 || !is_scalar || vector.element_bytes == 0 {
+    if depth == 0 || !is_scalar || layout.bits(element) < 8 {
         return None;
     }
     vector.needs_if(depth > 1, Skill::NestedArrays);
     vector.needs_if(layout.bits(element) != 8 * layout.size(element), Skill::OddElements);
     let elements = match ty.shape() {
-        Shape::Vector { length, .. } => {
-            vector.needs_if(true, Skill::VectorAlloca);
-            length
-        }
+        Shape::Vector { length, .. } => length,
         _ => layout.size(ty) / layout.size(element),
     };
     accesses.iter().try_for_each(|access| vector.admit(access))?;
@@ -154,27 +157,33 @@ impl<'m> Vector<'_, 'm> {
     /// `None` if no release can rewrite this use.
     fn admit(&mut self, access: &Access<'m>) -> Option<()> {
         let user = access.user;
+        self.needs_if(access.is_behind_cast, Skill::Casts);
         if let Some(accessed) = accessed_type(access) {
             return self.admit_type(accessed, access.steps == 0).filter(|()| user.is_simple_access());
         }
         let argument = |position| user.operand(position).and_then(Value::integer);
+        let is_fixed_copy =
+            access.offset.as_ref()?.variables.is_empty() && argument(2).is_some() && argument(3) == Some(0);
         match user.intrinsic() {
             _ if user.is(Opcode::LLVMGetElementPtr) => return self.admit_offset(access),
-            _ if is_marker(user) && user.is_unused() => self.needs_if(true, Skill::Markers),
-            None if user.is(Opcode::LLVMICmp) && user.users().all(is_marker) => {
-                self.needs_if(true, Skill::Markers)
-            }
+            _ if is_marker(user) && user.is_unused() => {}
+            None if user.is(Opcode::LLVMICmp) && user.users().all(is_marker) => {}
             Some(name) if name.starts_with("memset.") => {
                 let fills = argument(2) == Some(self.layout.store_size(self.ty) as i64);
-                (access.steps == 0 && fills && argument(3) == Some(0)).then_some(())?;
-                self.needs_if(true, Skill::Memset);
+                is_fixed_copy.then_some(())?;
+                self.needs_if(true, if access.steps == 0 && fills { Skill::Memset } else { Skill::AnyCopy });
             }
             Some(name) if name.starts_with("memcpy.") || name.starts_with("memmove.") => {
                 let within = user.operand(0).map(underlying_object) == user.operand(1).map(underlying_object);
-                let is_fixed =
-                    access.offset.as_ref()?.variables.is_empty() && argument(2)? % self.element_bytes == 0;
-                (within && is_fixed && argument(3) == Some(0)).then_some(())?;
-                self.needs_if(true, Skill::Memcpy);
+                is_fixed_copy.then_some(())?;
+                self.needs_if(
+                    true,
+                    if within && argument(2)? % self.element_bytes == 0 {
+                        Skill::Memcpy
+                    } else {
+                        Skill::AnyCopy
+                    },
+                );
             }
             Some(name) if name.starts_with("objectsize.") => self.needs_if(true, Skill::Subvectors),
             _ => return None,
@@ -190,7 +199,7 @@ impl<'m> Vector<'_, 'm> {
             _ if accessed == self.element => {}
             Shape::Array { .. } | Shape::Struct if is_whole => self.needs_if(true, Skill::AggregateAccess),
             Shape::Array { .. } | Shape::Struct | Shape::Other => return None,
-            _ if is_whole => self.needs_if(accessed != self.ty, Skill::ByteOffsets),
+            _ if is_whole => {}
             Shape::Vector { .. } if layout.bits(accessed) != layout.bits(self.element) => {
                 let is_packed = layout.bits(accessed) == 8 * layout.store_size(accessed);
                 (is_packed && layout.store_size(accessed).is_multiple_of(layout.store_size(self.element)))
@@ -205,7 +214,6 @@ impl<'m> Vector<'_, 'm> {
                     (false, false) => true,
                 };
                 (converts && layout.bits(accessed) == layout.bits(self.element)).then_some(())?;
-                self.needs_if(true, Skill::OtherAccessType);
             }
         }
         Some(())
@@ -224,7 +232,7 @@ impl<'m> Vector<'_, 'm> {
             _ => return None,
         }
         let names_element = gep.operand_count() == 3 && gep.operand(1).and_then(Value::integer) == Some(0);
-        self.needs_if(!names_element, Skill::ByteOffsets);
+        self.needs_if(!names_element && !variables.is_empty(), Skill::ByteOffsets);
         self.needs_if(access.steps > 0, Skill::ChainedOffsets);
         Some(())
     }
@@ -265,8 +273,9 @@ fn lds_needs<'m>(alloca: Value<'m>) -> Option<Vec<Skill>> {
                 _ => false,
             };
             is_allowed.then_some(())?;
-            if user.is(Opcode::LLVMGetElementPtr) && !user.is_in_bounds() && !is_flat && needs.is_empty() {
-                needs.push(Skill::UnboundedOffsetsInLds);
+            (is_flat || !user.is(Opcode::LLVMGetElementPtr) || user.is_in_bounds()).then_some(())?;
+            if matches!(user.opcode()?, Opcode::LLVMBitCast | Opcode::LLVMAddrSpaceCast) {
+                needs = vec![Skill::CastsInLds];
             }
             let derives =
                 user.ty().address_space().is_some() && !user.is(Opcode::LLVMLoad) && !user.is_call();
