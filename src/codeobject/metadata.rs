@@ -7,6 +7,8 @@ use serde_json::{Map, Value};
 use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::scanner::TScalarStyle;
 
+use super::message_pack::Reader;
+
 /// Real metadata nests five deep.
 const MAX_DEPTH: usize = 32;
 
@@ -58,9 +60,7 @@ impl Entry<'_> {
 
 impl<'a> Metadata<'a> {
     pub fn from_message_pack(bytes: &'a [u8]) -> Result<Self, String> {
-        let mut input = rmp_serde::Deserializer::from_read_ref(bytes);
-        input.set_max_depth(MAX_DEPTH);
-        Self::deserialize(&mut input).map_err(unreadable)
+        Self::deserialize(&mut Reader(bytes)).map_err(unreadable)
     }
 
     pub fn from_yaml(text: &str) -> Result<Self, String> {

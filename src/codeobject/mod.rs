@@ -6,6 +6,7 @@ mod descriptor;
 mod elf;
 mod kernels;
 pub mod machine;
+mod message_pack;
 mod metadata;
 
 use crate::program::{Figures, FunctionId, Program};
