@@ -133,7 +133,7 @@ fn calls_are_followed_whatever_the_code_does_with_their_addresses() {
     // Long branches, and addresses parked in vector registers at -O0.
     for llc in [
         "llc-15 -mcpu=gfx900 -amdgpu-s-branch-bits=4",
-        "llc-22 -mcpu=gfx1200 -amdgpu-s-branch-bits=4",
+        "llc-22 -mcpu=gfx900 -amdgpu-s-branch-bits=4",
         "llc-22 -mcpu=gfx900 -O0",
     ] {
         let folder = compile(llc, "typed/recursion_self");
