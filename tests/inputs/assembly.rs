@@ -144,7 +144,7 @@ fn calls_are_followed_whatever_the_code_does_with_their_addresses() {
     for (probe, kernel, kind) in [
         ("call_indirect", "k", "indirect_call"),
         ("call_external", "k_plain", "external_call"),
-        ("alloca_variable_size", "k_callee", "dynamic_alloca"),
+        ("alloca_outside_entry", "k_callee", "dynamic_alloca"),
     ] {
         let document =
             compile("llc-19 -mcpu=gfx90a", probe).scratchlint("why --format json k.s").exits(0).json();
