@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::output::{Failure, Status, Stdout, conclude, write_file};
 use super::shared::Shared;
-use crate::analysis::{self, Detail, Options};
-use crate::gate::{self, Case, Metric, Old, Settings, Snapshot, baseline};
+use crate::analysis::{self, Detail, Options, Report};
+use crate::gate::{self, Case, Kind, Metric, Old, Settings, Snapshot, Verdict, baseline};
 use crate::problem::Problem;
 use crate::quantity::Tolerance;
 use crate::render::{self, Format};
@@ -66,7 +66,7 @@ fn metric_and_tolerance(text: &str) -> Result<(Metric, Tolerance), String> {
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     let format = args.shared.format;
-    let (options, config) = args.shared.prepare(&FORMATS, Detail::Program, out)?;
+    let (mut options, config) = args.shared.prepare(&FORMATS, Detail::Figures, out)?;
     let mut settings = config.gate;
     args.metrics.apply(&mut settings);
     settings.tolerances.extend(args.tolerance);
@@ -74,12 +74,18 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     settings.check().map_err(Failure::Usage)?;
     check_sides(&args.paths, &args.against)?;
 
-    let mut old = Old::read(&args.against);
+    // Call graphs only serve to explain a regression, so they wait for one where a second reading is possible and cheap.
+    let can_be_reread = |path: &PathBuf| path != Path::new("-") && (path.is_file() || path.is_dir());
+    if format == Format::Html || options.ir.measure || !args.paths.iter().all(can_be_reread) {
+        options.detail = Detail::Program;
+    }
+    let workers = Workers::default();
+    let (mut old, mut report) =
+        rayon::join(|| Old::read(&args.against), || analysis::analyze(&args.paths, &options, &workers));
     let to_update = if args.update { baseline_to_update(&old)? } else { None };
     // A baseline holds what is gated, so whoever recorded a metric asked for it.
     settings.also.extend(old.recorded.extra_metrics());
     let metrics = settings.gated();
-    let workers = Workers::default();
     let (mut before, hidden) = std::mem::take(&mut old.recorded).split(&options.filter);
     if !old.builds.is_empty() {
         let build =
@@ -87,31 +93,32 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
         before.absorb(Snapshot::of(&build, &metrics));
         old.problems.extend(build.problems);
     }
-    let report = analysis::analyze(&args.paths, &options, &workers);
-    let mut after = Snapshot::of(&report, &metrics);
 
-    let names: Vec<String> = args.against.iter().map(|path| path.display().to_string()).collect();
-    let mut verdict = gate::verdict(&Case {
-        old: &before,
-        old_name: &names.join(", "),
-        old_problems: &old.problems,
-        new: &after,
-        report: &report,
-        options: &options,
-        settings: &settings,
-        budgets: &config.budget,
-        updating: args.update,
-    });
+    let old_name = Vec::from_iter(args.against.iter().map(|path| path.display().to_string())).join(", ");
+    let compare = |report: &Report| {
+        let after = Snapshot::of(report, &metrics);
+        let case = Case {
+            old: &before,
+            old_name: &old_name,
+            old_problems: &old.problems,
+            new: &after,
+            report,
+            options: &options,
+            settings: &settings,
+            budgets: &config.budget,
+            updating: args.update,
+        };
+        (gate::verdict(&case), after)
+    };
+    let (mut verdict, mut after) = compare(&report);
+    if verdict.count(Kind::Regression) > 0 && options.detail == Detail::Figures {
+        report =
+            analysis::analyze(&args.paths, &Options { detail: Detail::Program, ..options.clone() }, &workers);
+        (verdict, after) = compare(&report);
+    }
     if let Some(file) = to_update {
         after.absorb(hidden);
-        let written = match verdict.problems.is_empty() {
-            true => write_file(&file, baseline::to_text(&after).as_bytes()),
-            false => Err(Problem::new(file.display(), "not updated, since the comparison is incomplete")),
-        };
-        match written {
-            Ok(()) => verdict.updated = Some(file.display().to_string()),
-            Err(problem) => verdict.problems.push(problem),
-        }
+        update(&file, &after, &mut verdict);
     }
     match format {
         Format::Table => render::gate::table(&verdict, &report, args.all, out)?,
@@ -125,6 +132,17 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
         }
     }
     conclude(verdict.fails(), &verdict.problems, out)
+}
+
+fn update(file: &Path, present: &Snapshot, verdict: &mut Verdict) {
+    let written = match verdict.problems.is_empty() {
+        true => write_file(file, baseline::to_text(present).as_bytes()),
+        false => Err(Problem::new(file.display(), "not updated, since the comparison is incomplete")),
+    };
+    match written {
+        Ok(()) => verdict.updated = Some(file.display().to_string()),
+        Err(problem) => verdict.problems.push(problem),
+    }
 }
 
 fn check_sides(new: &[PathBuf], old: &[PathBuf]) -> Result<(), Failure> {

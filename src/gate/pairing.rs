@@ -61,9 +61,12 @@ pub fn pair_targets<'a>(old: &[&'a Target], new: &[&'a Target]) -> Vec<(&'a Targ
 pub fn pair_kernels(sides: Sides<'_>) -> Pairing<'_> {
     let mut pairing = Pairing::default();
     // Regions come first: once lines have shifted, an equal name can be the neighbouring region's.
-    let left = pairing.pair_regions(sides, |region| format!("{:?} {}", region.file, region.function));
-    let left = pairing.pair_regions(left, |region| region.function.to_owned());
-    let left = pairing.pair_regions(left, |region| bare_name(region.function));
+    let mut left = sides;
+    if left.new.iter().any(|record| Region::of(&record.name).is_some()) {
+        left = pairing.pair_regions(left, |region| format!("{:?} {}", region.file, region.function));
+        left = pairing.pair_regions(left, |region| region.function.to_owned());
+        left = pairing.pair_regions(left, |region| bare_name(region.function));
+    }
 
     let mut namesakes = FxHashMap::default();
     let left = pairing.pair_equals(left, |name| name, "", &mut namesakes);
@@ -100,8 +103,24 @@ impl<'a> Pairing<'a> {
         reason: &'static str,
         namesakes: &mut FxHashMap<&'a str, &'a Record>,
     ) -> Sides<'a> {
+        let mut numbers = FxHashMap::with_capacity_and_hasher(sides.old.len(), Default::default());
+        let mut numbered = |is_new: bool, record: &'a Record| {
+            let next = numbers.len();
+            (*numbers.entry(key(&record.name)).or_insert(next), is_new, record)
+        };
+        // One sorted list, since a list for each name would take most of a large gate's time.
+        let mut all: Vec<_> = sides.old.into_iter().map(|record| numbered(false, record)).collect();
+        all.extend(sides.new.into_iter().map(|record| numbered(true, record)));
+        all.sort_by_key(|&(number, ..)| number);
         let mut left = Sides::default();
-        for (_, group) in grouped(sides, |record| key(&record.name)) {
+        for equals in all.chunk_by(|one, other| one.0 == other.0) {
+            if let [(_, false, old), (_, true, new)] = *equals {
+                self.pairs.push(Pair { old, new, reason });
+                continue;
+            }
+            let side =
+                |is_new: bool| equals.iter().filter(|entry| entry.1 == is_new).map(|entry| entry.2).collect();
+            let group = Sides { old: side(false), new: side(true) };
             let worst = worst_of(&group.old);
             let rest = self.pair_copies(group, reason);
             namesakes.extend(rest.new.iter().filter_map(|new| Some((&*new.name, worst?))));
@@ -142,10 +161,6 @@ impl<'a> Pairing<'a> {
     /// Equal ones go first, so one that changed stands out whatever the order. The rest go worst with
     /// worst, which finds a regression only if there is one however they are paired.
     fn pair_copies(&mut self, sides: Sides<'a>, reason: &'static str) -> Sides<'a> {
-        if let ([old], [new]) = (&sides.old[..], &sides.new[..]) {
-            self.pairs.push(Pair { old, new, reason });
-            return Sides::default();
-        }
         let from_ir = |record: &Record| record.build.origin == Origin::Predicted;
         let left = self.pair_by(sides, |record| (record.values, from_ir(record), record.build.cov), reason);
         let left = self.pair_by(left, from_ir, reason);

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::Metric;
 use crate::analysis::{Filter, Kernel, Origin, Report, Unit};
@@ -129,10 +130,13 @@ impl Snapshot {
     /// The kernels of `report`, with scratch, the dynamic stack and the other `metrics`.
     pub fn of(report: &Report, metrics: &BTreeSet<Metric>) -> Self {
         let mut snapshot = Self::default();
+        snapshot.records.reserve(report.units.iter().map(|unit| unit.kernels.len()).sum());
+        // Each name comes once for every target.
+        let mut names: FxHashMap<&str, Arc<str>> = FxHashMap::default();
         for (position, unit) in report.units.iter().enumerate().filter(|(_, unit)| !unit.kernels.is_empty()) {
             let build = Arc::new(Build::of(unit));
             snapshot.records.extend(unit.kernels.iter().enumerate().map(|(index, kernel)| Record {
-                name: kernel.name.as_str().into(),
+                name: names.entry(&kernel.name).or_insert_with_key(|&name| name.into()).clone(),
                 build: build.clone(),
                 values: Values::of(kernel, &build, metrics),
                 place: Some((position, index)),
@@ -162,7 +166,10 @@ impl Snapshot {
     }
 
     pub fn absorb(&mut self, other: Self) {
-        self.records.extend(other.records);
+        match self.records.is_empty() {
+            true => self.records = other.records,
+            false => self.records.extend(other.records),
+        }
         for (build, producers) in other.producers {
             self.producers.entry(build).or_default().extend(producers);
         }

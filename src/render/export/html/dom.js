@@ -8,6 +8,10 @@ function element(tag, className, ...children) {
   return made;
 }
 
+/** A message, with its `quoted` parts set as code. @type {(tag: string, className: string, text: string) => HTMLElement} */
+const prose = (tag, className, text) =>
+  element(tag, className, ...text.split("`").map((part, index) => (index % 2 ? element("code", "mono", part) : part)));
+
 /** @type {(id: string) => HTMLElement} */
 const byId = (id) => document.getElementById(id);
 

@@ -78,7 +78,7 @@ const groups = [
 function showDetail(row) {
   if (!row) return byId("detail").replaceChildren(element("p", "faint", "No row matches."));
   const kernel = row.kind ? row.kernel : row;
-  const change = row.kind ? [element("p", row.kind, row.message), ...(row.cause ? [element("p", "", row.cause)] : [])] : [];
+  const change = row.kind ? [element("p", row.kind, row.message), ...(row.cause ? [prose("p", "", row.cause)] : [])] : [];
   byId("detail").replaceChildren(element("h2", "", readable(row.name)), ...change, ...(kernel ? drawKernel(kernel) : []));
 }
 
@@ -103,7 +103,7 @@ function refresh() {
 /** @type {(noun: string, tone: string, lines: string[], isOpen: boolean) => HTMLElement[]} */
 function remarks(noun, tone, lines, isOpen) {
   const list = element("ul", "");
-  for (const line of lines) list.append(element("li", "", line));
+  for (const line of lines) list.append(prose("li", "", line));
   const details = element("details", tone, element("summary", "", `${number(lines.length)} ${noun}${lines.length === 1 ? "" : "s"}`), list);
   return lines.length ? [Object.assign(details, { open: isOpen })] : [];
 }
@@ -114,7 +114,7 @@ document.title = `scratchlint ${command}${data.gate ? `: ${data.gate.outcome}` :
 byId("command").textContent = command;
 byId("command").title = `version ${data.version}`;
 byId("headline").append(...(data.gate
-  ? [element("span", `pill ${data.gate.outcome === "Passed" ? "good" : "bad"}`, data.gate.outcome), ` ${data.gate.counts}. `, element("span", "faint", data.gate.advice)]
+  ? [element("span", `pill ${data.gate.outcome === "Passed" ? "good" : "bad"}`, data.gate.outcome), ` ${data.gate.counts}. `, prose("span", "faint", data.gate.advice ?? "")]
   : [element("span", "faint", `${files} for ${targets.join(", ") || "no target"}`)]));
 byId("remarks").append(...remarks("error", "bad", data.errors, true), ...remarks("note", "caution", data.notes, !!data.gate));
 for (const each of groups) {
