@@ -48,5 +48,7 @@ fn a_hip_project_passes_a_new_parameter_type_and_fails_a_recursive_helper() {
     assert_has(&failed.stdout, "regression: sum_trees(Node const*, int*)");
     assert_has(&failed.stdout, "gains a dynamic stack [gfx1100, gfx90a]");
     assert_eq!([exits(&jobs[0]), exits(&jobs[1])], [vec![1, 0, 0], vec![0, 1]]);
+    #[cfg(feature = "llvm")]
+    assert_has(shell(&folder, &jobs[0][0]).stdout, "::error file=kernels.hip,line=");
     assert_has(text(&folder, "summary.md"), "**Failed:**");
 }

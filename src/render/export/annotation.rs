@@ -116,7 +116,12 @@ impl<'a> Annotation<'a> {
     /// The source file, or without debug information the input: relative to the current folder if within it.
     pub fn file(&self) -> Option<PathBuf> {
         let path = match self.location {
-            Some(location) => Path::new(&*location.directory).join(&*location.file),
+            Some(location) => {
+                // With -fdebug-prefix-map, the file is relative to the project and not to the compiler's folder.
+                let (file, joined) =
+                    (Path::new(&*location.file), Path::new(&*location.directory).join(&*location.file));
+                if !joined.exists() && file.exists() { file.into() } else { joined }
+            }
             None => file_within(self.source?).into(),
         };
         let path = without_dots(&path);
