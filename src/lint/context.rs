@@ -137,6 +137,14 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// A note for a dynamic stack that older releases of the runtime would cut short.
+    pub fn older_cap(&self, subject: &Subject<'_>) -> Option<String> {
+        let (cap, (major, minor)) = self.options.launch.runtime().possible_cap()?;
+        (subject.is_dynamic() && subject.kernel.needed.bytes > cap).then(|| {
+            format!("up to ROCm {major}.{minor}, a dynamic stack is cut to {cap} bytes whatever the limit")
+        })
+    }
+
     /// How to get `bytes` of stack for a launch, or why that cannot be done.
     pub fn how_to_get(&self, subject: &Subject<'_>, bytes: u64) -> Result<String, String> {
         let runtime = self.options.launch.runtime();

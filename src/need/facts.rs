@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, de};
 
-use crate::quantity::Bytes;
+use crate::quantity::{Bytes, number_or_text};
 use crate::symbol::NameGlob;
 
 /// What only the user knows. Where several globs match a function, the largest figure holds.
@@ -35,16 +35,23 @@ impl Facts {
     }
 }
 
-#[derive(Debug, Clone, Copy, Deserialize)]
-#[serde(try_from = "i64")]
+#[derive(Debug, Clone, Copy)]
 struct Levels(u64);
 
-impl TryFrom<i64> for Levels {
-    type Error = &'static str;
+impl std::str::FromStr for Levels {
+    type Err = String;
 
-    fn try_from(depth: i64) -> Result<Self, Self::Error> {
-        let levels = u64::try_from(depth).ok().filter(|&levels| levels > 0);
-        levels.map(Self).ok_or("a depth counts the first call too, so it is at least 1")
+    fn from_str(text: &str) -> Result<Self, String> {
+        let levels = text.trim().parse().ok().filter(|&levels| levels > 0);
+        levels
+            .map(Self)
+            .ok_or_else(|| format!("`{text}` is not a depth; it counts the first call, so it is at least 1"))
+    }
+}
+
+impl<'de> Deserialize<'de> for Levels {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        number_or_text(input)
     }
 }
 

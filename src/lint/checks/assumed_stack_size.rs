@@ -33,7 +33,12 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                  -amdgpu-assume-dynamic-stack-object-size=N`"
             }
         };
-        Some(draft.remedy(remedy).about(&program[largest.path.last().function].name).weight(total))
+        // What a tail call would do differs from caller to caller, but a kernel can make none.
+        let culprit = match largest.kind {
+            Guessed::Call(call) if call.caller != kernel => call.caller,
+            _ => largest.path.last().function,
+        };
+        Some(draft.remedy(remedy).about(&program[culprit].name).weight(total))
     })
 }
 

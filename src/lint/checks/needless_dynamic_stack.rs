@@ -51,7 +51,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                 format!("`scratchlint why` lists them all: {}", names(program, &unmarked, NAMES_IN_NOTE))
             }))
             .notes(context.device_scratch(subject).map(|total| format!("that is {}", device_total(&total))));
-        Some(draft.remedy(remedy).weight(subject.grant.bytes))
+        Some(draft.notes(context.older_cap(subject)).remedy(remedy).weight(subject.grant.bytes))
     })
 }
 

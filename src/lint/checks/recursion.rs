@@ -54,12 +54,11 @@ fn growing(
     let fit = levels_fit(levels);
     let depth = EXAMPLE_DEPTH.max(levels.saturating_mul(2));
     let bytes = subject.kernel.needed.bytes.saturating_add(cycle.level_bytes.saturating_mul(depth - 1));
-    let deeper = context.how_to_get(subject, bytes).map(|setting| format!("; for {depth} levels, {setting}"));
+    let deeper = context.how_to_get(subject, bytes).unwrap_or_else(|obstacle| obstacle);
     Draft::new(format!("{trip}: each level takes {} bytes of stack, and {fit}", cycle.level_bytes))
         .note(context.what_a_launch_gets(subject))
         .remedy(format!(
             "write it as a loop, or have its depth checked with `facts.depths.{name} = LEVELS` in \
-             scratchlint.toml{}",
-            deeper.unwrap_or_default()
+             scratchlint.toml; for {depth} levels, {deeper}"
         ))
 }

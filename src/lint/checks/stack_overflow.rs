@@ -18,15 +18,8 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             Some((stacks, kernel)) => explain(message, subject, stacks, kernel),
             None => Draft::new(message),
         };
-        let runtime = context.options.launch.runtime();
-        let older_cap = runtime.possible_cap().filter(|&(cap, _)| subject.is_dynamic() && needed.bytes > cap);
-        let draft = draft.note(format!("{granted} bytes is {}", subject.grant.reason(runtime))).notes(
-            older_cap.map(|(cap, (major, minor))| {
-                format!(
-                    "up to ROCm {major}.{minor}, a dynamic stack is cut to {cap} bytes whatever the limit"
-                )
-            }),
-        );
+        let reason = subject.grant.reason(context.options.launch.runtime());
+        let draft = draft.note(format!("{granted} bytes is {reason}")).notes(context.older_cap(subject));
         Some(draft.remedy(remedy(context, subject)).weight(needed.bytes - granted))
     })
 }

@@ -1,6 +1,7 @@
 //! Gathers the findings that one change would mend.
 
 use std::cmp::Reverse;
+use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
@@ -8,21 +9,27 @@ use crate::lint::words::without_template_arguments;
 use crate::lint::{Finding, RULES};
 use crate::symbol::short_name;
 
+/// Up to this many subjects whose names differ only in numbers are still shown one by one.
+const FEW_SUBJECTS: usize = 3;
+
 /// Groups of repeats, the gravest first, each with its worst finding first.
 ///
-/// Findings repeat each other if they differ only in template arguments and numbers.
+/// Findings repeat each other if they differ only in template arguments, or in the numbers of many
+/// generated names.
 pub fn fold<'a>(findings: impl Iterator<Item = &'a Finding>, keep_apart: bool) -> Vec<Vec<&'a Finding>> {
-    let mut groups: Vec<Vec<&Finding>> = Vec::new();
-    let mut positions = FxHashMap::default();
-    for finding in findings {
-        let key = || {
-            (finding.rule, finding.level, outline(&short_name(&finding.subject)), wording(&finding.message))
+    let mut groups: Vec<Vec<&Finding>> = if keep_apart {
+        findings.map(|finding| vec![finding]).collect()
+    } else {
+        let key =
+            |finding: &&'a Finding| (finding.rule, finding.level, wording(&finding.message), family(finding));
+        let numberless = |group: &Vec<&'a Finding>| {
+            let (rule, level, wording, family) = key(&group[0]);
+            (rule, level, wording, family.replace(|c: char| c.is_ascii_digit(), ""))
         };
-        let position =
-            if keep_apart { groups.len() } else { *positions.entry(key()).or_insert(groups.len()) };
-        groups.resize_with(groups.len().max(position + 1), Vec::new);
-        groups[position].push(finding);
-    }
+        let merge =
+            |alike: Vec<Vec<_>>| if alike.len() > FEW_SUBJECTS { vec![alike.concat()] } else { alike };
+        gather(gather(findings, key), numberless).into_iter().flat_map(merge).collect()
+    };
     groups.iter_mut().for_each(|group| group.sort_by_key(|finding| Reverse(finding.weight)));
     groups.sort_by_key(|group| {
         let rule = RULES.iter().position(|rule| rule.name == group[0].rule);
@@ -31,12 +38,23 @@ pub fn fold<'a>(findings: impl Iterator<Item = &'a Finding>, keep_apart: bool) -
     groups
 }
 
-fn outline(name: &str) -> String {
-    without_template_arguments(name).replace(|c: char| c.is_ascii_digit(), "")
+/// In order of first appearance.
+fn gather<T, K: Eq + Hash>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
+    let (mut groups, mut positions) = (Vec::new(), FxHashMap::default());
+    for item in items {
+        let position = *positions.entry(key(&item)).or_insert(groups.len());
+        groups.resize_with(groups.len().max(position + 1), Vec::new);
+        groups[position].push(item);
+    }
+    groups
 }
 
-/// The first words of a message, which tell apart the different things that one lint can say.
-fn wording(message: &str) -> Vec<&str> {
-    let prose = message.split('`').step_by(2).flat_map(str::split_whitespace);
-    prose.filter(|word| word.chars().all(char::is_lowercase)).take(1).collect()
+fn family(finding: &Finding) -> String {
+    without_template_arguments(&short_name(&finding.subject))
+}
+
+/// The first plain word of a message, which tells apart the different things that one lint can say.
+fn wording(message: &str) -> Option<&str> {
+    let mut prose = message.split('`').step_by(2).flat_map(str::split_whitespace);
+    prose.find(|word| word.chars().all(char::is_lowercase))
 }
