@@ -81,7 +81,7 @@ choices! {
     VectorBudget { None, Each, Shared }
     Skill {
         Casts, CastsInLds, ByteOffsets, AggregateAccess, Memcpy, Memset, AnyCopy, Subvectors, NestedArrays,
-        ComputedIndex, ChainedOffsets, OddElements,
+        ComputedIndex, ChainedOffsets, OddElements, ShiftedIndex, WideScalars,
     }
     LdsOccupancy { Linear, WavesPerCu, WavesPerSimd, SizeRange, SizeRangeCapped }
     LdsInlining { AbortsOnNoinline, Always, DynamicOnly, Never }

@@ -4,7 +4,6 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 
-
 struct Callee {
     name: String,
     convention: &'static str,
@@ -28,8 +27,16 @@ struct Generator {
 pub fn module(seed: u64, release: u32, uses_agprs: bool) -> String {
     let mut rng = Rng::with_seed(seed);
     let (has_cycles, has_loose_allocas) = (rng.u8(..3) == 0 && release >= 12, rng.bool());
-    let mut generator =
-        Generator { rng, release, callees: vec![], lds: vec![], has_cycles, has_loose_allocas, uses_agprs, next_name: 0 };
+    let mut generator = Generator {
+        rng,
+        release,
+        callees: vec![],
+        lds: vec![],
+        has_cycles,
+        has_loose_allocas,
+        uses_agprs,
+        next_name: 0,
+    };
     generator.module()
 }
 
@@ -48,7 +55,11 @@ impl Generator {
     }
 
     fn pointer(&self, pointee: &str, space: u32) -> String {
-        if self.release <= 14 { format!("{pointee} addrspace({space})*") } else { format!("ptr addrspace({space})") }
+        if self.release <= 14 {
+            format!("{pointee} addrspace({space})*")
+        } else {
+            format!("ptr addrspace({space})")
+        }
     }
 
     fn module(&mut self) -> String {
@@ -69,25 +80,31 @@ impl Generator {
         for number in 0..self.rng.usize(1..9) {
             let extra = match self.rng.u8(..12) {
                 0 => Some(("<32 x i32>".to_owned(), "zeroinitializer")),
-                1 if self.release >= 12 => Some((format!("{} byval([10 x i32]) align 4", self.pointer("[10 x i32]", 5)), "undef")),
+                1 if self.release >= 12 => {
+                    Some((format!("{} byval([10 x i32]) align 4", self.pointer("[10 x i32]", 5)), "undef"))
+                }
                 _ => None,
             };
             let convention = self.pick(&["", "", "fastcc"]);
             self.callees.push(Callee { name: format!("@f{number}"), convention, extra });
         }
-        let mut definitions: Vec<String> = (0..self.callees.len()).map(|number| self.function(number)).collect();
+        let mut definitions: Vec<String> =
+            (0..self.callees.len()).map(|number| self.function(number)).collect();
         definitions.extend((0..self.rng.usize(2..5)).map(|number| self.kernel(number)));
         self.rng.shuffle(&mut definitions);
 
         let function_pointer = if self.release <= 14 { "void (i32)*" } else { "ptr" };
-        let plain = self.callees.iter().rev().find(|callee| callee.extra.is_none() && callee.convention.is_empty());
+        let plain =
+            self.callees.iter().rev().find(|callee| callee.extra.is_none() && callee.convention.is_empty());
         let escaped = plain.filter(|_| self.rng.bool()).map_or("null", |callee| &callee.name);
         writeln!(text, "@slot = addrspace(1) global {function_pointer} {escaped}").unwrap();
         let marker = if self.release <= 14 { "p5i8" } else { "p5" };
         for end in ["start", "end"] {
-            writeln!(text, "declare void @llvm.lifetime.{end}.{marker}(i64, {})", self.pointer("i8", 5)).unwrap();
+            writeln!(text, "declare void @llvm.lifetime.{end}.{marker}(i64, {})", self.pointer("i8", 5))
+                .unwrap();
         }
-        text + "declare void @outside(i32)\ndeclare void @outside_marked(i32) norecurse\n" + &definitions.concat()
+        text + "declare void @outside(i32)\ndeclare void @outside_marked(i32) norecurse\n"
+            + &definitions.concat()
     }
 
     fn function(&mut self, number: usize) -> String {
@@ -104,7 +121,11 @@ impl Generator {
 
     fn kernel(&mut self, number: usize) -> String {
         let sizes = self.pick(&["", "1,64", "1,256", "128,128", "64,512", "1,1024"]);
-        let mut attributes = if sizes.is_empty() { String::new() } else { format!("\"amdgpu-flat-work-group-size\"=\"{sizes}\"") };
+        let mut attributes = if sizes.is_empty() {
+            String::new()
+        } else {
+            format!("\"amdgpu-flat-work-group-size\"=\"{sizes}\"")
+        };
         if self.rng.bool() {
             attributes += " \"uniform-work-group-size\"=\"true\"";
         }
@@ -115,7 +136,11 @@ impl Generator {
     fn body(&mut self, first_callee: usize, opening: &str) -> String {
         let (mut allocas, mut steps) = (String::new(), Vec::new());
         for _ in 0..self.pick(&[0, 0, 1, 1, 2, 3]) {
-            let (alloca, step) = if self.has_loose_allocas && self.rng.bool() { self.indexed_array() } else { self.kept_object() };
+            let (alloca, step) = if self.has_loose_allocas && self.rng.bool() {
+                self.indexed_array()
+            } else {
+                self.kept_object()
+            };
             allocas += &alloca;
             steps.push(step);
         }
@@ -135,12 +160,16 @@ impl Generator {
             steps.push(format!("  {flat} = addrspacecast {private} {slot} to {generic}\n  call void asm sideeffect \"; keep $0\", \"v\"({generic} {flat})\n"));
         }
         if self.uses_agprs && self.one_in(4) {
-            steps.push(format!("  call void asm sideeffect \"; clobber\", \"~{{a{}}}\"()\n", self.rng.u8(..20)));
+            steps.push(format!(
+                "  call void asm sideeffect \"; clobber\", \"~{{a{}}}\"()\n",
+                self.rng.u8(..20)
+            ));
         }
         self.rng.shuffle(&mut steps);
         let mut text = allocas + opening + &steps.concat();
         if self.one_in(4) {
-            let late = if self.one_in(4) && self.release >= 11 { self.kept_object() } else { Default::default() };
+            let late =
+                if self.one_in(4) && self.release >= 11 { self.kept_object() } else { Default::default() };
             let marker = self.pick(&["", "tail"]);
             let call = self.call(first_callee, marker);
             let late = if late.1.contains("lifetime") { String::new() } else { late.0 + &late.1 };
@@ -159,7 +188,8 @@ impl Generator {
         let mut step = format!("  call void asm sideeffect \"; keep $0\", \"v\"({ty} {name})\n");
         if self.has_loose_allocas && self.rng.bool() {
             let suffix = if self.release <= 14 { "p5i8" } else { "p5" };
-            let marker = |end| format!("  call void @llvm.lifetime.{end}.{suffix}(i64 {bytes}, {ty} {name})\n");
+            let marker =
+                |end| format!("  call void @llvm.lifetime.{end}.{suffix}(i64 {bytes}, {ty} {name})\n");
             step = marker("start") + &step + &marker("end");
         }
         (format!("  {name} = alloca i8, i32 {bytes}, align {align}, addrspace(5)\n"), step)
@@ -185,7 +215,10 @@ impl Generator {
             0 => format!("  {marker} call void {}(i32 1)\n", self.pick(&["@outside", "@outside_marked"])),
             1 if self.release >= 13 => {
                 let (pointer, ty) = (self.name(), if self.release <= 14 { "void (i32)*" } else { "ptr" });
-                format!("  {pointer} = load volatile {ty}, {} @slot\n  call void {pointer}(i32 1)\n", self.pointer(ty, 1))
+                format!(
+                    "  {pointer} = load volatile {ty}, {} @slot\n  call void {pointer}(i32 1)\n",
+                    self.pointer(ty, 1)
+                )
             }
             _ if first_callee < self.callees.len() => {
                 let callee = self.rng.usize(first_callee..self.callees.len());

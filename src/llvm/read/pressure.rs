@@ -33,16 +33,21 @@ pub fn count<'m>(layout: &Layout<'m>, flow: &Flow<'m>, function: Value<'m>, regi
     for (block, value) in parameters.chain(instructions) {
         position += 1;
         starts.resize(block + 1, position);
-        for operand in value.operands() {
+        let is_phi = value.is(Opcode::LLVMPHI);
+        // A phi takes each value at the end of the block that it comes from.
+        let incoming = value
+            .incoming()
+            .filter_map(|(operand, from)| Some((operand, *starts.get(flow.number(from) + 1)?)));
+        let direct = value.operands().filter(|_| !is_phi).map(|operand| (operand, position));
+        for (operand, used_at) in incoming.chain(direct) {
             if let Some(range) = ranges.get_mut(&operand) {
-                (range.last, range.is_fixed) = (position, range.is_fixed || range.block != block);
+                (range.last, range.is_fixed) =
+                    (range.last.max(used_at), range.is_fixed || range.block != block);
             }
         }
         if !value.ty().is_void() && !value.is(Opcode::LLVMAlloca) {
             let is_mask = value.ty().integer_bits() == 1;
-            let is_fixed = value.is_volatile()
-                || value.is(Opcode::LLVMPHI)
-                || (value.is_call() && value.intrinsic().is_none());
+            let is_fixed = value.is_volatile() || is_phi || (value.is_call() && value.intrinsic().is_none());
             let is_scalar = (uniform.judge(value) && !value.is_volatile()) || is_mask;
             let size = if is_mask { MASK } else { registers::width(layout, value.ty()) };
             ranges.insert(value, Range { block, first: position, last: position, size, is_scalar, is_fixed });

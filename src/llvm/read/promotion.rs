@@ -206,6 +206,10 @@ impl<'m> Vector<'_, 'm> {
                     .then_some(())?;
                 self.needs_if(true, Skill::Subvectors);
             }
+            Shape::Integer | Shape::Float if layout.bits(accessed) > layout.bits(self.element) => {
+                layout.bits(accessed).is_multiple_of(layout.bits(self.element)).then_some(())?;
+                self.needs_if(true, Skill::WideScalars);
+            }
             shape => {
                 let converts = match (is_pointer(accessed), is_pointer(self.element)) {
                     (true, true) => false,
@@ -228,6 +232,12 @@ impl<'m> Vector<'_, 'm> {
             [] => {}
             [(_, scale)] if scale > 0 && scale % self.element_bytes == 0 => {
                 self.needs_if(constant != 0 || scale != self.element_bytes, Skill::ComputedIndex);
+            }
+            [(index, 1)]
+                if index.is(Opcode::LLVMShl)
+                    && index.operand(1)?.integer()? >= self.element_bytes.ilog2().into() =>
+            {
+                self.needs_if(true, Skill::ShiftedIndex);
             }
             _ => return None,
         }
