@@ -1,5 +1,5 @@
 # Each target installs what it needs and the machine lacks.
-.PHONY: build demo test bench conformance
+.PHONY: build demo test bench dist conformance
 
 build:
 	scripts/setup build
@@ -15,6 +15,10 @@ test:
 bench: build
 	scripts/setup bench
 	bench/run
+
+dist: build
+	scripts/setup dist
+	scripts/dist
 
 conformance: build
 	scripts/conformance

@@ -1,4 +1,28 @@
 //! Predicts, explains and gates the scratch, stack and LDS use of AMD GPU kernels.
+//!
+//! An [`Analyzer`] reads LLVM IR or compiled code and gives three figures for each [`Kernel`]: what
+//! its descriptor says, how deep its stack can really get, and what a launch is granted. It also
+//! runs the lints of `scratchlint lint`.
+//!
+//! ```
+//! # #[cfg(feature = "llvm")] {
+//! let module = r#"
+//!     target triple = "amdgcn-amd-amdhsa"
+//!     define void @helper() noinline { ret void }
+//!     define amdgpu_kernel void @k() {
+//!       call void @helper()
+//!       ret void
+//!     }"#;
+//! let analysis = scratchlint::Analyzer::in_process().analyze_bytes("module", module.as_bytes());
+//!
+//! // `helper` lacks `norecurse`, so the back end takes it to be recursive.
+//! assert_eq!(analysis.kernels[0].dynamic_stack, Some(true));
+//! assert_eq!(analysis.findings[0].rule, "needless-dynamic-stack");
+//! # }
+//! ```
+//!
+//! Without the default feature `llvm`, the crate builds with no LLVM and reads compiled code only,
+//! unless a `scratchlint-llvm` of the same version is installed.
 
 // Data flows down this list: a module imports only from the groups above its own.
 mod problem;
@@ -29,9 +53,16 @@ mod fix;
 mod gate;
 mod lint;
 
+mod api;
 mod cli;
 mod render;
 
+pub use api::{Analysis, Analyzer, Finding, Kernel};
+pub use lint::Level;
+pub use need::Bound;
+pub use problem::Problem;
+
+// For the two programs only.
 #[doc(hidden)]
 pub use cli::main as cli_main;
 #[cfg(feature = "llvm")]

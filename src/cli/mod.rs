@@ -6,6 +6,7 @@ mod config;
 mod fix;
 mod gate;
 mod lint;
+mod manual;
 mod output;
 mod report;
 mod rules;
@@ -38,6 +39,8 @@ enum Command {
     Baseline(baseline::Args),
     Gate(gate::Args),
     Rules(rules::Args),
+    Completions(manual::CompletionArgs),
+    Man(manual::ManArgs),
 }
 
 /// Runs the command line of this process.
@@ -53,6 +56,8 @@ pub fn main() -> ExitCode {
         Command::Baseline(args) => baseline::run(args, &mut out),
         Command::Gate(args) => gate::run(args, &mut out),
         Command::Rules(args) => rules::run(args, &mut out),
+        Command::Completions(args) => manual::completions(args, &mut out),
+        Command::Man(_) => manual::man(&mut out),
     };
     let status = match outcome.and_then(|status| Ok(out.flush().map(|()| status)?)) {
         Ok(status) => status,

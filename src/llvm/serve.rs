@@ -11,7 +11,7 @@ use std::{env, thread};
 use inkwell::llvm_sys::error_handling::LLVMInstallFatalErrorHandler;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use super::{InProcess, session};
+use super::InProcess;
 use crate::quantity::Bytes;
 use crate::worker::{Job, Llvm, wire};
 
@@ -36,8 +36,6 @@ pub fn serve() -> ExitCode {
     limit_memory();
     // SAFETY: the handler has the signature that LLVM expects, and does not return.
     unsafe { LLVMInstallFatalErrorHandler(Some(die_of_fatal_error)) };
-    // Otherwise the parser itself aborts on invalid IR that has debug information.
-    session::set_options(["-disable-auto-upgrade-debug-info".to_owned()]);
 
     let (deadlines, watched) = mpsc::channel();
     let answering = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || answer_jobs(&deadlines));

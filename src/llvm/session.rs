@@ -38,7 +38,11 @@ impl Session {
             ));
         }
         static START: Once = Once::new();
-        START.call_once(|| Target::initialize_amd_gpu(&InitializationConfig::default()));
+        START.call_once(|| {
+            Target::initialize_amd_gpu(&InitializationConfig::default());
+            // Otherwise the parser itself aborts on invalid IR that has debug information.
+            set_options(["-disable-auto-upgrade-debug-info".to_owned()]);
+        });
         let session = Self { context: Context::create(), diagnostics: Box::default() };
         let sink: *const RefCell<Diagnostics> = &*session.diagnostics;
         // SAFETY: `sink` outlives the context. Without a handler, LLVM exits on an error.

@@ -1,0 +1,124 @@
+//! The library's public surface. Everything here is kept compatible, so it holds little.
+
+mod results;
+
+use std::path::{Path, PathBuf};
+
+pub use results::{Analysis, Finding, Kernel};
+
+use crate::analysis::{self, Detail, Options, Report};
+use crate::problem::Problem;
+use crate::quantity::Bytes;
+use crate::worker::{Ir, Llvm, Workers};
+use crate::{codeobject, lint};
+
+/// Analyses IR and compiled code under one set of assumptions.
+///
+/// What is not set comes from each module, as on the command line. `scratchlint.toml` is not read.
+/// An analyzer keeps its workers between calls, so make one and reuse it.
+///
+/// ```
+/// let analyzer = scratchlint::Analyzer::new().llvm(19).cpu("gfx942")?.stack_limit(4096);
+///
+/// let analysis = analyzer.analyze_paths(&["no/such/library.so"]);
+/// assert!(!analysis.is_clean());
+/// assert_eq!(analysis.problems[0].place, "no/such/library.so");
+/// # Ok::<(), scratchlint::Problem>(())
+/// ```
+pub struct Analyzer {
+    options: Options,
+    llvm: Box<dyn Llvm + Send>,
+}
+
+impl Default for Analyzer {
+    fn default() -> Self {
+        Self {
+            options: Options { detail: Detail::Source, ..Options::default() },
+            llvm: Box::new(Workers::default()),
+        }
+    }
+}
+
+impl Analyzer {
+    /// An analyzer that reads IR in `scratchlint-llvm` processes, where a crash of LLVM does no harm.
+    ///
+    /// That program is looked for in `SCRATCHLINT_WORKER`, beside the running one, then on `PATH`.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// An analyzer that reads IR with the LLVM 22 in this process, for a JIT that has just made it.
+    ///
+    /// LLVM can crash on damaged bitcode, and no limit on time or memory applies.
+    #[cfg(feature = "llvm")]
+    pub fn in_process() -> Self {
+        Self { llvm: Box::new(crate::llvm::InProcess), ..Self::default() }
+    }
+
+    /// The LLVM release to model.
+    #[must_use]
+    pub fn llvm(mut self, release: u32) -> Self {
+        self.options.ir.llvm = Some(release);
+        self
+    }
+
+    /// The processor or target ID that IR is compiled for, such as `gfx90a:xnack-`.
+    pub fn cpu(mut self, target: &str) -> Result<Self, Problem> {
+        self.options.ir.cpu = Some(target.parse().map_err(|cause| Problem::new("cpu", cause))?);
+        Ok(self)
+    }
+
+    /// The code object version that IR is compiled to.
+    #[must_use]
+    pub fn code_object_version(mut self, version: u32) -> Self {
+        self.options.ir.cov = Some(version);
+        self
+    }
+
+    /// The optimization level of code generation, as `llc -O`.
+    #[must_use]
+    pub fn opt_level(mut self, level: u8) -> Self {
+        self.options.ir.opt_level = Some(level);
+        self
+    }
+
+    /// The runtime that launches the kernels, as `--runtime` names it. The default is HIP.
+    pub fn runtime(mut self, name: &str) -> Result<Self, Problem> {
+        self.options.launch.runtime = Some(name.parse().map_err(|cause| Problem::new("runtime", cause))?);
+        Ok(self)
+    }
+
+    /// The stack limit per lane that the program sets, as with `hipLimitStackSize`.
+    #[must_use]
+    pub fn stack_limit(mut self, bytes: u64) -> Self {
+        self.options.launch.stack_limit = Some(Bytes(bytes));
+        self
+    }
+
+    /// Analyses all device code in these files and folders.
+    pub fn analyze_paths(&self, paths: &[impl AsRef<Path>]) -> Analysis {
+        let paths: Vec<PathBuf> = paths.iter().map(|path| path.as_ref().to_owned()).collect();
+        self.lint(&analysis::analyze(&paths, &self.options, &*self.llvm))
+    }
+
+    /// Analyses one IR module, as text or bitcode, or one code object. `name` stands for it in results.
+    pub fn analyze_bytes(&self, name: &str, bytes: &[u8]) -> Analysis {
+        let unit = match codeobject::is_elf(bytes) {
+            true => analysis::compiled_unit(name, bytes, &self.options, &*self.llvm),
+            false => analysis::predicted_unit(name, &[Ir(bytes)], None, &self.options, &*self.llvm),
+        };
+        let mut report = Report::default();
+        match unit {
+            Ok(unit) if unit.kernels.is_empty() => {
+                report.problems.push(Problem::new(name, "no kernel found"))
+            }
+            Ok(unit) => report.units.push(unit),
+            Err(cause) => report.problems.push(Problem::new(name, cause)),
+        }
+        self.lint(&report)
+    }
+
+    fn lint(&self, report: &Report) -> Analysis {
+        Analysis::new(report, lint::check(report, &self.options, &lint::Settings::default(), &[]))
+    }
+}
