@@ -29,6 +29,7 @@ mod problem;
 mod quantity;
 mod suggest;
 mod symbol;
+mod temporary;
 
 mod program;
 mod target;
@@ -68,3 +69,7 @@ pub use cli::main as cli_main;
 #[cfg(feature = "llvm")]
 #[doc(hidden)]
 pub use llvm::serve as worker_main;
+
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub mod fuzzing;

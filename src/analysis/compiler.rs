@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Output};
 
 use memchr::memmem;
 
 use crate::target::{BUILT_IN_RELEASE, Basis, Chosen, CovFlag, IrOptions, Producer, Toolchain};
+use crate::temporary;
 use crate::worker::{Compiled, Form, Ir, Llvm, REMARK_OPTION};
 
 /// Makes the model follow the compiler that will run.
@@ -104,13 +105,11 @@ fn with_llc(
         );
         module.to_mut().extend(flag.bytes());
     }
-    let input = tempfile::NamedTempFile::new().and_then(|file| std::fs::write(&file, &module).map(|()| file));
-    let input = input.map_err(|error| format!("cannot write a temporary file for llc: {error}"))?;
-    let output = run(
-        Command::new(llc).args(arguments.into_iter().flatten()).args(["-o", "-"]).arg(input.path()),
-        llc,
-    )?;
-    let said = String::from_utf8_lossy(&output.stderr).replace(&*input.path().to_string_lossy(), "line");
+    let input = temporary::holding(&module)
+        .map_err(|error| format!("cannot write a temporary file for llc: {error}"))?;
+    let output =
+        run(Command::new(llc).args(arguments.into_iter().flatten()).args(["-o", "-"]).stdin(input), llc)?;
+    let said = String::from_utf8_lossy(&output.stderr).replace("<stdin>", "line");
     if !output.status.success() {
         let cause = said
             .lines()
@@ -125,6 +124,6 @@ fn with_llc(
 }
 
 fn run(command: &mut Command, llc: &Path) -> Result<Output, String> {
-    let output = command.stdin(Stdio::null()).env("LLVM_DISABLE_SYMBOLIZATION", "1").output();
+    let output = command.env("LLVM_DISABLE_SYMBOLIZATION", "1").output();
     output.map_err(|error| format!("cannot run {}: {error}", llc.display()))
 }

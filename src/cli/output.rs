@@ -9,6 +9,7 @@ use anstream::{AutoStream, ColorChoice};
 use crate::problem::Problem;
 use crate::render::Format;
 use crate::render::terminal::{BAD, inert, paint};
+use crate::temporary;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
@@ -82,21 +83,6 @@ pub fn print_error(message: &dyn Display) {
 
 /// Replaces `path` with `bytes` in one step, so that no reader ever sees half a file.
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Problem> {
-    let replace = || -> io::Result<()> {
-        let existing = std::fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-            // A device or a pipe, such as /dev/stdout, must be written to and not replaced.
-            return std::fs::write(path, bytes);
-        }
-        let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let create = |temporary: &Path| std::fs::File::create_new(temporary);
-        let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create)?;
-        file.as_file_mut().write_all(bytes)?;
-        if let Some(metadata) = existing {
-            file.as_file().set_permissions(metadata.permissions())?;
-        }
-        file.as_file().sync_all()?;
-        file.persist(&path).map(drop).map_err(|failure| failure.error)
-    };
-    replace().map_err(|error| Problem::new(path.display(), format!("cannot write it: {error}")))
+    temporary::replace(path, bytes)
+        .map_err(|error| Problem::new(path.display(), format!("cannot write it: {error}")))
 }

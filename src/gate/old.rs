@@ -1,11 +1,12 @@
 //! Reads the side that a gate compares against: baselines, another build, or both.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::{Snapshot, baseline};
 use crate::problem::Problem;
+use crate::temporary;
 
 /// Enough for the first line of a baseline, even below a long comment.
 const HEAD_BYTES: u64 = 16 << 10;
@@ -19,7 +20,7 @@ pub struct Old {
     pub builds: Vec<PathBuf>,
     pub problems: Vec<Problem>,
     /// Builds that came through pipes, which can be read only once.
-    copies: Vec<tempfile::TempPath>,
+    copies: Vec<File>,
 }
 
 impl Old {
@@ -52,10 +53,9 @@ impl Old {
             self.recorded.absorb(baseline::parse(&bytes).map_err(io::Error::other)?);
             self.baselines.push(path.into());
         } else {
-            let mut copy = tempfile::NamedTempFile::new()?;
-            copy.write_all(&bytes)?;
-            self.builds.push(copy.path().into());
-            self.copies.push(copy.into_temp_path());
+            let copy = temporary::holding(&bytes)?;
+            self.builds.push(temporary::path_of(&copy));
+            self.copies.push(copy);
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_char};
 use std::io::{self, Write};
 use std::os::unix::process::parent_id;
 use std::process::ExitCode;
+use std::str::FromStr;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{env, thread};
@@ -63,11 +64,18 @@ fn answer_jobs(deadlines: &mpsc::Sender<Option<Duration>>) -> io::Result<()> {
 }
 
 fn time_limit(job: &Job<'_>, bytes: usize) -> Duration {
-    let stated = env::var("SCRATCHLINT_TIME_LIMIT").ok().and_then(|seconds| seconds.parse().ok());
+    let stated = setting("SCRATCHLINT_TIME_LIMIT", "a whole number of seconds");
     Duration::from_secs(stated.unwrap_or(match job {
         Job::Compile { .. } => COMPILE_SECONDS,
         _ => READ_SECONDS + READ_SECONDS_PER_MEGABYTE * (bytes as u64 >> 20),
     }))
+}
+
+fn setting<T: FromStr>(name: &str, expected: &str) -> Option<T> {
+    let text = env::var(name).ok().filter(|text| !text.is_empty())?;
+    Some(
+        text.trim().parse().unwrap_or_else(|_| die(&format!("{name} is `{text}`, and should be {expected}"))),
+    )
 }
 
 /// Returns when the jobs end. Ends the process if one overruns, or if nobody is left to answer.
@@ -93,7 +101,7 @@ fn watch(deadlines: &mpsc::Receiver<Option<Duration>>) {
 
 /// Past the limit an allocation fails, and LLVM says "out of memory" and aborts.
 fn limit_memory() {
-    let stated = env::var("SCRATCHLINT_MEMORY_LIMIT").ok().and_then(|size| size.parse().ok());
+    let stated = setting("SCRATCHLINT_MEMORY_LIMIT", "a size such as 32GiB");
     let wanted = stated.map_or(DEFAULT_MEMORY_BYTES, |Bytes(bytes)| bytes).saturating_add(STACK_BYTES as u64);
     let Rlimit { current, maximum } = getrlimit(Resource::Data);
     let _ =

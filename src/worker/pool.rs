@@ -44,7 +44,13 @@ struct Worker {
 impl Worker {
     fn start() -> Result<Self, String> {
         let program = locate();
-        let mut worker = Self::spawn(Command::new(&program)).map_err(|error| match error.kind() {
+        let log = tempfile::tempfile().map_err(|error| {
+            format!(
+                "cannot make a temporary file in {} (TMPDIR sets the folder): {error}",
+                env::temp_dir().display()
+            )
+        })?;
+        let mut worker = Self::spawn(Command::new(&program), log).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => format!("the worker {} is missing: {INSTALL_HINT}", program.display()),
             _ => format!("cannot start the worker {}: {error}", program.display()),
         })?;
@@ -60,8 +66,7 @@ impl Worker {
         }
     }
 
-    fn spawn(mut command: Command) -> io::Result<Self> {
-        let log = tempfile::tempfile()?;
+    fn spawn(mut command: Command, log: File) -> io::Result<Self> {
         command.arg("--serve").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.try_clone()?);
         Ok(Self { process: command.spawn()?, log })
     }
