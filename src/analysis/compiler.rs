@@ -10,6 +10,9 @@ use crate::target::{BUILT_IN_RELEASE, Basis, Chosen, CovFlag, IrOptions, Produce
 use crate::temporary;
 use crate::worker::{Compiled, Form, Ir, Llvm, REMARK_OPTION};
 
+/// Wrappers of `llc` want a path, and a named temporary file would outlive Ctrl-C.
+const INPUT: &str = "/dev/stdin";
+
 /// Makes the model follow the compiler that will run.
 pub fn follow_compiler(options: &mut IrOptions) -> Result<(), String> {
     let release = match &options.llc {
@@ -107,9 +110,11 @@ fn with_llc(
     }
     let input = temporary::holding(&module)
         .map_err(|error| format!("cannot write a temporary file for llc: {error}"))?;
-    let output =
-        run(Command::new(llc).args(arguments.into_iter().flatten()).args(["-o", "-"]).stdin(input), llc)?;
-    let said = String::from_utf8_lossy(&output.stderr).replace("<stdin>", "line");
+    let output = run(
+        Command::new(llc).args(arguments.into_iter().flatten()).args(["-o", "-", INPUT]).stdin(input),
+        llc,
+    )?;
+    let said = String::from_utf8_lossy(&output.stderr).replace(INPUT, "line");
     if !output.status.success() {
         let cause = said
             .lines()

@@ -10,6 +10,9 @@ use crate::input::Item;
 use crate::program::FunctionId;
 use crate::worker::{Ir, Llvm};
 
+/// The back end takes more than linear time on deep call graphs: minutes, for a few thousand functions.
+const MOST_FUNCTIONS_COMPILED: usize = 1000;
+
 pub struct Fixed {
     pub module: Vec<u8>,
     /// The symbols that gained the attribute, kernels apart.
@@ -42,8 +45,17 @@ pub fn fix(item: &Item<'_>, request: Request, options: &Options, llvm: &dyn Llvm
     let marked = provable(&examined);
     let module = llvm.mark_norecurse(Ir(item.bytes), &marked, request.as_text)?;
     let mut notes = Vec::new();
+    let defined = program.functions.iter().filter(|function| function.is_defined).count();
     let (before, after) =
-        before_and_after(item, &module, read.toolchain.llvm.value, options, llvm, &mut notes)?;
+        if defined <= MOST_FUNCTIONS_COMPILED || options.ir.measure || options.ir.llc.is_some() {
+            compiled(item, &module, read.toolchain.llvm.value, options, llvm, &mut notes)?
+        } else {
+            notes.push(format!(
+            "the figures are predicted, as a module of over {MOST_FUNCTIONS_COMPILED} functions is compiled \
+             only with --measure"
+        ));
+            before_and_after(item, &module, &options, llvm)?
+        };
     let in_whole_program = provable(&examine(&program, Scope { is_whole_program: true, ..scope })).len();
     let name = |id: FunctionId| program[id].name.clone();
     let names = |kernels: bool| {
@@ -62,7 +74,7 @@ pub fn fix(item: &Item<'_>, request: Request, options: &Options, llvm: &dyn Llvm
 }
 
 /// Compiles both modules. Where that cannot be done, the model stands in.
-fn before_and_after(
+fn compiled(
     item: &Item<'_>,
     fixed: &[u8],
     release: u32,
@@ -70,16 +82,14 @@ fn before_and_after(
     llvm: &dyn Llvm,
     notes: &mut Vec<String>,
 ) -> Result<(Unit, Unit), String> {
-    let unit = |bytes, options: &Options| {
-        predicted_unit(&item.source, &[Ir(bytes)], item.target.as_ref(), options, llvm)
-    };
     options.ir.measure = true;
     let has_own_llc = options.ir.llc.is_some();
-    let failure = match follow_compiler(&mut options.ir).and_then(|()| unit(item.bytes, &options)) {
+    let failure = match follow_compiler(&mut options.ir).and_then(|()| unit(item, item.bytes, &options, llvm))
+    {
         // A program that the user named and that does not work is their error to see.
         Err(failure) if has_own_llc => return Err(failure),
         Err(failure) => failure,
-        Ok(before) => match unit(fixed, &options) {
+        Ok(before) => match unit(item, fixed, &options, llvm) {
             Ok(after) => return Ok((before, after)),
             Err(failure) => failure,
         },
@@ -90,5 +100,18 @@ fn before_and_after(
     let release =
         options.ir.compiler.take().filter(|_| has_own_llc).map_or(release, |compiler| compiler.value);
     (options.ir.measure, options.ir.llc, options.ir.llvm) = (false, None, Some(release));
-    Ok((unit(item.bytes, &options)?, unit(fixed, &options)?))
+    before_and_after(item, fixed, &options, llvm)
+}
+
+fn before_and_after(
+    item: &Item<'_>,
+    fixed: &[u8],
+    options: &Options,
+    llvm: &dyn Llvm,
+) -> Result<(Unit, Unit), String> {
+    Ok((unit(item, item.bytes, options, llvm)?, unit(item, fixed, options, llvm)?))
+}
+
+fn unit(item: &Item<'_>, module: &[u8], options: &Options, llvm: &dyn Llvm) -> Result<Unit, String> {
+    predicted_unit(&item.source, &[Ir(module)], item.target.as_ref(), options, llvm)
 }

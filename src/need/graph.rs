@@ -49,7 +49,8 @@ pub(super) struct Edge {
 pub(super) struct Graph {
     functions: usize,
     out: Vec<Vec<Edge>>,
-    into: OnceCell<Vec<Vec<Edge>>>,
+    /// Each edge as its source and its position there, by target.
+    into: OnceCell<Vec<Vec<(u32, u32)>>>,
     /// The indirect calls that have targets, and the node that holds those.
     resolved: FxHashMap<CallId, (Resolution, usize)>,
     pub unmatched_targets: Vec<String>,
@@ -60,7 +61,7 @@ impl Graph {
         let functions = program.functions.len();
         let graph = Self {
             functions,
-            out: vec![Vec::new(); functions],
+            out: program.functions.iter().map(|function| Vec::with_capacity(function.calls.len())).collect(),
             into: OnceCell::new(),
             resolved: FxHashMap::default(),
             unmatched_targets: Vec::new(),
@@ -89,10 +90,13 @@ impl Graph {
     pub fn edges_into(&self, node: usize, trust: Trust) -> impl Iterator<Item = &Edge> {
         let into = self.into.get_or_init(|| {
             let mut into = vec![Vec::new(); self.nodes()];
-            self.out.iter().flatten().for_each(|edge| into[edge.to].push(*edge));
+            for (from, edges) in (0..).zip(&self.out) {
+                (0..).zip(edges).for_each(|(position, edge)| into[edge.to].push((from, position)));
+            }
             into
         });
-        into[node].iter().filter(move |edge| edge.trust <= trust)
+        let edges = into[node].iter().map(|&(from, position)| &self.out[from as usize][position as usize]);
+        edges.filter(move |edge| edge.trust <= trust)
     }
 
     pub fn has_guesses(&self) -> bool {

@@ -12,6 +12,8 @@ use super::{Job, Llvm, wire};
 const PROGRAM: &str = "scratchlint-llvm";
 const INSTALL_HINT: &str =
     "install LLVM 22 (Debian: llvm-22-dev) and build scratchlint with its default features";
+/// A worker keeps the memory of its largest job, so after one this large it is not kept.
+const LARGE_JOB_BYTES: usize = 8 << 20;
 
 /// As many workers as there are threads asking at once.
 #[derive(Default)]
@@ -27,7 +29,9 @@ impl Llvm for Workers {
         let Ok(mut answer) = worker.exchange(&request) else {
             return Err(format!("LLVM failed on this input: {}", worker.last_words()));
         };
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
+        if request.len().max(answer.len()) < LARGE_JOB_BYTES {
+            self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
+        }
         match answer.first() {
             Some(&wire::DONE) => Ok(answer.split_off(1)),
             _ => Err(String::from_utf8_lossy(answer.get(1..).unwrap_or_default()).into_owned()),

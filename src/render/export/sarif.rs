@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::Path;
 
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::annotation::{Annotation, Annotations, Rule};
@@ -13,30 +14,53 @@ use crate::symbol::demangle;
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
+#[derive(Serialize)]
+struct Log<'a> {
+    #[serde(rename = "$schema")]
+    schema: &'a str,
+    version: &'a str,
+    runs: [Run<'a>; 1],
+}
+
+#[derive(Serialize)]
+struct Run<'a> {
+    #[serde(flatten)]
+    head: Value,
+    results: Results<'a>,
+}
+
+/// Made one at a time: as a tree, thousands of call paths would take gigabytes.
+struct Results<'a> {
+    annotations: &'a [Annotation<'a>],
+    rules: &'a [&'a Rule],
+}
+
+impl Serialize for Results<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.annotations.iter().map(|annotation| result(annotation, self.rules)))
+    }
+}
+
 pub fn write(annotations: &Annotations<'_>, out: &mut dyn Write) -> io::Result<()> {
     let rules = Vec::from_iter(annotations.list.iter().map(|found| &found.rule).collect::<BTreeSet<_>>());
     let notification = |level: &str, line: &str| json!({ "level": level, "message": message(&[line]) });
     let errors = annotations.problems.iter().map(|problem| notification("error", &problem.to_string()));
     let notes = annotations.notes.iter().map(|note| notification("note", note));
-    let mut log = json!({
-        "$schema": SCHEMA,
-        "version": "2.1.0",
-        "runs": [{
-            "tool": { "driver": {
-                "name": "scratchlint",
-                "version": env!("CARGO_PKG_VERSION"),
-                "rules": Value::from_iter(rules.iter().copied().map(descriptor)),
-            }},
-            // Keeps an upload from one command from closing the alerts of the other.
-            "automationDetails": { "id": format!("scratchlint/{}/", annotations.command) },
-            "invocations": [{
-                "executionSuccessful": annotations.problems.is_empty(),
-                "toolExecutionNotifications": Value::from_iter(errors.chain(notes)),
-            }],
+    let head = json!({
+        "tool": { "driver": {
+            "name": "scratchlint",
+            "version": env!("CARGO_PKG_VERSION"),
+            "rules": Value::from_iter(rules.iter().copied().map(descriptor)),
+        }},
+        // Keeps an upload from one command from closing the alerts of the other.
+        "automationDetails": { "id": format!("scratchlint/{}/", annotations.command) },
+        "invocations": [{
+            "executionSuccessful": annotations.problems.is_empty(),
+            "toolExecutionNotifications": Value::from_iter(errors.chain(notes)),
         }],
     });
-    log["runs"][0]["results"] =
-        annotations.list.iter().map(|annotation| result(annotation, &rules)).collect();
+    let results = Results { annotations: &annotations.list, rules: &rules };
+    let log = Log { schema: SCHEMA, version: "2.1.0", runs: [Run { head, results }] };
     serde_json::to_writer_pretty(&mut *out, &log)?;
     writeln!(out)
 }
