@@ -40,7 +40,10 @@ impl Config {
         toml::from_str(&text).map_err(|error: toml::de::Error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             let line = before.matches('\n').count() + 1;
-            Problem::new(format!("{}:{line}", path.display()), explain(error.message()))
+            Problem::new(
+                format!("{}:{line}", path.display()),
+                explain(error.message()) + &odd_space(&text, line),
+            )
         })
     }
 }
@@ -63,6 +66,14 @@ fn explain(message: &str) -> String {
         None => did_you_mean(typed, known.iter().copied()),
     };
     format!("unknown setting `{typed}`: expected one of {}{hint}", known.join(", "))
+}
+
+/// Text pasted from a web page can hold spaces that TOML does not take for spaces.
+fn odd_space(text: &str, line: usize) -> String {
+    let is_odd = |c: &char| (c.is_whitespace() && !c.is_ascii()) || *c == '\u{200b}';
+    let found = text.lines().nth(line - 1).and_then(|line| line.chars().find(is_odd));
+    let hint = |c| format!("; the line holds U+{:04X}, which is not a plain space", u32::from(c));
+    found.map(hint).unwrap_or_default()
 }
 
 /// The section that has this setting, for one that was written above all sections.

@@ -21,7 +21,11 @@ pub fn join(
     let mut kernels = Vec::with_capacity(descriptors.len());
     let mut all_have_entries = true;
     for (name, figures) in descriptors {
-        let entry = by_name.get_mut(name).and_then(|records| records.take_for(&figures));
+        // The metadata gives an unnamed kernel no name at all.
+        let is_unnamed = name.starts_with(b"__unnamed_") && !by_name.contains_key(name);
+        let entry = by_name
+            .get_mut(if is_unnamed { &name[..0] } else { name })
+            .and_then(|records| records.take_for(&figures));
         all_have_entries &= entry.is_some();
         kernels.push(kernel(name, figures, entry));
     }

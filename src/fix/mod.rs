@@ -46,16 +46,16 @@ pub fn fix(item: &Item<'_>, request: Request, options: &Options, llvm: &dyn Llvm
     let module = llvm.mark_norecurse(Ir(item.bytes), &marked, request.as_text)?;
     let mut notes = Vec::new();
     let defined = program.functions.iter().filter(|function| function.is_defined).count();
-    let (before, after) =
-        if defined <= MOST_FUNCTIONS_COMPILED || options.ir.measure || options.ir.llc.is_some() {
-            compiled(item, &module, read.toolchain.llvm.value, options, llvm, &mut notes)?
-        } else {
-            notes.push(format!(
+    let is_asked_to_compile = options.ir.measure || options.ir.llc.is_some();
+    let (before, after) = if defined <= MOST_FUNCTIONS_COMPILED || is_asked_to_compile {
+        compiled(item, &module, read.toolchain.llvm.value, options, llvm, &mut notes)?
+    } else {
+        notes.push(format!(
             "the figures are predicted, as a module of over {MOST_FUNCTIONS_COMPILED} functions is compiled \
              only with --measure"
         ));
-            before_and_after(item, &module, &options, llvm)?
-        };
+        before_and_after(item, &module, &options, llvm)?
+    };
     let in_whole_program = provable(&examine(&program, Scope { is_whole_program: true, ..scope })).len();
     let name = |id: FunctionId| program[id].name.clone();
     let names = |kernels: bool| {

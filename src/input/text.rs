@@ -57,12 +57,11 @@ pub fn identify(text: &[u8], may_be_unrelated: bool) -> Form {
 fn opening(mut text: &[u8]) -> &[u8] {
     loop {
         text = text.trim_ascii_start();
-        let closer: &[u8] = match text {
-            [b'/', b'*', ..] => b"*/",
-            [b';' | b'#', ..] | [b'/', b'/', ..] => b"\n",
+        text = match text {
+            [b'/', b'*', ..] => memmem::find(text, b"*/").map_or(&[], |at| &text[at + 2..]),
+            [b';' | b'#', ..] | [b'/', b'/', ..] => &text[line(text).len()..],
             _ => return line(text),
         };
-        text = memmem::find(text, closer).map_or(&[], |at| &text[at + closer.len()..]);
     }
 }
 
@@ -76,12 +75,12 @@ fn defines_symbol(line: &[u8]) -> bool {
 }
 
 fn line(text: &[u8]) -> &[u8] {
-    &text[..memchr::memchr(b'\n', text).unwrap_or(text.len())]
+    &text[..memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len())]
 }
 
 fn lines_starting<'a>(text: &'a [u8], start: &'static str) -> impl Iterator<Item = &'a [u8]> {
     let begins_line = |&at: &usize| {
-        text[..at].iter().rfind(|byte| !b" \t".contains(byte)).is_none_or(|&byte| byte == b'\n')
+        text[..at].iter().rfind(|byte| !b" \t".contains(byte)).is_none_or(|byte| b"\n\r".contains(byte))
     };
     memmem::find_iter(text, start).filter(begins_line).map(|at| line(&text[at..]))
 }

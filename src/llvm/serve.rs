@@ -35,11 +35,16 @@ pub fn serve() -> ExitCode {
         return ExitCode::from(2);
     }
     limit_memory();
+    std::panic::set_hook(Box::new(|panic| die(&format!("a fault in scratchlint, which {panic}"))));
     // SAFETY: the handler has the signature that LLVM expects, and does not return.
     unsafe { LLVMInstallFatalErrorHandler(Some(die_of_fatal_error)) };
 
     let (deadlines, watched) = mpsc::channel();
-    let answering = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || answer_jobs(&deadlines));
+    let answering =
+        thread::Builder::new().stack_size(STACK_BYTES).spawn(move || match answer_jobs(&deadlines) {
+            Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => die(&error.to_string()),
+            _ => {}
+        });
     if let Err(error) = answering {
         die(&format!("cannot start a thread: {error}"));
     }

@@ -12,6 +12,8 @@ use super::{Job, Llvm, wire};
 const PROGRAM: &str = "scratchlint-llvm";
 const INSTALL_HINT: &str =
     "install LLVM 22 (Debian: llvm-22-dev) and build scratchlint with its default features";
+/// As LLVM, Rust and C++ put it.
+const OUT_OF_MEMORY: [&str; 3] = ["out of memory", "memory allocation of", "bad_alloc"];
 /// A worker keeps the memory of its largest job, so after one this large it is not kept.
 const LARGE_JOB_BYTES: usize = 8 << 20;
 
@@ -92,6 +94,9 @@ impl Worker {
         let mut log = Vec::new();
         let _ = self.log.rewind().and_then(|()| self.log.read_to_end(&mut log));
         let log = String::from_utf8_lossy(&log);
+        if OUT_OF_MEMORY.iter().any(|words| log.contains(words)) {
+            return "it ran out of memory (SCRATCHLINT_MEMORY_LIMIT sets the limit)".into();
+        }
         match (log.lines().rfind(|line| !line.trim().is_empty()), status) {
             (Some(line), Ok(status)) if status.code().is_some() => line.trim().to_owned(),
             (Some(line), Ok(status)) => format!("it crashed ({status}) after saying: {}", line.trim()),

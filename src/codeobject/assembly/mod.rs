@@ -17,7 +17,11 @@ use super::{CodeObject, DEFAULT_PROCESSOR, LATEST_VERSION, compiler, kernels};
 use crate::target::Target;
 
 pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
-    let text = String::from_utf8_lossy(bytes);
+    let mut text = String::from_utf8_lossy(bytes);
+    // The assembler also ends a line at a lone carriage return.
+    if text.contains('\r') {
+        text = text.replace("\r\n", "\n").replace('\r', "\n").into();
+    }
     let listing = Listing::parse(text.trim_start_matches('\u{feff}'))?;
     let mut metadata = Metadata::default();
     for yaml in &listing.metadata {

@@ -43,7 +43,8 @@ pub fn parse(bytes: &[u8]) -> Result<Snapshot, String> {
 
 /// The numbered lines that are neither blank nor comments.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let trimmed = text.lines().map(|line| line.trim_start_matches('\u{feff}').trim_ascii());
+    let lines = text.lines().flat_map(|line| line.split('\r'));
+    let trimmed = lines.map(|line| line.trim_start_matches('\u{feff}').trim_ascii());
     (1..).zip(trimmed).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
 }
 
