@@ -45,11 +45,10 @@ pub fn serve() -> ExitCode {
             Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => die(&error.to_string()),
             _ => {}
         });
-    if let Err(error) = answering {
-        die(&format!("cannot start a thread: {error}"));
-    }
+    let answering = answering.unwrap_or_else(|error| die(&format!("cannot start a thread: {error}")));
     watch(&watched);
-    ExitCode::SUCCESS
+    // A thread that a C++ exception is unwinding has yet to say so.
+    answering.join().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 fn answer_jobs(deadlines: &mpsc::Sender<Option<Duration>>) -> io::Result<()> {

@@ -12,8 +12,8 @@ use super::{Job, Llvm, wire};
 const PROGRAM: &str = "scratchlint-llvm";
 const INSTALL_HINT: &str =
     "install LLVM 22 (Debian: llvm-22-dev) and build scratchlint with its default features";
-/// As LLVM, Rust and C++ put it.
-const OUT_OF_MEMORY: [&str; 3] = ["out of memory", "memory allocation of", "bad_alloc"];
+/// As LLVM and Rust put it. The only exception that LLVM throws is `bad_alloc`.
+const OUT_OF_MEMORY: [&str; 4] = ["out of memory", "memory allocation of", "bad_alloc", "foreign exception"];
 /// A worker keeps the memory of its largest job, so after one this large it is not kept.
 const LARGE_JOB_BYTES: usize = 8 << 20;
 
