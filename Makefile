@@ -20,5 +20,5 @@ dist: build
 	scripts/setup dist
 	scripts/dist
 
-conformance: build
+conformance:
 	scripts/conformance

@@ -49,7 +49,10 @@ pub fn needs_work_item_id(program: &Program, toolchain: &Toolchain) -> Vec<bool>
             .iter()
             .all(|axis| function.attribute(&format!("amdgpu-no-workitem-id-{axis}")).is_some())
     };
-    if toolchain.release().attributor == Attributor::InOpt {
+    let release = toolchain.release();
+    if release.attributor == Attributor::InOpt
+        || !(toolchain.optimizes() || release.infers_arguments_unoptimized)
+    {
         return program.functions.iter().map(|function| !disclaims(function)).collect();
     }
     let reads = |function: &Function| {

@@ -89,7 +89,7 @@ impl<'a> Plan<'a> {
         };
         let has_objects = parts.sum() > 0 || self.function.has_dynamic_alloca();
         // Saving a scalar register to a far offset can take two registers, and so two slots.
-        let has_second = self.saves.frame_pointer_in_lane
+        let has_second = self.saves.lane_holder_bytes > 0
             && self.toolchain.release().second_slot_in_large_frames
             && self.is_large();
         FrameParts { emergency_slot: WORD * (u64::from(has_objects) + u64::from(has_second)), ..parts }

@@ -18,6 +18,8 @@ const IMPLICIT_SGPRS: u32 = 16;
 /// What instruction selection can add to the values that IR shows.
 const VGPR_MARGIN: u32 = 8;
 const SGPR_MARGIN: u32 = 4;
+/// What the instruction at hand needs beside the values that are held.
+const WORKING_VGPRS: u32 = 4;
 /// The return address and the frame pointer, which a caller keeps in lanes of a VGPR.
 const FRAME_LANES: u32 = 3;
 
@@ -28,8 +30,6 @@ pub struct Saves {
     /// The vector registers whose lanes hold scalar ones.
     pub lane_holder_bytes: u64,
     pub spill_bytes: u64,
-    /// No scalar register is safe for the frame pointer, so it too is kept in a lane.
-    pub frame_pointer_in_lane: bool,
     pub is_certain: bool,
 }
 
@@ -190,9 +190,8 @@ impl Allocation<'_> {
 
     /// Values that must be held at once, whatever the schedule, and that no register is left for.
     fn spill_bytes(&self) -> u64 {
-        WORD * u64::from(
-            self.function.body.registers.held_at_once.saturating_sub(self.subtarget().vector_registers()),
-        )
+        let wanted = self.function.body.registers.held_at_once + WORKING_VGPRS;
+        WORD * u64::from(wanted.saturating_sub(self.subtarget().vector_registers()))
     }
 
     fn of_kernel(&self) -> Saves {
@@ -220,16 +219,17 @@ impl Allocation<'_> {
             .crossings()
             .filter(|crossing| crossing.vector > 0)
             .fold(named, |taken, crossing| taken | crossing.callee.saved);
-        let values = lowest_free(crossed, blind().map(|crossing| crossing.vector).max().unwrap_or(0));
+        let outliving = blind().map(|crossing| crossing.vector).max().filter(|_| self.toolchain.optimizes());
+        let values = lowest_free(crossed, outliving.unwrap_or(0));
 
         let named_sgprs = registers.named_sgprs.iter().filter(|&&number| number >= FREE_SGPRS).count() as u32;
         let crowded = registers.scalars_at_once.saturating_sub(FREE_SGPRS - SGPR_MARGIN);
         let saved_sgprs =
             named_sgprs + crowded.max(blind().map(|crossing| crossing.scalar).max().unwrap_or(0));
-        let loses_return_address = !is_leaf || self.callees.iter().any(|callee| callee.return_address);
-        let keeps_return_address =
-            loses_return_address && (release.always_saves_return_address || has_blind_call);
         let changes_all_free = self.callees.iter().any(|callee| callee.free.is_none());
+        let loses_return_address = !is_leaf || self.callees.iter().any(|callee| callee.return_address);
+        let keeps_return_address = loses_return_address
+            && (release.always_saves_return_address || changes_all_free || !self.toolchain.optimizes());
         let lanes = if self.saves_nothing { 0 } else { saved_sgprs }
             + if keeps_return_address { FRAME_LANES } else { 0 };
         let holder_count = lanes.div_ceil(self.toolchain.wave_size.value)
@@ -259,7 +259,6 @@ impl Allocation<'_> {
             callee_saved_bytes: WORD * u64::from(saved),
             lane_holder_bytes: WORD * u64::from(holder_count),
             spill_bytes: self.spill_bytes(),
-            frame_pointer_in_lane: has_blind_call,
             is_certain,
         };
         let free = self
@@ -280,20 +279,20 @@ impl Allocation<'_> {
     /// The fast allocator gives a slot to every value that outlives a block or a call.
     fn unoptimized(&self, saves: Saves) -> Saves {
         let registers = &self.function.body.registers;
-        let passes_on = self.callees.len() > 1 || (registers.has_branches && !self.callees.is_empty());
+        let passes_on = self.last_passing_id.is_some_and(|last| last > 0 || registers.has_branches);
         let scalar = registers.lasting_scalar.saturating_add(if passes_on { IMPLICIT_SGPRS } else { 0 });
         let holders = scalar.div_ceil(self.toolchain.wave_size.value);
-        let vector = registers.lasting_vector.saturating_add(u32::from(passes_on) + holders);
+        let spilled_holders = if self.toolchain.release().spills_lane_holders { holders } else { 0 };
+        let vector = registers.lasting_vector.saturating_add(u32::from(passes_on) + spilled_holders);
         let is_simple = self.callees.is_empty()
             && !registers.has_branches
             && self.own <= VGPR_MARGIN
             && self.fits(FREE_VGPRS);
         Saves {
-            callee_saved_bytes: 0,
+            callee_saved_bytes: saves.callee_saved_bytes,
             lane_holder_bytes: saves.lane_holder_bytes
                 + if self.function.is_kernel { 0 } else { WORD * u64::from(holders) },
-            spill_bytes: WORD * u64::from(vector),
-            frame_pointer_in_lane: saves.frame_pointer_in_lane,
+            spill_bytes: WORD * u64::from(vector) + self.spill_bytes(),
             is_certain: is_simple && (saves.is_certain || self.function.is_kernel),
         }
     }

@@ -35,6 +35,7 @@ pub struct Release {
     pub second_slot_in_large_frames: bool,
     pub always_saves_return_address: bool,
     pub frame_pointer_has_own_holder: bool,
+    pub spills_lane_holders: bool,
     pub inserts_through_memory: bool,
     pub prefers_type_alignment: bool,
     pub flat_scratch_init: FlatScratchRule,
@@ -55,6 +56,7 @@ pub struct Release {
     pub lds_through_escaped_callees: bool,
 
     pub attributor: Attributor,
+    pub infers_arguments_unoptimized: bool,
     pub attributor_skips_replaceable: bool,
     pub agpr_attribute: AgprAttribute,
     pub keeps_own_work_group_size: bool,

@@ -40,6 +40,8 @@ fn rows() -> Vec<Row> {
     // Triton inlines and merges blocks before its back end runs, which llc does not.
     let is_changed_by_triton = |row: &Row| ["k_tiny", "k_fallthrough"].contains(&row.kernel.as_str());
     rows.retain(|row| row.release != 24 || !is_changed_by_triton(row));
+    // LLVM 21 has only the beginnings of gfx1250, without its larger LDS, which the model does not follow.
+    rows.retain(|row| row.release != 21 || !row.options.contains("gfx1250"));
     rows
 }
 

@@ -4,6 +4,7 @@ use crate::lint::context::{Context, NAMES_SHOWN, Subject, names};
 use crate::lint::draft::{Draft, Drafts};
 use crate::lint::words::{fact_key, levels_fit, trip};
 use crate::need::{Cause, CauseKind, Cycle};
+use crate::program::{FrameSize, FunctionId};
 
 /// The depth for which the remedy shows a stack limit, unless more than half of it fits already.
 const EXAMPLE_DEPTH: u64 = 32;
@@ -35,7 +36,19 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                     .remedy("write it as a loop")
             }
             None => Draft::new(format!("{trip}, {}", subject.consequence())).remedy("write it as a loop"),
-            Some(levels) => growing(context, subject, &trip, cycle, levels, &name),
+            Some(levels) => {
+                let is_estimate =
+                    |&member: &FunctionId| matches!(program[member].frame.size, FrameSize::Estimate(_));
+                growing(
+                    context,
+                    subject,
+                    &trip,
+                    cycle,
+                    levels,
+                    &name,
+                    cycle.trip.iter().take(64).any(is_estimate),
+                )
+            }
         };
         let also = (!others.is_empty())
             .then(|| format!("there is more recursion in {}", names(program, &others, NAMES_SHOWN)));
@@ -50,12 +63,15 @@ fn growing(
     cycle: &Cycle,
     levels: u64,
     name: &str,
+    is_estimate: bool,
 ) -> Draft {
     let fit = levels_fit(levels);
     let depth = EXAMPLE_DEPTH.max(levels.saturating_mul(2));
     let bytes = subject.kernel.needed.bytes.saturating_add(cycle.level_bytes.saturating_mul(depth - 1));
     let deeper = context.how_to_get(subject, bytes).unwrap_or_else(|obstacle| obstacle);
+    let caveat = "that frame is estimated from IR, and saved registers often add to it; `--measure` gives the real one";
     Draft::new(format!("{trip}: each level takes {} bytes of stack, and {fit}", cycle.level_bytes))
+        .notes(is_estimate.then(|| caveat.to_owned()))
         .note(context.what_a_launch_gets(subject))
         .remedy(format!(
             "write it as a loop, or have its depth checked with `facts.depths.{name} = LEVELS` in \

@@ -118,7 +118,7 @@ fn parse<'c>(session: &'c Session, bytes: &[u8]) -> Result<Module<'c>, String> {
     // SAFETY: the buffer is a copy that is freed once; on failure there is a message and no module.
     unsafe {
         let buffer =
-            LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes.as_ptr().cast(), bytes.len(), c"".as_ptr());
+            LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes.as_ptr().cast(), bytes.len(), c"ir".as_ptr());
         let failed = LLVMParseIRInContext2(session.context.raw(), buffer, &mut module, &mut message) != 0;
         LLVMDisposeMemoryBuffer(buffer);
         if !failed {
@@ -130,7 +130,7 @@ fn parse<'c>(session: &'c Session, bytes: &[u8]) -> Result<Module<'c>, String> {
     }
 }
 
-/// Splits `:3:7: error: expected type` into its line and its cause.
+/// Splits `ir:3:7: error: expected type` into its line and its cause.
 fn line_and_cause(error: &str) -> (Option<&str>, &str) {
     let first = error.lines().next().unwrap_or_default();
     let (place, cause) = first.split_once("error: ").unwrap_or(("", first));

@@ -144,10 +144,10 @@ fn read_body<'m>(reader: &Reader<'m>, value: Value<'m>, reading: &mut Reading) {
     }
     function.objects = objects(reader, &flow, value, &allocas);
     registers::count(&reader.layout, value, &mut function.body.registers);
-    if function.body.registers.at_most > FEW_REGISTERS && !reader.spills_everything {
+    if function.body.registers.at_most > FEW_REGISTERS {
         pressure::count(&reader.layout, &flow, value, &mut function.body.registers);
     }
-    function.body.registers.has_branches = flow.blocks.len() > 1;
+    function.body.registers.has_branches |= flow.blocks.len() > 1;
     // A kernel saves nothing for a caller, so this only serves to prove that it spills nothing.
     let is_hopeless = function.is_kernel && function.body.registers.at_most >= registers::CEILING;
     if reader.spills_everything || !(sites.is_empty() || is_hopeless) {

@@ -105,7 +105,11 @@ fn expansion<'m>(layout: &Layout<'m>, value: Value<'m>, registers: &mut Register
         Some(LLVMCall) => match value.intrinsic() {
             Some(name) if name.starts_with("mem") => match value.operand(2).and_then(Value::unsigned) {
                 Some(bytes @ ..=1024) => bytes as u32 + 4,
-                _ => 96,
+                // A long copy becomes a loop, whose counter outlives its blocks.
+                _ => {
+                    (registers.has_branches, registers.lasting_scalar) = (true, MASK);
+                    96
+                }
             },
             Some(name) if NEED_STACK.iter().any(|part| name.contains(part)) => {
                 registers.has_hidden_stack_use = true;
