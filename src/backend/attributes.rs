@@ -16,17 +16,10 @@ const ANY_SIZE: (u32, u32) = (1, LARGEST_WORK_GROUP);
 /// The need of code that cannot be seen.
 const UNKNOWN: u32 = u32::MAX;
 
-/// The attributes that follow from the code alone, by function id.
-///
-/// What a defined function claims about its own needs is not taken on trust.
-pub fn infer_attributes(program: &Program, toolchain: &Toolchain) -> Vec<Attributes> {
-    Inference { program, toolchain, trusts_claims: false }.run()
-}
-
 /// The attributes that the functions reach instruction selection with, by function id: what the
 /// attributor leaves, less what LDS lowering takes away again.
 pub fn final_attributes(program: &Program, toolchain: &Toolchain) -> Vec<Attributes> {
-    let mut attributes = Inference { program, toolchain, trusts_claims: true }.run();
+    let mut attributes = Inference { program, toolchain }.run();
     let mut pending: Vec<FunctionId> = lds::allocate(program, toolchain.release())
         .iter()
         .filter(|lds| lds.revokes_no_kernel_id)
@@ -58,14 +51,13 @@ pub fn needs_work_item_id(program: &Program, toolchain: &Toolchain) -> Vec<bool>
     let reads = |function: &Function| {
         function.body.intrinsics.iter().any(|name| name.starts_with("llvm.amdgcn.workitem.id")).into()
     };
-    let needs = Inference { program, toolchain, trusts_claims: true }.needs("amdgpu-no-workitem-id-x", reads);
+    let needs = Inference { program, toolchain }.needs("amdgpu-no-workitem-id-x", reads);
     needs.into_iter().map(|need| need > 0).collect()
 }
 
 struct Inference<'a> {
     program: &'a Program,
     toolchain: &'a Toolchain,
-    trusts_claims: bool,
 }
 
 impl Inference<'_> {
@@ -79,7 +71,7 @@ impl Inference<'_> {
             for ((attributes, value), function) in
                 inferred.iter_mut().zip(values).zip(&self.program.functions)
             {
-                let kept = function.attribute(name).filter(|_| self.trusts_claims).map(str::to_owned);
+                let kept = function.attribute(name).map(str::to_owned);
                 attributes.extend(
                     value
                         .filter(|_| self.is_amendable(function) || name == UNIFORM)
@@ -139,7 +131,7 @@ impl Inference<'_> {
     fn needs(&self, claim: &str, own: impl Fn(&Function) -> u32) -> Vec<u32> {
         let functions = &self.program.functions;
         let claimed = |function: &Function| {
-            let value = function.attribute(claim).filter(|_| self.trusts_claims || !function.is_defined)?;
+            let value = function.attribute(claim)?;
             Some(value.split(',').next()?.parse().unwrap_or(0))
         };
         let is_opaque = |function: &Function| {
@@ -181,9 +173,7 @@ impl Inference<'_> {
     fn work_group_sizes(&self) -> Vec<Option<(u32, u32)>> {
         let own = |function: &Function| Subtarget::of(function, self.toolchain).work_group_sizes();
         let keeps_own = |function: &Function| {
-            self.trusts_claims
-                && self.toolchain.release().keeps_own_work_group_size
-                && own(function) != ANY_SIZE
+            self.toolchain.release().keeps_own_work_group_size && own(function) != ANY_SIZE
         };
         let start = |function: &Function| {
             (!has_known_callers(function) || keeps_own(function)).then(|| own(function))
@@ -195,7 +185,7 @@ impl Inference<'_> {
         spread(&mut ranges, self.to_callers(|function| !keeps_own(function)), cover);
         // Where its own range is not simply kept, it still bounds what the callers give.
         let bound = |(range, function): (Option<(u32, u32)>, &Function)| {
-            let (least, most) = if self.trusts_claims { own(function) } else { ANY_SIZE };
+            let (least, most) = own(function);
             range.map(|range| (range.0.max(least), range.1.min(most))).filter(|(least, most)| least <= most)
         };
         ranges.into_iter().zip(&self.program.functions).map(bound).collect()

@@ -18,7 +18,7 @@ mod saves;
 mod sharing;
 mod subtarget;
 
-pub use attributes::{attribute_ruled_out_by, final_attributes, infer_attributes};
+pub use attributes::{attribute_ruled_out_by, final_attributes};
 pub use prediction::*;
 pub use refusals::{excesses, refusals};
 pub use saves::most_saved_bytes;

@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use crate::program::{Attributes, CallId, Figures, FunctionId, LdsId};
+use crate::program::{CallId, Figures, FunctionId, LdsId};
 
 #[derive(Debug, Clone, Default)]
 pub struct Prediction {
@@ -82,14 +82,4 @@ pub enum LdsShare {
     SharedBlock(LdsId),
     /// The kernel's own stack object at this index, moved to LDS.
     Promoted { object: usize, bytes: u64 },
-}
-
-/// The attributes that this release's attributor infers, by function id.
-///
-/// They come from the code alone: what a function claims about itself is not taken on trust.
-pub fn infer_attributes(
-    program: &crate::program::Program,
-    _toolchain: &crate::target::Toolchain,
-) -> Vec<Attributes> {
-    vec![Attributes::new(); program.functions.len()]
 }

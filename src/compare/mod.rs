@@ -109,7 +109,8 @@ fn differences(
     let may_lose_bit = toolchain.is_some_and(|toolchain| {
         toolchain.release().dynamic_stack_recorded == Recorded::DescriptorAlways && toolchain.cov.value < 5
     });
-    let fields: [(&str, fn(&Figures) -> Value, bool); 5] = [
+    type Read = fn(&Figures) -> Value;
+    let fields: [(&str, Read, bool); 5] = [
         ("scratch_bytes", |figures| figures.scratch_bytes.into(), is_close),
         (
             "dynamic_stack",

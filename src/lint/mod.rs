@@ -19,17 +19,22 @@ use crate::analysis::{Budget, Options, Report, Unit};
 use crate::program::Location;
 use crate::target::Target;
 
+/// How serious a finding is.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Level {
+    /// Worth knowing.
     Note,
+    /// Probably costly or wrong.
     #[default]
     Warning,
+    /// The kernel will not launch, or will overflow its stack.
     Error,
 }
 
 impl Level {
-    pub fn word(self) -> &'static str {
+    pub(crate) fn word(self) -> &'static str {
         match self {
             Self::Note => "note",
             Self::Warning => "warning",

@@ -44,9 +44,13 @@ pub struct Needed {
 /// From most to least certain.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Bound {
+    /// The stack can get this deep and no deeper.
     Exact,
+    /// It rests on estimated frames or on guessed call targets.
     Estimate,
+    /// Recursion, a dynamic alloca or an unknown callee can add to it.
     #[default]
     AtLeast,
 }

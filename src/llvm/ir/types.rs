@@ -84,9 +84,9 @@ impl<'m> Type<'m> {
     }
 
     pub fn fields(self) -> impl Iterator<Item = Self> {
+        let is_struct = self.shape() == Shape::Struct;
         // SAFETY: the kind is checked.
-        let count =
-            if self.shape() == Shape::Struct { unsafe { LLVMCountStructElementTypes(self.0) } } else { 0 };
+        let count = if is_struct { unsafe { LLVMCountStructElementTypes(self.0) } } else { 0 };
         // SAFETY: the index is in range.
         (0..count).map(move |index| unsafe { Self::new(LLVMStructGetTypeAtIndex(self.0, index)) })
     }

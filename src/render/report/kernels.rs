@@ -10,6 +10,7 @@ use crate::render::terminal::{BAD, CAUTION, Column, FAINT, TOP_ROWS, count, pain
 use crate::symbol::short_name;
 
 type Row<'a> = (&'a Unit, &'a Kernel);
+type Cell<'a> = &'a dyn Fn(&Row<'_>) -> String;
 
 /// The columns up to LDS stay however narrow the terminal is.
 const ESSENTIAL_AFTER_NAME: usize = 5;
@@ -60,7 +61,7 @@ pub fn write(report: &Report, options: &Options, all_rows: bool, out: &mut dyn W
         "yes" => paint(CAUTION, "yes"),
         other => other.to_owned(),
     };
-    let candidates: [(&str, Column, bool, &dyn Fn(&Row<'_>) -> String); 13] = [
+    let candidates: [(&str, Column, bool, Cell<'_>); 13] = [
         ("Kernel", Column::Name, true, &|(_, kernel)| short_name(&kernel.name).into()),
         ("Target", Column::Text, has_targets, &|(unit, _)| unit.target.to_string()),
         ("Scratch", Column::Number, true, &|(_, kernel)| scratch_text(&kernel.reported)),
