@@ -30,6 +30,9 @@ fn lay_out(function: &Function, saves: &Saves, toolchain: &Toolchain) -> Frame {
     let is_settled = as_block == plan.size(false) || !plan.is_large();
 
     let is_sure = |object: &StackObject| match object.placement {
+        Placement::Frame if function.is_kernel && object.usage.in_lds.is_some() && toolchain.optimizes() => {
+            false
+        }
         Placement::Frame => object.usage.is_pinned || (!toolchain.optimizes() && object.usage.is_accessed),
         Placement::Dynamic { .. } => object.usage.is_pinned,
         Placement::Removed => !object.usage.is_accessed && !object.usage.has_markers,

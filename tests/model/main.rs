@@ -13,3 +13,4 @@ mod live;
 mod recorded;
 mod report;
 mod score;
+mod surprises;

@@ -159,9 +159,17 @@ impl<'m> Layout<'m> {
 
     /// The type and the offset of a struct's field.
     pub fn field(&self, ty: Type<'m>, index: u32) -> Option<(Type<'m>, u64)> {
-        let field = ty.fields().nth(index as usize).filter(|_| ty.is_sized())?;
-        // SAFETY: it is a sized struct that has this field.
-        Some((field, unsafe { LLVMOffsetOfElement(self.data.as_mut_ptr(), ty.0, index) }))
+        // SAFETY: each call follows the check that it is a sized struct that has this field.
+        unsafe {
+            let has_field =
+                ty.shape() == Shape::Struct && ty.is_sized() && index < LLVMCountStructElementTypes(ty.0);
+            has_field.then(|| {
+                (
+                    Type::new(LLVMStructGetTypeAtIndex(ty.0, index)),
+                    LLVMOffsetOfElement(self.data.as_mut_ptr(), ty.0, index),
+                )
+            })
+        }
     }
 
     fn ask<T: Default>(

@@ -88,6 +88,20 @@ pub fn has(holder: Value<'_>, slot: AttributeSlot, name: &str) -> bool {
         || holder.callee().is_some_and(|callee| callee.is_function() && callee.has_at(slot, name))
 }
 
+/// The number in an attribute of a call or its callee.
+pub fn number(call: Value<'_>, slot: AttributeSlot, name: &str) -> Option<u64> {
+    call.attribute_number(slot, name)
+        .or_else(|| call.callee().filter(|callee| callee.is_function())?.attribute_number(slot, name))
+}
+
+/// Whether a call returns and writes nothing, so that it goes if its result is not needed.
+pub fn is_pure(call: Value<'_>) -> bool {
+    /// `memory` has two bits for each kind of location, and the upper one says that it is written.
+    const WRITES: u64 = 0xAAAA_AAAA;
+    number(call, AttributeSlot::Function, "memory").is_some_and(|effects| effects & WRITES == 0)
+        && has(call, AttributeSlot::Function, "willreturn")
+}
+
 /// What a function takes and returns, or what a call passes and receives.
 pub fn interface<'m>(reader: &Reader<'m>, holder: Value<'m>) -> Interface {
     let layout = &reader.layout;

@@ -167,12 +167,7 @@ fn folds(instruction: Value<'_>, opcode: Opcode) -> bool {
                 || (condition.is_instruction() && condition.operands().all(Value::is_constant))
         }),
         Opcode::LLVMCall => {
-            let promises = |name| calls::has(instruction, AttributeSlot::Function, name);
-            instruction.is_unused()
-                && instruction.intrinsic().is_none()
-                && promises("willreturn")
-                && promises("memory")
-                && !instruction.ty().is_void()
+            instruction.is_unused() && instruction.intrinsic().is_none() && calls::is_pure(instruction)
         }
         Opcode::LLVMAlloca => instruction.users().all(promotion::is_marker),
         Opcode::LLVMStore | Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg => false,

@@ -4,9 +4,10 @@ use std::iter::successors;
 
 use rustc_hash::FxHashSet;
 
+use super::calls;
 use super::flow::Flow;
 use super::offsets::Offset;
-use crate::llvm::ir::{Layout, Opcode, Shape, Type, Value};
+use crate::llvm::ir::{AttributeSlot, Layout, Opcode, Shape, Type, Value};
 use crate::program::{ObjectUse, VectorForm};
 use crate::target::Skill;
 
@@ -111,7 +112,7 @@ fn pins(user: Value<'_>) -> bool {
         Some(Opcode::LLVMAddrSpaceCast) => {
             user.users().any(|next| !next.is(Opcode::LLVMAddrSpaceCast) && pins(next))
         }
-        Some(Opcode::LLVMCall) => user.intrinsic().is_none() && (user.ty().is_void() || !user.is_unused()),
+        Some(Opcode::LLVMCall) => user.intrinsic().is_none() && !calls::is_pure(user),
         _ => user.is_volatile(),
     }
 }
@@ -256,6 +257,13 @@ fn underlying_object<'m>(pointer: Value<'m>) -> Value<'m> {
     successors(Some(pointer), inner).take(UNDERLYING_OBJECT_DEPTH + 1).last().unwrap_or(pointer)
 }
 
+/// Whether a call promises, for each argument that is `pointer`, not to keep it.
+fn is_only_borrowed<'m>(pointer: Value<'m>, call: Value<'m>) -> bool {
+    let mut positions = call.arguments().enumerate().filter(|&(_, argument)| argument == pointer);
+    positions
+        .all(|(position, _)| calls::number(call, AttributeSlot::Parameter(position), "captures") == Some(0))
+}
+
 /// The skills that moving the alloca to LDS takes; `None` if its address is observed.
 fn lds_needs<'m>(alloca: Value<'m>) -> Option<Vec<Skill>> {
     const MOVABLE: [&str; 8] =
@@ -269,6 +277,7 @@ fn lds_needs<'m>(alloca: Value<'m>) -> Option<Vec<Skill>> {
             };
             let is_allowed = match user.opcode()? {
                 _ if user.is_volatile() => false,
+                Opcode::LLVMCall if is_flat => is_only_borrowed(pointer, user),
                 Opcode::LLVMCall => {
                     user.intrinsic().is_some_and(|name| MOVABLE.iter().any(|prefix| name.starts_with(prefix)))
                 }

@@ -59,6 +59,8 @@ pub fn count<'m>(layout: &Layout<'m>, function: Value<'m>, registers: &mut Regis
             .filter(is_loaded)
             .map(|operand| width(layout, operand.ty()))
             .fold(0, u32::saturating_add);
+        registers.has_hidden_stack_use |= !is_native(layout, value.ty())
+            || value.operand(0).is_some_and(|operand| !is_native(layout, operand.ty()));
         let temporaries = expansion(layout, value, registers);
         // What a call passes, or a return, goes straight to vector registers. So does a frame address.
         let kept_constants = if value.is_call() || value.is(Opcode::LLVMRet) { 0 } else { constants };
@@ -68,6 +70,15 @@ pub fn count<'m>(layout: &Layout<'m>, function: Value<'m>, registers: &mut Regis
         registers.at_most =
             [own, constants, temporaries].into_iter().fold(registers.at_most, u32::saturating_add);
         registers.scalar_at_most = scalar.into_iter().fold(registers.scalar_at_most, u32::saturating_add);
+    }
+}
+
+/// Whether the hardware has operations for this type. Others can be taken apart through the stack.
+fn is_native<'m>(layout: &Layout<'m>, ty: Type<'m>) -> bool {
+    match ty.shape() {
+        Shape::Vector { element, .. } => matches!(layout.bits(element), 8 | 16 | 32 | 64),
+        Shape::Integer | Shape::Float | Shape::Pointer { .. } => layout.bits(ty) <= 64,
+        Shape::Array { .. } | Shape::Struct | Shape::Other => true,
     }
 }
 
@@ -115,7 +126,12 @@ fn expansion<'m>(layout: &Layout<'m>, value: Value<'m>, registers: &mut Register
                 registers.has_hidden_stack_use = true;
                 0
             }
-            Some(name) if !CHEAP.iter().any(|prefix| name.starts_with(prefix)) => 8 * wide(),
+            Some(name) if !CHEAP.iter().any(|prefix| name.starts_with(prefix)) => {
+                let is_vector = |operand: Value<'m>| matches!(operand.ty().shape(), Shape::Vector { .. });
+                registers.has_hidden_stack_use |=
+                    !name.starts_with("amdgcn.") && value.arguments().chain([value]).any(is_vector);
+                8 * wide()
+            }
             _ => 0,
         },
         _ => 0,

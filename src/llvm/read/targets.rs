@@ -7,7 +7,7 @@ use inkwell::module::Module;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Reader, function, offsets};
-use crate::llvm::ir::{self, Opcode, Type, Value};
+use crate::llvm::ir::{self, Opcode, Shape, Type, Value};
 use crate::program::{Callee, FunctionId, Linkage};
 
 const POINTER_BYTES: i64 = 8;
@@ -18,11 +18,50 @@ type Functions = Option<Arc<[FunctionId]>>;
 /// Answers by where the pointer comes from and by the call's type.
 type Answers<'m, Key> = RefCell<FxHashMap<(Key, Option<Type<'m>>), Functions>>;
 
+/// The byte offsets in a table that a load can have: `first`, give or take any multiple of `stride`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Entries {
+    first: i64,
+    stride: i64,
+}
+
+impl Entries {
+    const ANY: Self = Self { first: 0, stride: 1 };
+
+    fn at<'m>(reader: &Reader<'m>, address: Value<'m>) -> Self {
+        let inner = |pointer: &Value<'m>| {
+            pointer.operand(0).filter(|_| pointer.is(Opcode::LLVMGetElementPtr)).map(Value::without_casts)
+        };
+        let mut offset = Some(offsets::Offset::default());
+        for pointer in std::iter::successors(Some(address.without_casts()), inner).take(MOST_SOURCES) {
+            if pointer.is_global() {
+                let Some(offset) = offset else { break };
+                let stride =
+                    offset.variables.iter().fold(0, |stride, &(_, scale)| greatest_divisor(stride, scale));
+                return Self { first: offset.constant, stride };
+            }
+            offset = offset
+                .filter(|_| pointer.is(Opcode::LLVMGetElementPtr))
+                .and_then(|sum| sum.plus(&reader.layout, pointer));
+        }
+        Self::ANY
+    }
+
+    fn include(self, position: i64) -> bool {
+        let distance = position.wrapping_sub(self.first);
+        distance.checked_rem(self.stride).unwrap_or(distance) == 0
+    }
+}
+
+fn greatest_divisor(one: i64, other: i64) -> i64 {
+    one.checked_rem(other).map_or(one, |rest| greatest_divisor(other, rest))
+}
+
 pub struct Targets<'m> {
     vtables: Vec<Value<'m>>,
     /// The functions at each byte offset from a vtable's address points.
     slots: OnceCell<FxHashMap<i64, Vec<Value<'m>>>>,
-    tables: Answers<'m, Value<'m>>,
+    tables: Answers<'m, (Value<'m>, Entries)>,
     virtual_calls: Answers<'m, i64>,
 }
 
@@ -53,10 +92,14 @@ impl<'m> Targets<'m> {
             if let Some(&id) = reader.ids.get(&source) {
                 lists.push(Arc::new([id]));
             } else if source.is(Opcode::LLVMLoad) {
+                let entries = Entries::at(reader, source.operand(0)?);
                 for table in sources(source.operand(0)?, true)? {
                     let mut tables = self.tables.borrow_mut();
                     lists.push(
-                        tables.entry((table, ty)).or_insert_with(|| in_table(reader, table, ty)).clone()?,
+                        tables
+                            .entry(((table, entries), ty))
+                            .or_insert_with(|| in_table(reader, table, entries, ty))
+                            .clone()?,
                     );
                 }
             } else if !source.is_null_pointer() && !source.is_undefined() {
@@ -119,23 +162,32 @@ fn sources(value: Value<'_>, through_offsets: bool) -> Option<Vec<Value<'_>>> {
     Some(found)
 }
 
-/// The functions of type `ty` in a table that nothing can change.
-fn in_table<'m>(reader: &Reader<'m>, table: Value<'m>, ty: Option<Type<'m>>) -> Functions {
+/// The functions at these entries of a table that nothing can change.
+fn in_table<'m>(reader: &Reader<'m>, table: Value<'m>, entries: Entries, ty: Option<Type<'m>>) -> Functions {
     let is_fixed = table.is_constant_variable() && function::linkage(table) != Linkage::Replaceable;
-    let mut pending = vec![table.initializer().filter(|_| is_fixed)?];
-    let (mut seen, mut functions) = (FxHashSet::default(), Vec::new());
-    while let Some(value) = pending.pop().map(through_aliases) {
-        if value.is_function() {
+    let mut pending = vec![(table.initializer().filter(|_| is_fixed)?, 0_u64)];
+    let mut functions = Vec::new();
+    while let Some((value, position)) = pending.pop() {
+        let value = through_aliases(value);
+        if matches!(value.ty().shape(), Shape::Array { .. } | Shape::Vector { .. } | Shape::Struct) {
+            for (part, index) in value.operands().zip(0_u32..) {
+                let field = reader.layout.field(value.ty(), index);
+                let within = field.map_or_else(
+                    || reader.layout.size_of_many(part.ty(), index.into()),
+                    |(_, offset)| offset,
+                );
+                pending.push((part, position.saturating_add(within)));
+            }
+        } else if entries.include(position as i64) && value.is_function() {
             functions.push(value);
-        } else if value.is_alias() {
+        } else if entries.include(position as i64) && (value.is_alias() || value.is_constant_expression()) {
             return None;
-        } else if !value.is_global() && seen.insert(value) {
-            pending.extend(value.operands());
         }
     }
-    // A table whose entries are all called through a cast has only itself to go by.
-    let any_matches = functions.iter().any(|function| function.content_type() == ty);
-    functions.retain(|function| !any_matches || function.content_type() == ty);
+    // Where the offset tells nothing, the call's type must tell the table's fields apart.
+    if entries == Entries::ANY && functions.iter().any(|function| function.content_type() == ty) {
+        functions.retain(|function| function.content_type() == ty);
+    }
     distinct(functions.iter().filter_map(|function| reader.ids.get(function).copied()))
 }
 

@@ -27,7 +27,7 @@ pub struct Row<'a> {
     frame_exact: bool,
     frame_least_bytes: u64,
     frame_most_bytes: Option<u64>,
-    frame_parts: FrameParts,
+    frame_parts: Option<FrameParts>,
     total_bytes: Option<u64>,
     /// Under `--measure`: the most that it or a callee needs, and which function that is.
     vgprs: Option<u32>,
@@ -128,7 +128,7 @@ pub fn rows(unit: &Unit) -> Vec<Row<'_>> {
                 FrameSize::Between { most, .. } => most,
                 FrameSize::Estimate(_) | FrameSize::Unknown => None,
             },
-            frame_parts: function.frame.parts,
+            frame_parts: usage.map(|_| function.frame.parts),
             total_bytes: usage.map(|usage| usage.total_bytes),
             vgprs: registers.map(|registers| registers.vgprs),
             agprs: registers.map(|registers| registers.agprs),
