@@ -1,5 +1,6 @@
 //! What code is compiled for, and by what: processors, LLVM releases and their settings.
 
+mod choice;
 mod id;
 mod processor;
 mod producer;

@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
+use super::constants;
 use super::flow::Flow;
 use super::registers::{self, CEILING, MASK};
 use super::uniformity::UniformValues;
-use super::{offsets, promotion};
-use crate::llvm::ir::{self, Layout, Opcode, Value};
-use crate::program::{Body, CallSite};
+use crate::llvm::ir::{Layout, Opcode, Value};
+use crate::program::Body;
 
 /// The search gives up after this many steps for each instruction, so that it stays linear.
 const STEPS_PER_INSTRUCTION: usize = 64;
@@ -47,7 +47,8 @@ pub fn count<'m>(
             changes[end][file] -= i64::from(size);
         }
     }
-    for (first, last) in constant_ranges(layout, function, &search, &mut body.sites) {
+    let calls_before = |instruction| search.places.get(&instruction).map_or(0, |place| place.1);
+    for (first, last) in constants::ranges(layout, function, calls_before, &mut body.sites) {
         changes[first][0] += 1;
         changes[last][0] -= 1;
     }
@@ -56,91 +57,6 @@ pub fn count<'m>(
         live = [live[0] + change[0], live[1] + change[1]];
         [site.live_vector, site.live_scalar] = live.map(|count| count.clamp(0, CEILING.into()) as u32);
     }
-}
-
-/// A constant that has to be in a vector register.
-#[derive(PartialEq, Eq, Hash)]
-enum Constant<'m> {
-    Word(u32),
-    Other(Value<'m>, u32),
-}
-
-/// A constant is loaded once for all the accesses that need it, and so outlives the calls between them.
-///
-/// Also marks each call that has work on both sides, since that can share values that IR does not show.
-fn constant_ranges<'m>(
-    layout: &Layout<'m>,
-    function: Value<'m>,
-    search: &Search<'_, 'm>,
-    sites: &mut [CallSite],
-) -> Vec<(usize, usize)> {
-    let mut ranges: FxHashMap<Constant<'m>, (usize, usize)> = FxHashMap::default();
-    let mut work = (usize::MAX, 0);
-    for instruction in function.instructions() {
-        let calls_before = search.places.get(&instruction).map_or(0, |place| place.1);
-        let mut note = |constant| ranges.entry(constant).or_insert((calls_before, 0)).1 = calls_before;
-        let is_work = match instruction.opcode() {
-            Some(Opcode::LLVMStore | Opcode::LLVMLoad) => {
-                let (stored, pointer) = (
-                    instruction.operand(0).filter(|_| instruction.is(Opcode::LLVMStore)),
-                    instruction.operands().last(),
-                );
-                for (value, word) in
-                    stored.filter(|value| value.is_constant()).into_iter().flat_map(|value| {
-                        (0..registers::width(layout, value.ty())).map(move |word| (value, word))
-                    })
-                {
-                    let single = value.unsigned().filter(|_| value.ty().integer_bits() <= 32);
-                    note(single.map_or(Constant::Other(value, word), |bits| Constant::Word(bits as u32)));
-                }
-                // A constant address is an offset from a register that holds zero.
-                let base = pointer.and_then(|pointer| offsets::base_and_constant(layout, pointer));
-                if base.is_some_and(|(base, _)| {
-                    base.is_global() && base.ty().address_space() != Some(ir::CONSTANT)
-                }) {
-                    note(Constant::Word(0));
-                }
-                true
-            }
-            Some(Opcode::LLVMCall)
-                if instruction.intrinsic().is_some_and(|name| name.starts_with("amdgcn.workitem.id")) =>
-            {
-                sites
-                    .iter_mut()
-                    .take(calls_before)
-                    .rev()
-                    .take_while(|site| !site.precedes_work_item_id)
-                    .for_each(|site| site.precedes_work_item_id = true);
-                true
-            }
-            Some(Opcode::LLVMCall) if instruction.intrinsic().is_none() => {
-                // The words of an argument that do not fit in registers are stored.
-                if instruction
-                    .arguments()
-                    .any(|argument| argument.is_constant() && registers::width(layout, argument.ty()) >= 32)
-                {
-                    note(Constant::Word(0));
-                }
-                let is_kept = |argument: &Value<'m>| {
-                    argument.is(Opcode::LLVMAlloca)
-                        && argument.users().filter(|&user| !promotion::is_marker(user)).nth(1).is_some()
-                };
-                let is_assembly = instruction.callee().is_some_and(Value::is_inline_assembly);
-                instruction
-                    .arguments()
-                    .any(|argument| is_kept(&argument) || (is_assembly && argument.is_constant()))
-            }
-            Some(Opcode::LLVMAlloca | Opcode::LLVMBr | Opcode::LLVMRet | Opcode::LLVMUnreachable) => false,
-            _ => !promotion::is_marker(instruction),
-        };
-        if is_work {
-            work = (work.0.min(calls_before), calls_before);
-        }
-    }
-    for (number, site) in sites.iter_mut().enumerate() {
-        site.is_amid_work = (work.0..work.1).contains(&number) || (site.in_loop && work.0 != usize::MAX);
-    }
-    ranges.into_values().collect()
 }
 
 struct Search<'a, 'm> {

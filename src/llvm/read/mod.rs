@@ -2,6 +2,7 @@
 
 mod assembly;
 mod calls;
+mod constants;
 mod flow;
 mod function;
 mod globals;

@@ -30,7 +30,7 @@ pub fn width<'m>(layout: &Layout<'m>, ty: Type<'m>) -> u32 {
 }
 
 pub fn count<'m>(layout: &Layout<'m>, function: Value<'m>, registers: &mut RegisterUse) {
-    let mut uniform = UniformValues::default();
+    let (mut uniform, mut has_expanded) = (UniformValues::default(), false);
     for value in function.parameters().chain(function.instructions()) {
         if registers.at_most >= CEILING {
             registers.scalar_at_most = CEILING;
@@ -67,6 +67,9 @@ pub fn count<'m>(layout: &Layout<'m>, function: Value<'m>, registers: &mut Regis
         let is_scalar =
             (uniform.judge(value) && !value.is(Opcode::LLVMAlloca)) || is_mask || value.is(Opcode::LLVMPHI);
         let scalar = [if is_scalar { own } else { 0 }, kept_constants, temporaries];
+        // An operation that is expanded can split the entry block, which makes a later alloca dynamic.
+        registers.has_hidden_stack_use |= has_expanded && value.is(Opcode::LLVMAlloca);
+        has_expanded |= temporaries > 0 && !value.is(Opcode::LLVMAddrSpaceCast);
         registers.at_most =
             [own, constants, temporaries].into_iter().fold(registers.at_most, u32::saturating_add);
         registers.scalar_at_most = scalar.into_iter().fold(registers.scalar_at_most, u32::saturating_add);
