@@ -1,9 +1,13 @@
 //! Adds *needed*, *granted* and occupancy to a unit's kernels.
 
+use std::cell::LazyCell;
+
 use super::{Options, Origin, Report, Unit};
 use crate::codeobject::assumed_sizes;
 use crate::need::{Bound, Needed, Stacks};
 use crate::program::{Figures, FunctionId};
+use crate::suggest::did_you_mean;
+use crate::symbol::short_name;
 use crate::target::Release;
 
 pub fn assess(unit: &mut Unit, options: &Options) {
@@ -42,6 +46,31 @@ impl Report {
         {
             self.notes
                 .push(format!("none of this code is for the {device}, which runs {}", device.processor()));
+        }
+    }
+
+    /// A misspelt fact would otherwise pass for one that was checked.
+    pub fn note_idle_facts(&mut self, options: &Options) {
+        let names = || {
+            let programs = self.units.iter().flat_map(|unit| unit.program.iter().chain(&unit.source_program));
+            programs.flat_map(|program| &program.functions).map(|function| function.name.as_str())
+        };
+        let readable = LazyCell::new(|| names().map(short_name).collect::<Vec<_>>());
+        for (table, key) in options.facts.keys().filter(|(_, key)| !names().any(|name| key.matches(name))) {
+            let key = key.as_str();
+            let hint = did_you_mean(key, readable.iter().map(|name| &**name).chain(names()));
+            self.notes.push(format!(
+                "`{key}` in [facts.{table}] matches no function here, so it is not used{hint}"
+            ));
+        }
+    }
+
+    /// `--link` would otherwise seem to have joined code objects too.
+    pub fn note_unlinked_objects(&mut self, options: &Options) {
+        if options.ir.link && self.units.iter().any(|unit| unit.origin == Origin::Compiled) {
+            self.notes.push(
+                "--link takes only IR; link objects first, with `ld.lld -shared`, and give the result".into(),
+            );
         }
     }
 

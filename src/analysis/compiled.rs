@@ -2,6 +2,7 @@
 
 use super::{Detail, Kernel, Options, Origin, Unit, assess, recovered};
 use crate::codeobject::{self, CodeObject};
+use crate::need::Bound;
 use crate::target::{Release, Target};
 use crate::worker::Llvm;
 
@@ -24,6 +25,7 @@ pub(super) fn unit_of(
     options: &Options,
     llvm: &dyn Llvm,
 ) -> Unit {
+    let all_kernels = object.kernels.len();
     let kept = object.kernels.into_iter().filter(|kernel| options.filter.keeps_kernel(&kernel.name));
     let mut kernels = Vec::with_capacity(kept.size_hint().1.unwrap_or(0));
     kernels.extend(kept.map(|kernel| Kernel {
@@ -47,10 +49,17 @@ pub(super) fn unit_of(
         prediction: None,
         source_program: None,
     };
-    if codeobject::is_elf(bytes) {
-        recovered::add_program(&mut unit, bytes, options, llvm);
-    }
+    let needed_code = match codeobject::is_elf(bytes) {
+        true => recovered::add_program(&mut unit, bytes, all_kernels, options, llvm),
+        false => Vec::new(),
+    };
     assess::assess(&mut unit, options);
+    for (kernel, needed_code) in unit.kernels.iter_mut().zip(needed_code) {
+        // A call that was not read may be one that the descriptor leaves out.
+        if needed_code && kernel.function.is_none() && kernel.needed.bound == Bound::Exact {
+            kernel.needed.bound = Bound::AtLeast;
+        }
+    }
     point_out_guesses(&mut unit);
     if !object.names_processor {
         unit.kernels.iter_mut().for_each(|kernel| kernel.occupancy = None);

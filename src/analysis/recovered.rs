@@ -6,27 +6,40 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::{Detail, Kernel, Options, Unit};
-use crate::codeobject::machine::{Calls, Recovered, may_grow_stack};
+use crate::codeobject::machine::{Calls, Recovered, holds_only_kernels, may_grow_stack};
 use crate::program::{Frame, FrameSize, Function, FunctionId, Program};
 use crate::worker::Llvm;
 
 /// Sets [`Unit::program`] and each [`Kernel::function`]. The worker runs only if a kernel has more to
 /// its stack than its own frame; a kernel whose code was needed and not read keeps no function.
-pub fn add_program(unit: &mut Unit, object: &[u8], options: &Options, llvm: &dyn Llvm) {
+///
+/// `all_kernels` counts those that were filtered out too. Returns, by kernel, whether its code was needed.
+pub fn add_program(
+    unit: &mut Unit,
+    object: &[u8],
+    all_kernels: usize,
+    options: &Options,
+    llvm: &dyn Llvm,
+) -> Vec<bool> {
     if unit.program.is_some() {
-        return;
+        return Vec::new();
     }
     let wants_program = options.detail >= Detail::Program;
     let calls = LazyCell::new(|| Calls::of(object, &unit.target));
+    // Searching all the code of a large library would take far longer than reading its descriptors.
+    let has_callees = LazyCell::new(|| !holds_only_kernels(object, all_kernels));
     let needs_code = |kernel: &Kernel| {
-        let matters = wants_program || kernel.reported.scratch_bytes > 0;
+        let matters = wants_program || kernel.reported.scratch_bytes > 0 || *has_callees;
         may_grow_stack(&kernel.reported) || (matters && calls.may_be_made_by(&kernel.name))
     };
     let needed: Vec<bool> = unit.kernels.iter().map(needs_code).collect();
 
     if needed.contains(&true) {
         match llvm.recover(object) {
-            Ok(recovered) => return attach(unit, recovered),
+            Ok(recovered) => {
+                attach(unit, recovered);
+                return needed;
+            }
             Err(cause) => unit.notes.push(format!(
                 "the machine code was not read, so calls, frames and the causes of a dynamic stack \
                  are missing and only the descriptors' figures are given: {cause}"
@@ -35,12 +48,13 @@ pub fn add_program(unit: &mut Unit, object: &[u8], options: &Options, llvm: &dyn
     }
     if wants_program {
         let mut program = Program::default();
-        for (kernel, _) in unit.kernels.iter_mut().zip(needed).filter(|(_, needed)| !needed) {
+        for (kernel, _) in unit.kernels.iter_mut().zip(&needed).filter(|(_, needed)| !**needed) {
             kernel.function = Some(FunctionId(program.functions.len()));
             program.functions.push(leaf(kernel));
         }
         unit.program = Some(program);
     }
+    needed
 }
 
 /// A kernel that calls nothing, so that its scratch is its frame.

@@ -49,6 +49,8 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     }
     let mut report = analysis::analyze(&args.paths, &options, &Workers::default());
     report.note_idle_device(&options);
+    report.note_idle_facts(&options);
+    report.note_unlinked_objects(&options);
     report.note_unknown_registers();
     let findings = lint::check(&report, &options, &config.lint, &config.budget);
     let show = match (args.all, args.notes) {

@@ -27,6 +27,8 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     let (options, _) = args.shared.prepare(&formats, Detail::Program, out)?;
     let mut report = analysis::analyze(&args.paths, &options, &Workers::default());
     report.note_idle_device(&options);
+    report.note_idle_facts(&options);
+    report.note_unlinked_objects(&options);
     match format {
         Format::Table => render::why::text(&report, &options, args.all, out)?,
         Format::Json => render::why::json(&report, &options, out)?,

@@ -125,7 +125,9 @@ pub fn targets(stacks: &Stacks<'_>, call: CallId) -> String {
         _ if total == 0 => "the pointer can reach no function".into(),
         Resolution::Stated => format!("by your facts the pointer can reach {names}"),
         Resolution::Table => format!("the pointer comes from constants, and can reach {names}"),
-        Resolution::Vtable => format!("the call is virtual, and this module's vtables let it reach {names}"),
+        Resolution::Vtable => {
+            format!("the call is virtual, and by its slot in this module's vtables it may reach {names}")
+        }
         Resolution::AddressTaken => {
             format!("the target is not known; of the functions whose address is taken, it could be {names}")
         }

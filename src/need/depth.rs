@@ -22,7 +22,7 @@ pub(super) struct Doubts {
     pub approximate: bool,
     /// Not a doubt about the need, but a reason for the reported size to be larger.
     pub tail_call: bool,
-    /// A reason for it to be smaller: a call in inline assembly, or one that only a linker resolved.
+    /// A reason for it to be smaller: a call in inline assembly, or one that a linker resolved or may redirect.
     pub unseen_call: bool,
 }
 
@@ -149,7 +149,8 @@ fn own(program: &Program, id: FunctionId, facts: &Facts, graph: &Graph) -> Depth
     let mut doubts = Doubts {
         approximate: function.linkage == Linkage::Replaceable && !function.is_kernel,
         unbounded: function.body.assembly_calls.iter().any(|call| call.callee.is_none()),
-        unseen_call: !function.body.assembly_calls.is_empty(),
+        unseen_call: !function.body.assembly_calls.is_empty()
+            || (!function.is_kernel && matches!(function.linkage, Linkage::Merged | Linkage::Replaceable)),
         ..Doubts::default()
     };
     let size = function.frame.size;

@@ -22,6 +22,13 @@ pub struct Facts {
 }
 
 impl Facts {
+    /// Every key, with the name of its table.
+    pub fn keys(&self) -> impl Iterator<Item = (&'static str, &NameGlob)> {
+        (self.targets.keys("targets").chain(self.depths.keys("depths")))
+            .chain(self.frames.keys("frames"))
+            .chain(self.allocas.keys("allocas"))
+    }
+
     pub(super) fn depth(&self, function: &str) -> Option<u64> {
         self.depths.matching(function).map(|(_, depth)| depth.0).max()
     }
@@ -60,6 +67,10 @@ impl<'de> Deserialize<'de> for Levels {
 pub(super) struct ByFunction<T>(Vec<(NameGlob, T)>);
 
 impl<T> ByFunction<T> {
+    fn keys(&self, table: &'static str) -> impl Iterator<Item = (&'static str, &NameGlob)> {
+        self.0.iter().map(move |(glob, _)| (table, glob))
+    }
+
     /// The entries that cover `function`, each with its position.
     pub fn matching(&self, function: &str) -> impl Iterator<Item = (usize, &T)> {
         let entries = self.0.iter().enumerate();

@@ -17,7 +17,7 @@ use crate::symbol::NameGlob;
 pub enum Trust {
     /// The back end sees it too.
     Direct,
-    /// From a table, a vtable, inline assembly or the user's facts.
+    /// From a table, inline assembly or the user's facts.
     Listed,
     Guessed,
 }
@@ -30,10 +30,17 @@ pub enum Resolution {
     Stated,
     /// Constants and constant tables.
     Table,
+    /// A guess: every function of the call's type in that slot of any vtable, whatever its class.
     Vtable,
     /// A guess: every function of the call's type whose address is taken.
     AddressTaken,
     Unknown,
+}
+
+impl Resolution {
+    pub fn is_guess(self) -> bool {
+        matches!(self, Self::Vtable | Self::AddressTaken)
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -100,7 +107,7 @@ impl Graph {
     }
 
     pub fn has_guesses(&self) -> bool {
-        self.resolved.values().any(|&(resolution, _)| resolution == Resolution::AddressTaken)
+        self.resolved.values().any(|&(resolution, _)| resolution.is_guess())
     }
 
     pub fn targets(&self, call: CallId) -> (Resolution, impl ExactSizeIterator<Item = FunctionId>) {
@@ -146,10 +153,7 @@ impl<'a> Builder<'a> {
                         continue;
                     };
                     self.graph.resolved.insert(id, (resolution, node));
-                    (
-                        node,
-                        if resolution == Resolution::AddressTaken { Trust::Guessed } else { Trust::Listed },
-                    )
+                    (node, if resolution.is_guess() { Trust::Guessed } else { Trust::Listed })
                 }
             };
             let edge = Edge { from: caller.0, to, call: Some(id), is_tail: call.is_tail, trust };

@@ -113,7 +113,7 @@ impl<'a> Stacks<'a> {
         self.widest().of(function).doubts.tail_call
     }
 
-    /// Whether it reaches a call whose callee the compiler cannot have counted.
+    /// Whether it reaches a call whose callee the compiler may not have counted.
     pub fn reaches_unseen_call(&self, function: FunctionId) -> bool {
         self.widest().of(function).doubts.unseen_call
     }

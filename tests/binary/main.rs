@@ -9,4 +9,5 @@ mod compiler;
 mod frames;
 mod linking;
 mod source;
+mod uncounted;
 mod worker;

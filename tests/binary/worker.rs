@@ -5,7 +5,7 @@ use crate::support::{Folder, Outcome, SCRATCHLINT, named};
 
 const NOT_READ: &str = "the machine code was not read";
 
-fn without_worker(folder: &Folder, arguments: &str) -> Outcome {
+pub fn without_worker(folder: &Folder, arguments: &str) -> Outcome {
     let mut command = folder.command(SCRATCHLINT);
     Outcome::of(command.env("SCRATCHLINT_WORKER", folder.path("absent")).args(arguments.split(' ')))
 }

@@ -137,3 +137,41 @@ fn every_cause_has_its_path() {
     assert_eq!(json!(found), expected);
     assert!(!verdicts(&folder, "k.ll").contains(&"warning needless-dynamic-stack".into()));
 }
+
+#[test]
+fn a_fact_that_matches_no_function_is_noted() {
+    let folder = with_example("recursion");
+    folder.write("other.ll", format!("{TRIPLE}define amdgpu_kernel void @other() {{ ret void }}"));
+    for (table, value) in [("depths", "5"), ("frames", "5"), ("allocas", "5"), ("targets", "[]")] {
+        let notes = |key: &str| {
+            folder.write("scratchlint.toml", format!("facts.{table}.{key} = {value}"));
+            folder.scratchlint("lint --format json bad.ll other.ll").json()["notes"].to_string()
+        };
+        let misspelt = notes("desend");
+        assert!(misspelt.contains(&format!("`desend` in [facts.{table}] matches no")), "{misspelt}");
+        assert!(misspelt.contains("did you mean `descend`?"), "{misspelt}");
+        assert!(!notes("descend").contains("matches no"));
+    }
+}
+
+#[test]
+fn a_vtable_slot_is_only_a_guess() {
+    let folder = Folder::new();
+    let source = "
+        #define METHOD __attribute__((device, noinline)) virtual int
+        __attribute__((device)) void *operator new(unsigned long, void *p) { return p; }
+        struct Cheap { METHOD f(int i) { return i; } };
+        struct Other { METHOD g(int i) { volatile int b[900]; b[i] = i; return b[1]; } };
+        struct Scene { Cheap *c; METHOD total(int i) { return c->f(i) + 1; } };
+        #define KERNEL extern \"C\" __attribute__((global)) void
+        KERNEL make(void *a, void *b, void *c) { new (a) Cheap; new (b) Other; new (c) Scene; }
+        KERNEL k(Cheap *c, int *o) { *o = c->f(*o); }";
+    folder.write("v.hip", source);
+    folder.run("clang-22 -x hip --offload-arch=gfx90a --cuda-device-only -nogpulib -nogpuinc -O2 -S -emit-llvm v.hip -o v.ll");
+    assert_eq!(verdicts(&folder, "v.ll"), ["warning stack-overflow", "warning indirect-call"]);
+    let kernel = &explained(&folder, "v.ll --kernel k")[0];
+    let causes = kernel["causes"].as_array().unwrap();
+    assert_eq!(causes[0]["targets_from"], "vtable");
+    assert!(causes.iter().all(|cause| cause["kind"] != "recursion"), "{kernel:#}");
+    assert_ne!(kernel["needed"]["bound"], "exact");
+}

@@ -9,7 +9,7 @@ mod screen;
 
 #[cfg(feature = "llvm")]
 pub use recover::{Disassembler, recover};
-pub use screen::{Calls, may_grow_stack};
+pub use screen::{Calls, holds_only_kernels, may_grow_stack};
 use serde::{Deserialize, Serialize};
 
 use crate::program::{FunctionId, Program};

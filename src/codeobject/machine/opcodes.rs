@@ -4,6 +4,8 @@ use crate::target::Hardware;
 
 /// SOP1 is `101111101 sdst:7 opcode:8 ssrc:8`.
 const SOP1: u32 = 0xbe80_0000;
+/// SOPK is `1011 opcode:5 sdst:7 constant:16`.
+const SOPK: u32 = 0xb000_0000;
 /// The calling convention passes the return address in `s[30:31]`.
 pub const RETURN_ADDRESS: u16 = 30;
 
@@ -25,12 +27,24 @@ impl Opcodes {
         }
     }
 
+    /// `s_call_b64`, which only inline assembly uses.
+    fn relative_call(self) -> Option<u32> {
+        match self.generation {
+            ..=8 => None,
+            9 => Some(0x15),
+            10 => Some(0x16),
+            _ => Some(0x14),
+        }
+    }
+
     /// Whether `code` may hold a call. A literal can look like one, but no call is missed.
     pub fn may_call(self, code: &[u8]) -> bool {
         // In every generation, `s_setpc` and then `s_swappc` follow `s_getpc`.
         let call = SOP1 | u32::from(RETURN_ADDRESS) << 16 | (self.get_pc() + 2) << 8;
+        let relative =
+            self.relative_call().map(|opcode| SOPK | opcode << 23 | u32::from(RETURN_ADDRESS) << 16);
         // The target is an aligned pair of scalar registers.
-        words(code).any(|word| word & !0x7e == call)
+        words(code).any(|word| word & !0x7e == call || Some(word & !0xffff) == relative)
     }
 }
 

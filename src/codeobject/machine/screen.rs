@@ -1,6 +1,9 @@
 //! Tells which kernels need their machine code read, touching only those that are asked about.
 
 use goblin::elf::sym::STT_FUNC;
+use object::LittleEndian as LE;
+use object::elf::{FileHeader64, SHT_SYMTAB};
+use object::read::elf::{FileHeader, Sym};
 use rustc_hash::FxHashMap;
 
 use super::opcodes::Opcodes;
@@ -32,6 +35,18 @@ pub fn may_grow_stack(kernel: &Figures) -> bool {
     // Where the flag is not recorded, a dynamic alloca leaves only its assumed size as a trace.
     let assumed = Release::nearest(u32::MAX).dynamic_alloca_bytes;
     kernel.dynamic_stack.unwrap_or(kernel.scratch_bytes >= assumed)
+}
+
+/// Whether the symbols show that `kernels` kernels have nothing to call. It touches no code and no names.
+pub fn holds_only_kernels(object: &[u8], kernels: usize) -> bool {
+    let table = FileHeader64::<LE>::parse(object)
+        .and_then(|header| header.sections(LE, object)?.symbols(LE, object, SHT_SYMTAB));
+    let Ok(table) = table else { return false };
+    let symbols = || table.iter().skip(1);
+    // Without local symbols, a function may be there and have no name.
+    symbols().any(|symbol| symbol.is_local())
+        && !symbols().any(|symbol| symbol.is_undefined(LE))
+        && symbols().filter(|symbol| symbol.st_type().0 == STT_FUNC).count() == kernels
 }
 
 fn code_by_name(object: &[u8]) -> Result<FxHashMap<&[u8], Option<&[u8]>>, String> {

@@ -1,5 +1,6 @@
 //! The kernel calls a function that the compiler does not see.
 
+use crate::analysis::Origin;
 use crate::lint::context::{Context, NAMES_SHOWN, names};
 use crate::lint::draft::{Draft, Drafts};
 use crate::lint::words::fact_key;
@@ -30,6 +31,12 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             let is = if callees.len() == 1 { "is" } else { "are" };
             let remedy = if DEVICE_LIBRARIES.iter().any(|prefix| callee.name.starts_with(prefix)) {
                 "this is a device library function: lint the IR after those libraries are linked in".into()
+            } else if context.unit.origin == Origin::Compiled {
+                format!(
+                    "link the objects first (`ld.lld -shared`) and lint the result, or state its stack in \
+                     scratchlint.toml, as `facts.frames.{} = BYTES`",
+                    fact_key(&callee.name)
+                )
             } else {
                 format!(
                     "link the definition in before code generation (`--link` checks files \

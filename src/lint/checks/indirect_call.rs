@@ -15,15 +15,15 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let mut callers = subject.causes(CauseKind::IndirectCall);
         callers.retain(|cause| match stacks.resolution(cause) {
             Resolution::Stated => false,
-            Resolution::Table | Resolution::Vtable => !(has_limit && fits),
-            Resolution::AddressTaken | Resolution::Unknown => true,
+            Resolution::Table => !(has_limit && fits),
+            Resolution::Vtable | Resolution::AddressTaken | Resolution::Unknown => true,
         });
         callers.sort_by_key(|cause| std::cmp::Reverse(stacks.resolution(cause)));
         let (&first, others) = callers.split_first()?;
         let caller = &program[first.function()].name;
         let who = if first.function() == kernel { String::new() } else { format!("{} ", quoted(caller)) };
         let remedy = match stacks.resolution(first) {
-            Resolution::AddressTaken | Resolution::Unknown => format!(
+            Resolution::Vtable | Resolution::AddressTaken | Resolution::Unknown => format!(
                 "call the targets directly, from a `switch` or a template, or list them in \
                  scratchlint.toml, as `facts.targets.{} = [\"a\", \"b\"]`",
                 fact_key(caller)

@@ -7,7 +7,7 @@ use crate::lint::draft::{Draft, Drafts};
 use crate::lint::guess::{Guessed, guesses};
 use crate::lint::words::{amount, quoted};
 use crate::need::{CauseKind, Hop, Stacks, Trust};
-use crate::program::{CallId, Callee, FunctionId, Linkage, Program};
+use crate::program::{CallId, Callee, FrameSize, FunctionId, Linkage, Program};
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let Some(stacks) = &context.stacks else { return Vec::new() };
@@ -47,6 +47,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
 enum Gap {
     DroppedEdge,
     WeakCallee,
+    ReplacedCallee,
     NakedCallee,
     BodyElsewhere,
 }
@@ -65,6 +66,13 @@ impl Gap {
             ))
             .note("the linker does not update the descriptor")
             .remedy("give the function strong or internal linkage, or link the device code as IR"),
+            Self::ReplacedCallee => Draft::new(format!(
+                "{size} leave no room for {callee}, which uses the stack"
+            ))
+            .note("the linker may have replaced a weak function, and it does not update the descriptor")
+            .remedy(
+                "link the device code as IR; compiling with `-fstack-size-section` shows the frame's size",
+            ),
             Self::NakedCallee => {
                 Draft::new(format!("{size} leave out the stack arguments of {callee}, which is naked"))
                     .remedy("pass no more than fits in registers, or pass a pointer")
@@ -77,9 +85,9 @@ impl Gap {
     }
 }
 
-/// For each function, the first of its calls that the back end undercounts. None shows in machine code.
+/// For each function, the first of its calls that the back end undercounts. Compiled code shows only weak callees.
 fn gaps(dropped_calls: Option<&[CallId]>, program: &Program) -> FxHashMap<FunctionId, (CallId, Gap)> {
-    let Some(dropped_calls) = dropped_calls else { return FxHashMap::default() };
+    let dropped_calls = dropped_calls.unwrap_or_default();
     let mut gaps = FxHashMap::default();
     // A function that calls itself is counted once, like any other; `false-norecurse` covers that.
     for &call in dropped_calls.iter().filter(|&&call| program[call].direct_callee() != Some(call.caller)) {
@@ -91,7 +99,9 @@ fn gaps(dropped_calls: Option<&[CallId]>, program: &Program) -> FxHashMap<Functi
             else {
                 continue;
             };
+            let is_unbounded = matches!(callee.frame.size, FrameSize::Between { most: None, .. });
             let gap = match (callee.linkage, &call.callee) {
+                (Linkage::Replaceable, _) if is_unbounded => Gap::ReplacedCallee,
                 (Linkage::Replaceable, _) | (_, Callee::Alias { replaceable: true, .. }) => Gap::WeakCallee,
                 (Linkage::AvailableExternally, _) => Gap::BodyElsewhere,
                 _ if callee.body.is_naked && callee.body.stack_argument_bytes > 0 => Gap::NakedCallee,

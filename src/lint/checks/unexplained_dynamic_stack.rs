@@ -51,7 +51,7 @@ fn is_silenced(context: &Context<'_>, subject: &Subject<'_>, stacks: &Stacks<'_>
     let has_limit = context.options.launch.stack_limit.is_some();
     subject.causes.list.iter().any(|cause| match (cause.kind, stacks.resolution(cause)) {
         (CauseKind::IndirectCall, Resolution::Stated) => true,
-        (CauseKind::IndirectCall, Resolution::Table | Resolution::Vtable) => has_limit,
+        (CauseKind::IndirectCall, Resolution::Table) => has_limit,
         (CauseKind::Recursion, _) => {
             stacks.cycle_of(cause.function()).is_some_and(|cycle| cycle.stated_depth.is_some())
         }

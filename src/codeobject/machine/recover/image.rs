@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use goblin::elf::header::ET_REL;
 use goblin::elf::program_header::{PT_DYNAMIC, PT_GNU_RELRO, PT_LOAD};
-use goblin::elf::section_header::{SHF_COMPRESSED, SHN_ABS, SHN_UNDEF};
+use goblin::elf::section_header::{SHF_COMPRESSED, SHF_GROUP, SHN_ABS, SHN_UNDEF};
 use goblin::elf::sym::{STB_LOCAL, STB_WEAK, STT_FUNC, STT_LOOS, STT_OBJECT, STV_DEFAULT};
 use goblin::elf::{Elf, SectionHeader, Sym};
 use goblin::options::ParseOptions;
@@ -78,12 +78,21 @@ impl<'a> Image<'a> {
             if elf.syms.is_empty() { (&elf.dynsyms, &elf.dynstrtab) } else { (&elf.syms, &elf.strtab) };
         for symbol in symbols {
             let base = bases.get(symbol.st_shndx).copied().unwrap_or(0);
-            image.add_symbol(names.get_at(symbol.st_name).unwrap_or_default(), &symbol, base);
+            let section = elf.section_headers.get(symbol.st_shndx);
+            // Templates and inline functions are weak too, but lie in a COMDAT group until they are linked.
+            let is_ungrouped = elf.header.e_type == ET_REL
+                && section.is_some_and(|section| section.sh_flags & u64::from(SHF_GROUP) == 0);
+            let weak = if is_ungrouped { Linkage::Replaceable } else { Linkage::Merged };
+            image.add_symbol(names.get_at(symbol.st_name).unwrap_or_default(), &symbol, base, weak);
         }
         // Nothing marks an alias, but a name that has no size or is weak is the likelier to be one.
-        image
-            .functions
-            .sort_by_key(|symbol| (symbol.address, symbol.size == 0, symbol.linkage == Linkage::Merged));
+        image.functions.sort_by_key(|symbol| {
+            (
+                symbol.address,
+                symbol.size == 0,
+                matches!(symbol.linkage, Linkage::Merged | Linkage::Replaceable),
+            )
+        });
         image.variables.sort_by_key(|symbol| symbol.address);
         image.areas.sort_by_key(|area| area.start);
         Ok(image)
@@ -143,7 +152,7 @@ impl<'a> Image<'a> {
         address
     }
 
-    fn add_symbol(&mut self, name: &'a str, symbol: &Sym, base: Address) {
+    fn add_symbol(&mut self, name: &'a str, symbol: &Sym, base: Address, weak: Linkage) {
         let list = match (symbol.st_shndx as u32, symbol.st_type()) {
             (SHN_UNDEF, _) => return,
             (SHN_ABS, _) => {
@@ -161,8 +170,7 @@ impl<'a> Image<'a> {
             size: u32::try_from(symbol.st_size).unwrap_or(0),
             linkage: match symbol.st_bind() {
                 STB_LOCAL => Linkage::Local,
-                // ELF does not tell `weak` from `linkonce_odr`, and every inline function is the latter.
-                STB_WEAK => Linkage::Merged,
+                STB_WEAK => weak,
                 _ => Linkage::External,
             },
             is_internal: symbol.st_bind() == STB_LOCAL && symbol.st_visibility() == STV_DEFAULT,

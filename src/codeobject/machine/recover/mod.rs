@@ -2,7 +2,7 @@
 //!
 //! `image` lays the object out as a loader would. `discover` finds its functions: `instruction` and
 //! `blocks` decode one, and `routine` runs `state` over it to learn its calls and frame. `assemble`
-//! turns those into functions, to which `bounds` and `flags` add what the descriptors imply.
+//! turns those into functions, to which `bounds`, `flags` and `replaced` add what the descriptors imply.
 
 mod accesses;
 mod assemble;
@@ -17,6 +17,7 @@ mod kernels;
 mod lines;
 mod link;
 mod paths;
+mod replaced;
 mod routine;
 mod state;
 
@@ -55,6 +56,7 @@ pub fn recover(bytes: &[u8], open: &Open) -> Result<Recovered, String> {
     let mut graph = assemble::graph(&image, &kernels, &routines, lines.as_ref());
     bounds::bound_frames(&mut graph);
     flags::infer(&mut graph);
+    replaced::mark(&mut graph);
 
     notes.extend(bounds::note_on_unbounded(&graph));
 
