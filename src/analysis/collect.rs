@@ -46,7 +46,7 @@ pub fn analyze(paths: &[PathBuf], options: &Options, llvm: &dyn Llvm) -> Report 
             }
         }
         if !has_kernels && scan.problems.is_empty() {
-            report.problems.push(no_kernel(path));
+            report.problems.push(no_kernel(path, options.ir.link));
         }
         report.problems.extend(scan.problems);
         passed_over.merge(&scan.passed_over);
@@ -97,11 +97,12 @@ fn examine(item: &Item<'_>, options: &Options, llvm: &dyn Llvm) -> Result<Outcom
     Ok(Outcome::Analysed { unit: Box::new(unit), may_have_kernels })
 }
 
-fn no_kernel(path: &Path) -> Problem {
-    Problem::new(
-        path.display(),
-        "no kernel found in its device code; if it is a library of IR, give it with its users and --link",
-    )
+fn no_kernel(path: &Path, is_linking: bool) -> Problem {
+    let advice = match is_linking {
+        true => "--link takes only IR, so link objects first and give the result",
+        false => "if it is a library of IR, give it with its users and --link",
+    };
+    Problem::new(path.display(), format!("no kernel found in its device code; {advice}"))
 }
 
 fn nothing_left(paths: &[PathBuf], filter: &Filter, found: &BTreeSet<Target>) -> Problem {

@@ -223,7 +223,8 @@ impl Allocation<'_> {
         let values = lowest_free(crossed, outliving.unwrap_or(0));
 
         let named_sgprs = registers.named_sgprs.iter().filter(|&&number| number >= FREE_SGPRS).count() as u32;
-        let crowded = registers.scalars_at_once.saturating_sub(FREE_SGPRS - SGPR_MARGIN);
+        // The count is rough, so it decides only whether one register's worth of lanes is needed.
+        let crowded = u32::from(registers.scalars_at_once + SGPR_MARGIN > FREE_SGPRS);
         let saved_sgprs =
             named_sgprs + crowded.max(blind().map(|crossing| crossing.scalar).max().unwrap_or(0));
         let changes_all_free = self.callees.iter().any(|callee| callee.free.is_none());

@@ -62,12 +62,8 @@ pub fn count<'m>(layout: &Layout<'m>, flow: &Flow<'m>, function: Value<'m>, regi
         .values()
         .filter(|range| range.is_fixed)
         .for_each(|range| hold(range.first, range.last, range.size, range.is_scalar));
-    // A branch keeps a mask until the last of its targets.
-    for (block, targets) in flow.successors.iter().enumerate().filter(|(_, targets)| targets.len() > 1) {
-        let (nearest, farthest) =
-            targets.iter().fold((block, block), |(low, high), &target| (low.min(target), high.max(target)));
-        let levels = targets.len().ilog2();
-        hold(starts[nearest], starts[farthest], MASK * levels, true);
+    for (block, masks) in open_masks(flow).into_iter().enumerate() {
+        hold(starts[block], starts.get(block + 1).copied().unwrap_or(position), MASK * masks, true);
     }
     let (mut held, mut most) = ([0; 2], [0; 2]);
     for change in changes {
@@ -75,4 +71,23 @@ pub fn count<'m>(layout: &Layout<'m>, flow: &Flow<'m>, function: Value<'m>, regi
         most = [most[0].max(held[0]), most[1].max(held[1])];
     }
     [registers.held_at_once, registers.scalars_at_once] = most.map(|count| count.clamp(0, 1 << 24) as u32);
+}
+
+/// For each block, how many branches on the way to it have not met up again. Each keeps a mask until then.
+fn open_masks(flow: &Flow<'_>) -> Vec<u32> {
+    const MOST: usize = 32;
+    // A branch is taken to meet up at the last of its targets.
+    let mut open: Vec<Vec<usize>> = vec![Vec::new(); flow.blocks.len()];
+    for (block, targets) in flow.successors.iter().enumerate() {
+        let mut ends = open[block].clone();
+        let levels = targets.len().checked_ilog2().unwrap_or(0) as usize;
+        ends.extend(std::iter::repeat_n(targets.iter().copied().max().unwrap_or(block), levels));
+        for &target in targets.iter().filter(|&&target| target > block) {
+            let remaining: Vec<usize> = ends.iter().copied().filter(|&end| end > target).take(MOST).collect();
+            if remaining.len() > open[target].len() {
+                open[target] = remaining;
+            }
+        }
+    }
+    open.iter().map(|ends| ends.len() as u32).collect()
 }
