@@ -3,9 +3,9 @@
 use super::convention::variadic_bytes;
 use crate::program::{Figures, Function, Linkage, Placement, Program, components};
 use crate::symbol::short_name;
-use crate::target::{Construct, Toolchain};
+use crate::target::{Construct, LdsBlock, Toolchain};
 
-/// One note for each kind of construct in the module that this release cannot compile.
+/// One note for each kind of construct in the module that this release cannot compile, or that is not modelled.
 pub fn refusals(program: &Program, toolchain: &Toolchain) -> Vec<String> {
     let llvm = toolchain.llvm.value;
     let first = |has: &dyn Fn(&Function) -> bool| program.functions.iter().find(|function| has(function));
@@ -42,6 +42,13 @@ pub fn refusals(program: &Program, toolchain: &Toolchain) -> Vec<String> {
         let name = short_name(&callee.name);
         notes.push(format!(
             "most releases crash on a call to an available_externally function; `{name}` is taken as external"
+        ));
+    }
+    if toolchain.release().lds_block == LdsBlock::NoBlock
+        && program.functions.iter().any(|function| function.lds_uses.len() > 1)
+    {
+        notes.push(format!(
+            "LLVM {llvm} places LDS variables as it meets them, so its LDS sizes can differ by padding"
         ));
     }
     notes

@@ -54,7 +54,9 @@ pub struct Entry<'a> {
 impl Entry<'_> {
     /// The kernel's symbol. The entry names the descriptor's.
     pub fn name(&self) -> &[u8] {
-        self.symbol.strip_suffix(b".kd").or_else(|| self.symbol.strip_suffix(b"@kd")).unwrap_or(&self.symbol)
+        // In IR, this byte asks for the rest of the name verbatim. The symbol table drops it.
+        let symbol = self.symbol.strip_prefix(b"\x01").unwrap_or(&self.symbol);
+        symbol.strip_suffix(b".kd").or_else(|| symbol.strip_suffix(b"@kd")).unwrap_or(symbol)
     }
 }
 

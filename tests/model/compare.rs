@@ -44,18 +44,21 @@ fn a_wrong_exact_size_or_flag_fails_whatever_the_tolerance() {
 
 #[test]
 fn an_estimate_is_held_to_the_tolerance_and_broken_down() {
-    let folder = with_probe("frame_register_spills");
-    let comparison = folder.scratchlint("compare module.ll --cpu gfx900 --format json").exits(0).json();
-    let kernel = named(&comparison["kernels"], "k_pressure");
-    let missed = kernel["actual"]["scratch_bytes"].as_i64().unwrap()
-        - kernel["predicted"]["scratch_bytes"].as_i64().unwrap();
-    assert_ne!(missed, 0);
+    let folder = Folder::new();
+    folder.copy("corpus/programs/demo.ll");
+    let comparison = folder.scratchlint("compare demo.ll --format json").exits(0).json();
+    let kernel = named(&comparison["kernels"], "_Z8sum_treePK4NodePf");
+    let size = |side: &str| kernel[side]["scratch_bytes"].as_i64().unwrap();
+    let part = |name: &str| kernel["breakdown"][name].as_i64().unwrap();
+    assert_eq!(kernel["differences"][0]["tolerated"], true);
+    // The assembly shows that the recursive helper saves more registers than IR suggests, and spills none.
+    assert!(part("saved_registers") > 0 && part("spills") == 0, "{kernel}");
     assert_eq!(
-        (&kernel["differences"][0]["tolerated"], &kernel["breakdown"]["spills"]),
-        (&json!(true), &json!(missed))
+        ["allocas", "saved_registers", "padding", "callees"].map(part).iter().sum::<i64>(),
+        size("actual") - size("predicted")
     );
-    folder.scratchlint("compare module.ll --cpu gfx900 --tolerance 0").exits(1);
-    insta::assert_snapshot!(folder.scratchlint("compare module.ll --cpu gfx900").exits(0).stdout);
+    folder.scratchlint("compare demo.ll --tolerance 0").exits(1);
+    insta::assert_snapshot!(folder.scratchlint("compare demo.ll").exits(0).stdout);
 }
 
 #[test]

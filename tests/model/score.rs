@@ -35,17 +35,23 @@ impl Score {
         self.wrong_fields.extend((guess[1..] != real[1..]).then(line));
     }
 
-    /// No size is wrongly exact, every other field is right, and this share of the sizes is.
+    /// No size is wrongly exact, and this share of the sizes is right.
     #[track_caller]
-    pub fn assert_at_least(&self, percent: usize) {
+    pub fn assert_sizes(&self, percent: usize) {
         assert!(self.kernels > 0);
         assert!(self.wrongly_exact.is_empty(), "wrongly exact:\n{}", self.wrongly_exact.join("\n"));
-        assert!(self.wrong_fields.is_empty(), "wrong flags or LDS:\n{}", self.wrong_fields.join("\n"));
         assert!(
             self.wrong_sizes.len() * 100 <= self.kernels * (100 - percent),
             "{self}\n{}",
             self.wrong_sizes.join("\n")
         );
+    }
+
+    /// The same, and every other field is right.
+    #[track_caller]
+    pub fn assert_at_least(&self, percent: usize) {
+        self.assert_sizes(percent);
+        assert!(self.wrong_fields.is_empty(), "wrong flags or LDS:\n{}", self.wrong_fields.join("\n"));
     }
 }
 
