@@ -4,6 +4,7 @@
 mod support;
 
 mod depth;
+mod garbled;
 mod ordinary;
 mod output;
 mod processes;

@@ -14,7 +14,7 @@ use crate::{chain, names_in, shell};
 /// The back end needs many seconds for `slow.ll`.
 fn project() -> Folder {
     let folder = Folder::new();
-    folder.write("slow.ll", chain(3000, 300, None));
+    folder.write("slow.ll", chain(20_000, 300, None));
     folder.write("quick.ll", chain(1, 1, None));
     folder
 }
@@ -119,7 +119,6 @@ fn ctrl_c_leaves_nothing() {
 #[test]
 fn a_worker_does_not_outlive_a_killed_run() {
     let folder = project();
-    folder.write("slow.ll", chain(10_000, 1000, None));
     let mut run = start(&folder, "report --measure slow.ll");
     let worker = busy_child(&run);
     run.kill().unwrap();
