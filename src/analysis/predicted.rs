@@ -21,13 +21,14 @@ pub fn predicted_unit(
         llvm.read(modules, &ir, options.detail >= Detail::Source)?;
     let lowered = backend::lower(&mut program, &toolchain);
     notes.extend(backend::refusals(&program, &toolchain));
-    let mut prediction = backend::predict(&program, lowered.clone(), &toolchain);
+    let for_measuring = ir.measure.then(|| lowered.clone());
+    let mut prediction = backend::predict(&program, lowered, &toolchain);
     let is_over_limit =
         |kernel: &KernelPrediction| !backend::excesses(&kernel.figures, &toolchain).is_empty();
     let mut measurement = None;
     if ir.measure && prediction.kernels.iter().any(is_over_limit) {
         notes.push("not measured, since llc refuses the module".into());
-    } else if ir.measure && !prediction.kernels.is_empty() {
+    } else if let Some(lowered) = for_measuring.filter(|_| !prediction.kernels.is_empty()) {
         measurement = Some(measured::measure(&mut program, modules, &toolchain, &ir, llvm)?);
         prediction = backend::predict(&program, lowered, &toolchain);
     }

@@ -4,27 +4,27 @@ use inkwell::llvm_sys::core::{LLVMGetBufferSize, LLVMGetBufferStart};
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::targets::FileType;
 
+use super::instance::{self, Instance};
 use super::load;
-use super::session::{self, Session};
 use crate::target::Toolchain;
 use crate::worker::{Compiled, Form, Ir, REMARK_OPTION};
 
 pub fn compile(
-    session: &Session,
+    instance: &Instance,
     modules: &[Ir<'_>],
     toolchain: &Toolchain,
     form: Form,
 ) -> Result<Compiled, String> {
-    let module = load::load(session, modules)?.module;
+    let module = load::load(instance, modules)?.module;
     module.verify().map_err(|error| format!("LLVM refuses to compile it: {}", load::summary(&error)))?;
     load::set_code_object_version(&module, toolchain.cov.value);
-    session::set_options(toolchain.assumed_size_options().into_iter().chain([REMARK_OPTION.to_owned()]));
+    instance::set_options(toolchain.assumed_size_options().into_iter().chain([REMARK_OPTION.to_owned()]));
     let machine =
-        session::machine(&toolchain.cpu.value.processor, &toolchain.features(), toolchain.opt_level.value)?;
+        instance::machine(&toolchain.cpu.value.processor, &toolchain.features(), toolchain.opt_level.value)?;
     let file_type = if form == Form::Object { FileType::Object } else { FileType::Assembly };
     let object = machine.write_to_memory_buffer(&module, file_type).map_err(|error| load::summary(&error))?;
     // Code generation reports success even after an error, such as a frame over the limit.
-    let diagnostics = session.take_diagnostics();
+    let diagnostics = instance.take_diagnostics();
     match diagnostics.errors.first() {
         Some(error) => {
             Err(format!("LLVM refuses to compile it: {}", error.trim().trim_start_matches("<unknown>:0:0: ")))

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::session::Session;
+use super::instance::Instance;
 use super::{compile, disassemble, facts, ir, load, read};
 use crate::program::FunctionId;
 use crate::target::{IrOptions, Toolchain};
@@ -13,16 +13,16 @@ pub struct InProcess;
 
 impl Llvm for InProcess {
     fn run(&self, job: &Job<'_>) -> Result<Vec<u8>, String> {
-        let session = Session::new()?;
+        let instance = Instance::new()?;
         match job {
             Job::Read { modules, options, with_source } => {
-                encode(read_module(&session, modules, options, *with_source)?)
+                encode(read_module(&instance, modules, options, *with_source)?)
             }
             Job::Compile { modules, toolchain, form } => {
-                encode(compile::compile(&session, modules, toolchain, *form)?)
+                encode(compile::compile(&instance, modules, toolchain, *form)?)
             }
             Job::MarkNorecurse { module, functions, as_text } => {
-                mark_norecurse(&session, *module, functions, *as_text)
+                mark_norecurse(&instance, *module, functions, *as_text)
             }
             Job::Recover { object } => encode(disassemble::recover(object)?),
         }
@@ -34,12 +34,12 @@ fn encode(answer: impl Serialize) -> Result<Vec<u8>, String> {
 }
 
 fn read_module(
-    session: &Session,
+    instance: &Instance,
     modules: &[Ir<'_>],
     options: &IrOptions,
     with_source: bool,
 ) -> Result<Module, String> {
-    let mut loaded = load::load(session, modules)?;
+    let mut loaded = load::load(instance, modules)?;
     let mut notes = std::mem::take(&mut loaded.notes);
     let facts = facts::of(&loaded, &mut notes);
     let toolchain = Toolchain::choose(options, &facts, &mut notes)?;
@@ -49,12 +49,12 @@ fn read_module(
 }
 
 fn mark_norecurse(
-    session: &Session,
+    instance: &Instance,
     module: Ir<'_>,
     marked: &[FunctionId],
     as_text: bool,
 ) -> Result<Vec<u8>, String> {
-    let module = load::load(session, &[module])?.module;
+    let module = load::load(instance, &[module])?.module;
     let functions: Vec<_> = ir::functions(&module).filter(|function| !function.is_intrinsic()).collect();
     for function in marked.iter().filter_map(|id| functions.get(id.0)) {
         function.set("norecurse", true);

@@ -7,13 +7,13 @@
 mod compile;
 mod disassemble;
 mod facts;
+mod instance;
 mod ir;
 mod jobs;
 mod load;
 mod passes;
 mod read;
 mod serve;
-mod session;
 
 pub use jobs::InProcess;
 pub use serve::serve;

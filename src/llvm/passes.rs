@@ -8,7 +8,7 @@ use inkwell::targets::TargetMachine;
 use rustc_hash::FxHashSet;
 
 use super::ir::{self, Opcode, Value};
-use super::{load, session};
+use super::{instance, load};
 use crate::target::{LdsInlining, Toolchain};
 
 pub struct Passes<'a, 'c> {
@@ -20,7 +20,7 @@ pub struct Passes<'a, 'c> {
 impl<'a, 'c> Passes<'a, 'c> {
     pub fn new(module: &'a Module<'c>, toolchain: &'a Toolchain) -> Result<Self, String> {
         // These passes hardly depend on the processor, and this LLVM may not know the real one.
-        let machine = session::machine("gfx900", "", 2)?;
+        let machine = instance::machine("gfx900", "", 2)?;
         Ok(Self { module, toolchain, machine })
     }
 

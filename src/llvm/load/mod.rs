@@ -15,8 +15,8 @@ use inkwell::support::LLVMString;
 use inkwell::targets::{TargetData, TargetTriple};
 use memchr::memmem;
 
+use super::instance::{self, Instance, RELEASE, TRIPLE};
 use super::ir::{self, Opcode};
-use super::session::{self, RELEASE, Session, TRIPLE};
 use crate::target::{Producer, Release, Target};
 use crate::worker::Ir;
 
@@ -35,11 +35,11 @@ pub struct Loaded<'c> {
 }
 
 /// Loads the modules and links them into the first.
-pub fn load<'c>(session: &'c Session, modules: &[Ir<'_>]) -> Result<Loaded<'c>, String> {
+pub fn load<'c>(instance: &'c Instance, modules: &[Ir<'_>]) -> Result<Loaded<'c>, String> {
     let (first, others) = modules.split_first().ok_or("no module was given")?;
-    let mut loaded = load_one(session, first.0)?;
+    let mut loaded = load_one(instance, first.0)?;
     for other in others {
-        let Loaded { module, notes, .. } = load_one(session, other.0)?;
+        let Loaded { module, notes, .. } = load_one(instance, other.0)?;
         loaded.notes.extend(notes);
         // SAFETY: both modules are in this context. Linking consumes the second, so it is not dropped.
         let failed = unsafe {
@@ -47,20 +47,23 @@ pub fn load<'c>(session: &'c Session, modules: &[Ir<'_>]) -> Result<Loaded<'c>, 
             inkwell::llvm_sys::linker::LLVMLinkModules2(loaded.module.as_mut_ptr(), source.as_mut_ptr()) != 0
         };
         if failed {
-            return Err(format!("the modules do not link: {}", session.take_diagnostics().errors.join("; ")));
+            return Err(format!(
+                "the modules do not link: {}",
+                instance.take_diagnostics().errors.join("; ")
+            ));
         }
     }
     loaded.notes.dedup();
     Ok(loaded)
 }
 
-fn load_one<'c>(session: &'c Session, bytes: &[u8]) -> Result<Loaded<'c>, String> {
+fn load_one<'c>(instance: &'c Instance, bytes: &[u8]) -> Result<Loaded<'c>, String> {
     let mut notes = Vec::new();
     let mut writer = identification::writer(bytes).map(|name| Producer::parse(&name));
     let layout = data_layout()?;
     let module = match identification::is_bitcode(bytes) {
-        true => parse(session, bytes).map_err(|error| unreadable_bitcode(&error, writer.as_ref()))?,
-        false => parse_text(session, bytes, &layout, &mut notes)?,
+        true => parse(instance, bytes).map_err(|error| unreadable_bitcode(&error, writer.as_ref()))?,
+        false => parse_text(instance, bytes, &layout, &mut notes)?,
     };
     let triple = module.get_triple().as_str().to_string_lossy().into_owned();
     check_triple(&triple, &mut notes)?;
@@ -79,11 +82,11 @@ fn load_one<'c>(session: &'c Session, bytes: &[u8]) -> Result<Loaded<'c>, String
 }
 
 pub fn data_layout() -> Result<TargetData, String> {
-    Ok(session::machine("", "", 0)?.get_target_data())
+    Ok(instance::machine("", "", 0)?.get_target_data())
 }
 
 fn parse_text<'c>(
-    session: &'c Session,
+    instance: &'c Instance,
     text: &[u8],
     layout: &TargetData,
     notes: &mut Vec<String>,
@@ -101,25 +104,25 @@ fn parse_text<'c>(
             format!("target datalayout = \"{}\" ", layout.get_data_layout().as_str().to_string_lossy());
         text = [line.as_bytes(), &text].concat().into();
     }
-    parse(session, &text).or_else(|error| {
+    parse(instance, &text).or_else(|error| {
         let (respelled, changes) =
             respell::respell(&text, ir::is_attribute).ok_or_else(|| unreadable_text(&error, &text))?;
         notes.push(format!(
             "text from an LLVM after {RELEASE} was respelled to be read: {}",
             changes.join(", ")
         ));
-        parse(session, &respelled).map_err(|error| unreadable_text(&error, &text))
+        parse(instance, &respelled).map_err(|error| unreadable_text(&error, &text))
     })
 }
 
 /// inkwell's wrapper leaks its buffer, and the text parser needs a terminated copy.
-fn parse<'c>(session: &'c Session, bytes: &[u8]) -> Result<Module<'c>, String> {
+fn parse<'c>(instance: &'c Instance, bytes: &[u8]) -> Result<Module<'c>, String> {
     let (mut module, mut message) = (ptr::null_mut(), ptr::null_mut());
     // SAFETY: the buffer is a copy that is freed once; on failure there is a message and no module.
     unsafe {
         let buffer =
             LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes.as_ptr().cast(), bytes.len(), c"ir".as_ptr());
-        let failed = LLVMParseIRInContext2(session.context.raw(), buffer, &mut module, &mut message) != 0;
+        let failed = LLVMParseIRInContext2(instance.context.raw(), buffer, &mut module, &mut message) != 0;
         LLVMDisposeMemoryBuffer(buffer);
         if !failed {
             return Ok(Module::new(module));

@@ -23,13 +23,13 @@ pub struct Diagnostics {
     pub remarks: String,
 }
 
-pub struct Session {
+pub struct Instance {
     pub context: Context,
     // Boxed, because the context holds its address. It is dropped after the context.
     diagnostics: Box<RefCell<Diagnostics>>,
 }
 
-impl Session {
+impl Instance {
     pub fn new() -> Result<Self, String> {
         let (major, minor, _) = inkwell::support::get_llvm_version();
         if major != RELEASE {
@@ -43,13 +43,13 @@ impl Session {
             // Otherwise the parser itself aborts on invalid IR that has debug information.
             set_options(["-disable-auto-upgrade-debug-info".to_owned()]);
         });
-        let session = Self { context: Context::create(), diagnostics: Box::default() };
-        let sink: *const RefCell<Diagnostics> = &*session.diagnostics;
+        let instance = Self { context: Context::create(), diagnostics: Box::default() };
+        let sink: *const RefCell<Diagnostics> = &*instance.diagnostics;
         // SAFETY: `sink` outlives the context. Without a handler, LLVM exits on an error.
         unsafe {
-            LLVMContextSetDiagnosticHandler(session.context.raw(), Some(collect), sink.cast_mut().cast())
+            LLVMContextSetDiagnosticHandler(instance.context.raw(), Some(collect), sink.cast_mut().cast())
         };
-        Ok(session)
+        Ok(instance)
     }
 
     pub fn take_diagnostics(&self) -> Diagnostics {
@@ -58,7 +58,7 @@ impl Session {
 }
 
 extern "C" fn collect(info: LLVMDiagnosticInfoRef, sink: *mut c_void) {
-    // SAFETY: `sink` is the one that `Session::new` registered, and the description is freed once.
+    // SAFETY: `sink` is the one that `Instance::new` registered, and the description is freed once.
     let (sink, severity, text) = unsafe {
         let description = LLVMGetDiagInfoDescription(info);
         let text = CStr::from_ptr(description).to_string_lossy().into_owned();
