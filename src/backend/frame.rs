@@ -34,7 +34,8 @@ fn lay_out(function: &Function, saves: &Saves, toolchain: &Toolchain) -> Frame {
             false
         }
         Placement::Frame => object.usage.is_pinned || (!toolchain.optimizes() && object.usage.is_accessed),
-        Placement::Dynamic { .. } => object.usage.is_pinned,
+        // One of fixed size becomes static if a pipeline merges its block into the entry.
+        Placement::Dynamic { .. } => object.usage.is_pinned && object.bytes.is_none(),
         Placement::Removed => !object.usage.is_accessed && !object.usage.has_markers,
         Placement::SharedWith(_) | Placement::Lds { .. } => false,
     };
