@@ -26,6 +26,7 @@
 #![cfg_attr(not(feature = "llvm"), allow(dead_code, reason = "the worker's half of shared modules"))]
 
 // Data flows down this list: a module imports only from the groups above its own.
+mod graph;
 mod problem;
 mod quantity;
 mod suggest;

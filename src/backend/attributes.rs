@@ -2,7 +2,8 @@
 
 use super::lds;
 use super::subtarget::{LARGEST_WORK_GROUP, Subtarget};
-use crate::program::{Attributes, Callee, Function, FunctionId, Linkage, Program, spread};
+use crate::graph::{reached, spread};
+use crate::program::{Attributes, Callee, Function, Linkage, Program};
 use crate::target::{AgprAttribute, Agprs, Attributor, Toolchain};
 
 const WORK_GROUP_SIZE: &str = "amdgpu-flat-work-group-size";
@@ -20,16 +21,14 @@ const UNKNOWN: u32 = u32::MAX;
 /// attributor leaves, less what LDS lowering takes away again.
 pub fn final_attributes(program: &Program, toolchain: &Toolchain) -> Vec<Attributes> {
     let mut attributes = Inference { program, toolchain }.run();
-    let mut pending: Vec<FunctionId> = lds::allocate(program, toolchain.release())
-        .iter()
-        .filter(|lds| lds.revokes_no_kernel_id)
-        .map(|lds| lds.kernel)
-        .collect();
-    let mut seen = vec![false; attributes.len()];
-    while let Some(id) = pending.pop() {
-        if !std::mem::replace(&mut seen[id.0], true) {
-            attributes[id.0].remove(NO_LDS_KERNEL_ID);
-            pending.extend(program[id].direct_callees());
+    let kernels = lds::allocate(program, toolchain.release());
+    let revoking = kernels.iter().filter(|lds| lds.revokes_no_kernel_id).map(|lds| lds.kernel.0);
+    let callees = |caller: usize| program.functions[caller].direct_callees().map(|callee| callee.0);
+    for (attributes, is_revoked) in
+        attributes.iter_mut().zip(reached(program.functions.len(), revoking, callees))
+    {
+        if is_revoked {
+            attributes.remove(NO_LDS_KERNEL_ID);
         }
     }
     attributes

@@ -2,7 +2,8 @@
 
 use super::order::{self, is_emitted};
 use super::{Reason, Usage};
-use crate::program::{CallId, FunctionId, Program, components};
+use crate::graph::{component_numbers, components};
+use crate::program::{CallId, FunctionId, Program};
 use crate::target::Toolchain;
 
 /// The steps that the search for cycle-closing calls may take for each call, so that it stays linear.
@@ -78,10 +79,7 @@ fn callees_first(edges: &[Vec<Edge>]) -> impl Iterator<Item = FunctionId> + use<
 ///
 /// Returns false if a huge tangle made it give up, and drop all calls to earlier members of a cycle.
 fn break_cycles(edges: &mut [Vec<Edge>], order: &[FunctionId], rank: &[usize]) -> bool {
-    let mut component = vec![0; edges.len()];
-    for (number, members) in components(edges.len(), known(edges)).into_iter().enumerate() {
-        members.into_iter().for_each(|member| component[member] = number);
-    }
+    let component = component_numbers(&components(edges.len(), known(edges)));
     let mut steps_left = FREE_STEPS + STEPS_PER_CALL * edges.iter().map(Vec::len).sum::<usize>();
     let mut kept_callers: Vec<Vec<FunctionId>> = vec![Vec::new(); edges.len()];
     let (mut reaches, mut is_callee) = (vec![None; edges.len()], vec![None; edges.len()]);

@@ -1,7 +1,8 @@
 //! What `llc` would refuse to compile. The figures are still shown, with these as notes.
 
 use super::convention::variadic_bytes;
-use crate::program::{Figures, Function, Linkage, Placement, Program, components};
+use crate::graph::components;
+use crate::program::{Figures, Function, Linkage, Placement, Program};
 use crate::symbol::short_name;
 use crate::target::{Construct, LdsBlock, Toolchain};
 

@@ -1,7 +1,8 @@
 //! Measured register counts, carried up the call graph.
 
 use super::{Registers, Usage};
-use crate::program::{FunctionId, Program, spread};
+use crate::graph::spread;
+use crate::program::{FunctionId, Program};
 
 /// A function needs the most of itself and its callees. One with an unknown callee needs the most of
 /// any function in the module that is not a kernel, since the back end assumes that it may be that.

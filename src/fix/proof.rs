@@ -5,7 +5,7 @@
 
 use serde::Serialize;
 
-use crate::need::{on_cycles, on_direct_cycles};
+use crate::graph::on_cycles;
 use crate::program::{Callee, Function, FunctionId, Linkage, Program};
 
 /// What may be taken for granted about the rest of the program.
@@ -59,7 +59,7 @@ pub fn examine(program: &Program, scope: Scope) -> Vec<(FunctionId, Option<Obsta
             leaves.then_some((id.0, outside)).into_iter().chain(is_entered.then_some((outside, id.0))),
         );
     }
-    let (recurses, may_recurse) = (on_direct_cycles(program), on_cycles(outside + 1, edges.into_iter()));
+    let (recurses, may_recurse) = (program.on_direct_cycles(), on_cycles(outside + 1, edges.into_iter()));
     let obstacle = |id: FunctionId| match () {
         () if recurses[id.0] => Some(Obstacle::Recursive),
         () if !has_final_body(&program[id], scope) => Some(Obstacle::Replaceable),

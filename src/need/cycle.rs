@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::depth::{Deepest, Depths, Doubts};
 use super::graph::{Edge, Graph};
-use crate::program::{FunctionId, Program, components};
+use crate::program::FunctionId;
 
 /// Up to this size a cycle is walked once from each member. A larger one is walked once in all.
 const MOST_MEMBERS_WALKED_APART: usize = 32;
@@ -192,21 +192,4 @@ impl Walk {
             stated_depth: None,
         }
     }
-}
-
-/// For each of `nodes`, whether it can reach itself.
-pub fn on_cycles(nodes: usize, edges: impl Iterator<Item = (usize, usize)>) -> Vec<bool> {
-    let mut on_cycle = vec![false; nodes];
-    let components = components(nodes, edges.inspect(|&(from, to)| on_cycle[from] |= from == to));
-    components
-        .iter()
-        .filter(|members| members.len() > 1)
-        .flatten()
-        .for_each(|&member| on_cycle[member] = true);
-    on_cycle
-}
-
-/// For each function, whether it can reach itself without calling a pointer.
-pub fn on_direct_cycles(program: &Program) -> Vec<bool> {
-    on_cycles(program.functions.len(), program.direct_calls())
 }

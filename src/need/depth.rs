@@ -5,9 +5,8 @@ use rustc_hash::FxHashMap;
 use super::cycle::{self, Cycle};
 use super::graph::{Edge, Graph, Resolution, Trust};
 use super::{Bound, Facts};
-use crate::program::{
-    CallId, Callee, FrameSize, Function, FunctionId, Linkage, Placement, Program, components,
-};
+use crate::graph::{component_numbers, components};
+use crate::program::{CallId, Callee, FrameSize, Function, FunctionId, Linkage, Placement, Program};
 
 /// What is uncertain anywhere under a node.
 #[derive(Debug, Clone, Copy, Default)]
@@ -84,9 +83,10 @@ impl Depths {
         nodes.resize(graph.nodes(), Depth::default());
         let edges = (0..graph.nodes()).flat_map(|node| graph.edges(node, trust));
         let components = components(graph.nodes(), edges.map(|edge| (edge.from, edge.to)));
-        for (component, members) in components.iter().enumerate() {
-            members.iter().for_each(|&member| nodes[member].component = component);
-        }
+        nodes
+            .iter_mut()
+            .zip(component_numbers(&components))
+            .for_each(|(node, number)| node.component = number);
         let mut depths = Self { trust, nodes, routes: FxHashMap::default(), cycles: FxHashMap::default() };
         for (component, mut members) in components.into_iter().enumerate() {
             let edges = || members.iter().flat_map(|&member| graph.edges(member, trust));

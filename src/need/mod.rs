@@ -17,7 +17,7 @@ mod tests;
 use std::cell::OnceCell;
 
 pub use causes::{Cause, CauseKind, Causes, dynamic_allocas};
-pub use cycle::{Cycle, on_cycles, on_direct_cycles};
+pub use cycle::Cycle;
 use depth::Depths;
 pub use facts::Facts;
 use graph::Graph;

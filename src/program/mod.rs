@@ -6,7 +6,6 @@ mod body;
 mod figures;
 mod frame;
 mod function;
-mod graph;
 
 use std::fmt;
 use std::ops::{Index, IndexMut};
@@ -16,8 +15,9 @@ pub use body::*;
 pub use figures::Figures;
 pub use frame::{Frame, FrameParts, FrameSize};
 pub use function::*;
-pub use graph::{components, spread};
 use serde::{Deserialize, Serialize};
+
+use crate::graph;
 
 /// A function's position in [`Program::functions`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -47,9 +47,14 @@ impl Program {
         (0..self.functions.len()).map(FunctionId)
     }
 
-    /// Each call with a known callee, as an edge for [`components`] and [`spread`].
+    /// Each call with a known callee, as an edge of a [`graph`].
     pub fn direct_calls(&self) -> impl Iterator<Item = (usize, usize)> {
         self.ids().flat_map(|id| self[id].direct_callees().map(move |callee| (id.0, callee.0)))
+    }
+
+    /// For each function, whether it can reach itself without calling a pointer.
+    pub fn on_direct_cycles(&self) -> Vec<bool> {
+        graph::on_cycles(self.functions.len(), self.direct_calls())
     }
 
     pub fn kernels(&self) -> impl Iterator<Item = FunctionId> {

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use fixedbitset::FixedBitSet;
 
-use crate::program::{Callee, Function, FunctionId, Program, components};
+use crate::graph::{components, successors};
+use crate::program::{Callee, Function, FunctionId, Program};
 use crate::target::Release;
 
 /// Most functions reach the same variables as one of their callees, and share its set.
@@ -104,9 +105,7 @@ fn closure(
     edges: &[(usize, usize)],
     more_uses: impl Iterator<Item = (usize, usize)>,
 ) -> Vec<Variables> {
-    let (mut successors, mut uses) = (vec![Vec::new(); nodes], vec![Vec::new(); nodes]);
-    edges.iter().for_each(|&(from, to)| successors[from].push(to));
-    more_uses.for_each(|(node, variable)| uses[node].push(variable));
+    let (successors, mut uses) = (successors(nodes, edges.iter().copied()), successors(nodes, more_uses));
     for (id, function) in program.functions.iter().enumerate().filter(|(_, function)| !function.is_kernel) {
         uses[id].extend(function.lds_uses.iter().map(|variable| variable.0));
     }

@@ -4,7 +4,7 @@ use super::expression::Symbols;
 use super::listing::{Body, Listing, Statement};
 use super::syntax::{integer, split_name};
 use crate::codeobject::{CompiledKernel, assumed_sizes};
-use crate::program::{Call, FrameSize, Function, Placement, Program, StackObject, components};
+use crate::program::{Call, FrameSize, Function, Placement, Program, StackObject};
 use crate::target::Hardware;
 
 const STACK_POINTER: &str = "s32";
@@ -42,7 +42,7 @@ pub fn add<'a>(
     let wave_size = kernels.first().map_or(hardware.default_wave_size, |kernel| kernel.figures.wave_size);
     let scale =
         if hardware.architected_flat_scratch || uses_flat_scratch(listing) { 1 } else { wave_size.into() };
-    let in_cycle = in_cycle(program);
+    let in_cycle = program.on_direct_cycles();
 
     for (id, known) in program.ids().zip(&evidence) {
         let function = &mut program[id];
@@ -109,18 +109,6 @@ fn uses_flat_scratch(listing: &Listing<'_>) -> bool {
     let mut statements = listing.bodies.iter().flat_map(|body| &body.statements);
     statements
         .any(|statement| matches!(statement, Statement::Instruction(name, _) if name.starts_with("scratch_")))
-}
-
-fn in_cycle(program: &Program) -> Vec<bool> {
-    let edges = program.ids().flat_map(|id| program[id].direct_callees().map(move |callee| (id.0, callee.0)));
-    let mut found = vec![false; program.functions.len()];
-    for members in components(found.len(), edges) {
-        for &member in &members {
-            found[member] =
-                members.len() > 1 || program.functions[member].direct_callees().any(|id| id.0 == member);
-        }
-    }
-    found
 }
 
 /// What a function's instructions do with the stack pointer.

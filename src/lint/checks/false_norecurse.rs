@@ -3,7 +3,7 @@
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
 use crate::lint::words::{quoted, trip};
-use crate::need::{Trust, on_direct_cycles};
+use crate::need::Trust;
 use crate::program::FunctionId;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
@@ -13,7 +13,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     if !program.ids().any(lies) {
         return Vec::new();
     }
-    let on_direct_cycle = on_direct_cycles(program);
+    let on_direct_cycle = program.on_direct_cycles();
     let certain = stacks.search(Trust::Listed, |id| lies(id) && on_direct_cycle[id.0]);
     let possible = stacks.search(Trust::Listed, lies);
     context.each_graph(|subject, stacks, kernel| {

@@ -4,8 +4,8 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 
+use crate::graph;
 use crate::llvm::ir::{Block, Opcode, Value};
-use crate::program::components;
 
 /// Loops nested deeper than this count as this deep.
 const DEEPEST_LOOP: u32 = 8;
@@ -27,10 +27,8 @@ impl<'m> Flow<'m> {
             .iter()
             .map(|block| block.successors().filter_map(|next| numbers.get(&next).copied()).collect())
             .collect();
-        let mut predecessors = vec![Vec::new(); blocks.len()];
-        for (from, targets) in successors.iter().enumerate() {
-            targets.iter().for_each(|&to| predecessors[to].push(from));
-        }
+        let predecessors =
+            graph::successors(blocks.len(), graph::edges(&successors).map(|(from, to)| (to, from)));
         Self {
             blocks,
             numbers,
@@ -81,20 +79,12 @@ impl<'m> Flow<'m> {
     /// Each round finds the cycles, then cuts the edges into their entries to expose the next level.
     fn find_loop_depths(&self) -> Vec<u32> {
         let mut depths = vec![0; self.blocks.len()];
-        let all_edges = self
-            .successors
-            .iter()
-            .enumerate()
-            .flat_map(|(from, next)| next.iter().map(move |&to| (from, to)));
-        let mut edges: Vec<(usize, usize)> = all_edges.collect();
+        let mut edges: Vec<_> = graph::edges(&self.successors).collect();
         for depth in 1..=DEEPEST_LOOP {
             if edges.iter().all(|(from, to)| from < to) {
                 break;
             }
-            let mut component = vec![0; depths.len()];
-            for (number, members) in components(depths.len(), edges.iter().copied()).into_iter().enumerate() {
-                members.into_iter().for_each(|member| component[member] = number);
-            }
+            let component = graph::component_numbers(&graph::components(depths.len(), edges.iter().copied()));
             edges.retain(|&(from, to)| component[from] == component[to]);
             edges.iter().for_each(|&(from, _)| depths[from] = depth);
             let is_entry = |block: usize| {
@@ -107,13 +97,7 @@ impl<'m> Flow<'m> {
     }
 }
 
-/// The blocks that `edges` lead to from `pending`, through those that `open` allows.
-fn reach(edges: &[Vec<usize>], mut pending: Vec<usize>, open: impl Fn(usize) -> bool) -> Vec<bool> {
-    let mut reached = vec![false; edges.len()];
-    while let Some(block) = pending.pop() {
-        if open(block) && !std::mem::replace(&mut reached[block], true) {
-            pending.extend(&edges[block]);
-        }
-    }
-    reached
+/// The blocks that `edges` lead to from `starts`, through those that `open` allows.
+fn reach(edges: &[Vec<usize>], starts: Vec<usize>, open: impl Fn(usize) -> bool) -> Vec<bool> {
+    graph::reached(edges.len(), starts, |block| edges[block].iter().copied().filter(|&next| open(next)))
 }

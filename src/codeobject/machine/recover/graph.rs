@@ -1,7 +1,8 @@
 //! The recovered program, with what else is known about each function while it is being completed.
 
 use super::kernels::Kernel;
-use crate::program::{Call, FunctionId, Program, components};
+use crate::graph;
+use crate::program::{Call, FunctionId, Program};
 
 pub struct Graph<'a> {
     pub program: Program,
@@ -31,13 +32,9 @@ impl<'a> Graph<'a> {
         facts: Vec<Facts>,
         joins_modules: bool,
     ) -> Self {
-        let edges =
-            program.ids().flat_map(|id| program[id].direct_callees().map(move |callee| (id.0, callee.0)));
-        let (mut order, mut component) = (Vec::new(), vec![0; facts.len()]);
-        for (index, members) in components(facts.len(), edges).into_iter().enumerate() {
-            members.iter().for_each(|&member| component[member] = index);
-            order.extend(members.into_iter().map(FunctionId));
-        }
+        let components = graph::components(facts.len(), program.direct_calls());
+        let component = graph::component_numbers(&components);
+        let order = components.into_iter().flatten().map(FunctionId).collect();
         Self { program, kernels, facts, joins_modules, order, component }
     }
 
@@ -51,23 +48,13 @@ impl<'a> Graph<'a> {
         chosen: impl Fn(&Kernel) -> bool,
         follows: impl Fn(&Call) -> bool,
     ) -> Vec<FunctionId> {
-        let mut pending: Vec<_> =
-            self.kernels.iter().filter(|(_, kernel)| chosen(kernel)).map(|&(id, _)| id).collect();
-        let mut seen = vec![false; self.facts.len()];
-        let mut reached = Vec::new();
-        while let Some(id) = pending.pop() {
-            if !std::mem::replace(&mut seen[id.0], true) {
-                reached.push(id);
-                pending.extend(
-                    self.program[id]
-                        .calls
-                        .iter()
-                        .filter(|call| follows(call))
-                        .filter_map(Call::direct_callee),
-                );
-            }
-        }
-        reached
+        let starts = self.kernels.iter().filter(|(_, kernel)| chosen(kernel)).map(|(id, _)| id.0);
+        let callees = |caller: usize| {
+            let calls = self.program.functions[caller].calls.iter().filter(|call| follows(call));
+            calls.filter_map(|call| Some(call.direct_callee()?.0))
+        };
+        let reached = graph::reached(self.facts.len(), starts, callees);
+        self.program.ids().filter(|id| reached[id.0]).collect()
     }
 
     /// For each function, why some code that it reaches could not be followed.

@@ -2,7 +2,7 @@
 
 use super::blocks::{Block, Placed};
 use super::instruction::Kind;
-use crate::program::components;
+use crate::graph;
 
 fn is_trap(placed: &Placed) -> bool {
     placed.instruction.kind == Kind::Trap
@@ -24,15 +24,7 @@ pub fn doomed(blocks: &[Block]) -> Vec<bool> {
             failing.push(index);
         }
     }
-    let leading_to = |mut pending: Vec<usize>| {
-        let mut found = vec![false; blocks.len()];
-        while let Some(index) = pending.pop() {
-            if !std::mem::replace(&mut found[index], true) {
-                pending.extend(&predecessors[index]);
-            }
-        }
-        found
-    };
+    let leading_to = |ends| graph::reached(blocks.len(), ends, |block| predecessors[block].iter().copied());
     leading_to(returning)
         .into_iter()
         .zip(leading_to(failing))
@@ -41,15 +33,5 @@ pub fn doomed(blocks: &[Block]) -> Vec<bool> {
 }
 
 pub fn in_loops(blocks: &[Block]) -> Vec<bool> {
-    let edges = blocks
-        .iter()
-        .enumerate()
-        .flat_map(|(from, block)| block.successors.iter().map(move |&to| (from, to)));
-    let mut looping = vec![false; blocks.len()];
-    for members in components(blocks.len(), edges) {
-        for &index in &members {
-            looping[index] = members.len() > 1 || blocks[index].successors.contains(&index);
-        }
-    }
-    looping
+    graph::on_cycles(blocks.len(), graph::edges(blocks.iter().map(|block| &block.successors)))
 }
