@@ -3,12 +3,11 @@
 use std::cell::LazyCell;
 
 use super::{Options, Origin, Report, Unit};
-use crate::codeobject::assumed_sizes;
 use crate::need::{Bound, Needed, Stacks};
 use crate::program::{Figures, FunctionId};
 use crate::suggest::did_you_mean;
 use crate::symbol::short_name;
-use crate::target::Release;
+use crate::target::{Release, alloca_guess};
 
 pub fn assess(unit: &mut Unit, options: &Options) {
     let (hardware, guesses) = (unit.target.hardware(), unit.compiler_guesses());
@@ -118,7 +117,7 @@ fn recovered(stacks: &Stacks<'_>, function: FunctionId, reported: &Figures, gues
 
 /// All that is known without a call graph.
 fn from_descriptor(reported: &Figures, guesses: bool) -> Needed {
-    let (bytes, smallest_guess) = (reported.scratch_bytes, assumed_sizes().1);
+    let (bytes, smallest_guess) = (reported.scratch_bytes, alloca_guess());
     match reported.dynamic_stack {
         // Each guess is a multiple of the smallest.
         Some(true) if guesses => Needed { bytes: bytes % smallest_guess, bound: Bound::AtLeast },

@@ -3,7 +3,7 @@
 use super::{Detail, Kernel, Options, Origin, Unit, assess, recovered};
 use crate::codeobject::{self, CodeObject};
 use crate::need::Bound;
-use crate::target::{Release, Target};
+use crate::target::{Release, Target, alloca_guess, call_guess};
 use crate::worker::Llvm;
 
 /// Reads a code object or assembly. The kernels are filtered and assessed.
@@ -72,7 +72,7 @@ pub(super) fn unit_of(
 
 /// Notes each size that may hold what the compiler assumes for a stack it cannot see.
 fn point_out_guesses(unit: &mut Unit) {
-    let (for_calls, for_allocas) = codeobject::assumed_sizes();
+    let (for_calls, for_allocas) = (call_guess(), alloca_guess());
     let version = unit.code_object_version;
     let release = unit.producer.as_ref().and_then(|producer| producer.release);
     let always_guesses = || release.is_some_and(|number| !Release::nearest(number).guesses_end_with_cov5);

@@ -6,7 +6,9 @@ use std::process::{Command, Output};
 
 use memchr::memmem;
 
-use crate::target::{BUILT_IN_RELEASE, Basis, Chosen, CovFlag, IrOptions, Producer, Toolchain};
+use crate::target::{
+    BUILT_IN_RELEASE, Basis, Chosen, CovFlag, IrOptions, OLD_COV_FLAG, Producer, TRIPLE, Toolchain,
+};
 use crate::temporary;
 use crate::worker::{Compiled, Form, Ir, Llvm, REMARK_OPTION};
 
@@ -89,8 +91,7 @@ fn with_llc(
         Some(format!("-mcpu={}", toolchain.cpu.value.processor)),
         (form == Form::Object).then(|| "-filetype=obj".to_owned()),
         (form == Form::Assembly).then(|| REMARK_OPTION.to_owned()),
-        (!is_text || memmem::find(module, b"target triple").is_none())
-            .then(|| "-mtriple=amdgcn-amd-amdhsa".to_owned()),
+        (!is_text || memmem::find(module, b"target triple").is_none()).then(|| format!("-mtriple={TRIPLE}")),
         (!features.is_empty()).then(|| format!("-mattr={features}")),
         (toolchain.opt_level.value != 2).then(|| format!("-O{}", toolchain.opt_level.value)),
         (cov != release.default_cov).then(|| format!("--amdhsa-code-object-version={cov}")),
@@ -101,10 +102,10 @@ fn with_llc(
     // One release takes the sizes from the flag alone.
     if is_text
         && release.cov_flag == CovFlag::OldName
-        && memmem::find(&module, b"amdgpu_code_object_version").is_none()
+        && memmem::find(&module, OLD_COV_FLAG.as_bytes()).is_none()
     {
         let flag = format!(
-            "\n!llvm.module.flags = !{{!4000000000}}\n!4000000000 = !{{i32 1, !\"amdgpu_code_object_version\", i32 {cov}00}}\n"
+            "\n!llvm.module.flags = !{{!4000000000}}\n!4000000000 = !{{i32 1, !\"{OLD_COV_FLAG}\", i32 {cov}00}}\n"
         );
         module.to_mut().extend(flag.bytes());
     }

@@ -6,7 +6,7 @@ use super::compiler::compile_to;
 use crate::backend::KernelPrediction;
 use crate::codeobject::{self, CompiledKernel};
 use crate::program::{Figures, Frame, FrameParts, Function, Program};
-use crate::target::{IrOptions, Toolchain};
+use crate::target::{IrOptions, Toolchain, WORD};
 use crate::worker::{Form, Ir, Llvm};
 
 /// What the compiler itself says of each kernel.
@@ -120,7 +120,6 @@ fn own_registers(assembly: &str) -> FxHashMap<&str, [u32; 2]> {
 
 /// What a measured frame holds. Before LLVM 16 no remark tells, and all that IR does not show counts as spills.
 fn parts(function: &Function, bytes: u64, slots: Option<&Slots>, toolchain: &Toolchain) -> FrameParts {
-    const WORD: u64 = 4;
     let predicted = function.frame.parts;
     let emergency_slot = if bytes > 0 { WORD } else { 0 };
     let (allocas, register_bytes) = match slots {

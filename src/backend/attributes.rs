@@ -1,19 +1,13 @@
 //! The attributes that the AMDGPU attributor infers: some flow from kernels down, some from leaves up.
 
 use super::lds;
-use super::subtarget::{LARGEST_WORK_GROUP, Subtarget};
+use super::subtarget::Subtarget;
 use crate::graph::{reached, spread};
 use crate::program::{Attributes, Callee, Function, Linkage, Program};
-use crate::target::{AgprAttribute, Agprs, Attributor, Toolchain};
+use crate::target::attribute::*;
+use crate::target::{AgprAttribute, Agprs, Attributor, MAX_BLOCK_SIZE, Toolchain};
 
-const WORK_GROUP_SIZE: &str = "amdgpu-flat-work-group-size";
-const UNIFORM: &str = "uniform-work-group-size";
-const NO_FLAT_SCRATCH_INIT: &str = "amdgpu-no-flat-scratch-init";
-const NO_AGPR: &str = "amdgpu-no-agpr";
-const AGPR_ALLOC: &str = "amdgpu-agpr-alloc";
-const NO_LDS_KERNEL_ID: &str = "amdgpu-no-lds-kernel-id";
-
-const ANY_SIZE: (u32, u32) = (1, LARGEST_WORK_GROUP);
+const ANY_SIZE: (u32, u32) = (1, MAX_BLOCK_SIZE);
 /// The need of code that cannot be seen.
 const UNKNOWN: u32 = u32::MAX;
 
@@ -73,7 +67,7 @@ impl Inference<'_> {
                 let kept = function.attribute(name).map(str::to_owned);
                 attributes.extend(
                     value
-                        .filter(|_| self.is_amendable(function) || name == UNIFORM)
+                        .filter(|_| self.is_amendable(function) || name == UNIFORM_GROUPS)
                         .or(kept)
                         .map(|value| (name.to_owned(), value)),
                 );
@@ -91,7 +85,7 @@ impl Inference<'_> {
                 .collect(),
         );
         record(
-            UNIFORM,
+            UNIFORM_GROUPS,
             self.uniformity().into_iter().map(|is_uniform| Some(is_uniform.to_string())).collect(),
         );
         if release.infers_no_flat_scratch_init {
@@ -158,7 +152,7 @@ impl Inference<'_> {
     fn uniformity(&self) -> Vec<bool> {
         let start = |function: &Function| {
             if function.is_kernel {
-                matches!(function.attribute(UNIFORM), Some("true" | ""))
+                matches!(function.attribute(UNIFORM_GROUPS), Some("true" | ""))
             } else {
                 has_known_callers(function)
             }
@@ -209,7 +203,7 @@ pub fn attribute_ruled_out_by(intrinsic: &str) -> Option<&'static str> {
         "dispatch.id" => "amdgpu-no-dispatch-id",
         "queue.ptr" => "amdgpu-no-queue-ptr",
         "implicitarg.ptr" => "amdgpu-no-implicitarg-ptr",
-        "lds.kernel.id" => "amdgpu-no-lds-kernel-id",
+        "lds.kernel.id" => NO_LDS_KERNEL_ID,
         _ => return None,
     })
 }

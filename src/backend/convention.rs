@@ -1,13 +1,13 @@
 //! The calling convention: what goes on the stack, and which calls become tail calls.
 
-use crate::program::{Argument, CallSite, Function, Interface, ObjectUse, StackObject};
-use crate::target::{Release, Toolchain};
+use crate::program::{Argument, CallSite, Function, Interface, ObjectUse, StackObject, place};
+use crate::target::address_space::PRIVATE;
+use crate::target::{Release, Toolchain, WORD};
 
 const C: u32 = 0;
 const FAST: u32 = 8;
 const GRAPHICS: u32 = 100;
 const RESULT_REGISTERS: u64 = 32;
-pub const WORD: u64 = 4;
 
 pub fn lower_calls(function: &mut Function, toolchain: &Toolchain) {
     let release = toolchain.release();
@@ -60,7 +60,7 @@ fn stack_bytes(interface: &Interface, release: &Release) -> u64 {
             Argument::Copy { bytes, align } => (bytes.max(WORD).next_multiple_of(WORD), align.max(WORD)),
             Argument::Variadic { .. } => continue,
         };
-        bytes = bytes.next_multiple_of(align).saturating_add(more).min(super::frame::LARGEST);
+        bytes = place(bytes, more, align);
     }
     bytes
 }
@@ -70,7 +70,7 @@ pub fn variadic_bytes(interface: &Interface) -> u64 {
         Argument::Variadic { bytes } => bytes.next_multiple_of(WORD),
         _ => 0,
     };
-    interface.arguments.iter().map(size).fold(0, u64::saturating_add).min(super::frame::LARGEST)
+    interface.arguments.iter().map(size).fold(0, |end, bytes| place(end, bytes, 1))
 }
 
 /// The slots that no alloca shows. The variadic arguments of all calls share one.
@@ -79,7 +79,7 @@ fn add_temporaries(function: &mut Function, release: &Release) {
         name: name.to_owned(),
         bytes: Some(bytes),
         align,
-        address_space: 5,
+        address_space: PRIVATE,
         usage: ObjectUse { is_temporary: true, ..ObjectUse::default() },
         ..StackObject::default()
     };

@@ -3,6 +3,7 @@
 use super::Usage;
 use super::subtarget::Subtarget;
 use crate::program::{Figures, Function, Placement, StackObject};
+use crate::target::attribute::NO_FLAT_SCRATCH_INIT;
 use crate::target::{FlatScratchRule, Recorded, Toolchain};
 
 pub fn figures(kernel: &Function, usage: &Usage, lds_bytes: u64, toolchain: &Toolchain) -> Figures {
@@ -42,6 +43,6 @@ fn sets_up_flat_scratch(kernel: &Function, rule: FlatScratchRule) -> bool {
         FlatScratchRule::CallsOrStackObjects => {
             uses_stack || has("amdgpu-calls") || has("amdgpu-stack-objects")
         }
-        FlatScratchRule::UnlessDenied => !has("amdgpu-no-flat-scratch-init"),
+        FlatScratchRule::UnlessDenied => !has(NO_FLAT_SCRATCH_INIT),
     }
 }

@@ -1,13 +1,10 @@
 //! A function's own frame: what is placed in it, in which order, and with what padding.
 
-use super::convention::WORD;
 use super::order;
 use super::saves::{self, Saves};
-use crate::program::{Frame, FrameParts, FrameSize, Function, Placement, Program, StackObject};
-use crate::target::{EvaluationOrder, Toolchain};
+use crate::program::{Frame, FrameParts, FrameSize, Function, Placement, Program, StackObject, place};
+use crate::target::{EvaluationOrder, Toolchain, WORD};
 
-/// Offsets stop growing here, far above any limit, so that no input can make them wrap.
-pub const LARGEST: u64 = 1 << 48;
 const STACK_ALIGN: u64 = 16;
 
 /// Code is generated callees first, and a caller keeps what it can in registers that they leave alone.
@@ -69,12 +66,11 @@ impl<'a> Plan<'a> {
             };
             if function.attribute("no-realign-stack").is_some() { align.min(STACK_ALIGN) } else { align }
         };
-        let placed = function.objects.iter().filter(|object| object.placement == Placement::Frame);
+        let placed = function.frame_objects();
         let mut slots: Vec<_> =
             placed.map(|object| (object, object.bytes.unwrap_or(0).max(1), align_of(object))).collect();
         // A dynamic alloca has an empty slot, which matters only if it is aligned beyond the stack.
-        let dynamic =
-            function.objects.iter().filter(|object| matches!(object.placement, Placement::Dynamic { .. }));
+        let dynamic = function.dynamic_allocas();
         slots.extend(
             dynamic.map(|object| (object, 0, align_of(object))).filter(|&(_, _, align)| align > STACK_ALIGN),
         );
@@ -163,9 +159,4 @@ impl<'a> Plan<'a> {
         // A function that must align its frame itself reserves the room to do it.
         self.round(offset) + if self.is_realigned() { self.align } else { 0 }
     }
-}
-
-/// Where something ends that is placed at or after `offset`.
-fn place(offset: u64, bytes: u64, align: u64) -> u64 {
-    offset.next_multiple_of(align).saturating_add(bytes).min(LARGEST)
 }

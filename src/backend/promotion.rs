@@ -5,10 +5,9 @@ use std::cmp::Reverse;
 use super::LdsShare;
 use super::lds::KernelLds;
 use super::subtarget::Subtarget;
-use crate::program::{Function, Placement, Program, StackObject};
-use crate::target::{Release, Skill, Toolchain, VectorBudget};
+use crate::program::{Function, Placement, Program, StackObject, place};
+use crate::target::{Release, Skill, Toolchain, VectorBudget, WORD};
 
-const BYTES_PER_REGISTER: u64 = 4;
 /// Vectors may take one part in this many of the VGPRs.
 const BUDGET_RATIO: u64 = 4;
 /// The VGPRs that a function other than a kernel can use without saving any.
@@ -59,7 +58,7 @@ fn decide(
         }
         let Some(lds) = lds.as_deref_mut() else { continue };
         let bytes = object.bytes.unwrap_or(0) * u64::from(subtarget.work_group_sizes().1);
-        let end = lds_claimed.next_multiple_of(object.align) + bytes;
+        let end = place(lds_claimed, bytes, object.align);
         if end > lds_allowance {
             continue;
         }
@@ -68,7 +67,7 @@ fn decide(
         match object.usage.in_lds.as_deref().filter(|needs| can(release, needs)) {
             Some(_) if !object.usage.is_accessed => decisions.push((index, Placement::Removed)),
             Some(_) => {
-                lds.static_bytes = lds.static_bytes.next_multiple_of(object.align) + bytes;
+                lds.static_bytes = place(lds.static_bytes, bytes, object.align);
                 lds.shares.push(LdsShare::Promoted { object: index, bytes });
                 decisions.push((index, Placement::Lds { bytes }));
             }
@@ -106,11 +105,11 @@ impl<'a> Vectors<'a> {
         let ratio = stated("amdgpu-promote-alloca-to-vector-vgpr-ratio").unwrap_or(BUDGET_RATIO).max(1);
         Self {
             release,
-            most_bytes: registers.map_or(u64::MAX, |count| count * BYTES_PER_REGISTER),
+            most_bytes: registers.map_or(u64::MAX, |count| count * WORD),
             budget_bytes: if release.vector_budget == VectorBudget::None {
                 u64::MAX
             } else {
-                vgprs * BYTES_PER_REGISTER / ratio
+                vgprs * WORD / ratio
             },
         }
     }

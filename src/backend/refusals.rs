@@ -2,7 +2,7 @@
 
 use super::convention::variadic_bytes;
 use crate::graph::components;
-use crate::program::{Figures, Function, Linkage, Placement, Program};
+use crate::program::{Figures, Function, Linkage, Program};
 use crate::symbol::short_name;
 use crate::target::{Construct, LdsBlock, Toolchain};
 
@@ -11,16 +11,11 @@ pub fn refusals(program: &Program, toolchain: &Toolchain) -> Vec<String> {
     let llvm = toolchain.llvm.value;
     let first = |has: &dyn Fn(&Function) -> bool| program.functions.iter().find(|function| has(function));
     let dynamic = |function: &Function, is_sized: bool| {
-        function.objects.iter().any(|object| {
-            matches!(object.placement, Placement::Dynamic { .. }) && object.bytes.is_some() == is_sized
-        })
+        function.dynamic_allocas().any(|object| object.bytes.is_some() == is_sized)
     };
     let find = |construct: &Construct| {
         let (function, what) = match construct {
-            Construct::IndirectCall => (
-                first(&|function| function.direct_callees().count() < function.calls.len()),
-                "an indirect call",
-            ),
+            Construct::IndirectCall => (first(&Function::calls_pointer), "an indirect call"),
             Construct::CallCycle => (member_of_a_cycle(program), "mutual recursion"),
             Construct::VariableAlloca => {
                 (first(&|function| dynamic(function, false)), "an alloca of variable size")

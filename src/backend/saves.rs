@@ -4,10 +4,9 @@
 //! there. Across any other call, values need callee-saved registers, which cost stack.
 
 use super::attributes;
-use super::convention::WORD;
 use super::subtarget::Subtarget;
 use crate::program::{Call, Callee, Function, FunctionId, Linkage, Placement, Program};
-use crate::target::{Agprs, Toolchain};
+use crate::target::{Agprs, Toolchain, WORD};
 
 /// v0 to v39 are free to use. From there, eight callee-saved registers alternate with eight free ones.
 const FREE_VGPRS: u32 = 40;

@@ -6,11 +6,8 @@ use goblin::elf::note::Note;
 use super::elf::{Elf, Symbol, Table, damaged};
 use super::metadata::Metadata;
 use super::{CodeObject, DEFAULT_PROCESSOR, LATEST_VERSION, compiler, descriptor, kernels};
-use crate::target::Target;
+use crate::target::{Target, os};
 
-const OS_HSA: u8 = 64;
-const OS_PAL: u8 = 65;
-const OS_MESA: u8 = 66;
 const NT_AMD_HSA_METADATA: u32 = 10;
 const NT_AMD_HSA_ISA_NAME: u32 = 11;
 const NT_AMDGPU_METADATA: u32 = 32;
@@ -62,11 +59,11 @@ pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
     })
 }
 
-fn require_hsa(os: u8) -> Result<(), String> {
-    let other = match os {
-        OS_HSA => return Ok(()),
-        OS_PAL => "PAL (amdpal)",
-        OS_MESA => "Mesa (mesa3d)",
+fn require_hsa(system: u8) -> Result<(), String> {
+    let other = match system {
+        os::HSA => return Ok(()),
+        os::PAL => "PAL (amdpal)",
+        os::MESA => "Mesa (mesa3d)",
         _ => "no operating system",
     };
     Err(format!("this code object is for {other}; only HSA (amdgcn-amd-amdhsa) is supported"))
@@ -91,7 +88,7 @@ fn metadata<'a>(notes: &[Note<'a>]) -> Result<Metadata<'a>, String> {
 fn target(flags: u32, header_version: u32, metadata: &Metadata<'_>) -> Result<Target, String> {
     let machine = flags as u8;
     let mut target = Target::of_machine(machine)
-        .or_else(|| Target::within(metadata.target.as_deref()?.split([':', '+']).next()?))
+        .or_else(|| Target::processor_within(metadata.target.as_deref()?))
         .or_else(|| (machine == 0).then(|| Target::new(DEFAULT_PROCESSOR)))
         .ok_or_else(|| format!("the code object is for an unknown processor (number {machine:#x})"))?;
     // Before version 4, one bit stands for both "on" and "any", and its absence for "off" and "unsupported".

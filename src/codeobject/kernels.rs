@@ -115,7 +115,7 @@ fn disagreements(descriptor: &Figures, entry: &Entry<'_>) -> Vec<String> {
             ));
         }
     }
-    let in_descriptor = descriptor.dynamic_stack == Some(true);
+    let in_descriptor = descriptor.has_dynamic_stack();
     if entry.dynamic_stack == Some(!in_descriptor) {
         let setter = if in_descriptor { "descriptor" } else { "metadata" };
         notes.push(format!(

@@ -10,7 +10,7 @@ mod message_pack;
 mod metadata;
 
 use crate::program::{Figures, FunctionId, Program};
-use crate::target::{Producer, Release, Target};
+use crate::target::{Producer, Target};
 
 /// What `llc` calls the processor when it is given none.
 const DEFAULT_PROCESSOR: &str = "gfx700";
@@ -66,10 +66,4 @@ pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
 fn compiler<'a>(names: impl Iterator<Item = &'a str>) -> Option<Producer> {
     let named = names.filter(|name| !name.trim().is_empty()).map(Producer::parse);
     named.min_by_key(|producer| (producer.text.starts_with("Linker:"), std::cmp::Reverse(producer.release)))
-}
-
-/// The bytes that compilers assume, where they still do: for an unknown callee, and for dynamic allocas.
-pub fn assumed_sizes() -> (u64, u64) {
-    let release = Release::nearest(u32::MAX);
-    (release.external_call_bytes, release.dynamic_alloca_bytes)
 }

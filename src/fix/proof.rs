@@ -96,10 +96,10 @@ mod tests {
             let is_defined = index == 0 || rng.u8(..8) > 0;
             let calls = (0..if is_defined { rng.usize(..3) } else { 0 }).map(|_| {
                 let callee = FunctionId(rng.usize(1..size));
-                let pointer = |targets| Callee::Indirect { signature: None, targets, virtual_targets: None };
+
                 let callee = match rng.u8(..10) {
-                    0 => pointer(None),
-                    1 => pointer(Some([callee].into())),
+                    0 => Callee::pointer(None),
+                    1 => Callee::pointer(Some([callee].into())),
                     _ => Callee::Direct(callee),
                 };
                 Call::to(callee)

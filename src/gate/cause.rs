@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{Cause, Change, Kind, Metric};
 use crate::analysis::{Kernel, Options, Report};
 use crate::need::{CallPath, CauseKind, Stacks};
-use crate::program::{FunctionId, Placement, Program};
+use crate::program::{FunctionId, Program};
 
 pub fn add_to(changes: &mut [Change], report: &Report, options: &Options) {
     let mut by_unit: BTreeMap<usize, Vec<(&mut Change, &Kernel)>> = BTreeMap::new();
@@ -64,7 +64,7 @@ fn largest_frame(stacks: &Stacks<'_>, kernel: FunctionId) -> Option<Cause> {
     let deepest = stacks.deepest_known_path(kernel);
     let (position, step) = deepest.steps.iter().enumerate().max_by_key(|(_, step)| step.bytes)?;
     let function = &stacks.program[step.function];
-    let in_frame = function.objects.iter().filter(|object| object.placement == Placement::Frame);
+    let in_frame = function.frame_objects();
     let largest = in_frame.max_by_key(|object| object.bytes).filter(|object| !object.name.is_empty());
     // Machine code hides some frames; the largest one seen may then not be the largest.
     let is_hidden = stacks.only_frames_are_hidden(kernel);

@@ -68,7 +68,7 @@ impl Build {
 
     /// The release that made it; the latest stands in for an unknown one.
     pub fn release(&self) -> &'static Release {
-        Release::nearest(self.llvm.unwrap_or(u32::MAX))
+        self.llvm.map_or_else(Release::newest, Release::nearest)
     }
 
     pub fn may_have_agprs(&self) -> bool {

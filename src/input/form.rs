@@ -6,13 +6,11 @@ use goblin::elf::header::{EI_OSABI, ELFMAG, EM_AMDGPU};
 
 use super::fields::Fields;
 use super::{bitcode, bundle, kpack, text};
+use crate::target::os;
 
 /// Enough to tell text from binary data, and to reach a PE file's signature.
 const HEAD_BYTES: usize = 4096;
 const ELF_MACHINE_AT: u64 = 18;
-const ELF_OS_HSA: u8 = 64;
-/// No operating system, PAL and Mesa.
-const ELF_OS_OTHERS: [u8; 3] = [0, 65, 66];
 const PE_SIGNATURE_OFFSET_AT: u64 = 0x3c;
 const TAR_MAGIC_AT: u64 = 257;
 /// gzip, xz, zstd, bzip2 and 7-Zip.
@@ -118,10 +116,10 @@ fn of_bitcode(bytes: &[u8]) -> Form {
 fn elf(bytes: &[u8]) -> Form {
     match (Fields::at(bytes, ELF_MACHINE_AT).u16(), bytes.get(EI_OSABI)) {
         (None, _) => Form::Stub,
-        (Some(EM_AMDGPU), Some(os)) if ELF_OS_OTHERS.contains(os) => Form::OtherCodeObject,
+        (Some(EM_AMDGPU), Some(&(os::NONE | os::PAL | os::MESA))) => Form::OtherCodeObject,
         // Either mark will do, so that damage to the other is reported as damage.
         (Some(EM_AMDGPU), _) => Form::CodeObject,
-        (Some(machine), Some(&ELF_OS_HSA)) if machine != goblin::elf::header::EM_TI_C6000 => Form::CodeObject,
+        (Some(machine), Some(&os::HSA)) if machine != goblin::elf::header::EM_TI_C6000 => Form::CodeObject,
         _ => Form::Host,
     }
 }

@@ -30,7 +30,6 @@ pub(super) struct Generation {
     from: u32,
     scratch_granule_bytes: u64,
     pub waves_by_sgprs: Vec<(u32, u32)>,
-    pub barriers: u32,
 }
 
 impl Generation {

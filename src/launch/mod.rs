@@ -11,10 +11,7 @@ use serde::Deserialize;
 
 use crate::program::Figures;
 use crate::quantity::{Bytes, number_or_text};
-use crate::target::{Hardware, Target};
-
-/// The most threads in a work-group, on every processor.
-pub const MAX_BLOCK_SIZE: u32 = 1024;
+use crate::target::{Hardware, MAX_BLOCK_SIZE, Target};
 
 /// How kernels will be launched. Also the `[launch]` section of the configuration.
 #[derive(Debug, Clone, Default, clap::Args, Deserialize)]
@@ -77,7 +74,7 @@ impl Settings {
     }
 
     /// `None` where registers are not known.
-    pub fn occupancy(&self, reported: &Figures, hardware: &Hardware) -> Option<Occupancy> {
+    pub fn occupancy(&self, reported: &Figures, hardware: &'static Hardware) -> Option<Occupancy> {
         Occupancy::of(reported, hardware, self.lds_bytes(reported), self.block_size.map(|size| size.0))
     }
 }

@@ -78,7 +78,7 @@ pub enum Decider {
 impl Runtime {
     pub(super) fn grant(self, reported: &Figures, hardware: &Hardware, stated_limit: Option<u64>) -> Grant {
         let fixed = reported.scratch_bytes;
-        if reported.dynamic_stack != Some(true) {
+        if !reported.has_dynamic_stack() {
             return Grant { bytes: fixed, decided_by: Decider::StaticStack, limit_is_refused: false };
         }
         let settable = if self.row.grants == Grants::Fixed { None } else { self.largest_limit(hardware) };

@@ -166,7 +166,7 @@ impl<'a> Context<'a> {
 
 impl Subject<'_> {
     pub fn is_dynamic(&self) -> bool {
-        self.reported.dynamic_stack == Some(true)
+        self.reported.has_dynamic_stack()
     }
 
     pub fn causes(&self, kind: CauseKind) -> Vec<&Cause> {

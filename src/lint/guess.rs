@@ -4,9 +4,9 @@ use std::iter::successors;
 
 use super::words::quoted;
 use crate::analysis::Unit;
-use crate::codeobject::assumed_sizes;
-use crate::need::{CallPath, CauseKind, Hop, Stacks, dynamic_allocas};
+use crate::need::{CallPath, CauseKind, Hop, Stacks};
 use crate::program::{CallId, Figures, FunctionId, Location, Program};
+use crate::target::{alloca_guess, call_guess};
 
 pub struct Guess {
     pub bytes: u64,
@@ -35,7 +35,8 @@ impl Guess {
     pub fn location<'a>(&self, program: &'a Program) -> Option<&'a Location> {
         match self.kind {
             Guessed::Call(call) => program[call].locations.first(),
-            Guessed::DynamicAlloca => dynamic_allocas(&program[self.path.last().function])
+            Guessed::DynamicAlloca => program[self.path.last().function]
+                .dynamic_allocas()
                 .find_map(|object| object.location.as_ref()),
         }
     }
@@ -79,7 +80,7 @@ fn in_machine_code(
     kernel: FunctionId,
     reported: &Figures,
 ) -> Option<Guess> {
-    let (call_bytes, alloca_bytes) = assumed_sizes();
+    let (call_bytes, alloca_bytes) = (call_guess(), alloca_guess());
     if !unit.compiler_guesses() {
         return None;
     }

@@ -1,7 +1,7 @@
 //! Names, lists and sizes as findings and explanations word them.
 
 use crate::launch::DeviceScratch;
-use crate::need::{Bound, Cause, Cycle, Needed, Resolution, Stacks, dynamic_allocas};
+use crate::need::{Bound, Cause, Cycle, Needed, Resolution, Stacks};
 use crate::program::{CallId, Function, FunctionId, Placement, Program};
 use crate::symbol::short_name;
 
@@ -136,7 +136,7 @@ pub fn targets(stacks: &Stacks<'_>, call: CallId) -> String {
 
 /// What a function's dynamic allocas are, and whether moving them to the entry block would do.
 pub fn dynamic_allocation(function: &Function) -> (String, bool) {
-    let worst = dynamic_allocas(function).max_by_key(|object| {
+    let worst = function.dynamic_allocas().max_by_key(|object| {
         (object.bytes.is_none(), object.placement == Placement::Dynamic { in_loop: true })
     });
     let Some(object) = worst else { return ("stack as it runs".into(), false) };

@@ -10,6 +10,7 @@ use inkwell::llvm_sys::disassembler::{
 use inkwell::targets::{InitializationConfig, Target};
 
 use crate::codeobject::machine::{self, Disassembler, Recovered};
+use crate::target::TRIPLE;
 
 const LONGEST_TEXT: usize = 512;
 
@@ -46,7 +47,7 @@ impl Context {
         };
         let features =
             CString::new(format!("+wavefrontsize{wave_size}{halves}")).map_err(|error| error.to_string())?;
-        let triple = c"amdgcn-amd-amdhsa";
+        let triple = CString::new(TRIPLE).map_err(|error| error.to_string())?;
         // SAFETY: the strings end in NUL and outlive the call, and the callbacks are optional.
         let raw = unsafe {
             let (triple, name, features) = (triple.as_ptr(), name.as_ptr(), features.as_ptr());

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::ir::{self, Value};
-use super::load::{COV_FLAG, Loaded};
-use crate::target::{ModuleFacts, Producer, Target};
+use super::load;
+use super::load::Loaded;
+use crate::target::{ModuleFacts, Producer, Target, feature_in};
 
 pub fn of(loaded: &Loaded<'_>, notes: &mut Vec<String>) -> ModuleFacts {
     let module = &loaded.module;
@@ -25,22 +26,15 @@ pub fn of(loaded: &Loaded<'_>, notes: &mut Vec<String>) -> ModuleFacts {
         ));
     }
     let features = attribute("target-features").next().unwrap_or_default();
-    let feature = |name: &str| {
-        features
-            .rsplit(',')
-            .find(|feature| feature.get(1..) == Some(name))
-            .map(|feature| feature.starts_with('+'))
-    };
+    let feature = |name: &str| feature_in(&features, name);
     if let Some(target) = &mut target {
         (target.sramecc, target.xnack) = (feature("sramecc"), feature("xnack"));
     }
-    let flag =
-        |node: &Value<'_>| node.operand(1).and_then(Value::metadata_text).is_some_and(|key| key == COV_FLAG);
-    let cov = ir::named_metadata(module, c"llvm.module.flags").into_iter().find(flag);
+
     ModuleFacts {
         producer: producer(loaded),
         target,
-        cov: cov
+        cov: load::code_object_version_flag(module)
             .and_then(|node| u32::try_from(node.operand(2)?.unsigned()? / 100).ok())
             .filter(|&version| version > 0),
         cov_has_old_name: loaded.cov_has_old_name,

@@ -12,10 +12,7 @@ use inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef;
 use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
 
-pub const TRIPLE: &str = "amdgcn-amd-amdhsa";
-
-/// The release that this layer is written for. The C API's enums differ in others.
-pub const RELEASE: u32 = crate::target::BUILT_IN_RELEASE;
+use crate::target::{BUILT_IN_RELEASE, TRIPLE};
 
 #[derive(Default)]
 pub struct Diagnostics {
@@ -32,9 +29,10 @@ pub struct Instance {
 impl Instance {
     pub fn new() -> Result<Self, String> {
         let (major, minor, _) = inkwell::support::get_llvm_version();
-        if major != RELEASE {
+        // The enums of the C API differ in other releases.
+        if major != BUILT_IN_RELEASE {
             return Err(format!(
-                "this build is linked with LLVM {major}.{minor}: install LLVM {RELEASE} and rebuild"
+                "this build is linked with LLVM {major}.{minor}: install LLVM {BUILT_IN_RELEASE} and rebuild"
             ));
         }
         static START: Once = Once::new();

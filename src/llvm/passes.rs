@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::ir::{self, Opcode, Value};
 use super::{instance, load};
+use crate::target::address_space::{LDS, REGION};
 use crate::target::{LdsInlining, Toolchain};
 
 pub struct Passes<'a, 'c> {
@@ -34,10 +35,8 @@ impl<'a, 'c> Passes<'a, 'c> {
             variable.ty().address_space(),
             self.toolchain.release().lds_forces_inlining,
         ) {
-            (Some(ir::REGION), _) | (Some(ir::LDS), LdsInlining::AbortsOnNoinline | LdsInlining::Always) => {
-                true
-            }
-            (Some(ir::LDS), LdsInlining::DynamicOnly) => variable.is_declaration(),
+            (Some(REGION), _) | (Some(LDS), LdsInlining::AbortsOnNoinline | LdsInlining::Always) => true,
+            (Some(LDS), LdsInlining::DynamicOnly) => variable.is_declaration(),
             _ => false,
         };
         let mut pending: Vec<Value<'_>> = ir::variables(self.module).filter(forces).collect();

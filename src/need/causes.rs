@@ -4,9 +4,7 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::{CallPath, Resolution, Search, Stacks, Trust};
-use crate::program::{
-    Call, CallId, Figures, Function, FunctionId, Linkage, Location, Placement, Program, StackObject,
-};
+use crate::program::{Call, CallId, Figures, Function, FunctionId, Linkage, Location, Program};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -61,7 +59,9 @@ impl Cause {
     pub fn location<'a>(&self, program: &'a Program) -> Option<&'a Location> {
         let function = &program[self.function()];
         let own = match self.kind {
-            CauseKind::DynamicAlloca => dynamic_allocas(function).find_map(|object| object.location.as_ref()),
+            CauseKind::DynamicAlloca => {
+                function.dynamic_allocas().find_map(|object| object.location.as_ref())
+            }
             CauseKind::AssemblyCall => {
                 function.body.assembly_calls.iter().find_map(|call| call.location.as_ref())
             }
@@ -98,7 +98,7 @@ impl Stacks<'_> {
     /// The causes that `kernel` reaches. `reported` tells whether a missing `norecurse` has any effect.
     pub fn causes(&self, kernel: FunctionId, reported: &Figures) -> Causes {
         let searches = self.cause_searches();
-        let (mut causes, is_from_ir) = (Causes::default(), self.program[kernel].signature.is_some());
+        let (mut causes, is_from_ir) = (Causes::default(), self.program[kernel].is_from_ir());
         for (kind, search) in &searches.real {
             self.add(&mut causes, *kind, search, kernel);
         }
@@ -106,7 +106,7 @@ impl Stacks<'_> {
         causes.list.retain(|cause| {
             cause.kind != CauseKind::Recursion || cycles.insert(self.known.of(cause.function()).component)
         });
-        let is_dynamic = reported.dynamic_stack == Some(true);
+        let is_dynamic = reported.has_dynamic_stack();
         if is_from_ir {
             if is_dynamic || (reported.dynamic_stack.is_none() && self.has_room_for_guess(kernel, reported)) {
                 self.add(&mut causes, CauseKind::MissingNorecurse, &searches.unmarked, kernel);
@@ -168,7 +168,7 @@ impl Stacks<'_> {
                 CauseKind::ExternalCall,
                 self.search(Trust::Listed, |id| is_external(&program[id]) || later.contains(&id)),
             ),
-            (CauseKind::IndirectCall, search(|f| f.calls.iter().any(|call| call.direct_callee().is_none()))),
+            (CauseKind::IndirectCall, search(Function::calls_pointer)),
             (CauseKind::DynamicAlloca, search(Function::has_dynamic_alloca)),
             (CauseKind::AssemblyCall, search(|f| !f.body.assembly_calls.is_empty())),
         ];
@@ -190,8 +190,4 @@ impl Stacks<'_> {
 
 fn is_external(function: &Function) -> bool {
     !function.is_defined || function.linkage == Linkage::AvailableExternally
-}
-
-pub fn dynamic_allocas(function: &Function) -> impl Iterator<Item = &StackObject> {
-    function.objects.iter().filter(|object| matches!(object.placement, Placement::Dynamic { .. }))
 }

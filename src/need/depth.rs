@@ -163,9 +163,7 @@ fn own(program: &Program, id: FunctionId, facts: &Facts, graph: &Graph) -> Depth
         FrameSize::Exact(_) => {}
         FrameSize::Estimate(_) => doubts.estimate = true,
         FrameSize::Between { least, most } => doubts.hidden_frame = most != Some(least),
-        FrameSize::Unknown if function.is_defined && function.signature.is_none() => {
-            doubts.hidden_frame = true
-        }
+        FrameSize::Unknown if function.is_defined && !function.is_from_ir() => doubts.hidden_frame = true,
         FrameSize::Unknown => doubts.unbounded = true,
     }
     for (index, call) in function.calls.iter().enumerate() {

@@ -141,8 +141,8 @@ struct Builder<'a> {
 impl<'a> Builder<'a> {
     fn add_calls(&mut self, caller: FunctionId) {
         let function = &self.program[caller];
-        let calls_pointer = function.calls.iter().any(|call| call.direct_callee().is_none());
-        let stated = if calls_pointer { self.stated_targets(&function.name) } else { None };
+
+        let stated = if function.calls_pointer() { self.stated_targets(&function.name) } else { None };
         for (index, call) in function.calls.iter().enumerate() {
             let id = CallId { caller, index };
             let (to, trust) = match call.direct_callee() {

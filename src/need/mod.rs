@@ -16,7 +16,7 @@ mod tests;
 
 use std::cell::OnceCell;
 
-pub use causes::{Cause, CauseKind, Causes, dynamic_allocas};
+pub use causes::{Cause, CauseKind, Causes};
 pub use cycle::Cycle;
 use depth::Depths;
 pub use facts::Facts;

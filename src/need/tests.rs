@@ -32,7 +32,7 @@ fn random_program(rng: &mut Rng, cycles: bool) -> Program {
             let callee = match rng.u8(..4) {
                 0 => {
                     let table = (0..2).map(|_| FunctionId(rng.usize(callees.clone()))).collect();
-                    Callee::Indirect { signature: None, targets: Some(table), virtual_targets: None }
+                    Callee::pointer(Some(table))
                 }
                 _ => Callee::Direct(FunctionId(rng.usize(callees.clone()))),
             };

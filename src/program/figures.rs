@@ -30,3 +30,15 @@ pub struct Figures {
     /// The largest block that the kernel declares it can be launched with.
     pub max_block_size: Option<u32>,
 }
+
+impl Figures {
+    /// False also where the flag is not recorded.
+    pub fn has_dynamic_stack(&self) -> bool {
+        self.dynamic_stack == Some(true)
+    }
+
+    /// The VGPRs that decide occupancy. The descriptor can reserve more than are used, to limit waves.
+    pub fn occupied_vgprs(&self) -> Option<u32> {
+        self.vgprs.max(self.reserved_vgprs)
+    }
+}

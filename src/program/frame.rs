@@ -9,6 +9,14 @@ pub struct Frame {
     pub parts: FrameParts,
 }
 
+/// Offsets stop growing here, far above any limit, so that no input can make them wrap.
+const LARGEST_OFFSET: u64 = 1 << 48;
+
+/// Where something ends that is placed at or after `offset`.
+pub fn place(offset: u64, bytes: u64, align: u64) -> u64 {
+    offset.next_multiple_of(align).saturating_add(bytes).min(LARGEST_OFFSET)
+}
+
 /// Bytes per lane, without callees and without dynamic allocas.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FrameSize {

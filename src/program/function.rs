@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Body, Frame, FunctionId, LdsId, Location, ObjectUse};
+use crate::target::{MAX_BLOCK_SIZE, attribute};
 
 /// String attributes by name. Only those that the back end or a lint reads are kept.
 pub type Attributes = BTreeMap<String, String>;
@@ -60,8 +61,32 @@ impl Function {
             .map(|(call, site)| call.direct_callee().filter(|_| !site.is_disguised))
     }
 
+    /// The range of work-group sizes that it declares, if the back end accepts that.
+    pub fn work_group_sizes(&self) -> Option<(u32, u32)> {
+        let (least, most) = self.range_attribute(attribute::WORK_GROUP_SIZE)?;
+        Some((least, most?)).filter(|&(least, most)| 0 < least && least <= most && most <= MAX_BLOCK_SIZE)
+    }
+
+    /// Machine code has no types, so this tells the two apart.
+    pub fn is_from_ir(&self) -> bool {
+        self.signature.is_some()
+    }
+
+    pub fn calls_pointer(&self) -> bool {
+        self.calls.iter().any(|call| call.direct_callee().is_none())
+    }
+
+    /// The objects that have a slot of their own in its frame.
+    pub fn frame_objects(&self) -> impl Iterator<Item = &StackObject> {
+        self.objects.iter().filter(|object| object.placement == Placement::Frame)
+    }
+
+    pub fn dynamic_allocas(&self) -> impl Iterator<Item = &StackObject> {
+        self.objects.iter().filter(|object| matches!(object.placement, Placement::Dynamic { .. }))
+    }
+
     pub fn has_dynamic_alloca(&self) -> bool {
-        self.objects.iter().any(|object| matches!(object.placement, Placement::Dynamic { .. }))
+        self.dynamic_allocas().next().is_some()
     }
 }
 
@@ -122,6 +147,13 @@ pub enum Callee {
         /// For a pointer loaded from a vtable, every function in that slot of the module's vtables.
         virtual_targets: Option<Arc<[FunctionId]>>,
     },
+}
+
+impl Callee {
+    /// A pointer of unknown type.
+    pub fn pointer(targets: Option<Arc<[FunctionId]>>) -> Self {
+        Self::Indirect { signature: None, targets, virtual_targets: None }
+    }
 }
 
 /// An alloca.

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 pub use body::*;
 pub use figures::Figures;
-pub use frame::{Frame, FrameParts, FrameSize};
+pub use frame::{Frame, FrameParts, FrameSize, place};
 pub use function::*;
 use serde::{Deserialize, Serialize};
 

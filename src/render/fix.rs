@@ -70,7 +70,7 @@ fn kernel_table(fixed: &Fixed, options: &Options, out: &mut dyn Write) -> io::Re
     };
     let mut shown: Vec<_> = pairs(fixed).collect();
     shown.sort_by_key(|(before, after)| {
-        (figures(before) == figures(after), after.reported.dynamic_stack != Some(true))
+        (figures(before) == figures(after), !after.reported.has_dynamic_stack())
     });
     let more = shown.len().saturating_sub(KERNELS_SHOWN);
     let stacks = fixed.after.stacks(options);

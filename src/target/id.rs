@@ -31,6 +31,11 @@ impl Target {
         text.get(text.rfind("gfx")?..)?.parse().ok()
     }
 
+    /// The same without its features, however they are spelled.
+    pub fn processor_within(text: &str) -> Option<Self> {
+        Self::within(text.split([':', '+']).next()?)
+    }
+
     /// The processor in a triple as LLVM spells them after 22: `amdgpu9.42-amd-amdhsa` is gfx942.
     pub fn of_triple(triple: &str) -> Option<Self> {
         let version = triple.split('-').next()?.strip_prefix("amdgpu")?;
@@ -53,6 +58,12 @@ impl Target {
 
     pub fn hardware(&self) -> &'static Hardware {
         processor::named(&self.processor).unwrap_or_else(|| processor::nearest(&self.processor).1)
+    }
+
+    /// The features that are spelled out, each with its `+` or `-`.
+    pub fn features(&self) -> impl Iterator<Item = (&'static str, char)> {
+        let settings = [("sramecc", self.sramecc), ("xnack", self.xnack)];
+        settings.into_iter().filter_map(|(name, on)| Some((name, if on? { '+' } else { '-' })))
     }
 
     /// Whether `other` is this processor and has every feature setting that is spelled out here.
@@ -94,12 +105,7 @@ impl FromStr for Target {
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.processor)?;
-        for (feature, setting) in [("sramecc", self.sramecc), ("xnack", self.xnack)] {
-            if let Some(on) = setting {
-                write!(f, ":{feature}{}", if on { '+' } else { '-' })?;
-            }
-        }
-        Ok(())
+        self.features().try_for_each(|(name, sign)| write!(f, ":{name}{sign}"))
     }
 }
 

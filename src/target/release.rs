@@ -103,3 +103,13 @@ impl Release {
         Self::nearest(u32::MAX)
     }
 }
+
+/// The bytes that compilers assume for an unknown callee, where they still do.
+pub fn call_guess() -> u64 {
+    Release::newest().external_call_bytes
+}
+
+/// The same for a function's dynamic allocas. Every guess is a multiple of this.
+pub fn alloca_guess() -> u64 {
+    Release::newest().dynamic_alloca_bytes
+}

@@ -107,11 +107,8 @@ impl Toolchain {
 
     /// The target features, as `llc -mattr` takes them.
     pub fn features(&self) -> String {
-        let target = &self.cpu.value;
-        let sign = |on: bool| if on { '+' } else { '-' };
-        let settings = [("sramecc", target.sramecc), ("xnack", target.xnack)];
         let mut features: Vec<String> =
-            settings.iter().filter_map(|(name, on)| Some(format!("{}{name}", sign((*on)?)))).collect();
+            self.cpu.value.features().map(|(name, sign)| format!("{sign}{name}")).collect();
         if self.wave_size.value != self.hardware().default_wave_size {
             features.extend(["-wavefrontsize32".to_owned(), "+wavefrontsize64".to_owned()]);
         }

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::backend::frame::LARGEST;
-use crate::program::{LdsId, LdsVariable, Program};
+use crate::program::{LdsId, LdsVariable, Program, place};
 
 pub struct Block {
     pub bytes: u64,
@@ -13,7 +12,7 @@ pub struct Block {
 impl Block {
     /// Where it ends if it is placed at or after `start`.
     pub fn after(&self, start: u64) -> u64 {
-        start.next_multiple_of(self.align) + self.bytes
+        place(start, self.bytes, self.align)
     }
 }
 
@@ -36,7 +35,7 @@ pub fn packed(program: &Program, variables: &[LdsId]) -> Block {
         let Some((&align, sizes)) = waiting.min_by_key(|(align, _)| end.next_multiple_of(**align)) else {
             break;
         };
-        end = (end.next_multiple_of(align) + sizes.pop().unwrap_or(0)).min(LARGEST);
+        end = place(end, sizes.pop().unwrap_or(0), align);
     }
     let type_align = variables.iter().map(|&id| program[id].type_align).max().unwrap_or(1);
     Block { bytes: end.next_multiple_of(type_align), align }
@@ -44,7 +43,5 @@ pub fn packed(program: &Program, variables: &[LdsId]) -> Block {
 
 /// Before LDS lowering existed, each variable followed the last at its own alignment.
 pub fn in_order(program: &Program, variables: &[LdsId]) -> u64 {
-    variables
-        .iter()
-        .fold(0, |end, &id| (end.next_multiple_of(program[id].align) + program[id].bytes).min(LARGEST))
+    variables.iter().fold(0, |end, &id| place(end, program[id].bytes, program[id].align))
 }

@@ -35,7 +35,7 @@ pub fn figures<'a>(
         })
     };
     let wave_size = if field(WAVE32, (hardware.default_wave_size == 32).into())? == 0 { 64 } else { 32 };
-    let pairs_units = hardware.lds_pool_bytes > hardware.lds_bytes;
+
     // Hand-written code often leaves this count to the assembler, and nothing else depends on it.
     let vgprs = field(VGPRS, 0).ok();
     Ok(Figures {
@@ -47,7 +47,7 @@ pub fn figures<'a>(
         lds_bytes: field(LDS, 0)?.into(),
         reserved_vgprs: vgprs
             .and_then(|count| count.max(1).checked_next_multiple_of(vgpr_block(hardware, wave_size))),
-        cu_mode: has_wgp_mode(hardware) && field(WGP_MODE, pairs_units.into())? == 0,
+        cu_mode: has_wgp_mode(hardware) && field(WGP_MODE, hardware.has_work_group_processors.into())? == 0,
         wave_size,
         ..Figures::default()
     })

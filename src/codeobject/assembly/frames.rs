@@ -3,9 +3,9 @@
 use super::expression::Symbols;
 use super::listing::{Body, Listing, Statement};
 use super::syntax::{integer, split_name};
-use crate::codeobject::{CompiledKernel, assumed_sizes};
+use crate::codeobject::CompiledKernel;
 use crate::program::{Call, FrameSize, Function, Placement, Program, StackObject};
-use crate::target::Hardware;
+use crate::target::{Hardware, alloca_guess, call_guess};
 
 const STACK_POINTER: &str = "s32";
 /// The frame and base pointers, from which an epilogue restores it.
@@ -47,7 +47,7 @@ pub fn add<'a>(
     for (id, known) in program.ids().zip(&evidence) {
         let function = &mut program[id];
         let grows = known.has_dynamic_alloca(function);
-        let assumed = if grows && version < 5 { assumed_sizes().1 } else { 0 };
+        let assumed = if grows && version < 5 { alloca_guess() } else { 0 };
         let size = known.stated.map(|size| size.saturating_sub(assumed)).or_else(|| {
             if grows || function.calls.iter().any(|call| !call.is_tail) {
                 // Only then must the prologue move the stack pointer past the frame.
@@ -102,7 +102,7 @@ fn own_part(text: &str) -> Option<u64> {
 fn less_callees(total: u64, function: &Function, evidence: &[Evidence]) -> Option<u64> {
     let deeper = |most: u64, call: &Call| Some(most.max(evidence.get(call.direct_callee()?.0)?.total?));
     let own = total.checked_sub(function.calls.iter().try_fold(0, deeper)?);
-    own.filter(|_| function.calls.is_empty() || total < assumed_sizes().0)
+    own.filter(|_| function.calls.is_empty() || total < call_guess())
 }
 
 fn uses_flat_scratch(listing: &Listing<'_>) -> bool {

@@ -78,7 +78,7 @@ impl<'a> Graph<'a> {
 
     fn call(&mut self, site: &CallSite<'a>) -> Call {
         let callee = match site.callee.map(|name| (name, self.aliasee(name))) {
-            None => Callee::Indirect { signature: None, targets: None, virtual_targets: None },
+            None => Callee::pointer(None),
             Some((name, Some(aliasee))) => Callee::Alias {
                 aliasee,
                 replaceable: self.listing.linkage.get(name) == Some(&Linkage::Replaceable),

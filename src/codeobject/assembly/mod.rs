@@ -66,7 +66,7 @@ fn target(listing: &Listing<'_>, metadata: &Metadata<'_>) -> Result<Target, Stri
         return Err(format!("this assembly is for {id}; only HSA (amdgcn-amd-amdhsa) is supported"));
     }
     // Version 3 writes `+xnack` for both "on" and "any".
-    let target = Target::within(id).or_else(|| Target::within(id.split([':', '+']).next()?));
+    let target = Target::within(id).or_else(|| Target::processor_within(id));
     let target = target.ok_or_else(|| format!("the target `{id}` names no processor"))?;
     // Version 2 names a processor with XNACK by the next number.
     Ok(match target.processor.strip_prefix("gfx90").and_then(|stepping| stepping.parse::<u8>().ok()) {

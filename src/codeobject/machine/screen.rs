@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::opcodes::Opcodes;
 use crate::codeobject::elf::{Elf, Table};
 use crate::program::Figures;
-use crate::target::{Release, Target};
+use crate::target::{Target, alloca_guess};
 
 /// The code of an object's functions, by name.
 pub struct Calls<'a> {
@@ -33,7 +33,7 @@ impl<'a> Calls<'a> {
 /// Whether a kernel's scratch may be more than its frame even if it makes no call.
 pub fn may_grow_stack(kernel: &Figures) -> bool {
     // Where the flag is not recorded, a dynamic alloca leaves only its assumed size as a trace.
-    let assumed = Release::nearest(u32::MAX).dynamic_alloca_bytes;
+    let assumed = alloca_guess();
     kernel.dynamic_stack.unwrap_or(kernel.scratch_bytes >= assumed)
 }
 

@@ -6,8 +6,7 @@ use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
 use crate::lint::words::quoted;
 use crate::program::{FunctionId, Program, StackObject};
-
-const PRIVATE: u32 = 5;
+use crate::target::address_space::PRIVATE;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let is_faulty = |program: &Program, id: FunctionId| misplaced(program, id).next().is_some();

@@ -73,6 +73,6 @@ fn has_frame_when_warm(function: &Function) -> bool {
     let is_for_calls = only_cold_calls
         && parts.saved_registers > 0
         && [parts.allocas, parts.spills, parts.stack_arguments] == [0; 3];
-    let may_have_frame = size.bytes() > 0 || (function.signature.is_none() && !size.is_exact());
+    let may_have_frame = size.bytes() > 0 || (!function.is_from_ir() && !size.is_exact());
     may_have_frame && !is_for_calls
 }

@@ -25,7 +25,7 @@ pub mod unlaunchable_block;
 use super::draft::Draft;
 use super::words::{list, quoted};
 use crate::need::{DeepestPath, Step};
-use crate::program::{FunctionId, Placement, Program};
+use crate::program::{FunctionId, Program};
 
 /// The step that adds most to a path; of equals, the deepest.
 fn heaviest(path: &DeepestPath) -> Option<&Step> {
@@ -35,8 +35,7 @@ fn heaviest(path: &DeepestPath) -> Option<&Step> {
 /// Points `draft` at the largest stack object of `function`, and lists its largest in a note.
 fn with_objects(draft: Draft, program: &Program, function: FunctionId) -> Draft {
     let function = &program[function];
-    let mut objects: Vec<_> =
-        function.objects.iter().filter(|object| object.placement == Placement::Frame).collect();
+    let mut objects: Vec<_> = function.frame_objects().collect();
     objects.sort_by_key(|object| std::cmp::Reverse(object.bytes));
     let draft =
         draft.at(function.location.as_ref(), format!("its frame is {} bytes", function.frame.size.bytes()));

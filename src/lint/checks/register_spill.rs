@@ -1,11 +1,9 @@
 //! Vector registers are spilled to scratch.
 
-use crate::launch::{MAX_BLOCK_SIZE, vgpr_budget};
+use crate::launch::vgpr_budget;
 use crate::lint::context::{Context, Subject};
 use crate::lint::draft::{Draft, Drafts};
-use crate::target::Agprs;
-
-const BYTES_PER_REGISTER: u64 = 4;
+use crate::target::{Agprs, MAX_BLOCK_SIZE, WORD};
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     // Without optimization every value that outlives its block is spilled, whatever the pressure.
@@ -24,7 +22,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                 .saturating_sub(frame.parts.emergency_slot),
             None => reported.scratch_bytes,
         };
-        if room < BYTES_PER_REGISTER {
+        if room < WORD {
             return None;
         }
         let into_agprs =

@@ -3,19 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::backend::attribute_ruled_out_by;
-use crate::launch::MAX_BLOCK_SIZE;
 use crate::lint::context::{Context, Source};
 use crate::lint::draft::{Draft, Drafts};
 use crate::lint::words::quoted;
 use crate::need::{Search, Trust};
 use crate::program::{Function, FunctionId, Program};
-use crate::target::{AgprAttribute, Agprs, Basis, CovFlag, FlatScratchRule, Toolchain};
-
-const NO_AGPR: &str = "amdgpu-no-agpr";
-const AGPR_ALLOC: &str = "amdgpu-agpr-alloc";
-const NO_FLAT_SCRATCH_INIT: &str = "amdgpu-no-flat-scratch-init";
-const GROUP_SIZE: &str = "amdgpu-flat-work-group-size";
-const UNIFORM_GROUPS: &str = "uniform-work-group-size";
+use crate::target::attribute::{AGPR_ALLOC, NO_AGPR, NO_FLAT_SCRATCH_INIT, UNIFORM_GROUPS, WORK_GROUP_SIZE};
+use crate::target::{
+    AgprAttribute, Agprs, Basis, COV_FLAG, CovFlag, FlatScratchRule, MAX_BLOCK_SIZE, OLD_COV_FLAG, Toolchain,
+};
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let (Some(toolchain), Some(source)) = (&context.unit.toolchain, context.source()) else {
@@ -104,16 +100,10 @@ struct Groups {
 impl Groups {
     fn of(function: &Function) -> Self {
         Self {
-            largest: group_size(function).map_or(MAX_BLOCK_SIZE, |(_, most)| most),
+            largest: function.work_group_sizes().map_or(MAX_BLOCK_SIZE, |(_, most)| most),
             are_uniform: function.attribute(UNIFORM_GROUPS) == Some("true"),
         }
     }
-}
-
-/// `None` if the back end would not accept the range.
-fn group_size(function: &Function) -> Option<(u32, u32)> {
-    let (least, most) = function.range_attribute(GROUP_SIZE)?;
-    most.filter(|&most| least > 0 && least <= most && most <= MAX_BLOCK_SIZE).map(|most| (least, most))
 }
 
 fn narrower_than_kernel<'a>(source: &Source<'a>) -> Drafts<'a> {
@@ -133,7 +123,7 @@ fn narrower_than_kernel<'a>(source: &Source<'a>) -> Drafts<'a> {
         let (name, assumed) = (quoted(&callee.name), Groups::of(callee).largest);
         let message = if assumed < groups.largest {
             format!(
-                "{name} has \"{GROUP_SIZE}\" up to {assumed}, but the kernel allows {} threads",
+                "{name} has \"{WORK_GROUP_SIZE}\" up to {assumed}, but the kernel allows {} threads",
                 groups.largest
             )
         } else {
@@ -172,8 +162,8 @@ fn ignored(toolchain: &Toolchain, context: &Context<'_>, function: &Function) ->
                     "remove it, or compile with the LLVM that wrote it"
                 },
             )
-        } else if has(GROUP_SIZE) && group_size(function).is_none() {
-            (GROUP_SIZE, "write \"least,most\", with 1 ≤ least ≤ most ≤ 1024")
+        } else if has(WORK_GROUP_SIZE) && function.work_group_sizes().is_none() {
+            (WORK_GROUP_SIZE, "write \"least,most\", with 1 ≤ least ≤ most ≤ 1024")
         } else if function.is_kernel
             && has(NO_FLAT_SCRATCH_INIT)
             && release.flat_scratch_init != FlatScratchRule::UnlessDenied
@@ -203,11 +193,10 @@ fn ignored_version_flag(context: &Context<'_>, toolchain: &Toolchain) -> Option<
         CovFlag::Ignored => {
             format!("pass `--amdhsa-code-object-version={asked}` to `llc`, and `--cov {asked}` here")
         }
-        CovFlag::OldName if !facts.cov_has_old_name => "name the flag `amdgpu_code_object_version`".into(),
+        CovFlag::OldName if !facts.cov_has_old_name => format!("name the flag `{OLD_COV_FLAG}`"),
         CovFlag::OldName | CovFlag::EitherName => return None,
     };
-    let flag =
-        if facts.cov_has_old_name { "amdgpu_code_object_version" } else { "amdhsa_code_object_version" };
+    let flag = if facts.cov_has_old_name { OLD_COV_FLAG } else { COV_FLAG };
     let draft = Draft::new(format!("LLVM {} ignores the module flag `{flag}`", toolchain.llvm.value))
         .note(format!("the flag asks for code object version {asked}, and the code gets version {used}"));
     Some(draft.remedy(remedy).about(""))

@@ -1,10 +1,10 @@
 //! Compiled code has a dynamic stack, and its machine code was not read or does not show why, or how much.
 
-use crate::codeobject::assumed_sizes;
 use crate::lint::context::{Context, Subject};
 use crate::lint::draft::{Draft, Drafts};
 use crate::lint::words::undecided;
 use crate::need::{CauseKind, Resolution, Stacks};
+use crate::target::call_guess;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_kernel(|subject| {
@@ -38,7 +38,7 @@ fn calls_not_read(context: &Context<'_>, subject: &Subject<'_>) -> Option<Draft>
     let bytes = subject.reported.scratch_bytes;
     let doubt = match subject.reported.dynamic_stack {
         Some(true) => "why the stack is dynamic".into(),
-        None if context.unit.compiler_guesses() && bytes >= assumed_sizes().0 => {
+        None if context.unit.compiler_guesses() && bytes >= call_guess() => {
             format!("whether its {bytes} bytes of scratch hold a guess for an unbounded call")
         }
         _ => return None,

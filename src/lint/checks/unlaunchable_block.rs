@@ -1,10 +1,11 @@
 //! A block that the kernel declares, or that the user launches, cannot run.
 
-use crate::launch::{MAX_BLOCK_SIZE, largest_block, vgpr_budget};
+use crate::launch::{largest_block, vgpr_budget};
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
 use crate::lint::words::quoted;
 use crate::need::CauseKind;
+use crate::target::MAX_BLOCK_SIZE;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let launched = context.options.launch.block_size.map(|size| size.0);
@@ -22,7 +23,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         }
         let threads = launched.or(reported.max_block_size)?.min(MAX_BLOCK_SIZE);
         let allowed = largest_block(reported, context.hardware).filter(|&allowed| allowed < threads)?;
-        let vgprs = reported.vgprs.max(reported.reserved_vgprs)?;
+        let vgprs = reported.occupied_vgprs()?;
         let verb = if launched.is_some() { "is launched with" } else { "declares" };
         let mut draft = Draft::new(format!(
             "{verb} {threads} threads per block, but its {vgprs} VGPRs allow only {allowed}"

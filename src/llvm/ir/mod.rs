@@ -20,12 +20,6 @@ use inkwell::module::Module;
 pub use types::{Layout, Shape, Type};
 pub use value::{Block, Value};
 
-pub const FLAT: u32 = 0;
-pub const REGION: u32 = 2;
-pub const LDS: u32 = 3;
-pub const CONSTANT: u32 = 4;
-pub const PRIVATE: u32 = 5;
-
 pub fn functions<'m>(module: &'m Module<'_>) -> impl Iterator<Item = Value<'m>> {
     // SAFETY: the module is alive, and each step is given a function.
     let first = unsafe { Value::new(LLVMGetFirstFunction(module.as_mut_ptr())) };

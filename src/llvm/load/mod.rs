@@ -15,14 +15,11 @@ use inkwell::support::LLVMString;
 use inkwell::targets::{TargetData, TargetTriple};
 use memchr::memmem;
 
-use super::instance::{self, Instance, RELEASE, TRIPLE};
+use super::instance::{self, Instance};
 use super::ir::{self, Opcode};
-use crate::target::{Producer, Release, Target};
+use crate::target::address_space::PRIVATE;
+use crate::target::{BUILT_IN_RELEASE, COV_FLAG, OLD_COV_FLAG, Producer, Release, TRIPLE, Target};
 use crate::worker::Ir;
-
-pub const COV_FLAG: &str = "amdhsa_code_object_version";
-/// The reader renames this flag, so only the file's bytes show that it was there.
-const OLD_COV_FLAG: &str = "amdgpu_code_object_version";
 
 pub struct Loaded<'c> {
     pub module: Module<'c>,
@@ -68,14 +65,15 @@ fn load_one<'c>(instance: &'c Instance, bytes: &[u8]) -> Result<Loaded<'c>, Stri
     let triple = module.get_triple().as_str().to_string_lossy().into_owned();
     check_triple(&triple, &mut notes)?;
     if triple.starts_with("amdgpu") {
-        let text = format!("an LLVM after {RELEASE}, by its triple {triple}");
+        let text = format!("an LLVM after {BUILT_IN_RELEASE}, by its triple {triple}");
         writer.get_or_insert(Producer { text, release: Some(Release::newest().number) });
     }
     module.set_data_layout(&layout.get_data_layout());
     ir::functions(&module).for_each(ir::Value::restore_kernel_convention);
-    let newer = writer.as_ref().filter(|writer| writer.release > Some(RELEASE));
+    let newer = writer.as_ref().filter(|writer| writer.release > Some(BUILT_IN_RELEASE));
     verify(&module, &mut notes)
         .map_err(|error| error + &newer.map(|writer| newer_advice(&writer.text)).unwrap_or_default())?;
+    // The reader renames the old flag, so only the file's bytes show that it was there.
     let cov_has_old_name = memmem::find(bytes, OLD_COV_FLAG.as_bytes()).is_some()
         && memmem::find(bytes, COV_FLAG.as_bytes()).is_none();
     Ok(Loaded { module, writer, triple_target: Target::of_triple(&triple), cov_has_old_name, notes })
@@ -108,7 +106,7 @@ fn parse_text<'c>(
         let (respelled, changes) =
             respell::respell(&text, ir::is_attribute).ok_or_else(|| unreadable_text(&error, &text))?;
         notes.push(format!(
-            "text from an LLVM after {RELEASE} was respelled to be read: {}",
+            "text from an LLVM after {BUILT_IN_RELEASE} was respelled to be read: {}",
             changes.join(", ")
         ));
         parse(instance, &respelled).map_err(|error| unreadable_text(&error, &text))
@@ -144,12 +142,12 @@ fn unreadable_text(error: &str, text: &[u8]) -> String {
     let (line, cause) = line_and_cause(error);
     let place = line.map(|line| format!(" at line {line}")).unwrap_or_default();
     let advice = match Producer::in_text(text) {
-        Some(Producer { text, release: Some(release) }) if release < RELEASE => {
+        Some(Producer { text, release: Some(release) }) if release < BUILT_IN_RELEASE => {
             format!(
-                "; it comes from {text}, whose text LLVM {RELEASE} may not read: pass bitcode (that release's llvm-as makes it)"
+                "; it comes from {text}, whose text LLVM {BUILT_IN_RELEASE} may not read: pass bitcode (that release's llvm-as makes it)"
             )
         }
-        Some(Producer { text, release: Some(release) }) if release > RELEASE => newer_advice(&text),
+        Some(Producer { text, release: Some(release) }) if release > BUILT_IN_RELEASE => newer_advice(&text),
         _ if memmem::find(text, b"triple = \"amdgpu").is_some() => {
             newer_advice("a development build of LLVM")
         }
@@ -160,7 +158,7 @@ fn unreadable_text(error: &str, text: &[u8]) -> String {
 
 fn unreadable_bitcode(error: &str, writer: Option<&Producer>) -> String {
     let cause = line_and_cause(error).1;
-    match writer.filter(|writer| writer.release.is_some_and(|release| release > RELEASE)) {
+    match writer.filter(|writer| writer.release.is_some_and(|release| release > BUILT_IN_RELEASE)) {
         Some(writer) => format!("unreadable bitcode: {cause}{}", newer_advice(&writer.text)),
         None => format!("the bitcode is damaged or cut short: {cause}"),
     }
@@ -168,7 +166,7 @@ fn unreadable_bitcode(error: &str, writer: Option<&Producer>) -> String {
 
 fn newer_advice(producer: &str) -> String {
     format!(
-        "; it comes from {producer}, newer than the LLVM {RELEASE} that reads it: pass the code object or assembly instead"
+        "; it comes from {producer}, newer than the LLVM {BUILT_IN_RELEASE} that reads it: pass the code object or assembly instead"
     )
 }
 
@@ -194,9 +192,8 @@ fn verify(module: &Module<'_>, notes: &mut Vec<String>) -> Result<(), String> {
     module.set_triple(&triple);
     let Err(error) = module.verify() else { return Ok(()) };
     // A misplaced alloca has a lint of its own, so the rest of the module is checked as any target's.
-    let misplaced = |value: ir::Value<'_>| {
-        value.is(Opcode::LLVMAlloca) && value.ty().address_space() != Some(ir::PRIVATE)
-    };
+    let misplaced =
+        |value: ir::Value<'_>| value.is(Opcode::LLVMAlloca) && value.ty().address_space() != Some(PRIVATE);
     if ir::functions(module).flat_map(ir::Value::instructions).any(misplaced) {
         notes.push("LLVM refuses this module: it has an alloca outside address space 5".into());
         module.set_triple(&TargetTriple::create(""));
@@ -217,17 +214,21 @@ pub fn summary(message: &LLVMString) -> String {
     lines.join(": ").chars().take(300).collect()
 }
 
+pub fn code_object_version_flag<'m>(module: &'m Module<'_>) -> Option<ir::Value<'m>> {
+    let is_it = |flag: &ir::Value<'_>| {
+        flag.operand(1).and_then(ir::Value::metadata_text).is_some_and(|key| key == COV_FLAG)
+    };
+    ir::named_metadata(module, c"llvm.module.flags").into_iter().find(is_it)
+}
+
 /// The back end prefers the module's flag to any option, so the flag is what must change.
 pub fn set_code_object_version(module: &Module<'_>, version: u32) {
     let number = module.get_context().i32_type().const_int(u64::from(version) * 100, false);
-    let flags = ir::named_metadata(module, c"llvm.module.flags");
-    let existing = flags
-        .into_iter()
-        .find(|flag| flag.operand(1).and_then(ir::Value::metadata_text).is_some_and(|key| key == COV_FLAG));
+
     // SAFETY: the number is a constant of the module's context, and a verified flag has three operands.
     unsafe {
         let number = LLVMValueAsMetadata(inkwell::values::AsValueRef::as_value_ref(&number));
-        match existing {
+        match code_object_version_flag(module) {
             Some(flag) => LLVMReplaceMDNodeOperandWith(flag.raw(), 2, number),
             None => {
                 let behavior = LLVMModuleFlagBehavior::LLVMModuleFlagBehaviorError;

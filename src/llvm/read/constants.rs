@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::{offsets, promotion, registers};
-use crate::llvm::ir::{self, Layout, Opcode, Value};
+use crate::llvm::ir::{Layout, Opcode, Value};
 use crate::program::CallSite;
+use crate::target::address_space::CONSTANT;
 
 #[derive(PartialEq, Eq, Hash)]
 enum Constant<'m> {
@@ -53,7 +54,7 @@ fn loaded_for<'m>(layout: &Layout<'m>, instruction: Value<'m>) -> Vec<Constant<'
                 .last()
                 .filter(|pointer| pointer.is_constant() || pointer.is(Opcode::LLVMGetElementPtr));
             let base = base.and_then(|pointer| offsets::base_and_constant(layout, pointer));
-            base.is_some_and(|(base, _)| base.is_global() && base.ty().address_space() != Some(ir::CONSTANT))
+            base.is_some_and(|(base, _)| base.is_global() && base.ty().address_space() != Some(CONSTANT))
         }
         // The words of an argument that do not fit in registers are stored.
         _ => instruction

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use super::flow::Flow;
 use super::globals::References;
 use super::{Reader, assembly, calls, globals, liveness, pressure, promotion, registers, vectors};
-use crate::llvm::ir::{self, AttributeSlot, LLVMLinkage, Opcode, Value};
+use crate::llvm::ir::{AttributeSlot, LLVMLinkage, Opcode, Value};
 use crate::program::{Attributes, Body, Function, Linkage, Placement, StackObject};
+use crate::target::address_space::{FLAT, LDS, PRIVATE};
+use crate::target::attribute::UNIFORM_GROUPS;
 
 /// A function this short is simplified whenever that could change its frame, since it costs little.
 const SHORT_FUNCTION: usize = 60;
@@ -16,7 +18,7 @@ const FEW_REGISTERS: u32 = 16;
 
 /// The attributes outside `amdgpu-*` that matter to a frame or a lint.
 const OTHER_ATTRIBUTES: [&str; 6] = [
-    "uniform-work-group-size",
+    UNIFORM_GROUPS,
     "disable-tail-calls",
     "no-realign-stack",
     "stackrealign",
@@ -48,9 +50,7 @@ pub fn read<'m>(reader: &Reader<'m>, value: Value<'m>) -> Reading {
         is_retained: is_listed || has_alias,
         has_alias,
         may_call_back: value.is_declaration() && !value.has("nocallback"),
-        has_lds_parameter: value
-            .parameters()
-            .any(|parameter| parameter.ty().address_space() == Some(ir::LDS)),
+        has_lds_parameter: value.parameters().any(|parameter| parameter.ty().address_space() == Some(LDS)),
         ..Body::default()
     };
     let function = Function {
@@ -119,7 +119,7 @@ fn read_body<'m>(reader: &Reader<'m>, value: Value<'m>, reading: &mut Reading) {
             }
             Opcode::LLVMAddrSpaceCast => {
                 let from = instruction.operand(0).and_then(|source| source.ty().address_space());
-                function.body.casts_private_to_flat |= from == Some(ir::PRIVATE);
+                function.body.casts_private_to_flat |= from == Some(PRIVATE);
             }
             Opcode::LLVMCall | Opcode::LLVMInvoke | Opcode::LLVMCallBr => {
                 if let Some(intrinsic) = instruction.intrinsic() {
@@ -210,7 +210,7 @@ fn objects<'m>(
                 .or_else(|| reader.debug.of_instruction(alloca).into_iter().next()),
             bytes,
             align: alloca.alignment().max(1),
-            address_space: alloca.ty().address_space().unwrap_or(ir::FLAT),
+            address_space: alloca.ty().address_space().unwrap_or(FLAT),
             placement: if is_static {
                 Placement::Frame
             } else {

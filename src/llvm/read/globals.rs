@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use super::Reader;
 use crate::llvm::ir::{self, Value};
 use crate::program::{Body, Call, CallSite, Callee, Function, LdsId, LdsVariable, Program};
+use crate::target::address_space::LDS;
 use crate::target::{Constructors, Toolchain};
 
 /// The instructions and globals that refer to `global`, each with the operand that holds it.
@@ -61,7 +62,7 @@ pub fn name_unnamed(program: &mut Program) {
 }
 
 pub fn add_lds<'m>(reader: &Reader<'m>, module: &'m Module<'_>, program: &mut Program) {
-    for variable in ir::variables(module).filter(|variable| variable.ty().address_space() == Some(ir::LDS)) {
+    for variable in ir::variables(module).filter(|variable| variable.ty().address_space() == Some(LDS)) {
         // Named barriers are allocated in hardware, not in LDS.
         let holds_barrier = |ty: &ir::Type<'m>| match ty.shape() {
             ir::Shape::Array { element, .. } => element.is_target_specific(),
@@ -109,11 +110,7 @@ pub fn add_constructor_kernels<'m>(
         let callees = match toolchain.release().constructors {
             Constructors::Ignored => continue,
             Constructors::Called => listed.into_iter().map(Callee::Direct).collect(),
-            Constructors::Looped => vec![Callee::Indirect {
-                signature: None,
-                targets: Some(listed.into()),
-                virtual_targets: None,
-            }],
+            Constructors::Looped => vec![Callee::pointer(Some(listed.into()))],
         };
         program.functions.push(Function {
             name: name.to_owned(),

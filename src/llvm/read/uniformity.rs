@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::llvm::ir::{self, AttributeSlot, Opcode, Value};
+use crate::llvm::ir::{AttributeSlot, Opcode, Value};
+use crate::target::address_space::{FLAT, PRIVATE};
 
 /// A value that depends on more than this many others is taken to differ.
 const MOST_OPERANDS: usize = 256;
@@ -59,7 +60,7 @@ fn origin(value: Value<'_>) -> Origin {
         None if value.parameter_of().is_some_and(is_scalar) => Origin::Uniform,
         Some(Opcode::LLVMAlloca) => Origin::Uniform,
         Some(Opcode::LLVMLoad) => match value.operand(0).and_then(|pointer| pointer.ty().address_space()) {
-            Some(ir::FLAT | ir::PRIVATE) => Origin::Divergent,
+            Some(FLAT | PRIVATE) => Origin::Divergent,
             _ => Origin::Operands,
         },
         Some(Opcode::LLVMCall) if starts(&PER_WAVE) => Origin::Uniform,

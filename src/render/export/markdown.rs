@@ -29,7 +29,7 @@ pub fn kernels(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         "{}: {} with scratch, {} with a dynamic stack.",
         count(kernels.len(), "kernel"),
         with(|kernel| kernel.reported.scratch_bytes > 0),
-        with(|kernel| kernel.reported.dynamic_stack == Some(true)),
+        with(|kernel| kernel.reported.has_dynamic_stack()),
     )?;
     write_problems(&report.problems, out)?;
     let header = "| Kernel | Target | Scratch | Dynamic stack | Needed | Granted | LDS | VGPRs | VGPR spills | Occupancy |\n\

@@ -81,7 +81,7 @@ fn notes(report: &Report) -> Vec<&str> {
 fn worst_first(report: &Report) -> Vec<(&Unit, &Kernel)> {
     let mut kernels: Vec<_> = report.kernels().collect();
     kernels.sort_by_key(|(_, Kernel { reported, needed, granted_bytes, .. })| {
-        let is_dynamic = reported.dynamic_stack == Some(true);
+        let is_dynamic = reported.has_dynamic_stack();
         std::cmp::Reverse((
             needed.bytes > *granted_bytes,
             is_dynamic,

@@ -44,7 +44,7 @@ pub fn write(report: &Report, options: &Options, all_rows: bool, out: &mut dyn W
         let figures = &kernel.reported;
         Reverse((
             falls_short(kernel),
-            figures.dynamic_stack == Some(true),
+            figures.has_dynamic_stack(),
             figures.scratch_bytes,
             figures.vgpr_spills,
             figures.lds_bytes,
@@ -96,7 +96,7 @@ pub fn write(report: &Report, options: &Options, all_rows: bool, out: &mut dyn W
 fn summary(rows: &[Row<'_>]) -> String {
     let number = |has: &dyn Fn(&Kernel) -> bool| rows.iter().filter(|(_, kernel)| has(kernel)).count();
     let counts = [
-        (number(&|kernel| kernel.reported.dynamic_stack == Some(true)), "with a dynamic stack"),
+        (number(&|kernel| kernel.reported.has_dynamic_stack()), "with a dynamic stack"),
         (number(&|kernel| kernel.reported.vgpr_spills.is_some_and(|spills| spills > 0)), "with VGPR spills"),
         (number(&falls_short), "short of stack"),
     ];

@@ -119,7 +119,7 @@ fn explain<'a>(
             .map(|scratch| scratch.bytes),
     };
     let Some((stacks, function)) = stacks.zip(kernel.function) else {
-        explained.causes.extend((reported.dynamic_stack == Some(true)).then(|| CauseJson {
+        explained.causes.extend((reported.has_dynamic_stack()).then(|| CauseJson {
             kind: CauseKind::Unknown,
             path: vec![&kernel.name],
             path_omits: 0,

@@ -40,7 +40,7 @@ fn gravity(kernel: &Kernel) -> (bool, bool, u64, u64) {
     let (reported, needed) = (&kernel.reported, kernel.needed.bytes);
     (
         needed > kernel.granted_bytes,
-        reported.dynamic_stack == Some(true),
+        reported.has_dynamic_stack(),
         reported.scratch_bytes.max(needed),
         reported.lds_bytes,
     )
@@ -91,7 +91,7 @@ impl Page<'_> {
         self.figures(out)?;
         match self.graph {
             Some((stacks, function)) => self.stack(stacks, function, out)?,
-            None if kernel.reported.dynamic_stack == Some(true) => {
+            None if kernel.reported.has_dynamic_stack() => {
                 heading("Why the stack is dynamic", out)?;
                 writeln!(out, "    {}", causes::CALLS_NOT_READ)?;
             }
@@ -109,7 +109,7 @@ impl Page<'_> {
         let (kernel, reported, launch) = (self.kernel, &self.kernel.reported, &self.options.launch);
         let hardware = self.unit.target.hardware();
         let about = if reported.scratch_exact { "" } else { "about " };
-        let dynamic = if reported.dynamic_stack == Some(true) {
+        let dynamic = if reported.has_dynamic_stack() {
             paint(CAUTION, ", and a dynamic stack")
         } else {
             String::new()
@@ -135,10 +135,9 @@ impl Page<'_> {
         if let Some(occupancy) = launch.occupancy(reported, hardware) {
             let limit = match occupancy.limited_by {
                 Limiter::Hardware => String::new(),
-                Limiter::Vgprs => format!(
-                    ", limited by its {} VGPRs",
-                    reported.vgprs.max(reported.reserved_vgprs).unwrap_or(0)
-                ),
+                Limiter::Vgprs => {
+                    format!(", limited by its {} VGPRs", reported.occupied_vgprs().unwrap_or(0))
+                }
                 Limiter::Sgprs => format!(", limited by its {} SGPRs", reported.sgprs.unwrap_or(0)),
                 Limiter::BlockSize => ", limited by its block size".into(),
                 Limiter::Lds => ", limited by its LDS".into(),

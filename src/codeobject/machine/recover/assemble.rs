@@ -16,8 +16,7 @@ use crate::program::{
     AssemblyCall, Call, Callee, FrameSize, Function, FunctionId, Linkage, Location, Placement, Program,
     StackObject,
 };
-
-const PRIVATE_ADDRESS_SPACE: u32 = 5;
+use crate::target::address_space::PRIVATE;
 
 pub fn graph<'a>(
     image: &Image<'_>,
@@ -110,7 +109,7 @@ impl Builder<'_, '_> {
             location: self.locations(growth.address).into_iter().next(),
             bytes: growth.bytes,
             align: 1,
-            address_space: PRIVATE_ADDRESS_SPACE,
+            address_space: PRIVATE,
             placement: Placement::Dynamic { in_loop: growth.in_loop },
             ..StackObject::default()
         }));
@@ -140,13 +139,12 @@ impl Builder<'_, '_> {
     }
 
     fn call(&mut self, site: &CallSite, facts: &[Facts]) -> Call {
-        let indirect = |targets| Callee::Indirect { signature: None, targets, virtual_targets: None };
         let callee = match &site.target {
             Destination::Address(address) => {
-                self.callee(*address).map_or_else(|| indirect(None), Callee::Direct)
+                self.callee(*address).map_or_else(|| Callee::pointer(None), Callee::Direct)
             }
-            Destination::Table(slots) => indirect(self.table(slots)),
-            Destination::Unknown => indirect(None),
+            Destination::Table(slots) => Callee::pointer(self.table(slots)),
+            Destination::Unknown => Callee::pointer(None),
         };
         let is_doubtful = matches!(callee, Callee::Direct(id) if facts.get(id.0).is_some_and(|callee| !callee.seen_by_callers));
         Call {

@@ -9,7 +9,7 @@ use super::kernels::Kernel;
 use crate::codeobject::machine::may_grow_stack;
 use crate::program::{Call, FrameSize, FunctionId};
 use crate::symbol::short_name;
-use crate::target::Release;
+use crate::target::call_guess;
 
 pub fn bound_frames(graph: &mut Graph<'_>) {
     cap(graph);
@@ -24,8 +24,7 @@ pub fn note_on_unbounded(graph: &Graph<'_>) -> Option<String> {
     let program = &graph.program;
     let is_dynamic = |kernel: &Kernel| may_grow_stack(&kernel.figures);
     let called = graph.reached_from(is_dynamic, |_| true);
-    let has_pointer_call =
-        called.iter().flat_map(|&id| &program[id].calls).any(|call| call.direct_callee().is_none());
+    let has_pointer_call = called.iter().any(|&id| program[id].calls_pointer());
     let pointed_to = program.ids().filter(|&id| has_pointer_call && program[id].address_taken);
     let is_unbounded = |id: &FunctionId| {
         matches!(program[*id].frame.size, FrameSize::Between { most: None, .. })
@@ -124,7 +123,7 @@ fn solve(graph: &mut Graph<'_>) -> bool {
         let total = kernel.figures.scratch_bytes;
         let holds_no_guess = kernel.figures.dynamic_stack == Some(false)
             || kernel.makes_no_guesses
-            || (total < Release::nearest(u32::MAX).external_call_bytes && growing[id.0] == Few::None);
+            || (total < call_guess() && growing[id.0] == Few::None);
         if let Few::One(function) = unknown[id.0]
             && plain[id.0]
             && unseen[id.0] == Few::None

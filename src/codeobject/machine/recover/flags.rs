@@ -36,8 +36,7 @@ fn blame_only_suspects(graph: &mut Graph<'_>) {
     });
     for &(id, kernel) in graph.kernels.iter().filter(|(id, _)| plain[id.0]) {
         let grows = growing[id.0] != Few::None;
-        let calls_unmarked =
-            kernel.has_recursion.unwrap_or(kernel.figures.dynamic_stack == Some(true) && !grows);
+        let calls_unmarked = kernel.has_recursion.unwrap_or(kernel.figures.has_dynamic_stack() && !grows);
         match (linked[id.0], unmarked[id.0]) {
             (Few::One((caller, callee)), _) if kernel.has_dyn_sized_stack == Some(true) && !grows => {
                 let calls = graph.program[caller].calls.iter_mut();

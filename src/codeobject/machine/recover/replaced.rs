@@ -14,7 +14,7 @@ pub fn mark(graph: &mut Graph<'_>) {
     // The least that any kernel's total leaves for each function.
     let mut room: Vec<Option<u64>> = vec![None; graph.facts.len()];
     for &(id, kernel) in &graph.kernels {
-        room[id.0] = (kernel.figures.dynamic_stack != Some(true)).then_some(kernel.figures.scratch_bytes);
+        room[id.0] = (!kernel.figures.has_dynamic_stack()).then_some(kernel.figures.scratch_bytes);
     }
     for &id in graph.order.iter().rev() {
         let Some(own_room) = room[id.0] else { continue };

@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::analysis::Kernel;
 use crate::lint::words::brief;
 use crate::need::{Cause, Stacks};
-use crate::program::{CallId, FrameSize, FunctionId, Placement};
+use crate::program::{CallId, FrameSize, FunctionId};
 use crate::render::terminal::inert;
 
 const MOST_CAUSES: usize = 8;
@@ -54,7 +54,7 @@ impl Functions {
     /// `None` for a kernel with no stack and no calls, as most are.
     pub fn picture(&mut self, stacks: &Stacks<'_>, kernel: &Kernel) -> Option<Picture> {
         let (program, function) = (stacks.program, kernel.function?);
-        let has_stack = kernel.reported.scratch_bytes > 0 || kernel.reported.dynamic_stack == Some(true);
+        let has_stack = kernel.reported.scratch_bytes > 0 || kernel.reported.has_dynamic_stack();
         if !has_stack && program[function].calls.is_empty() {
             return None;
         }
@@ -114,10 +114,7 @@ impl Functions {
 impl FunctionRow {
     fn of(id: FunctionId, stacks: &Stacks<'_>) -> Self {
         let function = &stacks.program[id];
-        let in_frame = function
-            .objects
-            .iter()
-            .filter(|object| object.placement == Placement::Frame && !object.name.is_empty());
+        let in_frame = function.frame_objects().filter(|object| !object.name.is_empty());
         let mut objects: Vec<(String, u64)> =
             in_frame.filter_map(|object| Some((inert(&object.name).into_owned(), object.bytes?))).collect();
         objects.sort_by_key(|&(_, bytes)| std::cmp::Reverse(bytes));
