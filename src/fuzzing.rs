@@ -1,14 +1,8 @@
 //! Entry points for the fuzzers in `fuzz/`. Each panics if a parser does, or if it breaks a promise.
 
-// These two need no LLVM, so the fuzzers are built without it.
-#[allow(dead_code)]
-#[path = "llvm/load/identification.rs"]
-mod identification;
-#[path = "llvm/load/respell.rs"]
-mod respell;
-
 use crate::analysis::{self, Detail, Options, Report};
 use crate::gate::{Metric, Snapshot, baseline};
+use crate::irfile::{self, bitcode};
 use crate::worker::{Job, Llvm};
 use crate::{codeobject, input, lint};
 
@@ -47,9 +41,10 @@ fn compiled(bytes: &[u8]) {
 
 /// What happens to IR before LLVM sees it. Respelling must keep line numbers.
 pub fn respelling(bytes: &[u8]) {
-    identification::writer(bytes);
+    bitcode::writer(bytes);
+    bitcode::triple(bytes);
     let lines = |text: &[u8]| memchr::memchr_iter(b'\n', text).count();
-    if let Some((respelled, _)) = respell::respell(bytes, |word| word.len() % 2 == 0) {
+    if let Some((respelled, _)) = irfile::respell(bytes, |word| word.len() % 2 == 0) {
         assert_eq!(lines(&respelled), lines(bytes));
     }
 }

@@ -26,13 +26,16 @@
 #![cfg_attr(not(feature = "llvm"), allow(dead_code, reason = "the worker's half of shared modules"))]
 
 // Data flows down this list: a module imports only from the groups above its own.
+mod fields;
 mod graph;
+mod phrase;
 mod problem;
 mod quantity;
-mod suggest;
 mod symbol;
 mod temporary;
+mod typed;
 
+mod irfile;
 mod program;
 mod target;
 
@@ -50,6 +53,8 @@ mod launch;
 mod need;
 
 mod analysis;
+
+mod explain;
 
 mod compare;
 mod fix;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Deserializer, de};
+use crate::typed::read_as_typed;
 
 /// A size in bytes. `K`, `KB` and `KiB` all mean 1024, as they do in GPU documentation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,32 +62,7 @@ impl fmt::Display for Tolerance {
     }
 }
 
-/// Reads a setting that may be written as a number or as the text its option takes.
-pub fn number_or_text<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(input: D) -> Result<T, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "expected a whole number or a quoted value")]
-    enum Written {
-        Number(u64),
-        Text(String),
-    }
-    match Written::deserialize(input)? {
-        Written::Number(number) => number.to_string().parse(),
-        Written::Text(text) => text.parse(),
-    }
-    .map_err(de::Error::custom)
-}
-
-impl<'de> Deserialize<'de> for Bytes {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        number_or_text(input)
-    }
-}
-
-impl<'de> Deserialize<'de> for Tolerance {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        number_or_text(input)
-    }
-}
+read_as_typed!(Bytes, Tolerance);
 
 #[cfg(test)]
 mod tests {

@@ -7,7 +7,8 @@ use cpp_demangle::DemangleOptions;
 use globset::{GlobBuilder, GlobMatcher};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Deserializer};
+
+use crate::typed::read_as_typed;
 
 /// The name as its source language writes it, with parameter types.
 pub fn demangle(name: &str) -> Cow<'_, str> {
@@ -17,6 +18,37 @@ pub fn demangle(name: &str) -> Cow<'_, str> {
 /// The same without return and parameter types, for tables and call paths.
 pub fn short_name(name: &str) -> Cow<'_, str> {
     demangle_with(name, &DemangleOptions::new().no_params().no_return_type())
+}
+
+/// A symbol's readable name. Template arguments that would drown it are left out.
+pub fn brief(symbol: &str) -> String {
+    const LONGEST_WHOLE_NAME: usize = 72;
+    let name = short_name(symbol);
+    if name.len() <= LONGEST_WHOLE_NAME { name.into_owned() } else { without_template_arguments(&name) }
+}
+
+/// [`brief`], set off as code.
+pub fn quoted(symbol: &str) -> String {
+    format!("`{}`", brief(symbol))
+}
+
+/// `a::b<int>::c<2>` becomes `a::b<…>::c<…>`.
+pub fn without_template_arguments(name: &str) -> String {
+    let mut kept = String::new();
+    let mut depth = 0usize;
+    for character in name.chars() {
+        match character {
+            '<' if depth > 0 => depth += 1,
+            '<' if !kept.ends_with("operator") && !kept.ends_with("operator<") => {
+                kept.push_str("<…>");
+                depth = 1;
+            }
+            '>' if depth > 0 => depth -= 1,
+            _ if depth == 0 => kept.push(character),
+            _ => {}
+        }
+    }
+    kept
 }
 
 fn demangle_with<'a>(name: &'a str, options: &DemangleOptions) -> Cow<'a, str> {
@@ -80,11 +112,7 @@ impl FromStr for NameGlob {
     }
 }
 
-impl<'de> Deserialize<'de> for NameGlob {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        String::deserialize(input)?.parse().map_err(serde::de::Error::custom)
-    }
-}
+read_as_typed!(NameGlob);
 
 #[cfg(test)]
 mod tests {
@@ -97,6 +125,11 @@ mod tests {
         assert_eq!(short_name("_Z4axpyIfEvPT_i"), "axpy<float>");
         assert_eq!(demangle("_ZN4core3fmt5write17h0123456789abcdefE"), "core::fmt::write");
         assert_eq!(demangle("f"), "f");
+    }
+
+    #[test]
+    fn template_arguments_go_and_operators_stay() {
+        assert_eq!(without_template_arguments("a::b<c<int>, 2>::operator<<"), "a::b<…>::operator<<");
     }
 
     #[test]

@@ -4,8 +4,8 @@ use std::cell::LazyCell;
 
 use super::{Options, Origin, Report, Unit};
 use crate::need::{Bound, Needed, Stacks};
+use crate::phrase::did_you_mean;
 use crate::program::{Figures, FunctionId};
-use crate::suggest::did_you_mean;
 use crate::symbol::short_name;
 use crate::target::{Release, alloca_guess};
 

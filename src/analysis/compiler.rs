@@ -6,6 +6,7 @@ use std::process::{Command, Output};
 
 use memchr::memmem;
 
+use crate::irfile::{self, bitcode};
 use crate::target::{
     BUILT_IN_RELEASE, Basis, Chosen, CovFlag, IrOptions, OLD_COV_FLAG, Producer, TRIPLE, Toolchain,
 };
@@ -86,7 +87,7 @@ fn with_llc(
     let (release, cov) = (toolchain.release(), toolchain.cov.value);
     let [external_call, dynamic_alloca] = toolchain.assumed_size_options();
     let features = toolchain.features();
-    let is_text = !module.starts_with(b"BC\xc0\xde");
+    let is_text = !bitcode::starts(module);
     let arguments = [
         Some(format!("-mcpu={}", toolchain.cpu.value.processor)),
         (form == Form::Object).then(|| "-filetype=obj".to_owned()),
@@ -98,7 +99,7 @@ fn with_llc(
         options.external_call_bytes.map(|_| external_call),
         options.dynamic_alloca_bytes.map(|_| dynamic_alloca),
     ];
-    let mut module = Cow::Borrowed(module.strip_prefix("\u{feff}".as_bytes()).unwrap_or(module));
+    let mut module = Cow::Borrowed(irfile::without_mark(module));
     // One release takes the sizes from the flag alone.
     if is_text
         && release.cov_flag == CovFlag::OldName

@@ -6,8 +6,8 @@ use serde::Deserialize;
 
 use super::shared::IrArgs;
 use crate::analysis::Budget;
+use crate::phrase::did_you_mean;
 use crate::problem::Problem;
-use crate::suggest::did_you_mean;
 use crate::{gate, launch, lint, need};
 
 const FILE_NAME: &str = "scratchlint.toml";

@@ -8,6 +8,7 @@ use super::shared::Shared;
 use crate::analysis::{Detail, Options};
 use crate::fix::{self, Fixed, Request};
 use crate::input::{self, Content, Item};
+use crate::irfile::bitcode;
 use crate::problem::Problem;
 use crate::render::{self, Format};
 use crate::worker::Workers;
@@ -92,7 +93,7 @@ fn rewrite(input: &Path, output: &Path, is_whole_program: bool, options: &Option
     };
     let as_text = match output.extension().map(|extension| extension.to_ascii_lowercase()) {
         Some(extension) if extension == "ll" || extension == "bc" => extension == "ll",
-        _ => !bytes.contains(&0),
+        _ => !bitcode::starts(bytes),
     };
     let item = Item { source: source.clone(), content: Content::Ir, bytes, target: target.clone() };
     fix::fix(&item, Request { is_whole_program, as_text }, options, &Workers::default())

@@ -1,20 +1,29 @@
 //! The record that the hardware and the loader read when a kernel is launched.
 
+use crate::fields::Fields;
 use crate::program::Figures;
 use crate::target::{Agprs, Hardware};
+
+// Both kinds of descriptor keep these at the same offsets.
+pub const ENTRY_AT: u64 = 16;
+const RSRC1_AT: u64 = 48;
+const RSRC2_AT: u64 = 52;
+pub const PROPERTIES_AT: u64 = 56;
 
 // Bits of COMPUTE_PGM_RSRC1, COMPUTE_PGM_RSRC2 and the kernel code properties.
 const VGPR_BLOCKS: u32 = 0x3f;
 const WGP_MODE: u32 = 1 << 29;
 const PRIVATE_SEGMENT: u32 = 1;
+/// Asks for a buffer descriptor for scratch. Flat scratch needs none.
+pub const PRIVATE_SEGMENT_BUFFER: u32 = 1;
 const FLAT_SCRATCH_INIT: u32 = 1 << 5;
 const WAVE32: u32 = 1 << 10;
 
 /// Where one version of the format keeps what differs among versions.
 pub struct Layout {
     size: usize,
-    lds: usize,
-    scratch: usize,
+    lds: u64,
+    scratch: u64,
     dynamic_stack: u32,
 }
 
@@ -27,8 +36,8 @@ impl Layout {
     /// The figures of the descriptor at the start of `bytes`. `None` if it is incomplete.
     pub fn decode(&self, bytes: &[u8], hardware: &Hardware) -> Option<Figures> {
         let bytes = bytes.get(..self.size)?;
-        let word = |offset: usize| Some(u32::from_le_bytes(*bytes.get(offset..)?.first_chunk()?));
-        let (rsrc1, rsrc2, properties) = (word(48)?, word(52)?, word(56)?);
+        let word = |offset| Fields::at(bytes, offset).u32();
+        let (rsrc1, rsrc2, properties) = (word(RSRC1_AT)?, word(RSRC2_AT)?, word(PROPERTIES_AT)?);
         let wave_size = if properties & WAVE32 != 0 { 32 } else { 64 };
         Some(Figures {
             scratch_bytes: word(self.scratch)?.into(),

@@ -37,7 +37,7 @@ pub enum Table {
 }
 
 pub fn damaged(cause: impl Display) -> String {
-    format!("the code object is cut short or damaged: {cause}")
+    crate::fields::damaged("code object", cause)
 }
 
 impl<'a> Elf<'a> {

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Serialize, Serializer};
 
-use crate::suggest::did_you_mean;
+use crate::phrase::unknown;
+use crate::typed::read_as_typed;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Metric {
@@ -79,12 +80,8 @@ impl FromStr for Metric {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let typed = text.trim().to_lowercase();
-        Self::ALL.into_iter().find(|metric| typed == metric.name() || typed == metric.key()).ok_or_else(
-            || {
-                let names = Self::ALL.map(Self::name);
-                format!("unknown metric `{text}`: expected {}{}", names.join(", "), did_you_mean(text, names))
-            },
-        )
+        let found = Self::ALL.into_iter().find(|metric| typed == metric.name() || typed == metric.key());
+        found.ok_or_else(|| unknown("metric", text, &Self::ALL.map(Self::name)))
     }
 }
 
@@ -94,8 +91,4 @@ impl Serialize for Metric {
     }
 }
 
-impl<'de> Deserialize<'de> for Metric {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        String::deserialize(input)?.parse().map_err(serde::de::Error::custom)
-    }
-}
+read_as_typed!(Metric);

@@ -6,6 +6,7 @@ use super::judge::Caveat;
 use super::snapshot::Build;
 use super::{Settings, Snapshot};
 use crate::analysis::Origin;
+use crate::phrase::count;
 use crate::target::Target;
 
 type Aspect = fn(&Build, &BTreeSet<String>) -> Vec<String>;
@@ -70,7 +71,7 @@ pub fn on_toolchains(old: &Snapshot, new: &Snapshot, matched: &[(&Target, &Targe
     notes
 }
 
-pub fn on_caveat(caveat: Caveat, count: usize, settings: &Settings) -> String {
+pub fn on_caveat(caveat: Caveat, kernels: usize, settings: &Settings) -> String {
     let remark = match caveat {
         Caveat::GuessAgainstFlag => {
             "one side adds a guess to the size of a dynamic stack where the other sets a flag; \
@@ -95,7 +96,7 @@ pub fn on_caveat(caveat: Caveat, count: usize, settings: &Settings) -> String {
         Caveat::OnlyInOld(metric) => format!("{metric} not compared: known for the old side only"),
         Caveat::OnlyInNew(metric) => format!("{metric} not compared: known for the new side only"),
     };
-    format!("for {count} kernel{}, {remark}", if count == 1 { "" } else { "s" })
+    format!("for {}, {remark}", count(kernels, "kernel"))
 }
 
 pub fn on_ambiguity(name: &str) -> String {

@@ -1,9 +1,9 @@
 //! Clang's offload bundles, plain and compressed, and runs of them such as a `.hip_fatbin` section.
 
 use super::compression::{self, Compressed, Method};
-use super::fields::{Fields, damaged};
 use super::piece::{Data, Piece, Role, joined};
 use super::{limits, offload};
+use crate::fields::{Fields, damaged};
 
 pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 pub const COMPRESSED_MAGIC: &[u8] = b"CCOB";

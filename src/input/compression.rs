@@ -59,5 +59,5 @@ pub fn frame_size(frame: &[u8]) -> Result<u64, String> {
 }
 
 fn damaged(cause: impl std::fmt::Display) -> String {
-    super::fields::damaged("compressed data", cause)
+    crate::fields::damaged("compressed data", cause)
 }

@@ -4,8 +4,9 @@ use std::io::{self, Read};
 
 use goblin::elf::header::{EI_OSABI, ELFMAG, EM_AMDGPU};
 
-use super::fields::Fields;
-use super::{bitcode, bundle, kpack, text};
+use super::{bundle, kpack, text};
+use crate::fields::Fields;
+use crate::irfile::bitcode;
 use crate::target::os;
 
 /// Enough to tell text from binary data, and to reach a PE file's signature.
@@ -91,8 +92,7 @@ fn by_magic(bytes: &[u8]) -> Option<Form> {
         [] => Form::Empty,
         _ if starts(ELFMAG) => elf(bytes),
         _ if bundle::starts(bytes) => Form::Bundles,
-        _ if starts(bitcode::MAGIC) => of_bitcode(bytes),
-        _ if starts(bitcode::WRAPPER_MAGIC) => Form::OtherIr,
+        _ if bitcode::starts(bytes) => of_bitcode(bytes),
         _ if starts(kpack::MAGIC) => Form::Kpack,
         _ if starts(ARCHIVE_MAGIC) || starts(b"!<thin>\n") => Form::StaticArchive,
         _ if starts(ZIP_MAGIC) || starts(b"PK\x05\x06") => Form::Zip,

@@ -4,9 +4,9 @@ use object::read::coff::CoffHeader;
 use object::{Object, ObjectSection};
 
 use super::bundle;
-use super::fields::{self, Fields};
 use super::kpack::{self, Surroundings};
 use super::piece::{Data, Piece};
+use crate::fields::{self, Fields};
 
 /// HIP starts each bundle on a page of this size.
 const BUNDLE_ALIGNMENT: usize = 4096;

@@ -7,9 +7,9 @@ use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 use super::compression::{self, Compressed, Method};
-use super::fields::{Fields, damaged};
 use super::passed::Skip;
 use super::piece::{Data, Piece, Role, joined};
+use crate::fields::{Fields, damaged};
 use crate::target::Target;
 
 pub const MAGIC: &[u8] = b"KPAK";

@@ -4,10 +4,8 @@
 //! opening them, and [`walk`] opens them in parallel until it reaches code.
 
 mod archive;
-mod bitcode;
 mod bundle;
 mod compression;
-mod fields;
 mod file;
 mod folder;
 mod form;

@@ -1,9 +1,9 @@
 //! LLVM's OffloadBinary, which OpenMP and HIP's new driver write.
 
 use super::bundle::Wrapper;
-use super::fields::{Fields, damaged};
 use super::limits;
 use super::piece::{Data, Piece};
+use crate::fields::{Fields, damaged};
 
 pub const MAGIC: &[u8] = b"\x10\xff\x10\xad";
 const HEADER_BYTES: u64 = 32;

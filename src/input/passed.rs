@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::phrase::count;
+
 /// Why something gave no result without being an error.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Skip {
@@ -33,21 +35,20 @@ impl PassedOver {
     /// A phrase for each reason, such as `passed over 3 unrelated files`.
     pub fn remarks(&self) -> Vec<String> {
         let remark = |(reason, &number): (&Skip, &usize)| {
-            let s = if number == 1 { "" } else { "s" };
-            let what = match reason {
-                Skip::Unrelated => format!("unrelated file{s}"),
-                Skip::Spirv => format!("SPIR-V module{s}: {SPIRV_HAS_NO_FIGURES}"),
-                Skip::OtherTarget => format!("module{s} for a target other than AMDGPU with HSA"),
-                Skip::Unopened => format!("tar or compressed file{s}, which must be unpacked to be read"),
+            let (noun, rest) = match reason {
+                Skip::Unrelated => ("unrelated file", String::new()),
+                Skip::Spirv => ("SPIR-V module", format!(": {SPIRV_HAS_NO_FIGURES}")),
+                Skip::OtherTarget => ("module", " for a target other than AMDGPU with HSA".into()),
+                Skip::Unopened => ("tar or compressed file", ", which must be unpacked to be read".into()),
                 Skip::Embedded => {
-                    format!("host bitcode file{s}, whose device code can be read after linking")
+                    ("host bitcode file", ", whose device code can be read after linking".into())
                 }
                 Skip::EarlierStage => {
-                    format!("intermediate file{s} whose compiled form lies in the same folder")
+                    ("intermediate file", " whose compiled form lies in the same folder".into())
                 }
-                Skip::KpackUser => format!("host file{s} whose kernels are listed under a kpack archive"),
+                Skip::KpackUser => ("host file", " whose kernels are listed under a kpack archive".into()),
             };
-            format!("passed over {number} {what}")
+            format!("passed over {}{rest}", count(number, noun))
         };
         self.0.iter().map(remark).collect()
     }

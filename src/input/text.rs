@@ -2,11 +2,11 @@
 
 use memchr::memmem;
 
-use super::fields::damaged;
 use super::form::Form;
 use super::piece::{Data, Piece, Role};
+use crate::fields::damaged;
+use crate::irfile::without_mark;
 
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 const BUNDLE_START: &[u8] = b" __CLANG_OFFLOAD_BUNDLE____START__ ";
 const BUNDLE_END: &[u8] = b" __CLANG_OFFLOAD_BUNDLE____END__ ";
 const IR_OPENINGS: [&str; 10] =
@@ -22,7 +22,7 @@ const DIRECTIVES: [&str; 6] = [
 
 /// `may_be_unrelated` asks for more evidence: that the text also opens as IR or assembly does.
 pub fn identify(text: &[u8], may_be_unrelated: bool) -> Form {
-    let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+    let text = without_mark(text);
     if let [b';' | b'#', rest @ ..] = text.trim_ascii_start()
         && rest.starts_with(BUNDLE_START)
     {

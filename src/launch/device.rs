@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::suggest::did_you_mean;
+use crate::phrase::did_you_mean;
 use crate::target::{Hardware, Target};
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {

@@ -10,8 +10,9 @@ pub use runtime::{Grant, Runtime};
 use serde::Deserialize;
 
 use crate::program::Figures;
-use crate::quantity::{Bytes, number_or_text};
+use crate::quantity::Bytes;
 use crate::target::{Hardware, MAX_BLOCK_SIZE, Target};
+use crate::typed::read_as_typed;
 
 /// How kernels will be launched. Also the `[launch]` section of the configuration.
 #[derive(Debug, Clone, Default, clap::Args, Deserialize)]
@@ -95,13 +96,4 @@ impl std::str::FromStr for BlockSize {
     }
 }
 
-macro_rules! read_as_the_option_is {
-    ($($setting:ty),*) => {$(
-        impl<'de> Deserialize<'de> for $setting {
-            fn deserialize<D: serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-                number_or_text(input)
-            }
-        }
-    )*};
-}
-read_as_the_option_is!(BlockSize, Device, Runtime);
+read_as_typed!(BlockSize, Device, Runtime);

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use crate::phrase::did_you_mean;
 use crate::program::Figures;
-use crate::suggest::did_you_mean;
 use crate::target::Hardware;
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {

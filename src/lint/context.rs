@@ -5,12 +5,13 @@ use std::cell::OnceCell;
 use rustc_hash::FxHashMap;
 
 use super::draft::{Draft, Drafts};
-use super::words;
 use crate::analysis::{Budget, Kernel, Limits, Options, Unit};
 use crate::launch::{DeviceScratch, Grant};
 use crate::need::{CallPath, Cause, CauseKind, Causes, Stacks, Trust};
+use crate::phrase::list;
 use crate::program::{Figures, FunctionId, Program};
 use crate::quantity::Tolerance;
+use crate::symbol::quoted;
 use crate::target::Hardware;
 
 /// How many names a message lists.
@@ -185,7 +186,7 @@ impl Subject<'_> {
 
 /// The functions that `causes` end at, as a list in a sentence.
 pub fn names(program: &Program, causes: &[&Cause], most: usize) -> String {
-    words::list(causes.iter().map(|cause| words::quoted(&program[cause.function()].name)), causes.len(), most)
+    list(causes.iter().map(|cause| quoted(&program[cause.function()].name)), causes.len(), most)
 }
 
 /// Why a finding is in doubt if `bytes` is an estimate that passes `limit` by no more than its margin.

@@ -3,11 +3,8 @@
 mod checks;
 mod context;
 mod draft;
-pub mod guess;
-pub mod lds;
 mod rule;
 mod settings;
-pub mod words;
 
 use context::Context;
 use rayon::prelude::*;

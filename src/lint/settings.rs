@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use serde::{Deserialize, Deserializer, de};
+use serde::Deserialize;
 
 use super::{Level, RULES, Rule};
-use crate::suggest::did_you_mean;
+use crate::phrase::did_you_mean;
+use crate::phrase::unknown;
 use crate::symbol::NameGlob;
+use crate::typed::read_as_typed;
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -78,27 +80,18 @@ impl FromStr for RuleName {
     }
 }
 
-impl<'de> Deserialize<'de> for RuleName {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        String::deserialize(input)?.parse().map_err(de::Error::custom)
-    }
-}
+impl FromStr for Setting {
+    type Err = String;
 
-impl<'de> Deserialize<'de> for Setting {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        const WORDS: [&str; 4] = ["error", "warning", "note", "off"];
-        let word = String::deserialize(input)?;
+    fn from_str(word: &str) -> Result<Self, String> {
         Ok(Self(match word.to_lowercase().as_str() {
             "error" | "deny" => Some(Level::Error),
             "warning" | "warn" => Some(Level::Warning),
             "note" => Some(Level::Note),
             "off" | "allow" => None,
-            _ => {
-                let (words, hint) = (WORDS.join(", "), did_you_mean(&word, WORDS));
-                return Err(de::Error::custom(format!(
-                    "unknown level `{word}`: expected one of {words}{hint}"
-                )));
-            }
+            _ => return Err(unknown("level", word, &["error", "warning", "note", "off"])),
         }))
     }
 }
+
+read_as_typed!(RuleName, Setting);

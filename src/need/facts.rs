@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, de};
 
-use crate::quantity::{Bytes, number_or_text};
+use crate::quantity::Bytes;
 use crate::symbol::NameGlob;
+use crate::typed::read_as_typed;
 
 /// What only the user knows. Where several globs match a function, the largest figure holds.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -56,11 +57,7 @@ impl std::str::FromStr for Levels {
     }
 }
 
-impl<'de> Deserialize<'de> for Levels {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        number_or_text(input)
-    }
-}
+read_as_typed!(Levels);
 
 /// A table whose keys are globs over function names.
 #[derive(Debug, Clone)]

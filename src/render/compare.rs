@@ -9,10 +9,9 @@ use serde_json::Value;
 use super::context::{self, UnitJson};
 use super::json::{KernelJson, write_document};
 use super::report::{dynamic_text, scratch_text};
-use super::terminal::{
-    BAD, CAUTION, Column, FAINT, GOOD, STRONG, TOP_ROWS, count, inert, paint, wrap, write_table,
-};
+use super::terminal::{BAD, CAUTION, Column, FAINT, GOOD, STRONG, TOP_ROWS, inert, paint, wrap, write_table};
 use crate::compare::{Breakdown, Difference, Pair, Side, Sides};
+use crate::phrase::count;
 use crate::problem::Problem;
 use crate::program::Figures;
 use crate::quantity::Tolerance;

@@ -4,8 +4,9 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::terminal::{CAUTION, STRONG, count, inert, paint, wrap};
+use super::terminal::{CAUTION, STRONG, inert, paint, wrap};
 use crate::analysis::{Origin, Report, Unit};
+use crate::phrase::count;
 use crate::symbol::short_name;
 use crate::target::{Basis, Target, Toolchain};
 

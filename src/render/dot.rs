@@ -6,9 +6,9 @@ use rustc_hash::FxHashSet;
 
 use super::terminal::inert;
 use crate::analysis::{Options, Report, Unit};
-use crate::lint::words::brief;
 use crate::need::{Resolution, Stacks, Trust};
 use crate::program::{FrameSize, FunctionId};
+use crate::symbol::brief;
 
 /// One cluster for each unit, with what its kernels reach. The deepest paths are bold.
 pub fn write(report: &Report, options: &Options, out: &mut dyn Write) -> io::Result<()> {

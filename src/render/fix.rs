@@ -8,11 +8,12 @@ use serde::Serialize;
 
 use super::context::assumptions;
 use super::json::{KernelJson, write_document};
-use super::terminal::{Column, FAINT, GOOD, STRONG, count, inert, paint, write_table};
+use super::terminal::{Column, FAINT, GOOD, STRONG, inert, paint, write_table};
 use crate::analysis::{Kernel, Options};
 use crate::fix::{Fixed, Obstacle};
-use crate::lint::words::{brief, list, quoted};
+use crate::phrase::{count, list};
 use crate::problem::Problem;
+use crate::symbol::{brief, quoted};
 use crate::target::BUILT_IN_RELEASE;
 
 const KERNELS_SHOWN: usize = 20;

@@ -10,13 +10,13 @@ use super::Format;
 use super::context::{UnitJson, write_assumptions};
 use super::diagnostics::LocationJson;
 use super::json::write_document;
-use super::terminal::{BAD, CAUTION, FAINT, GOOD, STRONG, count, inert, paint, shorten, width, wrap};
+use super::terminal::{BAD, CAUTION, FAINT, GOOD, STRONG, inert, paint, shorten, width, wrap};
 use crate::analysis::Report;
 use crate::gate::{Cause, Change, Kind, Metric, Rename, Snapshot, Verdict};
-use crate::lint::words::{brief, quoted};
 use crate::need::CauseKind;
+use crate::phrase::{abridged, count};
 use crate::problem::Problem;
-use crate::symbol::demangle;
+use crate::symbol::{brief, demangle, quoted};
 use crate::target::Target;
 
 const SHOWN_REGRESSIONS: usize = 50;
@@ -151,10 +151,7 @@ fn cause_sentence(cause: &Cause) -> String {
 
 /// A cause on one line, with its call path and place.
 pub fn cause_line(cause: &Cause) -> String {
-    let mut path: Vec<String> = cause.path.iter().map(|symbol| brief(symbol)).collect();
-    if path.len() > 2 * PATH_ENDS + 1 {
-        path.splice(PATH_ENDS..path.len() - PATH_ENDS, ["…".to_owned()]);
-    }
+    let path = abridged(cause.path.iter().map(|symbol| brief(symbol)).collect(), PATH_ENDS, 0);
     let place = cause.location.as_ref().map(|location| format!(", at {location}")).unwrap_or_default();
     let path = if path.len() > 1 { format!(", on the path `{}`", path.join(" → ")) } else { String::new() };
     format!("{}{path}{place}", cause_sentence(cause))

@@ -3,10 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Serialize, Serializer};
 
 use super::processor::{self, Hardware};
-use crate::suggest::did_you_mean;
+use crate::phrase::did_you_mean;
+use crate::typed::read_as_typed;
 
 /// A processor and the features that its code depends on. `None` is "any" or "unsupported".
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -115,11 +116,7 @@ impl Serialize for Target {
     }
 }
 
-impl<'de> Deserialize<'de> for Target {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        String::deserialize(input)?.parse().map_err(serde::de::Error::custom)
-    }
-}
+read_as_typed!(Target);
 
 #[cfg(test)]
 mod tests {

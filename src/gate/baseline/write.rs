@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::words::{as_word, quoted};
+use super::words::as_word;
 use super::{ABOUT, ALL, MAGIC, ORIGINS, STACKS, VERSION, labels, word_for};
 use crate::gate::snapshot::{Build, Record, Values};
 use crate::gate::{Metric, Snapshot};
+use crate::symbol::quoted;
 
 pub fn to_text(snapshot: &Snapshot) -> String {
     let mut text = format!("{MAGIC} {VERSION}\n");

@@ -4,8 +4,8 @@ use rustc_hash::FxHashSet;
 
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
-use crate::lint::words::quoted;
 use crate::program::{FunctionId, Program, StackObject};
+use crate::symbol::quoted;
 use crate::target::address_space::PRIVATE;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {

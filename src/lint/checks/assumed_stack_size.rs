@@ -1,10 +1,11 @@
 //! Part of the reported size is the compiler's guess for what it cannot bound.
 
+use crate::explain::guess::{Guess, Guessed, guesses};
+use crate::explain::words::{amount, device_total};
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
-use crate::lint::guess::{Guess, Guessed, guesses};
-use crate::lint::words::{amount, device_total, quoted};
 use crate::program::Program;
+use crate::symbol::quoted;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_graph(|subject, stacks, kernel| {

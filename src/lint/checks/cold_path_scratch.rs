@@ -2,9 +2,9 @@
 
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
-use crate::lint::words::quoted;
 use crate::need::{Hop, Stacks, Trust};
 use crate::program::{Call, CallId, Function, FunctionId, Program};
+use crate::symbol::quoted;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let Some(stacks) = &context.stacks else { return Vec::new() };

@@ -1,9 +1,10 @@
 //! A function allocates stack as it runs.
 
+use crate::explain::words::{dynamic_allocation, fact_key};
 use crate::lint::context::{Context, NAMES_SHOWN, names};
 use crate::lint::draft::{Draft, Drafts};
-use crate::lint::words::{dynamic_allocation, fact_key, quoted};
 use crate::need::CauseKind;
+use crate::symbol::quoted;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_graph(|subject, stacks, kernel| {

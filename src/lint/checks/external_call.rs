@@ -1,9 +1,9 @@
 //! The kernel calls a function that the compiler does not see.
 
 use crate::analysis::Origin;
+use crate::explain::words::fact_key;
 use crate::lint::context::{Context, NAMES_SHOWN, names};
 use crate::lint::draft::{Draft, Drafts};
-use crate::lint::words::fact_key;
 use crate::need::CauseKind;
 
 /// How the names of ROCm's device libraries begin.

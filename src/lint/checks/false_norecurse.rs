@@ -1,10 +1,11 @@
 //! A function on a cycle of calls claims `norecurse`.
 
+use crate::explain::words::trip;
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
-use crate::lint::words::{quoted, trip};
 use crate::need::Trust;
 use crate::program::FunctionId;
+use crate::symbol::quoted;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let Some(stacks) = &context.stacks else { return Vec::new() };

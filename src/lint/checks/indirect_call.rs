@@ -1,9 +1,10 @@
 //! The kernel calls through a pointer.
 
+use crate::explain::words::{amount, fact_key, targets};
 use crate::lint::context::{Context, NAMES_SHOWN, margin_doubt, names};
 use crate::lint::draft::{Draft, Drafts};
-use crate::lint::words::{amount, fact_key, quoted, targets};
 use crate::need::{CauseKind, Resolution};
+use crate::symbol::quoted;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let has_limit = context.options.launch.stack_limit.is_some();

@@ -2,8 +2,8 @@
 
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
-use crate::lint::words::quoted;
 use crate::program::{FunctionId, LdsVariable, Program};
+use crate::symbol::quoted;
 use crate::target::LdsInlining;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {

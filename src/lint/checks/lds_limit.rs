@@ -1,9 +1,9 @@
 //! The LDS is over the hardware's limit or the user's budget.
 
+use crate::explain::lds::parts;
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
-use crate::lint::lds::parts;
-use crate::lint::words::list;
+use crate::phrase::list;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_kernel(|subject| {

@@ -4,9 +4,9 @@ use rustc_hash::FxHashSet;
 
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
-use crate::lint::words::quoted;
 use crate::need::Trust;
 use crate::program::LdsId;
+use crate::symbol::quoted;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let unit = context.unit;

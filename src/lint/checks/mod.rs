@@ -23,9 +23,10 @@ pub mod unexplained_dynamic_stack;
 pub mod unlaunchable_block;
 
 use super::draft::Draft;
-use super::words::{list, quoted};
 use crate::need::{DeepestPath, Step};
+use crate::phrase::list;
 use crate::program::{FunctionId, Program};
+use crate::symbol::quoted;
 
 /// The step that adds most to a path; of equals, the deepest.
 fn heaviest(path: &DeepestPath) -> Option<&Step> {

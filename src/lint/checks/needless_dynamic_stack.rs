@@ -1,8 +1,8 @@
 //! The stack is dynamic, or padded with a guess, only because callees lack `norecurse`.
 
+use crate::explain::words::{amount, device_total};
 use crate::lint::context::{Context, NAMES_SHOWN, Subject, names};
 use crate::lint::draft::{Draft, Drafts};
-use crate::lint::words::{amount, device_total};
 use crate::need::CauseKind;
 use crate::program::Linkage;
 

@@ -1,8 +1,8 @@
 //! The kernel reaches a cycle of calls whose depth nobody has stated.
 
+use crate::explain::words::{fact_key, levels_fit, trip};
 use crate::lint::context::{Context, NAMES_SHOWN, Subject, names};
 use crate::lint::draft::{Draft, Drafts};
-use crate::lint::words::{fact_key, levels_fit, trip};
 use crate::need::{Cause, CauseKind, Cycle};
 use crate::program::{FrameSize, FunctionId};
 

@@ -3,6 +3,7 @@
 use crate::launch::vgpr_budget;
 use crate::lint::context::{Context, Subject};
 use crate::lint::draft::{Draft, Drafts};
+use crate::phrase::count;
 use crate::target::{Agprs, MAX_BLOCK_SIZE, WORD};
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
@@ -28,8 +29,8 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let into_agprs =
             context.hardware.agprs != Agprs::None && reported.agprs.is_some_and(|agprs| agprs > 0);
         let draft = Draft::new(format!(
-            "spills {spills} VGPR{}, and uses {} bytes of scratch per lane",
-            if spills == 1 { "" } else { "s" },
+            "spills {}, and uses {} bytes of scratch per lane",
+            count(spills as usize, "VGPR"),
             reported.scratch_bytes
         ))
         .notes(into_agprs.then(|| "the count includes spills to AGPRs, which do not reach memory".into()));

@@ -1,8 +1,8 @@
 //! The device's scratch is too large for a queue to keep between launches.
 
+use crate::explain::words::large_size;
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
-use crate::lint::words::large_size;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_kernel(|subject| {

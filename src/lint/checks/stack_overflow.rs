@@ -1,11 +1,12 @@
 //! The kernel needs more stack than a launch gets.
 
 use super::{heaviest, with_objects};
+use crate::explain::words::amount;
 use crate::lint::context::{Context, Subject, margin_doubt};
 use crate::lint::draft::{Draft, Drafts};
-use crate::lint::words::{amount, quoted};
 use crate::need::{CauseKind, Stacks};
 use crate::program::FunctionId;
+use crate::symbol::quoted;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_kernel(|subject| {

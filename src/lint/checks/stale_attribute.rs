@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::backend::attribute_ruled_out_by;
 use crate::lint::context::{Context, Source};
 use crate::lint::draft::{Draft, Drafts};
-use crate::lint::words::quoted;
 use crate::need::{Search, Trust};
 use crate::program::{Function, FunctionId, Program};
+use crate::symbol::quoted;
 use crate::target::attribute::{AGPR_ALLOC, NO_AGPR, NO_FLAT_SCRATCH_INIT, UNIFORM_GROUPS, WORK_GROUP_SIZE};
 use crate::target::{
     AgprAttribute, Agprs, Basis, COV_FLAG, CovFlag, FlatScratchRule, MAX_BLOCK_SIZE, OLD_COV_FLAG, Toolchain,

@@ -2,12 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::explain::guess::{Guessed, guesses};
+use crate::explain::words::amount;
 use crate::lint::context::{Context, Subject};
 use crate::lint::draft::{Draft, Drafts};
-use crate::lint::guess::{Guessed, guesses};
-use crate::lint::words::{amount, quoted};
 use crate::need::{CauseKind, Hop, Stacks, Trust};
 use crate::program::{CallId, Callee, FrameSize, FunctionId, Linkage, Program};
+use crate::symbol::quoted;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let Some(stacks) = &context.stacks else { return Vec::new() };

@@ -1,8 +1,8 @@
 //! Compiled code has a dynamic stack, and its machine code was not read or does not show why, or how much.
 
+use crate::explain::words::undecided;
 use crate::lint::context::{Context, Subject};
 use crate::lint::draft::{Draft, Drafts};
-use crate::lint::words::undecided;
 use crate::need::{CauseKind, Resolution, Stacks};
 use crate::target::call_guess;
 

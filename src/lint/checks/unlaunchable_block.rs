@@ -3,8 +3,8 @@
 use crate::launch::{largest_block, vgpr_budget};
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
-use crate::lint::words::quoted;
 use crate::need::CauseKind;
+use crate::symbol::quoted;
 use crate::target::MAX_BLOCK_SIZE;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {

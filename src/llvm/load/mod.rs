@@ -1,8 +1,5 @@
 //! Text and bitcode to a verified module for `amdgcn-amd-amdhsa`.
 
-mod identification;
-mod respell;
-
 use std::borrow::Cow;
 use std::ffi::CStr;
 use std::ptr;
@@ -17,6 +14,7 @@ use memchr::memmem;
 
 use super::instance::{self, Instance};
 use super::ir::{self, Opcode};
+use crate::irfile::{self, bitcode};
 use crate::target::address_space::PRIVATE;
 use crate::target::{BUILT_IN_RELEASE, COV_FLAG, OLD_COV_FLAG, Producer, Release, TRIPLE, Target};
 use crate::worker::Ir;
@@ -56,9 +54,9 @@ pub fn load<'c>(instance: &'c Instance, modules: &[Ir<'_>]) -> Result<Loaded<'c>
 
 fn load_one<'c>(instance: &'c Instance, bytes: &[u8]) -> Result<Loaded<'c>, String> {
     let mut notes = Vec::new();
-    let mut writer = identification::writer(bytes).map(|name| Producer::parse(&name));
+    let mut writer = bitcode::writer(bytes).map(|name| Producer::parse(&name));
     let layout = data_layout()?;
-    let module = match identification::is_bitcode(bytes) {
+    let module = match bitcode::starts(bytes) {
         true => parse(instance, bytes).map_err(|error| unreadable_bitcode(&error, writer.as_ref()))?,
         false => parse_text(instance, bytes, &layout, &mut notes)?,
     };
@@ -89,7 +87,7 @@ fn parse_text<'c>(
     layout: &TargetData,
     notes: &mut Vec<String>,
 ) -> Result<Module<'c>, String> {
-    let mut text = Cow::Borrowed(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text));
+    let mut text = Cow::Borrowed(irfile::without_mark(text));
     if text.trim_ascii().is_empty() {
         return Err("the file is empty".into());
     }
@@ -104,7 +102,7 @@ fn parse_text<'c>(
     }
     parse(instance, &text).or_else(|error| {
         let (respelled, changes) =
-            respell::respell(&text, ir::is_attribute).ok_or_else(|| unreadable_text(&error, &text))?;
+            irfile::respell(&text, ir::is_attribute).ok_or_else(|| unreadable_text(&error, &text))?;
         notes.push(format!(
             "text from an LLVM after {BUILT_IN_RELEASE} was respelled to be read: {}",
             changes.join(", ")

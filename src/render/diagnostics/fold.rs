@@ -5,9 +5,8 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use crate::lint::words::without_template_arguments;
 use crate::lint::{Finding, RULES};
-use crate::symbol::short_name;
+use crate::symbol::{short_name, without_template_arguments};
 
 /// Up to this many subjects whose names differ only in numbers are still shown one by one.
 const FEW_SUBJECTS: usize = 3;

@@ -8,10 +8,11 @@ use annotate_snippets::{AnnotationKind, Group, Origin, Renderer, Snippet};
 use super::excerpt::Sources;
 use super::fold::fold;
 use crate::analysis::Report;
-use crate::lint::words::{brief, list, quoted, without_template_arguments};
 use crate::lint::{Finding, Level};
+use crate::phrase::{abridged, count, list};
 use crate::render::context::{write_assumptions, write_notes};
-use crate::render::terminal::{BAD, CAUTION, GOOD, count, inert, paint, width};
+use crate::render::terminal::{BAD, CAUTION, GOOD, inert, paint, width};
+use crate::symbol::{brief, quoted, without_template_arguments};
 
 const GROUPS_PER_LINT: usize = 10;
 const WIDEST_NOTE: usize = 98;
@@ -149,20 +150,13 @@ fn wrap(note: &str) -> String {
 
 /// On one line, or with a line for each call where their places are known.
 fn call_path(finding: &Finding) -> String {
-    let length = finding.path.len();
     let has_sites = finding.call_sites.iter().any(Option::is_some);
     let entry = |index: usize| {
         let site =
             finding.call_sites.get(index).and_then(Option::as_ref).map(|site| format!(", called at {site}"));
         inert(&format!("{}{}", brief(&finding.path[index]), site.unwrap_or_default())).into_owned()
     };
-    let entries: Vec<String> = match length.checked_sub(2 * PATH_ENDS).filter(|&skipped| skipped > 1) {
-        Some(skipped) => ((0..PATH_ENDS).map(entry))
-            .chain([format!("({skipped} more)")])
-            .chain((length - PATH_ENDS..length).map(entry))
-            .collect(),
-        None => (0..length).map(entry).collect(),
-    };
+    let entries = abridged((0..finding.path.len()).map(entry).collect(), PATH_ENDS, 0);
     let is_long = entries.iter().map(String::len).sum::<usize>() > 90;
     entries.join(if has_sites || is_long { "\n→ " } else { " → " })
 }

@@ -5,12 +5,11 @@ use std::path::{Component, Path, PathBuf};
 use super::{findings_summary, notes};
 use crate::analysis::Report;
 use crate::gate::{Change, Kind, Metric, Verdict};
-use crate::lint::words::brief;
 use crate::lint::{self, Finding, Level};
 use crate::problem::Problem;
 use crate::program::Location;
 use crate::render::gate::{advice, cause_line, rename_lines, summary};
-use crate::symbol::demangle;
+use crate::symbol::{brief, demangle};
 use crate::target::Target;
 
 pub struct Annotations<'a> {

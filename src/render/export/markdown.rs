@@ -8,10 +8,11 @@ use crate::analysis::{Kernel, Report, Unit};
 use crate::gate::{Kind, Verdict};
 use crate::lint::Finding;
 use crate::need::Bound;
+use crate::phrase::count;
 use crate::problem::Problem;
 use crate::render::context::assumptions;
 use crate::render::gate::{Folded, advice, cause_line, folded, rename_lines, summary};
-use crate::render::terminal::{count, inert, shorten};
+use crate::render::terminal::{inert, shorten};
 use crate::symbol::demangle;
 
 // GitHub refuses a comment of more than 65,536 characters. These keep every document below that.

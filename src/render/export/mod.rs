@@ -13,10 +13,10 @@ use std::io::{self, Write};
 use annotation::Annotations;
 
 use super::Format;
-use super::terminal::count;
 use crate::analysis::{Kernel, Options, Report, Unit};
 use crate::gate::Verdict;
 use crate::lint::{Finding, Level};
+use crate::phrase::count;
 
 /// `report` as CSV, Markdown or HTML, and `why` as HTML.
 pub fn report(format: Format, report: &Report, options: &Options, out: &mut dyn Write) -> io::Result<()> {

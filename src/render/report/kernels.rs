@@ -5,8 +5,9 @@ use std::io::{self, Write};
 
 use crate::analysis::{Kernel, Options, Report, Unit};
 use crate::need::Bound;
+use crate::phrase::count;
 use crate::program::Figures;
-use crate::render::terminal::{BAD, CAUTION, Column, FAINT, TOP_ROWS, count, paint, write_narrowing_table};
+use crate::render::terminal::{BAD, CAUTION, Column, FAINT, TOP_ROWS, paint, write_narrowing_table};
 use crate::symbol::short_name;
 
 type Row<'a> = (&'a Unit, &'a Kernel);

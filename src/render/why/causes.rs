@@ -3,10 +3,12 @@
 use std::io::{self, Write};
 
 use crate::analysis::Kernel;
-use crate::lint::words::{brief, dynamic_allocation, levels_fit, quoted, targets, trip, undecided};
+use crate::explain::words::{dynamic_allocation, levels_fit, targets, trip, undecided};
 use crate::need::{CallPath, Cause, CauseKind, Causes, Stacks};
+use crate::phrase::abridged;
 use crate::program::{FunctionId, Program};
 use crate::render::terminal::{CAUTION, FAINT, inert, paint};
+use crate::symbol::{brief, quoted};
 
 pub const CALLS_NOT_READ: &str = "scratchlint cannot tell why: the kernel's calls were not read";
 const CAUSES_PER_KIND: usize = 8;
@@ -97,14 +99,5 @@ pub fn write(
 }
 
 fn arrows(program: &Program, path: &CallPath) -> String {
-    let names = |hops: &[crate::need::Hop]| {
-        hops.iter().map(|hop| brief(&program[hop.function].name)).collect::<Vec<_>>()
-    };
-    let length = path.hops.len();
-    if length <= 2 * PATH_ENDS + 1 && path.omitted == 0 {
-        return names(&path.hops).join(" → ");
-    }
-    let (first, last) = (PATH_ENDS.min(length - 1), if path.omitted > 0 { 1 } else { PATH_ENDS });
-    let skipped = vec![format!("({} more)", length + path.omitted - first - last)];
-    [names(&path.hops[..first]), skipped, names(&path.hops[length - last..])].concat().join(" → ")
+    abridged(path.symbols(program).into_iter().map(brief).collect(), PATH_ENDS, path.omitted).join(" → ")
 }

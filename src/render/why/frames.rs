@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use crate::lint::words::brief;
 use crate::need::{DeepestPath, Stacks, Step};
+use crate::phrase::count;
 use crate::program::{FrameSize, Function, Location, Placement, StackObject};
-use crate::render::terminal::{FAINT, STRONG, count, inert, paint};
+use crate::render::terminal::{FAINT, STRONG, inert, paint};
+use crate::symbol::brief;
 
 const BAR_COLUMNS: u64 = 16;
 const OBJECTS_SHOWN: usize = 4;

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use crate::analysis::{Kernel, Options, Report, Unit};
+use crate::explain::guess::guesses;
+use crate::explain::lds;
 use crate::launch::Limiter;
-use crate::lint::guess::guesses;
-use crate::lint::lds;
 use crate::need::{Cause, CauseKind, Resolution, Stacks, Step};
 use crate::program::{FrameParts, FrameSize, FunctionId, Placement, Program};
 use crate::render::context::UnitJson;

@@ -6,13 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::image::{Address, Image};
 use crate::codeobject::CodeObject;
+use crate::codeobject::descriptor::{ENTRY_AT, PRIVATE_SEGMENT_BUFFER, PROPERTIES_AT};
+use crate::fields::Fields;
 use crate::program::Figures;
-
-// Both kinds of descriptor keep these at the same offsets.
-const ENTRY_OFFSET: usize = 16;
-const PROPERTIES_OFFSET: usize = 56;
-/// The property that asks for a buffer descriptor for scratch. Flat scratch needs none.
-const PRIVATE_SEGMENT_BUFFER: u32 = 1;
 
 pub struct Kernel {
     pub name: String,
@@ -52,12 +48,12 @@ pub fn find(image: &Image<'_>, object: &CodeObject) -> Vec<Kernel> {
     let architected = object.target.hardware().architected_flat_scratch;
     let found = object.kernels.iter().filter_map(|kernel| {
         let descriptor = descriptors.get_mut(kernel.name.as_str())?.pop_front()?;
-        let word = |offset| Some(u32::from_le_bytes(*image.bytes(descriptor).get(offset..)?.first_chunk()?));
+        let word = |offset| Fields::at(image.bytes(descriptor), offset).u32();
         let flag = |suffix| Some((*image.numbers.get(format!("{}.{suffix}", kernel.name).as_str())?)? != 0);
-        let flat_scratch = architected || word(PROPERTIES_OFFSET)? & PRIVATE_SEGMENT_BUFFER == 0;
+        let flat_scratch = architected || word(PROPERTIES_AT)? & PRIVATE_SEGMENT_BUFFER == 0;
         Some(Kernel {
             name: kernel.name.clone(),
-            entry: descriptor.wrapping_add(word(ENTRY_OFFSET)?),
+            entry: descriptor.wrapping_add(word(ENTRY_AT)?),
             figures: kernel.figures.clone(),
             mode: Mode::new(kernel.figures.wave_size, flat_scratch),
             has_recursion: flag("has_recursion"),

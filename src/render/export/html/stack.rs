@@ -4,10 +4,10 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::analysis::Kernel;
-use crate::lint::words::brief;
 use crate::need::{Cause, Stacks};
 use crate::program::{CallId, FrameSize, FunctionId};
 use crate::render::terminal::inert;
+use crate::symbol::brief;
 
 const MOST_CAUSES: usize = 8;
 const MOST_STEPS: usize = 64;

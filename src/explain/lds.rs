@@ -1,9 +1,9 @@
 //! A kernel's LDS, variable by variable.
 
-use super::words::brief;
 use crate::analysis::{Kernel, Unit};
 use crate::backend::LdsShare;
 use crate::program::Location;
+use crate::symbol::brief;
 
 pub struct Part<'a> {
     pub name: String,

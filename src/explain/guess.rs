@@ -2,10 +2,10 @@
 
 use std::iter::successors;
 
-use super::words::quoted;
 use crate::analysis::Unit;
 use crate::need::{CallPath, CauseKind, Hop, Stacks};
 use crate::program::{CallId, Figures, FunctionId, Location, Program};
+use crate::symbol::quoted;
 use crate::target::{alloca_guess, call_guess};
 
 pub struct Guess {

@@ -1,66 +1,16 @@
-//! Names, lists and sizes as findings and explanations word them.
+//! Sizes, cycles and calls as findings and explanations word them.
 
 use crate::launch::DeviceScratch;
 use crate::need::{Bound, Cause, Cycle, Needed, Resolution, Stacks};
+use crate::phrase::list;
 use crate::program::{CallId, Function, FunctionId, Placement, Program};
-use crate::symbol::short_name;
+use crate::symbol::{brief, quoted};
 
-const LONGEST_WHOLE_NAME: usize = 72;
-const USUAL_ITEM: usize = 28;
 const MOST_OF_A_TRIP: usize = 6;
-
-/// A symbol's readable name. Template arguments that would drown it are left out.
-pub fn brief(symbol: &str) -> String {
-    let name = short_name(symbol);
-    if name.len() <= LONGEST_WHOLE_NAME { name.into_owned() } else { without_template_arguments(&name) }
-}
-
-/// [`brief`], set off as code.
-pub fn quoted(symbol: &str) -> String {
-    format!("`{}`", brief(symbol))
-}
 
 /// The name as a key of `[facts]`: quoted, and a glob where it is abridged.
 pub fn fact_key(symbol: &str) -> String {
     format!("{:?}", brief(symbol).replace('…', "*"))
-}
-
-/// `a::b<int>::c<2>` becomes `a::b<…>::c<…>`.
-pub fn without_template_arguments(name: &str) -> String {
-    let mut kept = String::new();
-    let mut depth = 0usize;
-    for character in name.chars() {
-        match character {
-            '<' if depth > 0 => depth += 1,
-            '<' if !kept.ends_with("operator") && !kept.ends_with("operator<") => {
-                kept.push_str("<…>");
-                depth = 1;
-            }
-            '>' if depth > 0 => depth -= 1,
-            _ if depth == 0 => kept.push(character),
-            _ => {}
-        }
-    }
-    kept
-}
-
-/// `a`, `a and b`, `a, b and 3 more`. Where the items are long, fewer than `most` are shown.
-pub fn list(items: impl Iterator<Item = String>, total: usize, most: usize) -> String {
-    let (mut shown, mut length) = (Vec::new(), 0);
-    for item in items.take(if total > most + 1 { most } else { total }) {
-        length += item.len();
-        if length > most * USUAL_ITEM && total > 2 && !shown.is_empty() {
-            break;
-        }
-        shown.push(item);
-    }
-    if total > shown.len() {
-        shown.push(format!("{} more", total - shown.len()));
-    }
-    match shown.split_last() {
-        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
-        _ => shown.concat(),
-    }
 }
 
 /// `3016 bytes`, `about 3016 bytes`, `at least 3016 bytes`.
@@ -164,21 +114,5 @@ pub fn undecided(program: &Program, cause: &Cause) -> String {
             quoted(&program[cause.function()].name)
         ),
         None => "the machine code cannot tell why".into(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn template_arguments_go_and_operators_stay() {
-        assert_eq!(without_template_arguments("a::b<c<int>, 2>::operator<<"), "a::b<…>::operator<<");
-    }
-
-    #[test]
-    fn a_list_never_hides_just_one() {
-        let listed = |total| list((1..).map(|number: u32| number.to_string()), total, 2);
-        assert_eq!([listed(1), listed(3), listed(4)], ["1", "1, 2 and 3", "1, 2 and 2 more"]);
     }
 }
