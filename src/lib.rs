@@ -28,6 +28,7 @@
 // Data flows down this list: a module imports only from the groups above its own.
 mod fields;
 mod graph;
+mod group;
 mod phrase;
 mod problem;
 mod quantity;

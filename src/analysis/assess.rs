@@ -7,7 +7,7 @@ use crate::need::{Bound, Needed, Stacks};
 use crate::phrase::did_you_mean;
 use crate::program::{Figures, FunctionId};
 use crate::symbol::short_name;
-use crate::target::{Release, alloca_guess};
+use crate::target::alloca_guess;
 
 pub fn assess(unit: &mut Unit, options: &Options) {
     let (hardware, guesses) = (unit.target.hardware(), unit.compiler_guesses());
@@ -78,19 +78,6 @@ impl Report {
         if self.units.iter().any(|unit| unit.origin == Origin::Predicted) {
             self.notes.push("registers and spills are not known from IR; `--measure` checks them too".into());
         }
-    }
-}
-
-impl Unit {
-    /// The stack depths of its functions, if its calls are known.
-    pub fn stacks<'a>(&'a self, options: &'a Options) -> Option<Stacks<'a>> {
-        Some(Stacks::new(self.program.as_ref()?, &options.facts).for_kernels(self.kernels.len()))
-    }
-
-    /// Whether its compiler pads a kernel's size with a guess for what it cannot bound.
-    pub fn compiler_guesses(&self) -> bool {
-        let release = self.producer.as_ref().and_then(|producer| producer.release).map(Release::nearest);
-        self.code_object_version < 5 || release.is_some_and(|release| !release.guesses_end_with_cov5)
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{Detail, Kernel, Options, Origin, Unit, assess, recovered};
 use crate::codeobject::{self, CodeObject};
 use crate::need::Bound;
-use crate::target::{Release, Target, alloca_guess, call_guess};
+use crate::target::{Target, alloca_guess, call_guess};
 use crate::worker::Llvm;
 
 /// Reads a code object or assembly. The kernels are filtered and assessed.
@@ -74,15 +74,11 @@ pub(super) fn unit_of(
 fn point_out_guesses(unit: &mut Unit) {
     let (for_calls, for_allocas) = (call_guess(), alloca_guess());
     let version = unit.code_object_version;
-    let release = unit.producer.as_ref().and_then(|producer| producer.release);
-    let always_guesses = || release.is_some_and(|number| !Release::nearest(number).guesses_end_with_cov5);
+    let guesses = unit.compiler_guesses();
     for kernel in &mut unit.kernels {
         let (size, is_dynamic) = (kernel.reported.scratch_bytes, kernel.reported.dynamic_stack);
         // A version 5 object that does not record dynamic stack is from a release that still guessed.
-        if size < for_allocas
-            || is_dynamic == Some(false)
-            || (version >= 5 && is_dynamic.is_some() && !always_guesses())
-        {
+        if size < for_allocas || is_dynamic == Some(false) || (is_dynamic.is_some() && !guesses) {
             continue;
         }
         let function = unit.program.as_ref().zip(kernel.function).map(|(program, id)| &program[id]);

@@ -1,12 +1,17 @@
 //! The result of an analysis.
 
+use std::cmp::Reverse;
+
 use serde::Serialize;
 
+use super::Options;
 use crate::backend::Prediction;
-use crate::need::Needed;
+use crate::group::grouped;
+use crate::need::{Needed, Stacks};
 use crate::problem::Problem;
 use crate::program::{Figures, FunctionId, Program};
-use crate::target::{ModuleFacts, Producer, Target, Toolchain};
+use crate::symbol::short_name;
+use crate::target::{ModuleFacts, Producer, Release, Target, Toolchain};
 
 #[derive(Debug, Default)]
 pub struct Report {
@@ -22,6 +27,34 @@ impl Report {
     pub fn kernels(&self) -> impl Iterator<Item = (&Unit, &Kernel)> {
         self.units.iter().flat_map(|unit| unit.kernels.iter().map(move |kernel| (unit, kernel)))
     }
+
+    pub fn worst_first(&self) -> Vec<(&Unit, &Kernel)> {
+        let mut kernels: Vec<_> = self.kernels().collect();
+        kernels.sort_by_key(|(_, kernel)| Reverse(kernel.gravity()));
+        kernels
+    }
+
+    /// The notes on its units, each said once for all that share it.
+    pub fn notes_on_units(&self) -> impl Iterator<Item = String> {
+        folded(self.units.iter().map(|unit| (&unit.source, &unit.notes)))
+    }
+
+    /// The same for its kernels.
+    pub fn notes_on_kernels(&self) -> impl Iterator<Item = String> {
+        folded(self.kernels().map(|(_, kernel)| (&kernel.name, &kernel.notes)))
+    }
+
+    pub fn all_notes(&self) -> Vec<String> {
+        self.notes.iter().cloned().chain(self.notes_on_units()).chain(self.notes_on_kernels()).collect()
+    }
+}
+
+fn folded<'a>(subjects: impl Iterator<Item = (&'a String, &'a Vec<String>)>) -> impl Iterator<Item = String> {
+    let notes = subjects.flat_map(|(subject, notes)| notes.iter().map(move |note| (subject, note)));
+    grouped(notes, |&(_, note)| note).into_iter().map(|same| {
+        let others = if same.len() > 1 { format!(" and {} more", same.len() - 1) } else { String::new() };
+        format!("{}{others}: {}", short_name(same[0].0), same[0].1)
+    })
 }
 
 /// One IR module or one code object.
@@ -45,6 +78,25 @@ pub struct Unit {
     pub source_program: Option<Program>,
 }
 
+impl Unit {
+    /// The LLVM release that made it, or that it is predicted for.
+    pub fn release(&self) -> Option<u32> {
+        let modelled = self.toolchain.as_ref().map(|toolchain| toolchain.llvm.value);
+        modelled.or_else(|| self.producer.as_ref()?.release)
+    }
+
+    /// Whether its compiler pads a kernel's size with a guess for what it cannot bound.
+    pub fn compiler_guesses(&self) -> bool {
+        let always_guesses = |number| !Release::nearest(number).guesses_end_with_cov5;
+        self.code_object_version < 5 || self.release().is_some_and(always_guesses)
+    }
+
+    /// The stack depths of its functions, if its calls are known.
+    pub fn stacks<'a>(&'a self, options: &'a Options) -> Option<Stacks<'a>> {
+        Some(Stacks::new(self.program.as_ref()?, &options.facts).for_kernels(self.kernels.len()))
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Origin {
@@ -64,4 +116,24 @@ pub struct Kernel {
     /// Its place in the unit's `program`.
     pub function: Option<FunctionId>,
     pub notes: Vec<String>,
+}
+
+impl Kernel {
+    pub fn falls_short(&self) -> bool {
+        self.needed.bytes > self.granted_bytes
+    }
+
+    /// Larger for a kernel that deserves attention sooner. The default is one with no stack and no LDS.
+    pub fn gravity(&self) -> (bool, bool, u64, u64, u32, u64) {
+        let reported = &self.reported;
+        let (scratch, spills) = (reported.scratch_bytes, reported.vgpr_spills.unwrap_or(0));
+        (
+            self.falls_short(),
+            reported.has_dynamic_stack(),
+            scratch,
+            self.needed.bytes,
+            spills,
+            reported.lds_bytes,
+        )
+    }
 }

@@ -67,18 +67,11 @@ pub struct Finding {
 
 impl Analysis {
     pub(super) fn new(report: &Report, findings: Vec<lint::Finding>) -> Self {
-        let of_units = report
-            .units
-            .iter()
-            .flat_map(|unit| unit.notes.iter().map(|note| format!("{}: {note}", unit.source)));
-        let of_kernels = report
-            .kernels()
-            .flat_map(|(_, kernel)| kernel.notes.iter().map(|note| format!("{}: {note}", kernel.name)));
         Self {
             kernels: report.kernels().map(|(unit, kernel)| Kernel::new(unit, kernel)).collect(),
             findings: findings.into_iter().map(Finding::new).collect(),
             problems: report.problems.clone(),
-            notes: report.notes.iter().cloned().chain(of_units).chain(of_kernels).collect(),
+            notes: report.all_notes(),
         }
     }
 

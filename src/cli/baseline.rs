@@ -3,6 +3,8 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use same_file::is_same_file;
+
 use super::gate::MetricArgs;
 use super::output::{Failure, Status, Stdout, conclude, write_file};
 use super::shared::Shared;
@@ -33,7 +35,7 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     args.metrics.apply(&mut config.gate);
     let file = args.output.filter(|path| path != Path::new("-"));
     match &file {
-        Some(file) if args.paths.iter().any(|input| is_same_file(input, file)) => {
+        Some(file) if args.paths.iter().any(|input| is_same_file(input, file).unwrap_or(false)) => {
             return Err(
                 Problem::new(file.display(), "this is an input; the baseline would replace it").into()
             );
@@ -59,12 +61,9 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
         None => Some(Problem::new(file.display(), "not written, since it would be incomplete")),
     });
     if format == Format::Table {
-        render::gate::assumed(&report, out)?;
+        render::context::write_ir_assumptions(&report, out)?;
+        render::context::write_notes(&report, out)?;
     }
     render::gate::recorded(format, &snapshot, &file, &report.problems, out)?;
     conclude(false, &report.problems, out)
-}
-
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }

@@ -3,6 +3,8 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use same_file::is_same_file;
+
 use super::output::{Failure, Status, Stdout, conclude, write_file};
 use super::shared::Shared;
 use crate::analysis::{Detail, Options};
@@ -68,7 +70,7 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
 }
 
 fn rewrite(input: &Path, output: &Path, is_whole_program: bool, options: &Options) -> Result<Fixed, Problem> {
-    if input.canonicalize().is_ok_and(|input| output.canonicalize().is_ok_and(|output| input == output)) {
+    if is_same_file(input, output).unwrap_or(false) {
         return Err(Problem::new(
             output.display(),
             "this is the input, which `fix` never overwrites; name another file",

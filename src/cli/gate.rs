@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::output::{Failure, Status, Stdout, conclude, write_file};
+use super::output::{Failure, Status, Stdout, conclude, print_notes, write_file};
 use super::shared::Shared;
 use crate::analysis::{self, Detail, Options, Report};
 use crate::gate::{self, Case, Kind, Metric, Old, Settings, Snapshot, Verdict, baseline};
@@ -125,12 +125,7 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
         Format::Json => render::gate::json(&verdict, &report, out)?,
         _ => render::export::gate(format, &verdict, &report, &options, out)?,
     }
-    if format == Format::Csv {
-        // Rows have no place for what qualifies them all.
-        for note in verdict.notes.iter().cloned().chain(render::gate::rename_lines(&verdict)) {
-            render::gate::write_note(&note, &mut anstream::stderr())?;
-        }
-    }
+    print_notes(format, render::gate::words::remarks(&verdict));
     conclude(verdict.fails(), &verdict.problems, out)
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::output::{Failure, Status, Stdout, conclude};
+use super::output::{Failure, Status, Stdout, conclude, print_notes};
 use super::shared::Shared;
 use crate::analysis::{self, Detail};
 use crate::lint::{self, Level, RuleName, Setting};
@@ -64,5 +64,6 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
         _ => render::export::findings(format, &findings, &report, out)?,
     }
     let failing = if args.deny_warnings || config.lint.deny_warnings { Level::Warning } else { Level::Error };
+    print_notes(format, report.all_notes());
     conclude(findings.iter().any(|finding| finding.level >= failing), &report.problems, out)
 }

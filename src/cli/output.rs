@@ -8,6 +8,7 @@ use anstream::{AutoStream, ColorChoice};
 
 use crate::problem::Problem;
 use crate::render::Format;
+use crate::render::context::{first_notes, write_note};
 use crate::render::terminal::{BAD, inert, paint};
 use crate::temporary;
 
@@ -73,6 +74,13 @@ pub fn conclude(failed: bool, problems: &[Problem], out: &mut Stdout) -> Result<
         (true, true) => Status::Failed,
         (true, false) => Status::Clean,
     })
+}
+
+/// Rows and graphs have no place for what qualifies them all, so that goes to standard error.
+pub fn print_notes(format: Format, notes: Vec<String>) {
+    if matches!(format, Format::Csv | Format::Dot) {
+        let _ = first_notes(notes).iter().try_for_each(|note| write_note(note, &mut anstream::stderr()));
+    }
 }
 
 pub fn print_error(message: &dyn Display) {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::output::{Failure, Status, Stdout, conclude};
+use super::output::{Failure, Status, Stdout, conclude, print_notes};
 use super::shared::Shared;
 use crate::analysis::{self, Detail};
 use crate::render::{self, Format};
@@ -40,5 +40,6 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
         Format::Json => render::report::json(&report, &options, parts, out)?,
         _ => render::export::report(format, &report, &options, out)?,
     }
+    print_notes(format, report.all_notes());
     conclude(false, &report.problems, out)
 }

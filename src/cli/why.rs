@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::output::{Failure, Status, Stdout, conclude};
+use super::output::{Failure, Status, Stdout, conclude, print_notes};
 use super::shared::Shared;
 use crate::analysis::{self, Detail};
 use crate::render::{self, Format};
@@ -35,5 +35,6 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
         Format::Dot => render::dot::write(&report, &options, out)?,
         _ => render::export::report(format, &report, &options, out)?,
     }
+    print_notes(format, report.all_notes());
     conclude(false, &report.problems, out)
 }

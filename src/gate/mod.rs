@@ -15,6 +15,7 @@ mod pairing;
 mod remarks;
 mod settings;
 mod snapshot;
+mod tally;
 mod verdict;
 
 pub use change::{Cause, Change, Kind, Rename, Value};

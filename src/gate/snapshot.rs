@@ -57,12 +57,11 @@ pub(super) enum Stack {
 
 impl Build {
     fn of(unit: &Unit) -> Self {
-        let modelled = unit.toolchain.as_ref().map(|toolchain| toolchain.llvm.value);
         Self {
             target: unit.target.clone(),
             origin: unit.origin,
             cov: unit.code_object_version,
-            llvm: modelled.or_else(|| unit.producer.as_ref()?.release),
+            llvm: unit.release(),
         }
     }
 

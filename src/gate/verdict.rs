@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
-use super::judge::{Caveat, Difference, Judge, value};
-use super::pairing::{Added, Pair, Pairing, Sides, pair_kernels, pair_targets};
+use super::judge::{Caveat, Judge};
+use super::pairing::{Sides, pair_kernels, pair_targets};
 use super::snapshot::Record;
-use super::{Change, Kind, Metric, Rename, Settings, Snapshot, Value, cause, remarks};
+use super::tally::Tally;
+use super::{Change, Kind, Metric, Rename, Settings, Snapshot, cause, remarks};
 use crate::analysis::{Budget, Limits, Options, Report};
-use crate::need::{Bound, Needed};
 use crate::problem::Problem;
 use crate::target::Target;
 
@@ -58,6 +58,11 @@ impl Verdict {
         change.budget.is_some() || (refused && self.updated.is_none())
     }
 
+    /// Whether the comparison is complete, and nothing in it fails.
+    pub fn passes(&self) -> bool {
+        self.problems.is_empty() && !self.fails()
+    }
+
     pub fn fails(&self) -> bool {
         self.changes.iter().any(|change| self.fails_on(change))
     }
@@ -95,7 +100,9 @@ pub fn verdict(case: &Case<'_>) -> Verdict {
         tally.caveats.iter().map(|(&caveat, &count)| remarks::on_caveat(caveat, count, case.settings)),
     );
     notes.extend(tally.ambiguous.iter().map(|name| remarks::on_ambiguity(name)));
-    notes.extend(idle_budgets(case).chain(case.report.notes.iter().cloned()));
+    notes.extend(
+        idle_budgets(case).chain(case.report.notes.iter().cloned()).chain(case.report.notes_on_units()),
+    );
     if tally.compared == 0 && problems.is_empty() {
         notes.push("the two sides have no kernel in common, so only new kernels were checked".into());
     }
@@ -174,145 +181,4 @@ fn unchecked(case: &Case<'_>, gated: &BTreeSet<Metric>, caveats: &BTreeMap<Cavea
         }
     }
     causes.into_iter().map(|cause| Problem::new(case.old_name, cause)).collect()
-}
-
-/// Whether known frames make up all of a large size, which therefore holds no guess.
-fn is_accounted_for(record: &Record, report: &Report) -> bool {
-    let exact = Needed { bytes: record.values.scratch, bound: Bound::Exact };
-    !record.is_dynamic() && record.within(report).is_some_and(|(_, kernel)| kernel.needed == exact)
-}
-
-/// What has been found so far.
-#[derive(Default)]
-struct Tally {
-    changes: Vec<Change>,
-    renames: BTreeSet<Rename>,
-    caveats: BTreeMap<Caveat, usize>,
-    ambiguous: BTreeSet<String>,
-    compared: usize,
-}
-
-impl Tally {
-    fn of(pairing: Pairing<'_>, judge: &Judge<'_>, case: &Case<'_>) -> Self {
-        let ambiguous = pairing.ambiguous.into_iter().collect();
-        let mut tally = Self { compared: pairing.pairs.len(), ambiguous, ..Self::default() };
-        for pair in &pairing.pairs {
-            tally.add_pair(pair, judge, case);
-        }
-        for added in &pairing.added {
-            tally.check_budget(None, added.new, case);
-            // A kernel may only seem to arrive or leave, if part of the other side was unreadable.
-            if case.old_problems.is_empty() {
-                tally.add_arrival(added, judge, case);
-            }
-        }
-        for old in pairing.removed.into_iter().filter(|_| case.report.problems.is_empty()) {
-            let (kind, metric) = (Kind::Removed, Metric::Scratch);
-            let message = "is gone".into();
-            tally.add(
-                Difference { kind, metric, old: value(old, metric), new: Value::Absent, message },
-                old,
-                case,
-            );
-        }
-        tally
-    }
-
-    fn merged(mut self, other: Self) -> Self {
-        self.changes.extend(other.changes);
-        self.renames.extend(other.renames);
-        self.ambiguous.extend(other.ambiguous);
-        for (caveat, count) in other.caveats {
-            *self.caveats.entry(caveat).or_default() += count;
-        }
-        Self { compared: self.compared + other.compared, ..self }
-    }
-
-    fn add(&mut self, difference: Difference, record: &Record, case: &Case<'_>) -> &mut Change {
-        let Difference { kind, metric, old, new, message } = difference;
-        let found = record.within(case.report).filter(|_| kind != Kind::Removed);
-        let position = self.changes.len();
-        self.changes.push(Change {
-            kind,
-            name: record.name.clone(),
-            target: record.build.target.clone(),
-            metric,
-            old,
-            new,
-            message,
-            budget: None,
-            source: found.map(|(unit, _)| unit.source.clone()),
-            location: found
-                .and_then(|(unit, kernel)| unit.program.as_ref()?[kernel.function?].location.clone()),
-            cause: None,
-            place: found.and(record.place),
-        });
-        &mut self.changes[position]
-    }
-
-    fn add_pair(&mut self, &Pair { old, new, reason }: &Pair<'_>, judge: &Judge<'_>, case: &Case<'_>) {
-        let mut caveats = Vec::new();
-        for difference in judge.compare(old, new, &mut caveats) {
-            self.add(difference, new, case);
-        }
-        for caveat in caveats {
-            *self.caveats.entry(caveat).or_default() += 1;
-        }
-        self.check_budget(Some(old), new, case);
-        if old.name != new.name {
-            let target = new.build.target.clone();
-            self.renames.insert(Rename {
-                name: new.name.clone(),
-                old_name: old.name.clone(),
-                target,
-                reason,
-            });
-        }
-    }
-
-    fn add_arrival(&mut self, &Added { new, namesake }: &Added<'_>, judge: &Judge<'_>, case: &Case<'_>) {
-        let (kind, metric) = (Kind::Added, Metric::Scratch);
-        let message = match new.values.scratch {
-            0 => "is new".into(),
-            bytes => format!("is new, with {bytes} bytes of scratch"),
-        };
-        self.add(
-            Difference { kind, metric, old: Value::Absent, new: value(new, metric), message },
-            new,
-            case,
-        );
-        if let Some(regression) = judge.arrival(new).filter(|_| !is_accounted_for(new, case.report)) {
-            self.add(regression, new, case);
-        }
-        let against_namesake = namesake.into_iter().flat_map(|old| judge.compare(old, new, &mut Vec::new()));
-        for mut worse in
-            against_namesake.filter(|found| found.kind == Kind::Regression && found.metric == metric)
-        {
-            worse.message += ", against the largest of the old kernels of this name";
-            self.add(worse, new, case);
-        }
-    }
-
-    fn check_budget(&mut self, old: Option<&Record>, new: &Record, case: &Case<'_>) {
-        let Some((unit, kernel)) = new.within(case.report) else { return };
-        let (scratch, lds) = (kernel.reported.scratch_bytes, kernel.reported.lds_bytes);
-        if case.budgets.is_empty() || (scratch, lds) == (0, 0) {
-            return;
-        }
-        let limits = Limits::of(case.budgets, &kernel.name, &unit.target);
-        for (metric, bytes, limit) in
-            [(Metric::Scratch, scratch, limits.scratch_bytes), (Metric::Lds, lds, limits.lds_bytes)]
-        {
-            if let Some(limit) = limit.filter(|&limit| bytes > limit) {
-                let difference = Difference {
-                    kind: Kind::Regression,
-                    metric,
-                    old: old.map_or(Value::Absent, |old| value(old, metric)),
-                    new: Value::Amount(bytes),
-                    message: format!("{metric} of {bytes} bytes is over the budget of {limit}"),
-                };
-                self.add(difference, new, case).budget = Some(limit);
-            }
-        }
-    }
 }

@@ -9,7 +9,9 @@ use serde_json::Value;
 use super::context::{self, UnitJson};
 use super::json::{KernelJson, write_document};
 use super::report::{dynamic_text, scratch_text};
-use super::terminal::{BAD, CAUTION, Column, FAINT, GOOD, STRONG, TOP_ROWS, inert, paint, wrap, write_table};
+use super::terminal::{
+    BAD, CAUTION, Column, FAINT, GOOD, STRONG, TOP_ROWS, inert, paint, wrap, write_rest, write_table,
+};
 use crate::compare::{Breakdown, Difference, Pair, Side, Sides};
 use crate::phrase::count;
 use crate::problem::Problem;
@@ -71,13 +73,7 @@ pub fn table(
         let same = pairs.iter().filter(|pair| is_same(pair)).count();
         let shown = if all_rows { pairs.len() } else { TOP_ROWS.clamp(pairs.len() - same, pairs.len()) };
         write_rows(&sorted[..shown], out)?;
-        if shown < pairs.len() {
-            writeln!(
-                out,
-                "{}",
-                paint(FAINT, format!("... and {} more that match; --all shows them", pairs.len() - shown))
-            )?;
-        }
+        write_rest(pairs.len() - shown, "more that match", out)?;
         sorted
             .iter()
             .filter(|pair| !pair.differences.is_empty())

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::terminal::{CAUTION, STRONG, inert, paint, wrap};
 use crate::analysis::{Origin, Report, Unit};
+use crate::group::grouped;
 use crate::phrase::count;
-use crate::symbol::short_name;
 use crate::target::{Basis, Target, Toolchain};
 
 /// Longer lists of assumptions or of notes are cut short in a table. JSON has them all.
@@ -41,7 +41,7 @@ impl<'a> UnitJson<'a> {
     }
 }
 
-/// `predicted for gfx90a, LLVM 22 (default), code object v6 (default), -O2 (default)`
+/// `predicted for gfx90a (from the module); LLVM 22, code object v6, -O2 (by default)`
 pub fn assumptions(unit: &Unit) -> String {
     let Some(toolchain) = &unit.toolchain else {
         return format!("compiled for {}, code object v{}", unit.target, unit.code_object_version);
@@ -71,59 +71,38 @@ pub fn assumptions(unit: &Unit) -> String {
     format!("{verb} for {}", origins.iter().filter_map(group).collect::<Vec<_>>().join("; "))
 }
 
-/// Each distinct text in order of first appearance, with the first thing that it is about and how many.
-fn distinct<'a>(items: impl Iterator<Item = (String, &'a str)>) -> Vec<(String, &'a str, usize)> {
-    let (mut found, mut positions) = (Vec::<(String, &str, usize)>::new(), rustc_hash::FxHashMap::default());
-    for (text, subject) in items {
-        let position = *positions.entry(text.clone()).or_insert(found.len());
-        match found.get_mut(position) {
-            Some((_, _, number)) => *number += 1,
-            None => found.push((text, subject, 1)),
-        }
-    }
-    found
-}
-
-fn write_lines(lines: Vec<String>, out: &mut dyn Write) -> io::Result<()> {
-    lines.iter().take(MOST_LINES).try_for_each(|line| writeln!(out, "{line}"))?;
-    match lines.len().saturating_sub(MOST_LINES) {
-        0 => Ok(()),
-        more => writeln!(out, "... and {more} more; --format json has them all"),
-    }
+/// A list that is short enough to be read.
+pub fn first_notes(mut lines: Vec<String>) -> Vec<String> {
+    let more = lines.len().saturating_sub(MOST_LINES);
+    lines.truncate(MOST_LINES);
+    lines.extend((more > 0).then(|| format!("... and {more} more; --format json has them all")));
+    lines
 }
 
 pub fn write_assumptions<'a>(
     units: impl IntoIterator<Item = &'a Unit>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let line = |(text, source, number): (String, &str, usize)| {
-        let subject = if number == 1 { inert(source).into_owned() } else { count(number, "input") };
+    let groups = grouped(units.into_iter().map(|unit| (assumptions(unit), unit)), |(text, _)| text.clone());
+    let line = |same: &Vec<(String, &Unit)>| {
+        let (text, first) = &same[0];
+        let subject =
+            if same.len() == 1 { inert(&first.source).into_owned() } else { count(same.len(), "input") };
         wrap(&format!("{}: {text}", paint(STRONG, subject)))
     };
-    let groups = distinct(units.into_iter().map(|unit| (assumptions(unit), unit.source.as_str())));
-    write_lines(groups.into_iter().map(line).collect(), out)?;
-    writeln!(out)
+    first_notes(groups.iter().map(line).collect()).iter().try_for_each(|line| writeln!(out, "{line}"))?;
+    if groups.is_empty() { Ok(()) } else { writeln!(out) }
+}
+
+/// The same for the IR among the inputs. Compiled code needs no assumptions.
+pub fn write_ir_assumptions(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    write_assumptions(report.units.iter().filter(|unit| unit.toolchain.is_some()), out)
 }
 
 pub fn write_notes(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let of_units = report
-        .units
-        .iter()
-        .flat_map(|unit| unit.notes.iter().map(|note| (note.clone(), unit.source.as_str())));
-    let of_kernels = report
-        .kernels()
-        .flat_map(|(_, kernel)| kernel.notes.iter().map(|note| (note.clone(), kernel.name.as_str())));
-    let about = |(note, subject, number): (String, &str, usize)| match number {
-        1 => format!("{}: {note}", short_name(subject)),
-        _ => format!("{} and {} more: {note}", short_name(subject), number - 1),
-    };
-    let notes = report
-        .notes
-        .iter()
-        .cloned()
-        .chain(distinct(of_units).into_iter().chain(distinct(of_kernels)).map(about));
-    write_lines(
-        notes.map(|note| wrap(&format!("{} {}", paint(CAUTION, "note:"), inert(&note)))).collect(),
-        out,
-    )
+    first_notes(report.all_notes()).iter().try_for_each(|note| write_note(note, out))
+}
+
+pub fn write_note(note: &str, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{}", wrap(&format!("{} {}", paint(CAUTION, "note:"), inert(note))))
 }

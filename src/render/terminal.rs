@@ -36,6 +36,14 @@ pub fn inert(text: &str) -> Cow<'_, str> {
     text.chars().map(|c| if acts(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
+/// The line under a list that `--all` would lengthen by `hidden` entries.
+pub fn write_rest(hidden: usize, what: &str, out: &mut dyn Write) -> io::Result<()> {
+    if hidden == 0 {
+        return Ok(());
+    }
+    writeln!(out, "{}", paint(FAINT, format!("... and {hidden} {what}; --all shows them")))
+}
+
 /// The columns available: `COLUMNS`, else the terminal's. A pipe has no limit.
 pub fn width() -> Option<usize> {
     let stated = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());

@@ -10,12 +10,8 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let stacks = context.stacks.as_ref().filter(|_| unit.toolchain.is_some());
     let casts =
         stacks.map(|stacks| stacks.search(Trust::Direct, |id| stacks.program[id].body.casts_private_to_flat));
-    let compiler = unit
-        .toolchain
-        .as_ref()
-        .map(|toolchain| toolchain.llvm.value)
-        .or(unit.producer.as_ref().and_then(|producer| producer.release));
-    let remedy = match compiler.map(|number| Release::nearest(number).flat_scratch_init) {
+
+    let remedy = match unit.release().map(|number| Release::nearest(number).flat_scratch_init) {
         Some(FlatScratchRule::UnlessDenied) => {
             "run `opt -passes=amdgpu-attributor` before `llc`, as `opt -O2` does, to infer \
              \"amdgpu-no-flat-scratch-init\""

@@ -1,10 +1,8 @@
 //! Gathers the findings that one change would mend.
 
 use std::cmp::Reverse;
-use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
-
+use crate::group::grouped;
 use crate::lint::{Finding, RULES};
 use crate::symbol::{short_name, without_template_arguments};
 
@@ -27,24 +25,13 @@ pub fn fold<'a>(findings: impl Iterator<Item = &'a Finding>, keep_apart: bool) -
         };
         let merge =
             |alike: Vec<Vec<_>>| if alike.len() > FEW_SUBJECTS { vec![alike.concat()] } else { alike };
-        gather(gather(findings, key), numberless).into_iter().flat_map(merge).collect()
+        grouped(grouped(findings, key), numberless).into_iter().flat_map(merge).collect()
     };
     groups.iter_mut().for_each(|group| group.sort_by_key(|finding| Reverse(finding.weight)));
     groups.sort_by_key(|group| {
         let rule = RULES.iter().position(|rule| rule.name == group[0].rule);
         (Reverse(group[0].level), rule, Reverse(group[0].weight))
     });
-    groups
-}
-
-/// In order of first appearance.
-fn gather<T, K: Eq + Hash>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
-    let (mut groups, mut positions) = (Vec::new(), FxHashMap::default());
-    for item in items {
-        let position = *positions.entry(key(&item)).or_insert(groups.len());
-        groups.resize_with(groups.len().max(position + 1), Vec::new);
-        groups[position].push(item);
-    }
     groups
 }
 

@@ -76,14 +76,14 @@ pub fn json(findings: &[Finding], report: &Report, out: &mut dyn Write) -> io::R
         findings: Vec<FindingJson<'a>>,
         kernels_checked: usize,
         inputs: Vec<UnitJson<'a>>,
-        notes: &'a [String],
+        notes: Vec<String>,
     }
     let findings = findings.iter().map(FindingJson::new).collect();
     let body = Body {
         findings,
         kernels_checked: report.kernels().count(),
         inputs: report.units.iter().map(UnitJson::new).collect(),
-        notes: &report.notes,
+        notes: report.notes.iter().cloned().chain(report.notes_on_kernels()).collect(),
     };
     write_document(body, &report.problems, out)
 }

@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Origin, Renderer, Snippet};
+use textwrap::core::Word;
+use textwrap::wrap_algorithms::wrap_first_fit;
 
 use super::excerpt::Sources;
 use super::fold::fold;
 use crate::analysis::Report;
 use crate::lint::{Finding, Level};
 use crate::phrase::{abridged, count, list};
-use crate::render::context::{write_assumptions, write_notes};
+use crate::render::context::{write_ir_assumptions, write_notes};
 use crate::render::terminal::{BAD, CAUTION, GOOD, inert, paint, width};
 use crate::symbol::{brief, quoted, without_template_arguments};
 
@@ -34,10 +36,7 @@ pub fn text(findings: &[Finding], report: &Report, show: Show, out: &mut dyn Wri
     let is_shown = |finding: &&Finding| finding.level > Level::Note || show >= Show::Notes;
     let renderer = Renderer::styled().term_width(width().unwrap_or(140));
     let mut sources = Sources::default();
-    let mut from_ir = report.units.iter().filter(|unit| unit.toolchain.is_some()).peekable();
-    if from_ir.peek().is_some() {
-        write_assumptions(from_ir, out)?;
-    }
+    write_ir_assumptions(report, out)?;
     let (mut printed, mut held_back) = (BTreeMap::new(), BTreeMap::new());
     for group in fold(findings.iter().filter(is_shown), show == Show::All) {
         let so_far: &mut usize = printed.entry((group[0].rule, group[0].level)).or_default();
@@ -136,16 +135,10 @@ fn wrap(note: &str) -> String {
         in_code ^= character == '`';
         character == ' ' && !in_code
     });
-    let mut lines: Vec<String> = Vec::new();
-    for word in words {
-        match lines.last_mut() {
-            Some(line) if line.chars().count() + 1 + word.chars().count() <= room => {
-                *line += &format!(" {word}")
-            }
-            _ => lines.push(word.to_owned()),
-        }
-    }
-    lines.join("\n")
+    let spaced: Vec<String> = words.map(|word| format!("{word} ")).collect();
+    let words: Vec<Word<'_>> = spaced.iter().map(|word| Word::from(word)).collect();
+    let line = |words: &[Word<'_>]| Vec::from_iter(words.iter().map(|word| word.word)).join(" ");
+    Vec::from_iter(wrap_first_fit(&words, &[room as f64]).into_iter().map(line)).join("\n")
 }
 
 /// On one line, or with a line for each call where their places are known.

@@ -1,14 +1,15 @@
 //! Findings and changes in the one shape that SARIF and GitHub annotations need.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use super::{findings_summary, notes};
+use super::findings_summary;
 use crate::analysis::Report;
 use crate::gate::{Change, Kind, Metric, Verdict};
 use crate::lint::{self, Finding, Level};
 use crate::problem::Problem;
 use crate::program::Location;
-use crate::render::gate::{advice, cause_line, rename_lines, summary};
+use crate::render::context::first_notes;
+use crate::render::gate::words::{advice, cause_line, remarks, summary};
 use crate::symbol::{brief, demangle};
 use crate::target::Target;
 
@@ -46,7 +47,7 @@ impl<'a> Annotations<'a> {
         Self {
             command: "lint",
             list: findings.iter().map(Annotation::of_finding).collect(),
-            notes: notes(report).into_iter().map(str::to_owned).collect(),
+            notes: first_notes(report.all_notes()),
             problems: &report.problems,
             summary: findings_summary(findings, report),
         }
@@ -59,13 +60,7 @@ impl<'a> Annotations<'a> {
         Self {
             command: "gate",
             list: changes.map(|change| Annotation::of_change(change, verdict)).collect(),
-            notes: verdict
-                .notes
-                .iter()
-                .cloned()
-                .chain(rename_lines(verdict))
-                .chain(advice(verdict))
-                .collect(),
+            notes: remarks(verdict).into_iter().chain(advice(verdict)).collect(),
             problems: &verdict.problems,
             summary: format!("{outcome}: {counts}."),
         }
@@ -123,7 +118,8 @@ impl<'a> Annotation<'a> {
             }
             None => file_within(self.source?).into(),
         };
-        let path = without_dots(&path);
+        // Build systems name sources as `build/../src/k.hip`, which no code host resolves.
+        let path = path_clean::clean(path);
         let within =
             std::env::current_dir().ok().and_then(|folder| Some(path.strip_prefix(folder).ok()?.into()));
         Some(within.unwrap_or(path))
@@ -150,17 +146,4 @@ fn file_within(source: &str) -> &str {
         .find(|prefix| Path::new(prefix).is_file())
         .filter(|_| !Path::new(source).is_file())
         .unwrap_or(source)
-}
-
-/// Build systems name sources as `build/../src/k.hip`, which no code host resolves.
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if plain.file_name().is_some() => drop(plain.pop()),
-            other => plain.push(other),
-        }
-    }
-    plain
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::analysis::{Kernel, Report, Unit};
 use crate::gate::Verdict;
 use crate::lint::Finding;
-use crate::render::gate::cause_line;
+use crate::render::gate::words::cause_line;
 use crate::render::terminal::inert;
 use crate::symbol::{Demangled, demangle};
 

@@ -2,9 +2,8 @@
 
 use std::io::{self, Write};
 
-use rustc_hash::FxHashMap;
-
-use super::annotation::{Annotation, Annotations};
+use super::annotation::Annotations;
+use crate::group::grouped;
 use crate::lint::Level;
 use crate::render::terminal::inert;
 
@@ -13,7 +12,10 @@ pub fn write(annotations: &Annotations<'_>, out: &mut dyn Write) -> io::Result<(
     for problem in annotations.problems {
         writeln!(out, "::error title=scratchlint::{}", data(&problem.to_string()))?;
     }
-    for (annotation, targets) in folded(&annotations.list) {
+    for same in grouped(&annotations.list, |&one| (&one.rule.id, one.name, &one.lines, one.location)) {
+        let annotation = same[0];
+        let targets = grouped(&same, |one| one.target).into_iter().map(|ones| ones[0].target.to_string());
+        let targets: Vec<String> = targets.collect();
         let command = match annotation.level {
             Level::Error => "error",
             Level::Warning => "warning",
@@ -36,24 +38,6 @@ pub fn write(annotations: &Annotations<'_>, out: &mut dyn Write) -> io::Result<(
         writeln!(out, "::notice title=scratchlint::{}", lines.join("%0A"))?;
     }
     writeln!(out, "{}", annotations.summary)
-}
-
-/// Each annotation once, with all the targets that it is the same for.
-fn folded<'a>(list: &'a [Annotation<'a>]) -> Vec<(&'a Annotation<'a>, Vec<String>)> {
-    let mut all: Vec<(&Annotation<'_>, Vec<String>)> = Vec::new();
-    let mut positions = FxHashMap::default();
-    for annotation in list {
-        let key = (&annotation.rule.id, annotation.name, &annotation.lines, annotation.location);
-        let position = *positions.entry(key).or_insert_with(|| {
-            all.push((annotation, Vec::new()));
-            all.len() - 1
-        });
-        let (targets, target) = (&mut all[position].1, annotation.target.to_string());
-        if !targets.contains(&target) {
-            targets.push(target);
-        }
-    }
-    all
 }
 
 /// Text with no line break, after which another command could begin.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use super::{findings_summary, notes, worst_first};
+use super::findings_summary;
 use crate::analysis::{Kernel, Report, Unit};
 use crate::gate::{Kind, Verdict};
 use crate::lint::Finding;
@@ -11,7 +11,7 @@ use crate::need::Bound;
 use crate::phrase::count;
 use crate::problem::Problem;
 use crate::render::context::assumptions;
-use crate::render::gate::{Folded, advice, cause_line, folded, rename_lines, summary};
+use crate::render::gate::words::{Folded, advice, cause_line, folded, remarks, summary};
 use crate::render::terminal::{inert, shorten};
 use crate::symbol::demangle;
 
@@ -22,7 +22,7 @@ const NAME_COLUMNS: usize = 120;
 const SENTENCE_COLUMNS: usize = 600;
 
 pub fn kernels(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let kernels = worst_first(report);
+    let kernels = report.worst_first();
     let with = |has: fn(&Kernel) -> bool| kernels.iter().filter(|(_, kernel)| has(kernel)).count();
     writeln!(out, "### scratchlint report\n")?;
     writeln!(
@@ -37,8 +37,8 @@ pub fn kernels(report: &Report, out: &mut dyn Write) -> io::Result<()> {
                   |---|---|--:|---|--:|--:|--:|--:|--:|--:|\n";
     write_list(header, kernels.iter().map(|(unit, kernel)| kernel_row(unit, kernel)), MAIN_LIST_BYTES, out)?;
     let bases: BTreeSet<String> = report.units.iter().map(assumptions).collect();
-    let remarks: Vec<&str> = bases.iter().map(String::as_str).chain(notes(report)).collect();
-    write_list("", remarks.into_iter().map(bullet), OTHER_LIST_BYTES, out)
+    let remarks: Vec<String> = bases.into_iter().chain(report.all_notes()).collect();
+    write_list("", remarks.iter().map(|note| bullet(note)), OTHER_LIST_BYTES, out)
 }
 
 fn kernel_row(unit: &Unit, kernel: &Kernel) -> String {
@@ -87,7 +87,7 @@ pub fn findings(findings: &[Finding], report: &Report, out: &mut dyn Write) -> i
         MAIN_LIST_BYTES,
         out,
     )?;
-    write_list("", notes(report).into_iter().map(bullet), OTHER_LIST_BYTES, out)
+    write_list("", report.all_notes().iter().map(|note| bullet(note)), OTHER_LIST_BYTES, out)
 }
 
 pub fn verdict(verdict: &Verdict, out: &mut dyn Write) -> io::Result<()> {
@@ -103,8 +103,8 @@ pub fn verdict(verdict: &Verdict, out: &mut dyn Write) -> io::Result<()> {
         let header = format!("#### {title}\n\n| Kernel | Targets | Change |\n|---|---|---|\n");
         write_list(&header, folded(verdict, kind).iter().map(change_row), room, out)?;
     }
-    let remarks: Vec<String> = verdict.notes.iter().cloned().chain(rename_lines(verdict)).collect();
-    write_list("#### Notes\n\n", remarks.iter().map(|note| bullet(note)), OTHER_LIST_BYTES, out)?;
+
+    write_list("#### Notes\n\n", remarks(verdict).iter().map(|note| bullet(note)), OTHER_LIST_BYTES, out)?;
     advice(verdict).map_or(Ok(()), |advice| writeln!(out, "\n{}", prose(&advice)))
 }
 

@@ -7,13 +7,12 @@ mod html;
 mod markdown;
 mod sarif;
 
-use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use annotation::Annotations;
 
 use super::Format;
-use crate::analysis::{Kernel, Options, Report, Unit};
+use crate::analysis::{Options, Report};
 use crate::gate::Verdict;
 use crate::lint::{Finding, Level};
 use crate::phrase::count;
@@ -68,27 +67,4 @@ fn findings_summary(findings: &[Finding], report: &Report) -> String {
         .map(|level| count(findings.iter().filter(|finding| finding.level == level).count(), level.word()));
     let lead = if report.problems.is_empty() { "" } else { "Incomplete: " };
     format!("{lead}{} in {}.", counts.join(", "), count(report.kernels().count(), "kernel"))
-}
-
-/// The remarks on a report and its units, each once.
-fn notes(report: &Report) -> Vec<&str> {
-    let mut seen = BTreeSet::new();
-    let all = report.notes.iter().chain(report.units.iter().flat_map(|unit| &unit.notes));
-    all.map(String::as_str).filter(|note| seen.insert(*note)).collect()
-}
-
-/// Kernels short of stack first, then dynamic stacks, then by scratch, spills and LDS.
-fn worst_first(report: &Report) -> Vec<(&Unit, &Kernel)> {
-    let mut kernels: Vec<_> = report.kernels().collect();
-    kernels.sort_by_key(|(_, Kernel { reported, needed, granted_bytes, .. })| {
-        let is_dynamic = reported.has_dynamic_stack();
-        std::cmp::Reverse((
-            needed.bytes > *granted_bytes,
-            is_dynamic,
-            reported.scratch_bytes,
-            reported.vgpr_spills,
-            reported.lds_bytes,
-        ))
-    });
-    kernels
 }

@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::analysis::{Report, Unit};
 use crate::backend::{self, Reason};
 use crate::program::{Attributes, FrameParts, FrameSize, FunctionId, Program};
-use crate::render::terminal::{Column, FAINT, STRONG, TOP_ROWS, inert, paint, write_table};
+use crate::render::terminal::{Column, STRONG, TOP_ROWS, inert, paint, write_rest, write_table};
 use crate::symbol::{demangle, short_name};
 use crate::target::Target;
 
@@ -217,8 +217,5 @@ pub fn write(report: &Report, all_rows: bool, out: &mut dyn Write) -> io::Result
             writeln!(out, "{}", inert(&format!("{} has {flag}: {}", short_name(name), cause.text())))?;
         }
     }
-    if hidden > 0 {
-        writeln!(out, "{}", paint(FAINT, format!("... and {hidden} more functions; --all shows them")))?;
-    }
-    Ok(())
+    write_rest(hidden, "more functions", out)
 }

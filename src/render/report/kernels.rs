@@ -1,13 +1,14 @@
 //! The table of kernels, worst first, and its summary.
 
-use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use crate::analysis::{Kernel, Options, Report, Unit};
 use crate::need::Bound;
 use crate::phrase::count;
 use crate::program::Figures;
-use crate::render::terminal::{BAD, CAUTION, Column, FAINT, TOP_ROWS, paint, write_narrowing_table};
+use crate::render::terminal::{
+    BAD, CAUTION, Column, FAINT, TOP_ROWS, paint, write_narrowing_table, write_rest,
+};
 use crate::symbol::short_name;
 
 type Row<'a> = (&'a Unit, &'a Kernel);
@@ -15,10 +16,6 @@ type Cell<'a> = &'a dyn Fn(&Row<'_>) -> String;
 
 /// The columns up to LDS stay however narrow the terminal is.
 const ESSENTIAL_AFTER_NAME: usize = 5;
-
-fn falls_short(kernel: &Kernel) -> bool {
-    kernel.needed.bytes > kernel.granted_bytes
-}
 
 /// `208`, or `~208` for an estimate.
 pub fn scratch_text(figures: &Figures) -> String {
@@ -36,21 +33,11 @@ fn needed_text(kernel: &Kernel) -> String {
         Bound::AtLeast => ">=",
     };
     let text = format!("{mark}{}", kernel.needed.bytes);
-    if falls_short(kernel) { paint(BAD, text) } else { text }
+    if kernel.falls_short() { paint(BAD, text) } else { text }
 }
 
 pub fn write(report: &Report, options: &Options, all_rows: bool, out: &mut dyn Write) -> io::Result<()> {
-    let mut rows: Vec<Row<'_>> = report.kernels().collect();
-    rows.sort_by_key(|(_, kernel)| {
-        let figures = &kernel.reported;
-        Reverse((
-            falls_short(kernel),
-            figures.has_dynamic_stack(),
-            figures.scratch_bytes,
-            figures.vgpr_spills,
-            figures.lds_bytes,
-        ))
-    });
+    let rows = report.worst_first();
     let shown = &rows[..if all_rows { rows.len() } else { rows.len().min(TOP_ROWS) }];
 
     let varies = |differs: fn(&Unit, &Unit) -> bool| rows.iter().any(|(unit, _)| differs(unit, rows[0].0));
@@ -83,13 +70,7 @@ pub fn write(report: &Report, options: &Options, all_rows: bool, out: &mut dyn W
     let columns: Vec<(&str, Column)> = chosen().map(|&(title, kind, _, _)| (title, kind)).collect();
     let cells = shown.iter().map(|row| chosen().map(|(_, _, _, cell)| cell(row)).collect()).collect();
     write_narrowing_table(&columns, 1 + usize::from(has_targets) + ESSENTIAL_AFTER_NAME, cells, out)?;
-    if shown.len() < rows.len() {
-        writeln!(
-            out,
-            "{}",
-            paint(FAINT, format!("... and {} more; --all shows them", rows.len() - shown.len()))
-        )?;
-    }
+    write_rest(rows.len() - shown.len(), "more", out)?;
     writeln!(out, "\n{}", summary(&rows))?;
     writeln!(out, "{}", paint(FAINT, legend(shown, options)))
 }
@@ -99,7 +80,7 @@ fn summary(rows: &[Row<'_>]) -> String {
     let counts = [
         (number(&|kernel| kernel.reported.has_dynamic_stack()), "with a dynamic stack"),
         (number(&|kernel| kernel.reported.vgpr_spills.is_some_and(|spills| spills > 0)), "with VGPR spills"),
-        (number(&falls_short), "short of stack"),
+        (number(&Kernel::falls_short), "short of stack"),
     ];
     let mut parts = vec![format!("{} with scratch", number(&|kernel| kernel.reported.scratch_bytes > 0))];
     parts.extend(

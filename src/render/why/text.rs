@@ -27,24 +27,14 @@ fn most_notable(report: &Report, all: bool) -> Vec<(usize, &Kernel)> {
     let units = report.units.iter().enumerate();
     let mut kernels: Vec<_> =
         units.flat_map(|(index, unit)| unit.kernels.iter().map(move |kernel| (index, kernel))).collect();
-    kernels.sort_by_key(|(_, kernel)| Reverse(gravity(kernel)));
+    kernels.sort_by_key(|(_, kernel)| Reverse(kernel.gravity()));
     if !all && kernels.len() > KERNELS_SHOWN {
         // A library holds each kernel once for every target; its worst copy stands for the others.
         let mut names = FxHashSet::default();
         kernels.retain(|(_, kernel)| names.len() < KERNELS_SHOWN && names.insert(&kernel.name));
-        kernels.retain(|(_, kernel)| gravity(kernel) != Default::default());
+        kernels.retain(|(_, kernel)| kernel.gravity() != Default::default());
     }
     kernels
-}
-
-fn gravity(kernel: &Kernel) -> (bool, bool, u64, u64) {
-    let (reported, needed) = (&kernel.reported, kernel.needed.bytes);
-    (
-        needed > kernel.granted_bytes,
-        reported.has_dynamic_stack(),
-        reported.scratch_bytes.max(needed),
-        reported.lds_bytes,
-    )
 }
 
 pub fn text(report: &Report, options: &Options, all: bool, out: &mut dyn Write) -> io::Result<()> {

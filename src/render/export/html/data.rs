@@ -12,8 +12,7 @@ use crate::analysis::{Options, Report};
 use crate::gate::{Change, Verdict};
 use crate::need::Bound;
 use crate::render::context::assumptions;
-use crate::render::export::notes;
-use crate::render::gate::{advice, cause_line, rename_lines, summary};
+use crate::render::gate::words::{advice, cause_line, remarks, summary};
 use crate::render::terminal::inert;
 use crate::symbol::demangle;
 
@@ -115,18 +114,14 @@ impl<'a> Page<'a> {
             gate["changes"] = changes;
             gate
         });
-        let remarks = verdict
-            .into_iter()
-            .flat_map(|verdict| verdict.notes.iter().cloned().chain(rename_lines(verdict)));
+        let notes = verdict
+            .map_or_else(|| report.notes.iter().cloned().chain(report.notes_on_units()).collect(), remarks);
         let problems = verdict.map_or(&report.problems, |verdict| &verdict.problems);
         Self {
             version: env!("CARGO_PKG_VERSION"),
             runtime: options.launch.runtime().to_string(),
             errors: problems.iter().map(|problem| inert(&problem.to_string()).into_owned()).collect(),
-            notes: remarks
-                .chain(notes(report).into_iter().map(str::to_owned))
-                .map(|note| inert(&note).into_owned())
-                .collect(),
+            notes: notes.iter().map(|note| inert(note).into_owned()).collect(),
             names: names.into_table(),
             units,
             kernels,
