@@ -43,6 +43,14 @@ pub fn list(items: impl Iterator<Item = String>, total: usize, most: usize) -> S
     }
 }
 
+/// The first three names, and how many more there are.
+pub fn first_few(names: impl ExactSizeIterator<Item = impl ToString>, separator: &str) -> String {
+    const SHOWN: usize = 3;
+    let more = names.len().saturating_sub(SHOWN);
+    let shown = names.take(SHOWN).map(|name| name.to_string());
+    Vec::from_iter(shown.chain((more > 0).then(|| format!("{more} more")))).join(separator)
+}
+
 /// A long chain with only this many links at each end, and the number of the others between them.
 ///
 /// `omitted` more are already missing before the last.

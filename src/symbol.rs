@@ -10,6 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::typed::read_as_typed;
 
+/// How the symbol of an OpenMP target region begins.
+pub const OPENMP_PREFIX: &str = "__omp_offloading_";
+
 /// The name as its source language writes it, with parameter types.
 pub fn demangle(name: &str) -> Cow<'_, str> {
     demangle_with(name, &DemangleOptions::new())
@@ -86,15 +89,33 @@ impl<'a> Demangled<'a> {
     }
 }
 
+const COPY_SUFFIXES: [&str; 3] = [".internalized", ".specialized.", ".llvm."];
+
 /// A glob over kernel or function names.
 #[derive(Debug, Clone)]
 pub struct NameGlob(GlobMatcher);
 
 impl NameGlob {
     /// Whether the glob matches `symbol` as it is, or either of its readable forms.
+    ///
+    /// The copies that the optimizer makes of a function go by its name.
     pub fn matches(&self, symbol: &str) -> bool {
         let matches = |name: &str| name == self.as_str() || self.0.is_match(name);
-        matches(symbol) || matches(&short_name(symbol)) || matches(&demangle(symbol))
+        let in_any_form =
+            |symbol| matches(symbol) || matches(&short_name(symbol)) || matches(&demangle(symbol));
+        let original = COPY_SUFFIXES.iter().find_map(|suffix| Some(symbol.split_once(suffix)?.0));
+        in_any_form(symbol) || original.is_some_and(in_any_form)
+    }
+
+    /// Among symbols that it does not match, the one that may have been meant.
+    pub fn nearest<'a>(&self, symbols: impl Iterator<Item = &'a String>) -> Option<&'a String> {
+        let letters = |text: &str| text.replace([' ', '*'], "").to_lowercase();
+        let (typed, mut seen) = (letters(self.as_str()), FxHashSet::default());
+        let is_near = |symbol: &&String| {
+            let name = letters(&short_name(symbol));
+            name.contains(&typed) || strsim::damerau_levenshtein(&typed, &name) <= typed.len() / 4
+        };
+        symbols.filter(|symbol| seen.insert(*symbol)).find(is_near)
     }
 
     pub fn as_str(&self) -> &str {
@@ -106,8 +127,9 @@ impl FromStr for NameGlob {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let glob =
-            GlobBuilder::new(text).backslash_escape(true).build().map_err(|error| error.to_string())?;
+        // `operator[]` is a name, not the start of a class of characters.
+        let glob = GlobBuilder::new(text).backslash_escape(true).allow_unclosed_class(true).build();
+        let glob = glob.map_err(|error| error.to_string())?;
         Ok(Self(glob.compile_matcher()))
     }
 }
@@ -137,6 +159,8 @@ mod tests {
         for glob in ["axpy<*>", "_Z4axpy*", "*(float\\*, int)"] {
             assert!(glob.parse::<NameGlob>().unwrap().matches("_Z4axpyIfEvPT_i"), "{glob}");
         }
+        assert!("F::operator[]".parse::<NameGlob>().unwrap().matches("_ZN1FixEi"));
+        assert!("rec".parse::<NameGlob>().unwrap().matches("_Z3reci.internalized"));
         assert!(!"axpy".parse::<NameGlob>().unwrap().matches("_Z5axpy2v"));
     }
 }

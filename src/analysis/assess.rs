@@ -1,12 +1,8 @@
 //! Adds *needed*, *granted* and occupancy to a unit's kernels.
 
-use std::cell::LazyCell;
-
-use super::{Options, Origin, Report, Unit};
+use super::{Options, Origin, Unit};
 use crate::need::{Bound, Needed, Stacks};
-use crate::phrase::did_you_mean;
 use crate::program::{Figures, FunctionId};
-use crate::symbol::short_name;
 use crate::target::alloca_guess;
 
 pub fn assess(unit: &mut Unit, options: &Options) {
@@ -23,6 +19,8 @@ pub fn assess(unit: &mut Unit, options: &Options) {
         };
         let grant = options.launch.grant(&kernel.reported, hardware);
         kernel.granted_bytes = grant.bytes;
+        let on_device = options.launch.device_scratch(grant.bytes, kernel.reported.wave_size, &unit.target);
+        kernel.device_scratch_bytes = on_device.map(|scratch| scratch.bytes);
         limit_is_refused |= grant.limit_is_refused;
         kernel.occupancy =
             options.launch.occupancy(&kernel.reported, hardware).map(|occupancy| occupancy.waves);
@@ -34,50 +32,6 @@ pub fn assess(unit: &mut Unit, options: &Options) {
     }
     for name in stacks.iter().flat_map(Stacks::unmatched_targets) {
         unit.notes.push(format!("`{name}` in [facts.targets] matches no function, so its list is not used"));
-    }
-}
-
-impl Report {
-    /// A named device that runs none of the code would otherwise pass for one with nothing to report.
-    pub fn note_idle_device(&mut self, options: &Options) {
-        if let Some(device) = options.launch.device
-            && !self.units.iter().any(|unit| device.runs(&unit.target))
-        {
-            self.notes
-                .push(format!("none of this code is for the {device}, which runs {}", device.processor()));
-        }
-    }
-
-    /// A misspelt fact would otherwise pass for one that was checked.
-    pub fn note_idle_facts(&mut self, options: &Options) {
-        let names = || {
-            let programs = self.units.iter().flat_map(|unit| unit.program.iter().chain(&unit.source_program));
-            programs.flat_map(|program| &program.functions).map(|function| function.name.as_str())
-        };
-        let readable = LazyCell::new(|| names().map(short_name).collect::<Vec<_>>());
-        for (table, key) in options.facts.keys().filter(|(_, key)| !names().any(|name| key.matches(name))) {
-            let key = key.as_str();
-            let hint = did_you_mean(key, readable.iter().map(|name| &**name).chain(names()));
-            self.notes.push(format!(
-                "`{key}` in [facts.{table}] matches no function here, so it is not used{hint}"
-            ));
-        }
-    }
-
-    /// `--link` would otherwise seem to have joined code objects too.
-    pub fn note_unlinked_objects(&mut self, options: &Options) {
-        if options.ir.link && self.units.iter().any(|unit| unit.origin == Origin::Compiled) {
-            self.notes.push(
-                "--link takes only IR; link objects first, with `ld.lld -shared`, and give the result".into(),
-            );
-        }
-    }
-
-    /// Says which checks a prediction leaves undone.
-    pub fn note_unknown_registers(&mut self) {
-        if self.units.iter().any(|unit| unit.origin == Origin::Predicted) {
-            self.notes.push("registers and spills are not known from IR; `--measure` checks them too".into());
-        }
     }
 }
 

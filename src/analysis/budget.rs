@@ -16,6 +16,17 @@ pub struct Budget {
     lds: Option<Bytes>,
 }
 
+impl Budget {
+    pub fn covers(&self, kernel: &str, target: &Target) -> bool {
+        self.target.as_ref().is_none_or(|wanted| wanted.selects(target))
+            && self.kernel.as_ref().is_none_or(|glob| glob.matches(kernel))
+    }
+
+    pub fn limits_nothing(&self) -> bool {
+        self.scratch.is_none() && self.lds.is_none()
+    }
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Limits {
     pub scratch_bytes: Option<u64>,
@@ -25,13 +36,12 @@ pub struct Limits {
 impl Limits {
     /// For each figure, the last budget that covers the kernel and sets it.
     pub fn of(budgets: &[Budget], kernel: &str, target: &Target) -> Self {
-        let covers = |budget: &&Budget| {
-            budget.target.as_ref().is_none_or(|wanted| wanted.selects(target))
-                && budget.kernel.as_ref().is_none_or(|glob| glob.matches(kernel))
-        };
-        budgets.iter().filter(covers).fold(Self::default(), |limits, budget| Self {
-            scratch_bytes: budget.scratch.map(|size| size.0).or(limits.scratch_bytes),
-            lds_bytes: budget.lds.map(|size| size.0).or(limits.lds_bytes),
-        })
+        budgets.iter().filter(|budget| budget.covers(kernel, target)).fold(
+            Self::default(),
+            |limits, budget| Self {
+                scratch_bytes: budget.scratch.map(|size| size.0).or(limits.scratch_bytes),
+                lds_bytes: budget.lds.map(|size| size.0).or(limits.lds_bytes),
+            },
+        )
     }
 }

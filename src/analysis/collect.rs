@@ -1,68 +1,73 @@
 //! From paths to units.
 
-mod link;
-
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::fmt::Display;
+use std::path::PathBuf;
 
-use link::Module;
+use rayon::prelude::*;
 
-use super::{Filter, Options, Report, Unit, compiled, predicted_unit};
+use super::{Filter, Modules, Options, Report, Unit, compiled, modules, predicted_unit};
 use crate::codeobject;
-use crate::input::{self, Content, Item, PassedOver};
+use crate::input::{self, Content, Item, PassedOver, Scan};
+use crate::phrase::first_few;
 use crate::problem::Problem;
+use crate::symbol::quoted;
 use crate::target::Target;
 use crate::worker::{Ir, Llvm};
 
 /// What became of one piece of device code.
 enum Outcome {
-    /// `may_have_kernels` holds before the filters.
-    Analysed {
-        unit: Box<Unit>,
-        may_have_kernels: bool,
-    },
+    Analysed(Box<Unit>),
     /// Not for a target that was asked for.
     LeftOut(Target),
-    ToLink(Module),
+    ToLink(Modules),
 }
 
 /// Analyses all device code under `paths`. One unreadable input does not stop the others.
 ///
 /// A path with no kernel is a problem even if others have some: it is seldom the file that was meant.
 pub fn analyze(paths: &[PathBuf], options: &Options, llvm: &dyn Llvm) -> Report {
-    let mut report = Report::default();
-    let mut passed_over = PassedOver::default();
-    let mut targets = BTreeSet::new();
-    let mut to_link = Vec::new();
     let scans = input::scan_each(paths, |item| examine(item, options, llvm));
-    for (path, scan) in paths.iter().zip(scans) {
-        let mut has_kernels = false;
+    gather(&Vec::from_iter(paths.iter().map(|path| path.display())), scans, options, llvm)
+}
+
+/// The same for the contents of one file.
+pub fn analyze_bytes(name: &str, bytes: &[u8], options: &Options, llvm: &dyn Llvm) -> Report {
+    let scan = input::scan_bytes(name, bytes, |item| examine(item, options, llvm));
+    gather(&[name], vec![scan], options, llvm)
+}
+
+fn gather(names: &[impl Display], scans: Vec<Scan<Outcome>>, options: &Options, llvm: &dyn Llvm) -> Report {
+    let mut report = Report::default();
+    let (mut passed_over, mut targets, mut to_link) = (PassedOver::default(), BTreeSet::new(), Vec::new());
+    for (name, scan) in names.iter().zip(scans) {
+        let is_empty = |outcome: &Outcome| matches!(outcome, Outcome::Analysed(unit) if !unit.had_kernels());
+        if scan.results.iter().all(is_empty) && scan.problems.is_empty() {
+            report.problems.push(no_kernel(name, options.ir.link));
+        }
         for outcome in scan.results {
-            has_kernels |= !matches!(outcome, Outcome::Analysed { may_have_kernels: false, .. });
             match outcome {
-                Outcome::Analysed { unit, .. } => report.units.push(*unit),
+                Outcome::Analysed(unit) => report.units.push(*unit),
                 Outcome::LeftOut(target) => drop(targets.insert(target)),
                 Outcome::ToLink(module) => to_link.push(module),
             }
         }
-        if !has_kernels && scan.problems.is_empty() {
-            report.problems.push(no_kernel(path, options.ir.link));
-        }
         report.problems.extend(scan.problems);
         passed_over.merge(&scan.passed_over);
     }
-    for linked in link::units(&to_link, options, llvm) {
-        match linked {
-            Ok(unit) => report.units.push(unit),
-            Err(problem) => report.problems.push(problem),
-        }
+    // Starting the threads would take longer than reading one small file.
+    if !to_link.is_empty() {
+        add_linked(&mut report, to_link, options, llvm);
     }
     targets.extend(report.units.iter().map(|unit| unit.target.clone()));
     report.units.retain(|unit| options.filter.keeps_target(&unit.target));
+
     if report.problems.is_empty() && report.kernels().next().is_none() {
-        report.problems.push(nothing_left(paths, &options.filter, &targets));
+        let message = nothing_left(&options.filter, &targets, &report.units);
+        report.problems.push(Problem::new(first_few(names.iter(), ", "), message));
     }
     report.notes = passed_over.remarks();
+    report.note_idle_options(options);
     report
 }
 
@@ -77,47 +82,62 @@ fn examine(item: &Item<'_>, options: &Options, llvm: &dyn Llvm) -> Result<Outcom
     {
         return Ok(Outcome::LeftOut(target.clone()));
     }
-    let (unit, may_have_kernels) = match item.content {
-        Content::Ir if options.ir.link => return Module::new(item, options, llvm).map(Outcome::ToLink),
-        Content::Ir => {
-            let unit = predicted_unit(&item.source, &[Ir(item.bytes)], item.target.as_ref(), options, llvm)?;
-            let may_have_kernels = !unit.kernels.is_empty() || !filter.kernels.is_empty();
-            (unit, may_have_kernels)
-        }
+    let unit = match item.content {
+        Content::Ir if options.ir.link => return Ok(Outcome::ToLink(Modules::of(item))),
+        Content::Ir => predicted_unit(&item.source, &[Ir(item.bytes)], item.target.as_ref(), options, llvm)?,
         Content::CodeObject | Content::Assembly => {
             let mut object = codeobject::read(item.bytes)?;
             compiled::take_features(&mut object, item.target.as_ref());
             if !filter.keeps_target(&object.target) {
                 return Ok(Outcome::LeftOut(object.target));
             }
-            let has_kernels = !object.kernels.is_empty();
-            (compiled::unit_of(object, &item.source, item.bytes, options, llvm), has_kernels)
+            compiled::unit_of(object, &item.source, item.bytes, options, llvm)
         }
     };
-    Ok(Outcome::Analysed { unit: Box::new(unit), may_have_kernels })
+    Ok(Outcome::Analysed(Box::new(unit)))
 }
 
-fn no_kernel(path: &Path, is_linking: bool) -> Problem {
+fn add_linked(report: &mut Report, to_link: Vec<Modules>, options: &Options, llvm: &dyn Llvm) {
+    let groups = modules::link(to_link, options, llvm, &mut report.problems);
+    let units: Vec<_> = groups.par_iter().map(|group| group.predict(options, llvm)).collect();
+    for (group, unit) in groups.iter().zip(units) {
+        match unit {
+            Ok(mut unit) => {
+                if groups.len() > 1 && !unit.had_kernels() {
+                    unit.notes.push(format!("it is for {}, so no kernel is linked with it", unit.target));
+                }
+                report.units.push(unit);
+            }
+            Err(cause) => report.problems.push(Problem::new(&group.source, cause)),
+        }
+    }
+}
+
+fn no_kernel(name: impl Display, is_linking: bool) -> Problem {
     let advice = match is_linking {
         true => "--link takes only IR, so link objects first and give the result",
         false => "if it is a library of IR, give it with its users and --link",
     };
-    Problem::new(path.display(), format!("no kernel found in its device code; {advice}"))
+    Problem::new(name, format!("no kernel found in its device code; {advice}"))
 }
 
-fn nothing_left(paths: &[PathBuf], filter: &Filter, found: &BTreeSet<Target>) -> Problem {
+/// Why `units` have no kernel, given all the targets that were `found`.
+pub fn nothing_left(filter: &Filter, found: &BTreeSet<Target>, units: &[Unit]) -> String {
     let list = |items: Vec<String>| items.join(", ");
-    let message = if !found.is_empty() && !found.iter().any(|target| filter.keeps_target(target)) {
-        let wanted = list(filter.targets.iter().map(Target::to_string).collect());
-        format!(
-            "no kernel matches --target {wanted}; there is code for {}",
-            list(found.iter().map(Target::to_string).collect())
-        )
-    } else if filter.kernels.is_empty() {
-        "no kernel found".to_owned()
-    } else {
-        let globs = list(filter.kernels.iter().map(|glob| format!("`{}`", glob.as_str())).collect());
-        format!("no kernel matches --kernel {globs}; a glob must match the whole name, as `*part*` does")
-    };
-    Problem::new(link::summary(paths.iter().map(|path| path.to_string_lossy()), ", "), message)
+    if !found.is_empty() && !found.iter().any(|target| filter.keeps_target(target)) {
+        let (wanted, found) =
+            (filter.targets.iter().map(Target::to_string), found.iter().map(Target::to_string));
+        return format!(
+            "no kernel matches --target {}; there is code for {}",
+            list(wanted.collect()),
+            list(found.collect())
+        );
+    }
+    let Some(first) = filter.kernels.first() else { return "no kernel found".into() };
+    let globs = list(filter.kernels.iter().map(|glob| format!("`{}`", glob.as_str())).collect());
+    let near = first.nearest(units.iter().flat_map(|unit| &unit.left_out));
+    let hint = near.map_or("a glob must match the whole name, as `*part*` does".into(), |name| {
+        format!("did you mean {}?", quoted(name))
+    });
+    format!("no kernel matches --kernel {globs}; {hint}")
 }

@@ -26,9 +26,10 @@ pub(super) fn unit_of(
     llvm: &dyn Llvm,
 ) -> Unit {
     let all_kernels = object.kernels.len();
-    let kept = object.kernels.into_iter().filter(|kernel| options.filter.keeps_kernel(&kernel.name));
-    let mut kernels = Vec::with_capacity(kept.size_hint().1.unwrap_or(0));
-    kernels.extend(kept.map(|kernel| Kernel {
+    let mut kept = object.kernels;
+    let hidden = kept.extract_if(.., |kernel| !options.filter.keeps_kernel(&kernel.name));
+    let left_out = hidden.map(|kernel| kernel.name).collect();
+    let kernels = Vec::from_iter(kept.into_iter().map(|kernel| Kernel {
         name: kernel.name,
         reported: kernel.figures,
         notes: kernel.notes,
@@ -41,7 +42,10 @@ pub(super) fn unit_of(
         origin: Origin::Compiled,
         producer: object.producer,
         code_object_version: object.version,
+        names_processor: object.names_processor,
         kernels,
+        left_out,
+        failure: None,
         notes: object.notes,
         program: object.program,
         toolchain: None,

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::path::Path;
-use std::process::{Command, Output};
 
 use memchr::memmem;
 
@@ -10,17 +9,16 @@ use crate::irfile::{self, bitcode};
 use crate::target::{
     BUILT_IN_RELEASE, Basis, Chosen, CovFlag, IrOptions, OLD_COV_FLAG, Producer, TRIPLE, Toolchain,
 };
-use crate::temporary;
 use crate::worker::{Compiled, Form, Ir, Llvm, REMARK_OPTION};
 
 /// Wrappers of `llc` want a path, and a named temporary file would outlive Ctrl-C.
 const INPUT: &str = "/dev/stdin";
 
 /// Makes the model follow the compiler that will run.
-pub fn follow_compiler(options: &mut IrOptions) -> Result<(), String> {
+pub fn follow_compiler(options: &mut IrOptions, llvm: &dyn Llvm) -> Result<(), String> {
     let release = match &options.llc {
         Some(llc) => {
-            let version = run(Command::new(llc).arg("--version"), llc)?.stdout;
+            let version = llvm.run_llc(llc, vec!["--version".into()], &[])?.stdout;
             let release = Producer::parse(&String::from_utf8_lossy(&version)).release.or(options.llvm);
             release.ok_or_else(|| {
                 format!("{} --version names no LLVM release: give it with --llvm", llc.display())
@@ -44,17 +42,7 @@ fn check_built_in(release: u32) -> Result<(), String> {
     }
 }
 
-/// Compiles to a code object.
 pub fn compile(
-    modules: &[Ir<'_>],
-    toolchain: &Toolchain,
-    options: &IrOptions,
-    llvm: &dyn Llvm,
-) -> Result<Compiled, String> {
-    compile_to(Form::Object, modules, toolchain, options, llvm)
-}
-
-pub(super) fn compile_to(
     form: Form,
     modules: &[Ir<'_>],
     toolchain: &Toolchain,
@@ -62,12 +50,15 @@ pub(super) fn compile_to(
     llvm: &dyn Llvm,
 ) -> Result<Compiled, String> {
     match (&options.llc, modules) {
-        (Some(llc), [module]) => with_llc(llc, form, module.0, toolchain, options),
+        (Some(llc), [module]) => with_llc(llc, form, module.0, toolchain, options, llvm),
         (Some(_), _) => {
             Err("--llc compiles one module at a time: link them first, with that toolchain's llvm-link"
                 .into())
         }
-        (None, _) if !toolchain.cpu.value.is_known() => {
+        (None, _)
+            if !toolchain.cpu.value.is_known()
+                || !toolchain.release().supports(&toolchain.cpu.value.processor) =>
+        {
             Err(format!("LLVM {BUILT_IN_RELEASE} does not know {}: use --llc", toolchain.cpu.value))
         }
         (None, _) => {
@@ -83,6 +74,7 @@ fn with_llc(
     module: &[u8],
     toolchain: &Toolchain,
     options: &IrOptions,
+    llvm: &dyn Llvm,
 ) -> Result<Compiled, String> {
     let (release, cov) = (toolchain.release(), toolchain.cov.value);
     let [external_call, dynamic_alloca] = toolchain.assumed_size_options();
@@ -110,27 +102,15 @@ fn with_llc(
         );
         module.to_mut().extend(flag.bytes());
     }
-    let input = temporary::holding(&module)
-        .map_err(|error| format!("cannot write a temporary file for llc: {error}"))?;
-    let output = run(
-        Command::new(llc).args(arguments.into_iter().flatten()).args(["-o", "-", INPUT]).stdin(input),
-        llc,
-    )?;
-    let said = String::from_utf8_lossy(&output.stderr).replace(INPUT, "line");
-    if !output.status.success() {
-        let cause = said
-            .lines()
-            .find(|line| line.to_lowercase().contains("error"))
-            .map_or_else(|| output.status.to_string(), str::to_owned);
+    let arguments = arguments.into_iter().flatten().chain(["-o", "-", INPUT].map(str::to_owned));
+    let output = llvm.run_llc(llc, arguments.collect(), &module)?;
+    let said = output.stderr.replace(INPUT, "line");
+    if let Some(failure) = &output.failure {
+        let cause = said.lines().find(|line| line.to_lowercase().contains("error")).unwrap_or(failure);
         return Err(format!("{} failed: {cause}", llc.display()));
     }
     match said.lines().find(|line| line.contains("not a recognized processor")) {
         Some(_) => Err(format!("{} does not know {}", llc.display(), toolchain.cpu.value.processor)),
         None => Ok(Compiled { object: output.stdout, remarks: said }),
     }
-}
-
-fn run(command: &mut Command, llc: &Path) -> Result<Output, String> {
-    let output = command.env("LLVM_DISABLE_SYMBOLIZATION", "1").output();
-    output.map_err(|error| format!("cannot run {}: {error}", llc.display()))
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::compiler::compile_to;
+use super::compiler::compile;
 use crate::backend::KernelPrediction;
 use crate::codeobject::{self, CompiledKernel};
 use crate::program::{Figures, Frame, FrameParts, Function, Program};
@@ -20,7 +20,7 @@ pub fn measure(
     options: &IrOptions,
     llvm: &dyn Llvm,
 ) -> Result<Measurement, String> {
-    let compiled = compile_to(Form::Assembly, modules, toolchain, options, llvm)?;
+    let compiled = compile(Form::Assembly, modules, toolchain, options, llvm)?;
     let listing = codeobject::read(&compiled.object)?;
     if listing.version != toolchain.cov.value {
         return Err(format!(

@@ -2,6 +2,7 @@
 
 use super::{Detail, Kernel, Options, Origin, Unit, assess, measured};
 use crate::backend::{self, KernelPrediction};
+use crate::symbol::quoted;
 use crate::target::Target;
 use crate::worker::{Ir, Llvm, Module};
 
@@ -25,15 +26,19 @@ pub fn predicted_unit(
     let mut prediction = backend::predict(&program, lowered, &toolchain);
     let is_over_limit =
         |kernel: &KernelPrediction| !backend::excesses(&kernel.figures, &toolchain).is_empty();
-    let mut measurement = None;
-    if ir.measure && prediction.kernels.iter().any(is_over_limit) {
-        notes.push("not measured, since llc refuses the module".into());
+    let (mut measurement, mut failure) = (None, None);
+    if let Some(kernel) = prediction.kernels.iter().find(|kernel| ir.measure && is_over_limit(kernel)) {
+        let name = quoted(&program[kernel.function].name);
+        failure = Some(format!(
+            "it cannot be measured: llc refuses it, as {name} is over a limit of the processor"
+        ));
+        notes.extend(failure.clone());
     } else if let Some(lowered) = for_measuring.filter(|_| !prediction.kernels.is_empty()) {
         measurement = Some(measured::measure(&mut program, modules, &toolchain, &ir, llvm)?);
         prediction = backend::predict(&program, lowered, &toolchain);
     }
 
-    let mut kernels = Vec::new();
+    let (mut kernels, mut left_out) = (Vec::new(), Vec::new());
     for kernel in &mut prediction.kernels {
         let name = &program[kernel.function].name;
         let mut notes = backend::excesses(&kernel.figures, &toolchain);
@@ -41,6 +46,8 @@ pub fn predicted_unit(
         if options.filter.keeps_kernel(name) {
             let (reported, function) = (kernel.figures.clone(), Some(kernel.function));
             kernels.push(Kernel { name: name.clone(), reported, function, notes, ..Kernel::default() });
+        } else {
+            left_out.push(name.clone());
         }
     }
     let mut unit = Unit {
@@ -49,7 +56,10 @@ pub fn predicted_unit(
         origin: if measurement.is_some() { Origin::Measured } else { Origin::Predicted },
         producer: facts.producer.clone(),
         code_object_version: toolchain.cov.value,
+        names_processor: true,
         kernels,
+        left_out,
+        failure,
         notes,
         program: Some(program),
         toolchain: Some(toolchain),

@@ -6,8 +6,9 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::{Detail, Kernel, Options, Unit};
-use crate::codeobject::machine::{Calls, Recovered, holds_only_kernels, may_grow_stack};
+use crate::codeobject::machine::{Calls, Recovered, holds_only_kernels, may_grow_stack, why_unreadable};
 use crate::program::{Frame, FrameSize, Function, FunctionId, Program};
+use crate::symbol::short_name;
 use crate::worker::Llvm;
 
 /// Sets [`Unit::program`] and each [`Kernel::function`]. The worker runs only if a kernel has more to
@@ -35,15 +36,19 @@ pub fn add_program(
     let needed: Vec<bool> = unit.kernels.iter().map(needs_code).collect();
 
     if needed.contains(&true) {
-        match llvm.recover(object) {
+        let unreadable = why_unreadable(&unit.target, unit.names_processor);
+        match unreadable.clone().map_or_else(|| llvm.recover(object), Err) {
             Ok(recovered) => {
-                attach(unit, recovered);
+                attach(unit, recovered, options);
                 return needed;
             }
-            Err(cause) => unit.notes.push(format!(
-                "the machine code was not read, so calls, frames and the causes of a dynamic stack \
-                 are missing and only the descriptors' figures are given: {cause}"
-            )),
+            Err(cause) => {
+                unit.notes.push(format!(
+                    "the machine code was not read, so calls, frames and the causes of a dynamic stack \
+             are missing and only the descriptors' figures are given: {cause}"
+                ));
+                unit.failure = unreadable.is_none().then_some(cause);
+            }
         }
     }
     if wants_program {
@@ -68,7 +73,7 @@ fn leaf(kernel: &Kernel) -> Function {
     }
 }
 
-fn attach(unit: &mut Unit, recovered: Recovered) {
+fn attach(unit: &mut Unit, recovered: Recovered, options: &Options) {
     // Local kernels of linked objects can share a name. Both lists have them in the same order.
     let mut by_name: FxHashMap<String, VecDeque<_>> = FxHashMap::default();
     for kernel in recovered.kernels {
@@ -82,5 +87,15 @@ fn attach(unit: &mut Unit, recovered: Recovered) {
         }
     }
     unit.notes.extend(recovered.notes);
+    let names = recovered.unbounded.iter().map(|&id| recovered.program[id].name.as_str());
+    let unstated: Vec<&str> = names.filter(|name| options.facts.frame(name).is_none()).collect();
+    if let Some((first, others)) = unstated.split_first() {
+        let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+        unit.notes.push(format!(
+            "the machine code does not show how large the frame of `{}`{others} is: compile with \
+             -fstack-size-section, and do not strip the result",
+            short_name(first)
+        ));
+    }
     unit.program = Some(recovered.program);
 }

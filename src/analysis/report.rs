@@ -66,7 +66,13 @@ pub struct Unit {
     pub origin: Origin,
     pub producer: Option<Producer>,
     pub code_object_version: u32,
+    /// False if `target` is only the compiler's placeholder.
+    pub names_processor: bool,
     pub kernels: Vec<Kernel>,
+    /// The symbols of the kernels that the filter hides.
+    pub left_out: Vec<String>,
+    /// Why a step that some of its figures depend on failed: measuring, or reading machine code.
+    pub failure: Option<String>,
     pub notes: Vec<String>,
     /// The call graph with its frames: from IR, or from machine code where that was read.
     pub program: Option<Program>,
@@ -79,6 +85,10 @@ pub struct Unit {
 }
 
 impl Unit {
+    pub fn had_kernels(&self) -> bool {
+        !self.kernels.is_empty() || !self.left_out.is_empty()
+    }
+
     /// The LLVM release that made it, or that it is predicted for.
     pub fn release(&self) -> Option<u32> {
         let modelled = self.toolchain.as_ref().map(|toolchain| toolchain.llvm.value);
@@ -111,6 +121,8 @@ pub struct Kernel {
     pub reported: Figures,
     pub needed: Needed,
     pub granted_bytes: u64,
+    /// What the whole of the named device sets aside for it.
+    pub device_scratch_bytes: Option<u64>,
     /// Waves per SIMD, where registers are known.
     pub occupancy: Option<u32>,
     /// Its place in the unit's `program`.

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 pub use results::{Analysis, Finding, Kernel};
 
 use crate::analysis::{self, Detail, Options, Report};
+use crate::lint;
 use crate::problem::Problem;
 use crate::quantity::Bytes;
-use crate::worker::{Ir, Llvm, Workers};
-use crate::{codeobject, lint};
+use crate::worker::{Llvm, Workers};
 
 /// Analyses IR and compiled code under one set of assumptions.
 ///
@@ -98,27 +98,18 @@ impl Analyzer {
     /// Analyses all device code in these files and folders.
     pub fn analyze_paths(&self, paths: &[impl AsRef<Path>]) -> Analysis {
         let paths: Vec<PathBuf> = paths.iter().map(|path| path.as_ref().to_owned()).collect();
-        self.lint(&analysis::analyze(&paths, &self.options, &*self.llvm))
+        self.lint(analysis::analyze(&paths, &self.options, &*self.llvm))
     }
 
-    /// Analyses one IR module, as text or bitcode, or one code object. `name` stands for it in results.
+    /// Analyses what would be in one such file, such as IR, a code object or a bundle.
+    ///
+    /// `name` stands for it in results.
     pub fn analyze_bytes(&self, name: &str, bytes: &[u8]) -> Analysis {
-        let unit = match codeobject::is_elf(bytes) {
-            true => analysis::compiled_unit(name, bytes, &self.options, &*self.llvm),
-            false => analysis::predicted_unit(name, &[Ir(bytes)], None, &self.options, &*self.llvm),
-        };
-        let mut report = Report::default();
-        match unit {
-            Ok(unit) if unit.kernels.is_empty() => {
-                report.problems.push(Problem::new(name, "no kernel found"))
-            }
-            Ok(unit) => report.units.push(unit),
-            Err(cause) => report.problems.push(Problem::new(name, cause)),
-        }
-        self.lint(&report)
+        self.lint(analysis::analyze_bytes(name, bytes, &self.options, &*self.llvm))
     }
 
-    fn lint(&self, report: &Report) -> Analysis {
-        Analysis::new(report, lint::check(report, &self.options, &lint::Settings::default(), &[]))
+    fn lint(&self, mut report: Report) -> Analysis {
+        report.note_gaps_for_lints(&self.options);
+        Analysis::new(&report, lint::check(&report, &self.options, &lint::Settings::default(), &[]))
     }
 }

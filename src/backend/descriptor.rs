@@ -18,7 +18,7 @@ pub fn figures(kernel: &Function, usage: &Usage, lds_bytes: u64, toolchain: &Too
     };
     Figures {
         scratch_bytes: usage.total_bytes,
-        scratch_exact: usage.exact && toolchain.is_measured_model(),
+        scratch_exact: usage.exact,
         dynamic_stack,
         private_segment_enabled: usage.total_bytes > 0
             || (is_dynamic && release.dynamic_stack_enables_scratch),
@@ -27,6 +27,7 @@ pub fn figures(kernel: &Function, usage: &Usage, lds_bytes: u64, toolchain: &Too
         lds_bytes,
         cu_mode: subtarget.is_cu_mode(),
         wave_size: toolchain.wave_size.value,
+        min_block_size: subtarget.work_group_sizes().0,
         max_block_size: Some(subtarget.work_group_sizes().1),
         ..Figures::default()
     }

@@ -39,7 +39,11 @@ fn lay_out(function: &Function, saves: &Saves, toolchain: &Toolchain) -> Frame {
     // Sharing depends on the order of machine instructions, which IR shows only roughly.
     let may_share = function.objects.iter().filter(|object| object.usage.has_markers).count() >= 2
         && toolchain.optimizes();
-    let is_exact = saves.is_certain && is_settled && !may_share && function.objects.iter().all(is_sure);
+    let is_exact = toolchain.is_measured_model()
+        && saves.is_certain
+        && is_settled
+        && !may_share
+        && function.objects.iter().all(is_sure);
     Frame {
         size: if is_exact { FrameSize::Exact(bytes) } else { FrameSize::Estimate(bytes) },
         parts: plan.parts(),

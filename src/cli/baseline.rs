@@ -1,46 +1,48 @@
 //! `scratchlint baseline`.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use same_file::is_same_file;
 
-use super::gate::MetricArgs;
 use super::output::{Failure, Status, Stdout, conclude, write_file};
-use super::shared::Shared;
-use crate::analysis::{self, Detail};
-use crate::gate::{Snapshot, baseline};
+use super::shared::{Inputs, Shared, formats};
+use crate::analysis::Detail;
+use crate::gate::{Metric, Snapshot, baseline};
+use crate::input::is_stream;
+use crate::phrase::first_few;
 use crate::problem::Problem;
-use crate::render::{self, Format};
-use crate::worker::Workers;
+use crate::render::Format::{Json, Table};
+use crate::render::{self};
 
 /// Records today's figures, for `gate` to compare later builds with
 #[derive(clap::Args)]
+#[command(mut_arg("format", formats(&[Table, Json])))]
 pub struct Args {
-    /// IR, code objects, or files and folders that hold them; - is standard input
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
     /// Where to write the baseline [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    #[command(flatten)]
-    metrics: MetricArgs,
+    /// Also record lds, vgprs, agprs, sgprs or occupancy, so that `gate` gates it (repeatable)
+    #[arg(long, value_name = "METRIC", value_delimiter = ',')]
+    also: Vec<Metric>,
     #[command(flatten)]
     shared: Shared,
 }
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
-    let format = args.shared.format;
-    let (options, mut config) = args.shared.prepare(&[Format::Table, Format::Json], Detail::Figures, out)?;
-    args.metrics.apply(&mut config.gate);
-    let file = args.output.filter(|path| path != Path::new("-"));
+    let mut setup = args.shared.prepare(Detail::Figures, out)?;
+    args.also.into_iter().for_each(|metric| setup.config.gate.include(metric));
+    let format = setup.format;
+    let file = args.output.filter(|path| !is_stream(path));
     match &file {
-        Some(file) if args.paths.iter().any(|input| is_same_file(input, file).unwrap_or(false)) => {
+        Some(file) if args.inputs.paths.iter().any(|input| is_same_file(input, file).unwrap_or(false)) => {
             return Err(
                 Problem::new(file.display(), "this is an input; the baseline would replace it").into()
             );
         }
-        None if format == Format::Json => {
+        None if format == Json => {
             return Err(Failure::Usage(
                 "a baseline is text; with -o FILE, --format json gives a summary".into(),
             ));
@@ -48,8 +50,15 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
         _ => {}
     }
 
-    let mut report = analysis::analyze(&args.paths, &options, &Workers::default());
-    let snapshot = Snapshot::of(&report, &config.gate.gated());
+    let mut report = setup.analyze(&args.inputs.paths);
+    report.require_measurements();
+    let snapshot = Snapshot::of(&report, &setup.config.gate.recorded());
+    for metric in snapshot.lacking(&setup.config.gate.gated()).into_iter().filter(|_| !snapshot.is_empty()) {
+        let cause = format!("IR does not tell {}; pass compiled code or --measure", metric.name());
+        report
+            .problems
+            .push(Problem::new(first_few(args.inputs.paths.iter().map(|path| path.display()), ", "), cause));
+    }
     // Kernels missing from a baseline would count as new, and so escape the gate.
     let text = (report.problems.is_empty() && !snapshot.is_empty()).then(|| baseline::to_text(&snapshot));
     let Some(file) = file else {
@@ -60,7 +69,7 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
         Some(text) => write_file(&file, text.as_bytes()).err(),
         None => Some(Problem::new(file.display(), "not written, since it would be incomplete")),
     });
-    if format == Format::Table {
+    if format == Table {
         render::context::write_ir_assumptions(&report, out)?;
         render::context::write_notes(&report, out)?;
     }

@@ -3,15 +3,16 @@
 use std::path::PathBuf;
 
 use super::output::{Failure, Status, Stdout, conclude};
-use super::shared::Shared;
+use super::shared::{Setup, Shared, formats};
 use crate::analysis::{self, Detail};
 use crate::compare;
 use crate::quantity::Tolerance;
-use crate::render::{self, Format};
-use crate::worker::Workers;
+use crate::render::Format::{Json, Table};
+use crate::render::{self};
 
 /// Predicted beside actual. With no compiled file, compiles the IR
 #[derive(clap::Args)]
+#[command(mut_arg("format", formats(&[Table, Json])))]
 pub struct Args {
     /// Text or bitcode, or a file that holds some; - is standard input
     ir: PathBuf,
@@ -28,17 +29,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
-    let format = args.shared.format;
-    let (mut options, _) = args.shared.prepare(&[Format::Table, Format::Json], Detail::Figures, out)?;
+    let Setup { format, mut options, workers, .. } = args.shared.prepare(Detail::Figures, out)?;
     if args.compiled.is_empty() {
-        analysis::follow_compiler(&mut options.ir).map_err(Failure::Usage)?;
+        analysis::follow_compiler(&mut options.ir, &workers).map_err(Failure::Usage)?;
     }
-    let sides = compare::gather(&args.ir, &args.compiled, &options, &Workers::default());
+    let sides = compare::gather(&args.ir, &args.compiled, &options, &workers);
     let tolerance = args.tolerance.unwrap_or(Tolerance::ESTIMATE);
     let pairs = compare::pairs(&sides, tolerance);
     let problems = [&sides.predicted.problems[..], &sides.actual.problems].concat();
     match format {
-        Format::Json => render::compare::json(&sides, &pairs, &problems, out)?,
+        Json => render::compare::json(&sides, &pairs, &problems, out)?,
         _ => render::compare::table(&sides, &pairs, tolerance, args.all, out)?,
     }
     conclude(!pairs.iter().all(compare::Pair::agrees), &problems, out)

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::shared::IrArgs;
+use super::ir::IrArgs;
 use crate::analysis::Budget;
 use crate::phrase::did_you_mean;
 use crate::problem::Problem;
@@ -37,14 +37,21 @@ impl Config {
             }
             _ => Problem::new(path.display(), format!("cannot read it: {error}")),
         })?;
-        toml::from_str(&text).map_err(|error: toml::de::Error| {
+        let config: Self = toml::from_str(&text).map_err(|error: toml::de::Error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             let line = before.matches('\n').count() + 1;
             Problem::new(
                 format!("{}:{line}", path.display()),
                 explain(error.message()) + &odd_space(&text, line),
             )
-        })
+        })?;
+        match config.budget.iter().position(Budget::limits_nothing) {
+            Some(index) => Err(Problem::new(
+                path.display(),
+                format!("[[budget]] number {} sets neither `scratch` nor `lds`", index + 1),
+            )),
+            None => Ok(config),
+        }
     }
 }
 

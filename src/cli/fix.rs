@@ -6,17 +6,19 @@ use std::path::{Path, PathBuf};
 use same_file::is_same_file;
 
 use super::output::{Failure, Status, Stdout, conclude, write_file};
-use super::shared::Shared;
-use crate::analysis::{Detail, Options};
+use super::shared::{Setup, Shared, formats};
+use crate::analysis::{Detail, Options, read_modules};
 use crate::fix::{self, Fixed, Request};
-use crate::input::{self, Content, Item};
+use crate::input::is_stream;
 use crate::irfile::bitcode;
 use crate::problem::Problem;
-use crate::render::{self, Format};
+use crate::render::Format::{Json, Table};
+use crate::render::{self};
 use crate::worker::Workers;
 
 /// Adds `norecurse` where it is provably true
 #[derive(clap::Args)]
+#[command(mut_arg("format", formats(&[Table, Json])))]
 pub struct Args {
     /// One IR module, as text or bitcode; - is standard input
     #[arg(value_name = "IR")]
@@ -32,20 +34,20 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
-    let format = args.shared.format;
-    let (options, _) = args.shared.prepare(&[Format::Table, Format::Json], Detail::Program, out)?;
-    let is_piped = args.output == Path::new("-");
-    let outcome = rewrite(&args.input, &args.output, args.whole_program, &options).and_then(|fixed| {
-        if !is_piped {
-            write_file(&args.output, &fixed.module)?;
-        }
-        Ok(fixed)
-    });
+    let Setup { format, options, workers, .. } = args.shared.prepare(Detail::Program, out)?;
+    let is_piped = is_stream(&args.output);
+    let outcome =
+        rewrite(&args.input, &args.output, args.whole_program, &options, &workers).and_then(|fixed| {
+            if !is_piped {
+                write_file(&args.output, &fixed.module)?;
+            }
+            Ok(fixed)
+        });
     let fixed = match outcome {
         Ok(fixed) => fixed,
         Err(problem) => {
             let problems = [problem];
-            if format == Format::Json && !is_piped {
+            if format == Json && !is_piped {
                 render::fix::json(None, &problems, out)?;
             }
             return conclude(false, &problems, out);
@@ -58,7 +60,7 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     }
     let account: &mut dyn Write = if is_piped { &mut stderr } else { out };
     match format {
-        Format::Json => render::fix::json(Some(&fixed), &[], account)?,
+        Json => render::fix::json(Some(&fixed), &[], account)?,
         _ => render::fix::text(
             &fixed,
             if is_piped { "standard output" } else { &destination },
@@ -69,35 +71,36 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     Ok(Status::Clean)
 }
 
-fn rewrite(input: &Path, output: &Path, is_whole_program: bool, options: &Options) -> Result<Fixed, Problem> {
+fn rewrite(
+    input: &Path,
+    output: &Path,
+    is_whole_program: bool,
+    options: &Options,
+    workers: &Workers,
+) -> Result<Fixed, Problem> {
     if is_same_file(input, output).unwrap_or(false) {
         return Err(Problem::new(
             output.display(),
             "this is the input, which `fix` never overwrites; name another file",
         ));
     }
-    let copy = |item: &Item<'_>| match item.content {
-        Content::Ir => Ok((item.source.clone(), item.bytes.to_vec(), item.target.clone())),
-        _ => Err("this is compiled code; `fix` rewrites the IR that it was built from".to_owned()),
-    };
-    let mut scan = input::scan(&[input.to_owned()], copy);
-    if let Some(problem) = scan.problems.into_iter().next() {
+    let mut problems = Vec::new();
+    let mut modules = read_modules(input, options, workers, &mut problems);
+    if let Some(problem) = problems.into_iter().next() {
         return Err(problem);
     }
-    scan.results
-        .retain(|(_, _, target)| target.as_ref().is_none_or(|target| options.filter.keeps_target(target)));
-    let [(source, bytes, target)] = &scan.results[..] else {
+    modules.retain(|module| module.target.as_ref().is_none_or(|target| options.filter.keeps_target(target)));
+    let [module] = &modules[..] else {
         let cause = format!(
-            "it holds {} modules, and `fix` takes one; name a file, or choose with `--target`",
-            scan.results.len()
+            "it holds {} modules, and `fix` takes one; choose with --target, or join them with --link",
+            modules.len()
         );
         return Err(Problem::new(input.display(), cause));
     };
     let as_text = match output.extension().map(|extension| extension.to_ascii_lowercase()) {
         Some(extension) if extension == "ll" || extension == "bc" => extension == "ll",
-        _ => !bitcode::starts(bytes),
+        _ => !module.members().iter().any(|member| bitcode::starts(member.0)),
     };
-    let item = Item { source: source.clone(), content: Content::Ir, bytes, target: target.clone() };
-    fix::fix(&item, Request { is_whole_program, as_text }, options, &Workers::default())
-        .map_err(|cause| Problem::new(source, cause))
+    fix::fix(module, Request { is_whole_program, as_text }, options, workers)
+        .map_err(|cause| Problem::new(&module.source, cause))
 }

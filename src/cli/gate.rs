@@ -3,19 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use super::output::{Failure, Status, Stdout, conclude, print_notes, write_file};
-use super::shared::Shared;
+use super::shared::{Setup, Shared, formats};
 use crate::analysis::{self, Detail, Options, Report};
-use crate::gate::{self, Case, Kind, Metric, Old, Settings, Snapshot, Verdict, baseline};
+use crate::gate::{self, Case, Kind, Metric, Old, Snapshot, Verdict, baseline};
+use crate::input::is_stream;
 use crate::problem::Problem;
 use crate::quantity::Tolerance;
-use crate::render::{self, Format};
-use crate::worker::Workers;
-
-const FORMATS: [Format; 7] =
-    [Format::Table, Format::Json, Format::Csv, Format::Markdown, Format::Html, Format::Sarif, Format::Github];
+use crate::render::Format::{Csv, Github, Html, Json, Markdown, Sarif, Table};
+use crate::render::{self};
 
 /// Fails when a kernel got worse than in a baseline or in another build
 #[derive(clap::Args)]
+#[command(mut_arg("format", formats(&[Table, Json, Csv, Markdown, Html, Sarif, Github])))]
 pub struct Args {
     /// The new build: IR, code objects, or files and folders that hold them; - is standard input
     #[arg(required = true, value_name = "PATH")]
@@ -32,31 +31,17 @@ pub struct Args {
     /// A change to let pass, as 64, 1KiB or 10%: in scratch, or as lds=10% in another metric (repeatable)
     #[arg(long, value_name = "[METRIC=]AMOUNT", value_parser = metric_and_tolerance)]
     tolerance: Vec<(Metric, Tolerance)>,
-    #[command(flatten)]
-    metrics: MetricArgs,
-    /// List every change in a table, not only the first of each kind
-    #[arg(long)]
-    all: bool,
-    #[command(flatten)]
-    shared: Shared,
-}
-
-/// Which metrics are gated, and so recorded.
-#[derive(clap::Args)]
-pub struct MetricArgs {
     /// Also gate lds, vgprs, agprs, sgprs or occupancy (repeatable)
     #[arg(long, value_name = "METRIC", value_delimiter = ',')]
     also: Vec<Metric>,
     /// Do not gate this metric, such as scratch, dynamic-stack or vgpr-spills (repeatable)
     #[arg(long, value_name = "METRIC", value_delimiter = ',')]
     ignore: Vec<Metric>,
-}
-
-impl MetricArgs {
-    pub fn apply(self, settings: &mut Settings) {
-        self.also.into_iter().for_each(|metric| settings.include(metric));
-        settings.ignore.extend(self.ignore);
-    }
+    /// List every change in a table, not only the first of each kind
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    shared: Shared,
 }
 
 fn metric_and_tolerance(text: &str) -> Result<(Metric, Tolerance), String> {
@@ -65,37 +50,45 @@ fn metric_and_tolerance(text: &str) -> Result<(Metric, Tolerance), String> {
 }
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
-    let format = args.shared.format;
-    let (mut options, config) = args.shared.prepare(&FORMATS, Detail::Figures, out)?;
-    let mut settings = config.gate;
-    args.metrics.apply(&mut settings);
+    let mut setup = args.shared.prepare(Detail::Figures, out)?;
+    let (format, mut settings) = (setup.format, setup.config.gate.clone());
+    let tolerated = args.tolerance.iter().map(|&(metric, _)| metric);
+    args.also.into_iter().chain(tolerated).for_each(|metric| settings.include(metric));
+    settings.ignore.extend(args.ignore);
     settings.tolerances.extend(args.tolerance);
     settings.ratchet |= args.ratchet;
     settings.check().map_err(Failure::Usage)?;
     check_sides(&args.paths, &args.against)?;
 
     // Call graphs only serve to explain a regression, so they wait for one where a second reading is possible and cheap.
-    let can_be_reread = |path: &PathBuf| path != Path::new("-") && (path.is_file() || path.is_dir());
-    if format == Format::Html || options.ir.measure || !args.paths.iter().all(can_be_reread) {
-        options.detail = Detail::Program;
+    let can_be_reread = |path: &PathBuf| !is_stream(path) && (path.is_file() || path.is_dir());
+    if format == Html || setup.options.ir.measure || !args.paths.iter().all(can_be_reread) {
+        setup.options.detail = Detail::Program;
     }
-    let workers = Workers::default();
-    let (mut old, mut report) =
-        rayon::join(|| Old::read(&args.against), || analysis::analyze(&args.paths, &options, &workers));
+    let read_new = |setup: &Setup| {
+        let mut report = setup.analyze(&args.paths);
+        report.require_measurements();
+        report.note_idle_budgets(&setup.options, &setup.config.budget);
+        report
+    };
+    let (mut old, mut report) = rayon::join(|| Old::read(&args.against), || read_new(&setup));
     let to_update = if args.update { baseline_to_update(&old)? } else { None };
     // A baseline holds what is gated, so whoever recorded a metric asked for it.
     settings.also.extend(old.recorded.extra_metrics());
-    let metrics = settings.gated();
-    let (mut before, hidden) = std::mem::take(&mut old.recorded).split(&options.filter);
+    if settings.gated().is_empty() && setup.config.budget.is_empty() {
+        return Err(Failure::Usage("every metric is ignored, so there is nothing to gate".into()));
+    }
+    let metrics = settings.recorded();
+    let (mut before, hidden) = std::mem::take(&mut old.recorded).split(&setup.options.filter);
     if !old.builds.is_empty() {
-        let build =
-            analysis::analyze(&old.builds, &Options { detail: Detail::Figures, ..options.clone() }, &workers);
+        let options = Options { detail: Detail::Figures, ..setup.options.clone() };
+        let mut build = analysis::analyze(&old.builds, &options, &setup.workers);
+        build.require_measurements();
         before.absorb(Snapshot::of(&build, &metrics));
         old.problems.extend(build.problems);
     }
-
     let old_name = Vec::from_iter(args.against.iter().map(|path| path.display().to_string())).join(", ");
-    let compare = |report: &Report| {
+    let compare = |report: &Report, setup: &Setup| {
         let after = Snapshot::of(report, &metrics);
         let case = Case {
             old: &before,
@@ -103,27 +96,27 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
             old_problems: &old.problems,
             new: &after,
             report,
-            options: &options,
+            options: &setup.options,
             settings: &settings,
-            budgets: &config.budget,
+            budgets: &setup.config.budget,
             updating: args.update,
         };
         (gate::verdict(&case), after)
     };
-    let (mut verdict, mut after) = compare(&report);
-    if verdict.count(Kind::Regression) > 0 && options.detail == Detail::Figures {
-        report =
-            analysis::analyze(&args.paths, &Options { detail: Detail::Program, ..options.clone() }, &workers);
-        (verdict, after) = compare(&report);
+    let (mut verdict, mut after) = compare(&report, &setup);
+    if verdict.count(Kind::Regression) > 0 && setup.options.detail == Detail::Figures {
+        setup.options.detail = Detail::Program;
+        report = read_new(&setup);
+        (verdict, after) = compare(&report, &setup);
     }
     if let Some(file) = to_update {
         after.absorb(hidden);
         update(&file, &after, &mut verdict);
     }
     match format {
-        Format::Table => render::gate::table(&verdict, &report, args.all, out)?,
-        Format::Json => render::gate::json(&verdict, &report, out)?,
-        _ => render::export::gate(format, &verdict, &report, &options, out)?,
+        Table => render::gate::table(&verdict, &report, args.all, out)?,
+        Json => render::gate::json(&verdict, &report, out)?,
+        _ => render::export::gate(format, &verdict, &report, &setup.options, out)?,
     }
     print_notes(format, render::gate::words::remarks(&verdict));
     conclude(verdict.fails(), &verdict.problems, out)
@@ -141,7 +134,7 @@ fn update(file: &Path, present: &Snapshot, verdict: &mut Verdict) {
 }
 
 fn check_sides(new: &[PathBuf], old: &[PathBuf]) -> Result<(), Failure> {
-    if [new, old].iter().all(|side| side.iter().any(|path| path == Path::new("-"))) {
+    if [new, old].iter().all(|side| side.iter().any(|path| is_stream(path))) {
         return Err(Failure::Usage("only one side can come from standard input".into()));
     }
     let has_content = |path: &Path| path.metadata().is_ok_and(|file| file.len() > 0);
@@ -161,7 +154,7 @@ fn baseline_to_update(old: &Old) -> Result<Option<PathBuf>, Failure> {
             refuse("needs a baseline to write to, not a build; `scratchlint baseline` records one")
         }
         _ if !old.problems.is_empty() => Ok(None),
-        [file] if file.is_file() && file != Path::new("-") => Ok(Some(file.clone())),
+        [file] if file.is_file() && !is_stream(file) => Ok(Some(file.clone())),
         [_] => refuse("needs the baseline as a file"),
         _ => refuse(
             "takes one baseline, since a new kernel could belong to any of several; update each with its own inputs or --target",

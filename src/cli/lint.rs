@@ -1,21 +1,19 @@
 //! `scratchlint lint`.
 
-use std::path::PathBuf;
-
 use super::output::{Failure, Status, Stdout, conclude, print_notes};
-use super::shared::Shared;
-use crate::analysis::{self, Detail};
+use super::shared::{Inputs, Shared, formats};
+use crate::analysis::Detail;
 use crate::lint::{self, Level, RuleName, Setting};
+use crate::render::Format::{Csv, Github, Json, Markdown, Sarif, Table};
 use crate::render::diagnostics::Show;
-use crate::render::{self, Format};
-use crate::worker::Workers;
+use crate::render::{self};
 
 /// Findings with source locations and a remedy
 #[derive(clap::Args)]
+#[command(mut_arg("format", formats(&[Table, Json, Sarif, Github, Markdown, Csv])))]
 pub struct Args {
-    /// IR, code objects, or files and folders that hold them; - is standard input
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
     /// Exit with status 1 on a warning too
     #[arg(long)]
     deny_warnings: bool,
@@ -39,28 +37,27 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
-    let format = args.shared.format;
-    let formats = [Format::Table, Format::Json, Format::Sarif, Format::Github, Format::Markdown, Format::Csv];
-    let (options, mut config) = args.shared.prepare(&formats, Detail::Source, out)?;
+    let mut setup = args.shared.prepare(Detail::Source, out)?;
     for (rules, level) in
         [(args.allow, None), (args.warn, Some(Level::Warning)), (args.deny, Some(Level::Error))]
     {
-        rules.into_iter().for_each(|rule| config.lint.force(rule, Setting(level)));
+        rules.into_iter().for_each(|rule| setup.config.lint.force(rule, Setting(level)));
     }
-    let mut report = analysis::analyze(&args.paths, &options, &Workers::default());
-    report.note_idle_device(&options);
-    report.note_idle_facts(&options);
-    report.note_unlinked_objects(&options);
-    report.note_unknown_registers();
-    let findings = lint::check(&report, &options, &config.lint, &config.budget);
+    let (format, options, config) = (setup.format, &setup.options, &setup.config);
+    let mut report = setup.analyze(&args.inputs.paths);
+    report.note_idle_facts(options);
+    report.note_idle_budgets(options, &config.budget);
+    report.notes.extend(config.lint.idle(&report, options));
+    report.note_gaps_for_lints(options);
+    let findings = lint::check(&report, options, &config.lint, &config.budget);
     let show = match (args.all, args.notes) {
         (true, _) => Show::All,
         (false, true) => Show::Notes,
         (false, false) => Show::Usual,
     };
     match format {
-        Format::Table => render::diagnostics::text(&findings, &report, show, out)?,
-        Format::Json => render::diagnostics::json(&findings, &report, out)?,
+        Table => render::diagnostics::text(&findings, &report, show, out)?,
+        Json => render::diagnostics::json(&findings, &report, out)?,
         _ => render::export::findings(format, &findings, &report, out)?,
     }
     let failing = if args.deny_warnings || config.lint.deny_warnings { Level::Warning } else { Level::Error };

@@ -37,15 +37,19 @@ pub fn man(out: &mut Stdout) -> Result<Status, Failure> {
     page.render_name_section(out)?;
     page.render_synopsis_section(out)?;
     program.get_subcommands().try_for_each(|command| write_section(command, out))?;
-    page.render_extra_section(out)?;
+    out.write_all(include_bytes!("manual.roff"))?;
     Ok(Status::Clean)
 }
 
 fn write_section(command: &Command, out: &mut Stdout) -> std::io::Result<()> {
     let (page, mut text) = (Man::new(command.clone()), Vec::new());
-    page.render_synopsis_section(&mut text)?;
     page.render_description_section(&mut text)?;
     page.render_options_section(&mut text)?;
     writeln!(out, ".SH \"SCRATCHLINT {}\"", command.get_name().to_uppercase())?;
+    writeln!(
+        out,
+        ".B {}",
+        command.clone().render_usage().to_string().trim_start_matches("Usage: ").replace('-', "\\-")
+    )?;
     write!(out, "{}", String::from_utf8_lossy(&text).replace("\n.SH ", "\n.SS "))
 }

@@ -5,6 +5,7 @@ mod compare;
 mod config;
 mod fix;
 mod gate;
+mod ir;
 mod lint;
 mod manual;
 mod output;

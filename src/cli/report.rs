@@ -1,19 +1,17 @@
 //! `scratchlint report`.
 
-use std::path::PathBuf;
-
 use super::output::{Failure, Status, Stdout, conclude, print_notes};
-use super::shared::Shared;
-use crate::analysis::{self, Detail};
-use crate::render::{self, Format};
-use crate::worker::Workers;
+use super::shared::{Inputs, Shared, formats};
+use crate::analysis::Detail;
+use crate::render::Format::{Csv, Html, Json, Markdown, Table};
+use crate::render::{self};
 
 /// A row per kernel: predicted for IR, actual for compiled code
 #[derive(clap::Args)]
+#[command(mut_arg("format", formats(&[Table, Json, Csv, Markdown, Html])))]
 pub struct Args {
-    /// IR, code objects, or files and folders that hold them; - is standard input
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
     /// Show every kernel in a table, not only the worst
     #[arg(long)]
     all: bool,
@@ -25,20 +23,20 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
-    let format = args.shared.format;
-    let formats = [Format::Table, Format::Json, Format::Csv, Format::Markdown, Format::Html];
-    let detail = match format {
-        _ if args.functions => Detail::Source,
-        Format::Html => Detail::Program,
-        _ => Detail::Figures,
+    let mut setup = args.shared.prepare(Detail::Figures, out)?;
+    setup.options.detail = match (setup.format, args.functions) {
+        (Table | Json, true) => Detail::Source,
+        (_, true) => return Err(Failure::Usage("--functions needs the format table or json".into())),
+        (Html, false) => Detail::Program,
+        (_, false) => Detail::Figures,
     };
     let parts = render::report::Parts { all_rows: args.all, functions: args.functions };
-    let (options, _) = args.shared.prepare(&formats, detail, out)?;
-    let report = analysis::analyze(&args.paths, &options, &Workers::default());
+    let (format, options, mut report) = (setup.format, &setup.options, setup.analyze(&args.inputs.paths));
+    report.note_assumed_runtime(options);
     match format {
-        Format::Table => render::report::table(&report, &options, parts, out)?,
-        Format::Json => render::report::json(&report, &options, parts, out)?,
-        _ => render::export::report(format, &report, &options, out)?,
+        Table => render::report::table(&report, options, parts, out)?,
+        Json => render::report::json(&report, options, parts, out)?,
+        _ => render::export::report(format, &report, options, out)?,
     }
     print_notes(format, report.all_notes());
     conclude(false, &report.problems, out)

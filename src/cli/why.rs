@@ -1,19 +1,17 @@
 //! `scratchlint why`.
 
-use std::path::PathBuf;
-
 use super::output::{Failure, Status, Stdout, conclude, print_notes};
-use super::shared::Shared;
-use crate::analysis::{self, Detail};
-use crate::render::{self, Format};
-use crate::worker::Workers;
+use super::shared::{Inputs, Shared, formats};
+use crate::analysis::Detail;
+use crate::render::Format::{Dot, Html, Json, Table};
+use crate::render::{self};
 
 /// The causes of a kernel's scratch, dynamic stack and LDS, as call paths
 #[derive(clap::Args)]
+#[command(mut_arg("format", formats(&[Table, Json, Dot, Html])))]
 pub struct Args {
-    /// IR, code objects, or files and folders that hold them; - is standard input
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
     /// Show every kernel, frame, object and cause, not only the largest
     #[arg(long)]
     all: bool,
@@ -22,18 +20,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
-    let format = args.shared.format;
-    let formats = [Format::Table, Format::Json, Format::Dot, Format::Html];
-    let (options, _) = args.shared.prepare(&formats, Detail::Program, out)?;
-    let mut report = analysis::analyze(&args.paths, &options, &Workers::default());
-    report.note_idle_device(&options);
-    report.note_idle_facts(&options);
-    report.note_unlinked_objects(&options);
+    let setup = args.shared.prepare(Detail::Program, out)?;
+    let (format, options, mut report) = (setup.format, &setup.options, setup.analyze(&args.inputs.paths));
+    report.note_idle_facts(options);
+    report.note_assumed_runtime(options);
     match format {
-        Format::Table => render::why::text(&report, &options, args.all, out)?,
-        Format::Json => render::why::json(&report, &options, out)?,
-        Format::Dot => render::dot::write(&report, &options, out)?,
-        _ => render::export::report(format, &report, &options, out)?,
+        Table => render::why::text(&report, options, args.all, out)?,
+        Json => render::why::json(&report, options, out)?,
+        Dot => render::dot::write(&report, options, out)?,
+        _ => render::export::report(format, &report, options, out)?,
     }
     print_notes(format, report.all_notes());
     conclude(false, &report.problems, out)

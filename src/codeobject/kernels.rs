@@ -95,6 +95,9 @@ fn kernel(name: &[u8], descriptor: Figures, entry: Option<&Entry<'_>>) -> Compil
         vgpr_spills: entry.vgpr_spills,
         sgpr_spills: entry.sgpr_spills,
         max_block_size: entry.max_block_size,
+        min_block_size: entry
+            .required_block
+            .map_or(0, |sides| sides.into_iter().fold(1, u32::saturating_mul)),
         ..descriptor
     };
     CompiledKernel { name, figures, notes, function: None }

@@ -49,6 +49,8 @@ pub struct Entry<'a> {
     pub wave_size: Option<u32>,
     #[serde(rename = ".max_flat_workgroup_size", alias = "MaxFlatWorkGroupSize")]
     pub max_block_size: Option<u32>,
+    #[serde(rename = ".reqd_workgroup_size")]
+    pub required_block: Option<[u32; 3]>,
 }
 
 impl Entry<'_> {

@@ -1,15 +1,15 @@
 //! The two sides of a comparison: each module predicted for the build that it is compared with.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
 use super::Breakdown;
-use crate::analysis::{self, Detail, Options, Report, Unit};
-use crate::input::{self, Content};
+use crate::analysis::{self, Detail, Modules, Options, Report, Unit};
 use crate::problem::Problem;
 use crate::target::{Build, IrOptions, Target};
-use crate::worker::{Ir, Llvm};
+use crate::worker::{Form, Llvm};
 
 #[derive(Default)]
 pub struct Sides {
@@ -20,18 +20,14 @@ pub struct Sides {
     pub actual_builds: Vec<usize>,
     /// By predicted unit and kernel, where the real frames were measured.
     pub breakdowns: FxHashMap<(usize, usize), Breakdown>,
-}
-
-struct Module {
-    source: String,
-    bytes: Vec<u8>,
-    wrapped_for: Option<Target>,
+    /// Those of the modules, before the filter.
+    targets: BTreeSet<Target>,
 }
 
 /// With no `compiled` files, the modules are compiled. `options.ir` must then follow the compiler.
 pub fn gather(ir: &Path, compiled: &[PathBuf], options: &Options, llvm: &dyn Llvm) -> Sides {
     let mut sides = Sides::default();
-    let modules = read_modules(ir, &mut sides.predicted.problems);
+    let modules = analysis::read_modules(ir, options, llvm, &mut sides.predicted.problems);
     let mut builds: Vec<Build> = Vec::new();
     if !compiled.is_empty() {
         let figures_only = Options { ir: IrOptions::default(), detail: Detail::Figures, ..options.clone() };
@@ -39,7 +35,7 @@ pub fn gather(ir: &Path, compiled: &[PathBuf], options: &Options, llvm: &dyn Llv
         for unit in sides.actual.units.extract_if(.., |unit| unit.toolchain.is_some()) {
             sides.actual.problems.push(Problem::new(
                 unit.source,
-                "this is IR; the files after the first must be compiled code",
+                "this is IR, and the files after the first must be compiled code; give several modules as one folder",
             ));
         }
         for build in sides.actual.units.iter().map(build_of) {
@@ -59,68 +55,43 @@ pub fn gather(ir: &Path, compiled: &[PathBuf], options: &Options, llvm: &dyn Llv
         && sides.actual.problems.is_empty()
         && sides.predicted.kernels().next().is_none()
     {
-        let cause = if options.filter.is_empty() {
-            "no kernel found"
-        } else {
-            "no kernel matches --kernel and --target"
-        };
+        let cause = analysis::nothing_left(&options.filter, &sides.targets, &sides.predicted.units);
         sides.predicted.problems.push(Problem::new(ir.display(), cause));
     }
     sides
 }
 
-fn read_modules(path: &Path, problems: &mut Vec<Problem>) -> Vec<Module> {
-    let scan = input::scan(&[path.to_owned()], |item| {
-        let module = || Module {
-            source: item.source.clone(),
-            bytes: item.bytes.to_vec(),
-            wrapped_for: item.target.clone(),
-        };
-        Ok((item.content == Content::Ir).then(module))
-    });
-    let is_all_compiled = !scan.results.is_empty() && scan.results.iter().all(Option::is_none);
-    problems.extend(scan.problems);
-    problems.extend(
-        is_all_compiled
-            .then(|| Problem::new(path.display(), "this is compiled code; the first file must be IR")),
-    );
-    scan.results.into_iter().flatten().collect()
-}
-
 fn build_of(unit: &Unit) -> Build {
     Build {
-        target: unit.target.clone(),
+        target: unit.names_processor.then(|| unit.target.clone()),
         producer: unit.producer.clone(),
         cov: unit.code_object_version,
         wave_size: unit.kernels.first().map(|kernel| kernel.reported.wave_size),
     }
 }
 
-impl Module {
-    fn predict(
-        &self,
-        build: Option<&Build>,
-        measure: bool,
-        options: &Options,
-        llvm: &dyn Llvm,
-    ) -> Result<Unit, String> {
-        let ir = IrOptions { built_as: build.cloned(), measure, ..options.ir.clone() };
-        let options = Options { ir, detail: Detail::Program, ..options.clone() };
-        analysis::predicted_unit(&self.source, &[Ir(&self.bytes)], self.wrapped_for.as_ref(), &options, llvm)
-    }
+fn predict(
+    module: &Modules,
+    build: Option<&Build>,
+    measure: bool,
+    options: &Options,
+    llvm: &dyn Llvm,
+) -> Result<Unit, String> {
+    let ir = IrOptions { built_as: build.cloned(), measure, ..options.ir.clone() };
+    module.predict(&Options { ir, detail: Detail::Program, ..options.clone() }, llvm)
 }
 
 impl Sides {
-    fn add_compiling(&mut self, module: &Module, options: &Options, llvm: &dyn Llvm) -> Result<(), String> {
-        let unit = module.predict(None, false, options, llvm)?;
-        let Some(toolchain) = unit
-            .toolchain
-            .as_ref()
-            .filter(|_| options.filter.keeps_target(&unit.target) && !unit.kernels.is_empty())
+    fn add_compiling(&mut self, module: &Modules, options: &Options, llvm: &dyn Llvm) -> Result<(), String> {
+        let unit = predict(module, None, false, options, llvm)?;
+        self.targets.insert(unit.target.clone());
+        let is_wanted = options.filter.keeps_target(&unit.target);
+        let Some(toolchain) = unit.toolchain.as_ref().filter(|_| is_wanted && !unit.kernels.is_empty())
         else {
+            self.add_alone(unit, usize::MAX, options);
             return Ok(());
         };
-        let object = analysis::compile(&[Ir(&module.bytes)], toolchain, &options.ir, llvm)?.object;
+        let object = analysis::compile(Form::Object, &module.members(), toolchain, &options.ir, llvm)?.object;
         let compiler = options.ir.llc.as_ref().map_or_else(
             || format!("the built-in LLVM {}", toolchain.llvm.value),
             |llc| llc.display().to_string(),
@@ -141,41 +112,48 @@ impl Sides {
     /// A module goes with the builds for its processor. A lone module that matches none goes with all.
     fn add_for_builds(
         &mut self,
-        module: &Module,
+        module: &Modules,
         builds: &[Build],
         is_alone: bool,
         options: &Options,
         llvm: &dyn Llvm,
     ) -> Result<(), String> {
-        let named = match options.ir.cpu.clone().or_else(|| module.wrapped_for.clone()) {
-            None if builds.len() > 1 || !is_alone => {
-                llvm.read(&[Ir(&module.bytes)], &options.ir, false)?.facts.target
-            }
-            named => named,
+        let named = match options.ir.cpu.clone() {
+            None if builds.len() > 1 || !is_alone => module.named_target(options, llvm)?,
+            named => named.or_else(|| module.target.clone()),
         };
-        let is_own =
-            |number: &usize| named.as_ref().is_none_or(|target| target.selects(&builds[*number].target));
+        let is_own = |number: &usize| {
+            let both = named.as_ref().zip(builds[*number].target.as_ref());
+            both.is_none_or(|(own, built)| own.selects(built))
+        };
         let mut chosen: Vec<usize> = (0..builds.len()).filter(is_own).collect();
         if chosen.is_empty() && is_alone && options.ir.cpu.is_none() {
             chosen.extend(0..builds.len());
         }
         for &number in &chosen {
-            let unit = module.predict(Some(&builds[number]), false, options, llvm)?;
+            let unit = predict(module, Some(&builds[number]), false, options, llvm)?;
             self.add(module, unit, (number, Some(&builds[number])), options.ir.measure, options, llvm);
         }
         if chosen.is_empty() {
-            let unit = module.predict(None, false, options, llvm)?;
-            if options.filter.keeps_target(&unit.target) {
-                self.add(module, unit, (builds.len(), None), false, options, llvm);
-            }
+            let unit = predict(module, None, false, options, llvm)?;
+            self.targets.insert(unit.target.clone());
+            self.add_alone(unit, builds.len(), options);
         }
         Ok(())
+    }
+
+    /// A unit that has nothing to be compared with.
+    fn add_alone(&mut self, unit: Unit, build: usize, options: &Options) {
+        if options.filter.keeps_target(&unit.target) {
+            self.predicted.units.push(unit);
+            self.predicted_builds.push(build);
+        }
     }
 
     /// Measures the real frames only if a size differs, since that means compiling.
     fn add(
         &mut self,
-        module: &Module,
+        module: &Modules,
         unit: Unit,
         build: (usize, Option<&Build>),
         may_measure: bool,
@@ -195,7 +173,7 @@ impl Sides {
                 .filter(|&by| by != 0)
         };
         if may_measure && unit.kernels.iter().any(|kernel| missed(kernel).is_some()) {
-            match module.predict(build.1, true, options, llvm) {
+            match predict(module, build.1, true, options, llvm) {
                 Ok(measured) => {
                     for (position, kernel) in unit.kernels.iter().enumerate() {
                         // A breakdown of some other compilation would explain nothing.

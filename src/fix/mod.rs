@@ -5,8 +5,7 @@ mod proof;
 pub use proof::Obstacle;
 use proof::{Scope, examine};
 
-use crate::analysis::{Options, Unit, follow_compiler, predicted_unit};
-use crate::input::Item;
+use crate::analysis::{Modules, Options, Unit, follow_compiler, nothing_left, predicted_unit};
 use crate::program::FunctionId;
 use crate::worker::{Ir, Llvm};
 
@@ -32,10 +31,10 @@ pub struct Request {
     pub as_text: bool,
 }
 
-pub fn fix(item: &Item<'_>, request: Request, options: &Options, llvm: &dyn Llvm) -> Result<Fixed, String> {
-    let mut options = options.clone();
-    options.ir.wrapped_for = item.target.clone();
-    let read = llvm.read(&[Ir(item.bytes)], &options.ir, true)?;
+pub fn fix(input: &Modules, request: Request, options: &Options, llvm: &dyn Llvm) -> Result<Fixed, String> {
+    let (filter, mut options) = (&options.filter, options.clone());
+    options.ir.wrapped_for = input.target.clone();
+    let read = llvm.read(&input.members(), &options.ir, true)?;
     let program = read.source.ok_or("the LLVM worker did not return the module as written")?;
     let scope = Scope { is_whole_program: request.is_whole_program, is_unoptimized: read.facts.unoptimized };
     let examined = examine(&program, scope);
@@ -43,19 +42,22 @@ pub fn fix(item: &Item<'_>, request: Request, options: &Options, llvm: &dyn Llvm
         examined.iter().filter(|(_, obstacle)| obstacle.is_none()).map(|&(id, _)| id).collect()
     };
     let marked = provable(&examined);
-    let module = llvm.mark_norecurse(Ir(item.bytes), &marked, request.as_text)?;
+    let module = llvm.mark_norecurse(&input.members(), &marked, request.as_text)?;
     let mut notes = Vec::new();
     let defined = program.functions.iter().filter(|function| function.is_defined).count();
     let is_asked_to_compile = options.ir.measure || options.ir.llc.is_some();
     let (before, after) = if defined <= MOST_FUNCTIONS_COMPILED || is_asked_to_compile {
-        compiled(item, &module, read.toolchain.llvm.value, options, llvm, &mut notes)?
+        compiled(input, &module, read.toolchain.llvm.value, options, llvm, &mut notes)?
     } else {
         notes.push(format!(
             "the figures are predicted, as a module of over {MOST_FUNCTIONS_COMPILED} functions is compiled \
              only with --measure"
         ));
-        before_and_after(item, &module, &options, llvm)?
+        before_and_after(input, &module, &options, llvm)?
     };
+    if before.kernels.is_empty() && !filter.kernels.is_empty() || !filter.keeps_target(&before.target) {
+        return Err(nothing_left(filter, &[before.target.clone()].into(), &[before]));
+    }
     let in_whole_program = provable(&examine(&program, Scope { is_whole_program: true, ..scope })).len();
     let name = |id: FunctionId| program[id].name.clone();
     let names = |kernels: bool| {
@@ -75,7 +77,7 @@ pub fn fix(item: &Item<'_>, request: Request, options: &Options, llvm: &dyn Llvm
 
 /// Compiles both modules. Where that cannot be done, the model stands in.
 fn compiled(
-    item: &Item<'_>,
+    input: &Modules,
     fixed: &[u8],
     release: u32,
     mut options: Options,
@@ -84,12 +86,11 @@ fn compiled(
 ) -> Result<(Unit, Unit), String> {
     options.ir.measure = true;
     let has_own_llc = options.ir.llc.is_some();
-    let failure = match follow_compiler(&mut options.ir).and_then(|()| unit(item, item.bytes, &options, llvm))
-    {
+    let failure = match follow_compiler(&mut options.ir, llvm).and_then(|()| input.predict(&options, llvm)) {
         // A program that the user named and that does not work is their error to see.
         Err(failure) if has_own_llc => return Err(failure),
         Err(failure) => failure,
-        Ok(before) => match unit(item, fixed, &options, llvm) {
+        Ok(before) => match unit(input, fixed, &options, llvm) {
             Ok(after) => return Ok((before, after)),
             Err(failure) => failure,
         },
@@ -100,18 +101,18 @@ fn compiled(
     let release =
         options.ir.compiler.take().filter(|_| has_own_llc).map_or(release, |compiler| compiler.value);
     (options.ir.measure, options.ir.llc, options.ir.llvm) = (false, None, Some(release));
-    before_and_after(item, fixed, &options, llvm)
+    before_and_after(input, fixed, &options, llvm)
 }
 
 fn before_and_after(
-    item: &Item<'_>,
+    input: &Modules,
     fixed: &[u8],
     options: &Options,
     llvm: &dyn Llvm,
 ) -> Result<(Unit, Unit), String> {
-    Ok((unit(item, item.bytes, options, llvm)?, unit(item, fixed, options, llvm)?))
+    Ok((input.predict(options, llvm)?, unit(input, fixed, options, llvm)?))
 }
 
-fn unit(item: &Item<'_>, module: &[u8], options: &Options, llvm: &dyn Llvm) -> Result<Unit, String> {
-    predicted_unit(&item.source, &[Ir(module)], item.target.as_ref(), options, llvm)
+fn unit(input: &Modules, module: &[u8], options: &Options, llvm: &dyn Llvm) -> Result<Unit, String> {
+    predicted_unit(&input.source, &[Ir(module)], input.target.as_ref(), options, llvm)
 }

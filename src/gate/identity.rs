@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::symbol::{demangle, short_name};
+use crate::symbol::{OPENMP_PREFIX, demangle, short_name};
 
 /// What compilers append to make a local symbol unique: a hash of the path, the options or the module.
 static UNIQUE_SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
@@ -46,7 +46,7 @@ pub struct Region<'a> {
 
 impl<'a> Region<'a> {
     pub fn of(symbol: &'a str) -> Option<Self> {
-        let (device, rest) = symbol.strip_prefix("__omp_offloading_")?.split_once('_')?;
+        let (device, rest) = symbol.strip_prefix(OPENMP_PREFIX)?.split_once('_')?;
         let (file, rest) = rest.split_once('_')?;
         let (function, position) = rest.rsplit_once("_l")?;
         let (line, count) = position.split_once('_').unwrap_or((position, "0"));

@@ -5,8 +5,9 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::{Snapshot, baseline};
+use crate::input::is_stream;
 use crate::problem::Problem;
-use crate::temporary;
+use crate::{input, temporary};
 
 /// Enough for the first line of a baseline, even below a long comment.
 const HEAD_BYTES: u64 = 16 << 10;
@@ -28,7 +29,11 @@ impl Old {
     pub fn read(paths: &[PathBuf]) -> Self {
         let mut old = Self::default();
         for path in paths {
-            for file in baselines_in(path).unwrap_or_else(|| vec![path.clone()]) {
+            let files = baselines_in(path).unwrap_or_else(|problem| {
+                old.problems.push(problem);
+                Some(Vec::new())
+            });
+            for file in files.unwrap_or_else(|| vec![path.clone()]) {
                 if let Err(error) = old.add(&file) {
                     old.problems.push(Problem::new(file.display(), error));
                 }
@@ -38,7 +43,7 @@ impl Old {
     }
 
     fn add(&mut self, path: &Path) -> io::Result<()> {
-        let is_stdin = path == Path::new("-");
+        let is_stdin = is_stream(path);
         if !is_stdin && (path.is_dir() || (path.is_file() && !is_baseline(path))) {
             self.builds.push(path.into());
             return Ok(());
@@ -69,11 +74,20 @@ pub fn is_baseline(path: &Path) -> bool {
         && baseline::resembles(&head)
 }
 
-/// The files of a folder that holds baselines and nothing else but hidden files.
-fn baselines_in(folder: &Path) -> Option<Vec<PathBuf>> {
-    let entries: Vec<_> = folder.read_dir().ok()?.collect::<io::Result<_>>().ok()?;
-    let shown = entries.iter().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+/// The files of a folder of baselines. A stray file among them may be one that is damaged.
+fn baselines_in(folder: &Path) -> Result<Option<Vec<PathBuf>>, Problem> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let shown = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
     let mut files: Vec<PathBuf> = shown.map(|entry| entry.path()).collect();
     files.sort();
-    (!files.is_empty() && files.iter().all(|file| is_baseline(file))).then_some(files)
+    let (baselines, others): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| is_baseline(file));
+    match others.first() {
+        _ if baselines.is_empty() => Ok(None),
+        None => Ok(Some(baselines)),
+        Some(_) if !input::scan(&[folder.into()], |_| Ok(())).results.is_empty() => Ok(None),
+        Some(stray) => Err(Problem::new(
+            stray.display(),
+            "this is no baseline, and a folder of them may hold nothing else",
+        )),
+    }
 }

@@ -36,6 +36,11 @@ impl Settings {
         Metric::ALL.into_iter().filter(|metric| asked(metric) && !self.ignore.contains(metric)).collect()
     }
 
+    /// The metrics to write to a baseline. One that is ignored today may be gated again.
+    pub fn recorded(&self) -> BTreeSet<Metric> {
+        Self { ignore: Vec::new(), ..self.clone() }.gated()
+    }
+
     pub fn tolerance_of(&self, metric: Metric) -> Tolerance {
         let general = self.tolerance.filter(|_| metric == Metric::Scratch);
         self.tolerances.get(&metric).copied().or(general).unwrap_or(Tolerance::NONE)

@@ -164,6 +164,12 @@ impl Snapshot {
         Metric::ALL.into_iter().filter(move |&metric| !metric.is_default() && held(metric))
     }
 
+    /// Those of `metrics`, beyond the defaults, that no kernel has an amount for.
+    pub fn lacking(&self, metrics: &BTreeSet<Metric>) -> Vec<Metric> {
+        let held: Vec<Metric> = self.extra_metrics().collect();
+        metrics.iter().copied().filter(|metric| !metric.is_default() && !held.contains(metric)).collect()
+    }
+
     pub fn absorb(&mut self, other: Self) {
         match self.records.is_empty() {
             true => self.records = other.records,

@@ -123,7 +123,7 @@ impl Tally {
 
     fn check_budget(&mut self, old: Option<&Record>, new: &Record, case: &Case<'_>) {
         let Some((unit, kernel)) = new.within(case.report) else { return };
-        let (scratch, lds) = (kernel.reported.scratch_bytes, kernel.reported.lds_bytes);
+        let (scratch, lds) = (kernel.reported.scratch_bytes, case.options.launch.lds_bytes(&kernel.reported));
         if case.budgets.is_empty() || (scratch, lds) == (0, 0) {
             return;
         }

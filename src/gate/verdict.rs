@@ -9,7 +9,7 @@ use super::pairing::{Sides, pair_kernels, pair_targets};
 use super::snapshot::Record;
 use super::tally::Tally;
 use super::{Change, Kind, Metric, Rename, Settings, Snapshot, cause, remarks};
-use crate::analysis::{Budget, Limits, Options, Report};
+use crate::analysis::{Budget, Options, Report};
 use crate::problem::Problem;
 use crate::target::Target;
 
@@ -100,9 +100,7 @@ pub fn verdict(case: &Case<'_>) -> Verdict {
         tally.caveats.iter().map(|(&caveat, &count)| remarks::on_caveat(caveat, count, case.settings)),
     );
     notes.extend(tally.ambiguous.iter().map(|name| remarks::on_ambiguity(name)));
-    notes.extend(
-        idle_budgets(case).chain(case.report.notes.iter().cloned()).chain(case.report.notes_on_units()),
-    );
+    notes.extend(case.report.notes.iter().cloned().chain(case.report.notes_on_units()));
     if tally.compared == 0 && problems.is_empty() {
         notes.push("the two sides have no kernel in common, so only new kernels were checked".into());
     }
@@ -149,18 +147,6 @@ fn vanished(target: &Target, case: &Case<'_>) -> Option<Problem> {
     (!filtered_out).then(|| Problem::new(case.old_name, message))
 }
 
-/// A misspelt glob would otherwise pass for ever.
-fn idle_budgets(case: &Case<'_>) -> impl Iterator<Item = String> {
-    let is_idle = |budget: &Budget| {
-        let covers = |record: &Record| {
-            Limits::of(std::slice::from_ref(budget), &record.name, &record.build.target) != Limits::default()
-        };
-        case.options.filter.is_empty() && !case.new.records.par_iter().any(covers)
-    };
-    let idle = (1..).zip(case.budgets).filter(move |(_, budget)| is_idle(budget));
-    idle.map(|(number, _)| format!("[[budget]] number {number} of the configuration limits no kernel here"))
-}
-
 /// What was asked for and could not be done.
 fn unchecked(case: &Case<'_>, gated: &BTreeSet<Metric>, caveats: &BTreeMap<Caveat, usize>) -> Vec<Problem> {
     let mut causes = Vec::new();
@@ -168,10 +154,10 @@ fn unchecked(case: &Case<'_>, gated: &BTreeSet<Metric>, caveats: &BTreeMap<Cavea
         causes
             .push("it has no kernel that --kernel and --target select; `gate --update` adds them".to_owned());
     }
-    let held: BTreeSet<Metric> = case.new.extra_metrics().collect();
+    let lacking = case.new.lacking(gated);
     for &metric in gated.iter().filter(|metric| !metric.is_default()) {
         let name = metric.name();
-        if !held.contains(&metric) {
+        if lacking.contains(&metric) {
             causes.push(format!(
                 "cannot gate {name}: the new build does not tell it; pass compiled code, --measure or --ignore {name}"
             ));

@@ -7,8 +7,8 @@ use std::path::Path;
 
 use memmap2::Mmap;
 
-use super::form;
 use super::limits::PIECE_BYTES;
+use super::{form, is_stream};
 
 /// Below this, reading is quicker than mapping.
 const SMALL_FILE_BYTES: u64 = 1 << 16;
@@ -21,7 +21,7 @@ pub enum Contents {
 impl Contents {
     /// `-` is standard input.
     pub fn open(path: &Path) -> Result<Self, String> {
-        let opened = if path == Path::new("-") { Self::read(io::stdin().lock()) } else { Self::map(path) };
+        let opened = if is_stream(path) { Self::read(io::stdin().lock()) } else { Self::map(path) };
         opened.map_err(|error| cannot_read(&error))
     }
 

@@ -20,7 +20,7 @@ mod stages;
 mod text;
 mod walk;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use passed::PassedOver;
 
@@ -64,6 +64,20 @@ pub fn scan_each<T: Send>(
     visit: impl Fn(&Item<'_>) -> Result<T, String> + Sync,
 ) -> Vec<Scan<T>> {
     progress::shown(|progress| walk::Walk { visit: &visit, progress }.paths(paths))
+}
+
+/// The same for the contents of a file called `name`.
+pub fn scan_bytes<T: Send>(
+    name: &str,
+    bytes: &[u8],
+    visit: impl Fn(&Item<'_>) -> Result<T, String> + Sync,
+) -> Scan<T> {
+    walk::Walk { visit: &visit, progress: &progress::HIDDEN }.in_memory(name, bytes)
+}
+
+/// Whether `path` is `-`, which stands for standard input or output.
+pub fn is_stream(path: &Path) -> bool {
+    path == Path::new("-")
 }
 
 impl<T> Default for Scan<T> {

@@ -14,6 +14,8 @@ const TICK: Duration = Duration::from_millis(100);
 
 pub struct Progress(Option<ProgressBar>);
 
+pub const HIDDEN: Progress = Progress(None);
+
 impl Progress {
     pub fn advance(&self, share: u64) {
         if let Some(bar) = &self.0 {
@@ -24,7 +26,7 @@ impl Progress {
 
 pub fn shown<T>(work: impl FnOnce(&Progress) -> T) -> T {
     if !io::stderr().is_terminal() {
-        return work(&Progress(None));
+        return work(&HIDDEN);
     }
     let style = ProgressStyle::with_template("Reading {bar:30} {percent:>3}% {elapsed}");
     let bar = ProgressBar::with_draw_target(Some(WHOLE), ProgressDrawTarget::hidden())

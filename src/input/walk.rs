@@ -11,7 +11,7 @@ use super::limits::Allowance;
 use super::passed::{PassedOver, SPIRV_HAS_NO_FIGURES, Skip};
 use super::piece::{self, Data, Piece, Place, Role};
 use super::progress::{self, Progress};
-use super::{Content, Item, Scan, archive, bundle, folder, host, stages, text};
+use super::{Content, Item, Scan, archive, bundle, folder, host, is_stream, stages, text};
 use crate::problem::Problem;
 use crate::target::Target;
 
@@ -41,20 +41,36 @@ struct Origin {
     allowance: Allowance,
 }
 
+impl Origin {
+    fn unless_refused<T>(&self, scan: Scan<T>, site: &Site<'_>) -> Scan<T> {
+        self.allowance.refusal().map_or(scan, |cause| failure(&site.place, cause))
+    }
+}
+
 impl<T: Send> Walk<'_, T> {
     pub fn paths(&self, paths: &[PathBuf]) -> Vec<Scan<T>> {
         let size = |path: &PathBuf| path.metadata().map_or(0, |metadata| metadata.len());
         in_parallel(paths, progress::WHOLE, size, |path, share| {
-            let is_folder = path != Path::new("-") && path.is_dir();
-            let mut scan =
+            let is_folder = !is_stream(path) && path.is_dir();
+            let scan =
                 if is_folder { self.folder(path, share) } else { self.file(path, Role::Named, &[], share) };
-            if scan.results.is_empty() && scan.problems.is_empty() {
-                let remarks = std::mem::take(&mut scan.passed_over).remarks();
-                let causes = ["no AMDGPU device code found in it".to_owned()].into_iter().chain(remarks);
-                scan.problems.push(Problem::new(path.display(), causes.collect::<Vec<_>>().join("; ")));
-            }
-            scan
+            or_no_code(scan, path.display())
         })
+    }
+
+    pub fn in_memory(&self, name: &str, bytes: &[u8]) -> Scan<T> {
+        let place = Place { file: name, steps: String::new() };
+        let site = Site {
+            place,
+            role: Role::Named,
+            target: None,
+            depth: 0,
+            share: 0,
+            surroundings: Surroundings::default(),
+        };
+        let origin =
+            Origin { contents: Contents::Read(Vec::new()), allowance: Allowance::for_file(bytes.len()) };
+        or_no_code(origin.unless_refused(self.bytes(bytes, &site, &origin), &site), name)
     }
 
     fn folder(&self, root: &Path, share: u64) -> Scan<T> {
@@ -79,7 +95,7 @@ impl<T: Send> Walk<'_, T> {
 
     fn file(&self, path: &Path, role: Role, archives: &[PathBuf], share: u64) -> Scan<T> {
         let place = Place { file: &path.to_string_lossy(), steps: String::new() };
-        let surroundings = Surroundings { path: Some(path).filter(|&path| path != Path::new("-")), archives };
+        let surroundings = Surroundings { path: Some(path).filter(|&path| !is_stream(path)), archives };
         let site = Site { place, role, target: None, depth: 0, share, surroundings };
         self.open(path, &site, |origin| self.bytes(&origin.contents, &site, origin))
     }
@@ -89,8 +105,7 @@ impl<T: Send> Walk<'_, T> {
             Ok(contents) => Origin { allowance: Allowance::for_file(contents.len()), contents },
             Err(cause) => return self.failed(site, cause),
         };
-        let scan = read(&origin);
-        origin.allowance.refusal().map_or(scan, |cause| failure(&site.place, cause))
+        origin.unless_refused(read(&origin), site)
     }
 
     fn bytes(&self, bytes: &[u8], site: &Site<'_>, origin: &Origin) -> Scan<T> {
@@ -212,6 +227,15 @@ impl<T: Send> Walk<'_, T> {
         self.progress.advance(site.share);
         failure(&site.place, cause)
     }
+}
+
+fn or_no_code<T>(mut scan: Scan<T>, name: impl ToString) -> Scan<T> {
+    if scan.results.is_empty() && scan.problems.is_empty() {
+        let remarks = std::mem::take(&mut scan.passed_over).remarks();
+        let causes = ["no AMDGPU device code found in it".to_owned()].into_iter().chain(remarks);
+        scan.problems.push(Problem::new(name, causes.collect::<Vec<_>>().join("; ")));
+    }
+    scan
 }
 
 fn failure<T>(place: &Place<'_>, cause: impl ToString) -> Scan<T> {

@@ -42,10 +42,12 @@ impl Occupancy {
             (unit.waves_with(figures.occupied_vgprs()?), Limiter::Vgprs),
             (by_sgprs.map_or(u32::MAX, |&(_, waves)| waves), Limiter::Sgprs),
             (by_groups(0), Limiter::BlockSize),
-            (by_groups(lds_bytes), Limiter::Lds),
+            (if lds_bytes > hardware.lds_bytes { 0 } else { by_groups(lds_bytes) }, Limiter::Lds),
         ];
         let (waves, limited_by) = limits.into_iter().min_by_key(|&(waves, _)| waves)?;
-        Some(Self { waves: waves.max(1), limited_by })
+        // A block that cannot be launched at all has no waves.
+        let is_launchable = lds_bytes <= hardware.lds_bytes;
+        Some(Self { waves: if is_launchable { waves.max(1) } else { 0 }, limited_by })
     }
 }
 

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use serde::Deserialize;
 
 use super::{Level, RULES, Rule};
+use crate::analysis::{Options, Report};
 use crate::phrase::did_you_mean;
 use crate::phrase::unknown;
 use crate::symbol::NameGlob;
@@ -44,6 +45,22 @@ impl Settings {
         for entry in &mut self.overrides {
             entry.levels.remove(&rule);
         }
+    }
+
+    /// Notes on the settings that can have no effect on `report`.
+    pub fn idle(&self, report: &Report, options: &Options) -> Vec<String> {
+        const NEEDS_DEVICE: RuleName = RuleName("scratch-reallocation");
+        let globs = self.overrides.iter().map(|entry| &entry.kernel);
+        let unmatched = globs.filter(|glob| options.filter.is_empty() && !report.has_kernel(glob));
+        let mut notes = Vec::from_iter(
+            unmatched.map(|glob| format!("`{}` in [[lint.override]] matches no kernel here", glob.as_str())),
+        );
+        if options.launch.device.is_none()
+            && self.levels.get(&NEEDS_DEVICE).is_some_and(|setting| setting.0.is_some())
+        {
+            notes.push(format!("{} is checked only with --device", NEEDS_DEVICE.0));
+        }
+        notes
     }
 
     /// A level that the user chose holds even for a finding that is in doubt.

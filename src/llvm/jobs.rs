@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::instance::Instance;
-use super::{compile, disassemble, facts, ir, load, read};
+use super::{compile, disassemble, external, facts, ir, load, read};
 use crate::program::FunctionId;
 use crate::target::{IrOptions, Toolchain};
 use crate::worker::{Ir, Job, Llvm, Module};
@@ -21,8 +21,12 @@ impl Llvm for InProcess {
             Job::Compile { modules, toolchain, form } => {
                 encode(compile::compile(&instance, modules, toolchain, *form)?)
             }
-            Job::MarkNorecurse { module, functions, as_text } => {
-                mark_norecurse(&instance, *module, functions, *as_text)
+            Job::MarkNorecurse { modules, functions, as_text } => {
+                mark_norecurse(&instance, modules, functions, *as_text)
+            }
+            Job::RunLlc { program, arguments, input } => {
+                let output = external::run(program, arguments, input);
+                encode(output.map_err(|error| format!("cannot run {}: {error}", program.display()))?)
             }
             Job::Recover { object } => encode(disassemble::recover(object)?),
         }
@@ -50,11 +54,11 @@ fn read_module(
 
 fn mark_norecurse(
     instance: &Instance,
-    module: Ir<'_>,
+    modules: &[Ir<'_>],
     marked: &[FunctionId],
     as_text: bool,
 ) -> Result<Vec<u8>, String> {
-    let module = load::load(instance, &[module])?.module;
+    let module = load::load(instance, modules)?.module;
     let functions: Vec<_> = ir::functions(&module).filter(|function| !function.is_intrinsic()).collect();
     for function in marked.iter().filter_map(|id| functions.get(id.0)) {
         function.set("norecurse", true);

@@ -6,6 +6,7 @@
 
 mod compile;
 mod disassemble;
+mod external;
 mod facts;
 mod instance;
 mod ir;

@@ -34,7 +34,7 @@ impl Facts {
         self.depths.matching(function).map(|(_, depth)| depth.0).max()
     }
 
-    pub(super) fn frame(&self, function: &str) -> Option<u64> {
+    pub fn frame(&self, function: &str) -> Option<u64> {
         self.frames.matching(function).map(|(_, size)| size.0).max()
     }
 

@@ -29,6 +29,9 @@ pub struct Figures {
     pub wave_size: u32,
     /// The largest block that the kernel declares it can be launched with.
     pub max_block_size: Option<u32>,
+    /// The smallest, which `reqd_work_group_size` makes the same. 0 if there is none.
+    #[serde(skip)]
+    pub min_block_size: u32,
 }
 
 impl Figures {

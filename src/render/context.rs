@@ -58,7 +58,7 @@ pub fn assumptions(unit: &Unit) -> String {
     let origins = [
         (Basis::Option, ""),
         (Basis::Object, " (from the object)"),
-        (Basis::Compiler, " (the compiler that was run)"),
+        (Basis::Compiler, " (the compiler's release)"),
         (Basis::Module, " (from the module)"),
         (Basis::Default, " (by default)"),
     ];

@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
+use serde_json::json;
 
 use crate::analysis::{Kernel, Origin, Unit};
 use crate::need::Needed;
 use crate::problem::Problem;
-use crate::program::Figures;
+use crate::program::{Figures, Location};
 use crate::symbol::demangle;
 use crate::target::Target;
 
@@ -42,6 +43,7 @@ pub struct KernelJson<'a> {
     occupancy: Option<u32>,
     needed: Needed,
     granted_bytes: u64,
+    device_scratch_bytes: Option<u64>,
     notes: &'a [String],
 }
 
@@ -61,7 +63,18 @@ impl<'a> KernelJson<'a> {
             occupancy: kernel.occupancy,
             needed: kernel.needed,
             granted_bytes: kernel.granted_bytes,
+            device_scratch_bytes: kernel.device_scratch_bytes,
             notes: &kernel.notes,
         }
+    }
+}
+
+pub struct LocationJson<'a>(pub &'a Location);
+
+impl Serialize for LocationJson<'_> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        let Location { file, directory, line, column } = self.0;
+        let column = Some(column).filter(|&&column| column > 0);
+        json!({ "file": file, "directory": directory, "line": line, "column": column }).serialize(output)
     }
 }

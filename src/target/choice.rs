@@ -29,10 +29,20 @@ impl Toolchain {
         module: &ModuleFacts,
         notes: &mut Vec<String>,
     ) -> Result<Self, String> {
+        if let Some(level @ 4..) = options.opt_level {
+            return Err(format!("there is no optimization level {level}; llc has 0 to 3"));
+        }
         let llvm = choose_release(options, module, notes)?;
         let release = Release::nearest(llvm.value);
         let cpu = choose_target(options, module, notes);
         let cov = choose_cov(options, module, llvm.value, notes)?;
+        let is_supported = release.supports(&cpu.value.processor);
+        if !is_supported {
+            notes.push(format!(
+                "LLVM {} does not support {}, so no size is called exact",
+                llvm.value, cpu.value.processor
+            ));
+        }
         let guess = |bytes| if release.guesses_end_with_cov5 && cov.value >= 5 { 0 } else { bytes };
         Ok(Self {
             opt_level: Chosen::first_of(
@@ -43,7 +53,8 @@ impl Toolchain {
             wave_size: choose_wave_size(options, module, &cpu.value)?,
             external_call_bytes: options.external_call_bytes.unwrap_or(guess(release.external_call_bytes)),
             dynamic_alloca_bytes: options.dynamic_alloca_bytes.unwrap_or(guess(release.dynamic_alloca_bytes)),
-            is_approximate: is_fork(options, module)
+            is_approximate: !is_supported
+                || is_fork(options, module)
                 || module.target.as_ref().is_some_and(|own| own.processor != cpu.value.processor),
             llvm,
             cpu,
@@ -70,6 +81,12 @@ fn choose_release(
     if let Some(actual) = options.compiler.as_ref().filter(|_| options.llvm.is_none()) {
         llvm = actual.clone();
     }
+    if let Some(actual) = options.compiler.as_ref().filter(|actual| actual.value != llvm.value) {
+        notes.push(format!(
+            "the model is LLVM {}, as asked, but the compiler is LLVM {}",
+            llvm.value, actual.value
+        ));
+    }
     let (number, modelled) = (llvm.value, Release::nearest(llvm.value).number);
     if number < modelled && llvm.from == Basis::Option {
         return Err(format!("LLVM {number} is not modelled: --llvm takes {modelled} or later"));
@@ -89,7 +106,7 @@ fn choose_target(options: &IrOptions, module: &ModuleFacts, notes: &mut Vec<Stri
     // A bundle also names the features, which its modules need not.
     let own = options.wrapped_for.clone().or_else(|| module.target.clone());
     let fallback = options.fallback_cpu.clone().unwrap_or_else(|| Target::new(DEFAULT_PROCESSOR));
-    let built_for = options.built_as.as_ref().map(|build| build.target.clone());
+    let built_for = options.built_as.as_ref().and_then(|build| build.target.clone());
     let mut cpu = Chosen::first_of(options.cpu.clone(), own.clone(), fallback).unless_built_with(built_for);
     match own {
         Some(own) if cpu.value.selects(&own) && cpu.from != Basis::Object => cpu.value = own,

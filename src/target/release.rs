@@ -13,6 +13,8 @@ static RELEASES: LazyLock<Vec<Release>> =
 pub struct Release {
     pub number: u32,
 
+    new_processors: Vec<String>,
+    dropped_processors: Vec<String>,
     pub default_cov: u32,
     pub covs: Vec<u32>,
     pub cov_flag: CovFlag,
@@ -97,6 +99,12 @@ impl Release {
     /// The row for `number`; for a release without one, the latest before it or else the oldest.
     pub fn nearest(number: u32) -> &'static Self {
         RELEASES.iter().rfind(|release| release.number <= number).unwrap_or(&RELEASES[0])
+    }
+
+    pub fn supports(&self, processor: &str) -> bool {
+        let lists = |names: &[String]| names.iter().any(|name| name == processor);
+        let first = RELEASES.iter().find(|release| lists(&release.new_processors));
+        first.is_none_or(|first| first.number <= self.number) && !lists(&self.dropped_processors)
     }
 
     pub fn newest() -> &'static Self {

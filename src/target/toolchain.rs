@@ -20,6 +20,7 @@ pub struct IrOptions {
     pub external_call_bytes: Option<u64>,
     pub dynamic_alloca_bytes: Option<u64>,
     pub measure: bool,
+    #[serde(skip)]
     pub llc: Option<PathBuf>,
     /// Link the modules of each target into one before predicting.
     pub link: bool,
@@ -36,7 +37,8 @@ pub struct IrOptions {
 /// What compiled code says about how it was compiled.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Build {
-    pub target: Target,
+    /// `None` if it names no processor.
+    pub target: Option<Target>,
     pub producer: Option<Producer>,
     pub cov: u32,
     pub wave_size: Option<u32>,
@@ -83,7 +85,7 @@ pub struct Toolchain {
     pub external_call_bytes: u64,
     /// The stack assumed for a function's dynamic allocas.
     pub dynamic_alloca_bytes: u64,
-    /// The real compiler is AMD's fork, or will follow the module's processor rather than this one.
+    /// The real compiler is AMD's fork, lacks the processor, or will follow the module's processor rather than this one.
     pub is_approximate: bool,
 }
 

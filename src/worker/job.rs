@@ -1,5 +1,8 @@
 //! What can be asked of LLVM. Everything that crosses the boundary is plain data.
 
+use std::ffi::OsString;
+use std::path::Path;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -30,12 +33,19 @@ pub enum Job<'a> {
         toolchain: Toolchain,
         form: Form,
     },
-    /// Adds `norecurse` to functions of [`Module::source`]. Answers with the new module's bytes.
+    /// Links the modules and adds `norecurse` to functions of [`Module::source`]. Answers with the new module's bytes.
     MarkNorecurse {
         #[serde(borrow)]
-        module: Ir<'a>,
+        modules: Vec<Ir<'a>>,
         functions: Vec<FunctionId>,
         as_text: bool,
+    },
+    /// Runs a program with `input` as its standard input. Answers with an [`LlcOutput`].
+    RunLlc {
+        program: OsString,
+        arguments: Vec<String>,
+        #[serde(with = "serde_bytes")]
+        input: &'a [u8],
     },
     /// Disassembles a code object. Answers with a [`Recovered`].
     Recover {
@@ -71,6 +81,15 @@ pub struct Compiled {
     pub remarks: String,
 }
 
+#[derive(Debug, Serialize, Deserialize)]
+pub struct LlcOutput {
+    /// How it ended, if not well.
+    pub failure: Option<String>,
+    #[serde(with = "serde_bytes")]
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+}
+
 /// Something that runs jobs: the worker processes, or LLVM in this process.
 pub trait Llvm: Sync {
     /// The job's encoded answer, or why there is none.
@@ -88,11 +107,15 @@ impl dyn Llvm + '_ {
 
     pub fn mark_norecurse(
         &self,
-        module: Ir<'_>,
+        modules: &[Ir<'_>],
         functions: &[FunctionId],
         as_text: bool,
     ) -> Result<Vec<u8>, String> {
-        self.run(&Job::MarkNorecurse { module, functions: functions.to_vec(), as_text })
+        self.run(&Job::MarkNorecurse { modules: modules.to_vec(), functions: functions.to_vec(), as_text })
+    }
+
+    pub fn run_llc(&self, program: &Path, arguments: Vec<String>, input: &[u8]) -> Result<LlcOutput, String> {
+        self.ask(&Job::RunLlc { program: program.into(), arguments, input })
     }
 
     pub fn recover(&self, object: &[u8]) -> Result<Recovered, String> {

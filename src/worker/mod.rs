@@ -3,8 +3,11 @@
 //! LLVM aborts or crashes on some input and is slow to load, so the command line never links it.
 
 mod job;
+mod limits;
 mod pool;
+mod process;
 pub mod wire;
 
 pub use job::*;
+pub use limits::Limits;
 pub use pool::Workers;

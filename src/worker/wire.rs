@@ -2,10 +2,13 @@
 
 use std::io::{self, Read, Write};
 
+/// A worker's first argument. The second is its limit on memory, in bytes.
+pub const SERVE: &str = "--serve";
+
 /// A worker's first message. Jobs are not self-describing, so both sides must be one build.
 pub const GREETING: &str = concat!("scratchlint-llvm ", env!("CARGO_PKG_VERSION"));
 
-/// The first byte of an answer. A refusal's other bytes are its message.
+/// The last byte of an answer. A refusal's other bytes are its message.
 pub const DONE: u8 = 0;
 pub const REFUSED: u8 = 1;
 

@@ -8,6 +8,7 @@ mod garbled;
 mod ordinary;
 mod output;
 mod processes;
+mod silence;
 
 use std::collections::BTreeSet;
 use std::process::Command;

@@ -41,7 +41,16 @@ fn paths_and_values_as_people_type_them() {
     let folder = project();
     folder.write("mon dossier (é)/noyau à.ll", folder.read("k.ll"));
     symlink(".", folder.path("mon dossier (é)/loop")).unwrap();
-    let arguments = ["report", "mon dossier (é)", "--cpu=GFX90A", "--stack-limit=16KiB", "--format=json"];
+    let arguments = [
+        "report",
+        "mon dossier (é)",
+        "--cpu=GFX90A",
+        "--llvm=19.1.7",
+        "--cov=v5",
+        "-Os",
+        "--stack-limit=16KiB",
+        "--format=json",
+    ];
     let report = Outcome::of(folder.command(SCRATCHLINT).args(arguments)).exits(0).json();
     let kernel = named(&report["kernels"], "k0");
     let expected: [Value; 3] = ["mon dossier (é)/noyau à.ll".into(), "gfx90a".into(), 16384.into()];

@@ -16,12 +16,14 @@ fn project() -> Folder {
     let folder = Folder::new();
     folder.write("slow.ll", chain(20_000, 300, None));
     folder.write("quick.ll", chain(1, 1, None));
+    let llc = "#!/bin/sh\n[ $1 = --version ] && exec llc-22 $1\nwhile :; do :; done\n";
+    fs::set_permissions(folder.write("endless-llc", llc), fs::Permissions::from_mode(0o755)).unwrap();
     folder
 }
 
 /// Starts it as a terminal would: in a group of its own, and not ignoring Ctrl-C.
-fn start(folder: &Folder, arguments: &str) -> Child {
-    let mut command = shell(folder, &format!("exec env --default-signal=INT \"$0\" {arguments}"));
+fn start(folder: &Folder, settings: &str, arguments: &str) -> Child {
+    let mut command = shell(folder, &format!("exec env --default-signal=INT {settings} \"$0\" {arguments}"));
     command.env("RAYON_NUM_THREADS", "1").process_group(0);
     command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
@@ -45,26 +47,27 @@ fn status(process: Pid) -> Option<Vec<String>> {
     (fields[0] != "Z").then_some(fields)
 }
 
-/// A child of `run`, once it has used enough CPU to be past starting.
+/// A worker of `run`, or the child of one, once it has used enough CPU to be past starting.
 fn busy_child(run: &Child) -> Pid {
-    const PARENT: usize = 1;
+    const GROUP: usize = 2;
     const USER_TICKS: usize = 11;
     let is_it = |fields: Vec<String>| {
-        fields[PARENT] == run.id().to_string() && fields[USER_TICKS].parse::<u32>().unwrap() >= 10
+        fields[GROUP] == run.id().to_string() && fields[USER_TICKS].parse::<u32>().unwrap() >= 10
     };
     eventually(|| {
         let ids = fs::read_dir("/proc")
             .unwrap()
             .flatten()
             .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-        ids.filter_map(Pid::from_raw).find(|&process| status(process).is_some_and(is_it))
+        ids.filter_map(Pid::from_raw)
+            .find(|&process| process != Pid::from_child(run) && status(process).is_some_and(is_it))
     })
 }
 
 #[test]
 fn a_killed_worker_costs_one_file() {
     let folder = project();
-    let run = start(&folder, "report --measure --format json slow.ll quick.ll");
+    let run = start(&folder, "", "report --measure --format json slow.ll quick.ll");
     kill_process(busy_child(&run), Signal::KILL).unwrap();
     let output = run.wait_with_output().unwrap();
     let (stdout, stderr) =
@@ -90,7 +93,10 @@ fn a_worker_past_a_limit_is_stopped_and_nothing_is_written() {
     ] {
         let line = format!("{setting} \"$0\" baseline --measure slow.ll -o out");
         let stderr = Outcome::of(&mut shell(&folder, &line)).exits(2).stderr;
-        assert!(stderr.contains(cause) && !stderr.contains("panicked"), "{setting}: {stderr}");
+        assert!(
+            stderr.contains(cause) && !stderr.contains("panicked") && !stderr.contains("install"),
+            "{setting}: {stderr}"
+        );
         assert_eq!(names_in(&folder), before);
     }
 }
@@ -98,15 +104,13 @@ fn a_worker_past_a_limit_is_stopped_and_nothing_is_written() {
 #[test]
 fn ctrl_c_leaves_nothing() {
     let folder = project();
-    let llc = "#!/bin/sh\n[ $1 = --version ] && exec llc-22 $1\nwhile :; do :; done\n";
-    fs::set_permissions(folder.write("endless-llc", llc), fs::Permissions::from_mode(0o755)).unwrap();
     let before = names_in(&folder);
     for arguments in [
         "baseline --measure slow.ll -o out",
         "fix --llc ./endless-llc quick.ll -o out",
         "gate --measure slow.ll --against - <quick.ll",
     ] {
-        let run = start(&folder, arguments);
+        let run = start(&folder, "", arguments);
         let child = busy_child(&run);
         kill_process_group(Pid::from_child(&run), Signal::INT).unwrap();
         let output = run.wait_with_output().unwrap();
@@ -117,11 +121,27 @@ fn ctrl_c_leaves_nothing() {
 }
 
 #[test]
-fn a_worker_does_not_outlive_a_killed_run() {
+fn neither_a_worker_nor_its_llc_outlives_a_killed_run() {
     let folder = project();
-    let mut run = start(&folder, "report --measure slow.ll");
-    let worker = busy_child(&run);
-    run.kill().unwrap();
-    run.wait().unwrap();
-    eventually(|| status(worker).is_none().then_some(()));
+    for arguments in ["report --measure slow.ll", "compare --llc ./endless-llc quick.ll"] {
+        let mut run = start(&folder, "", arguments);
+        let child = busy_child(&run);
+        run.kill().unwrap();
+        run.wait().unwrap();
+        eventually(|| status(child).is_none().then_some(()));
+    }
+}
+
+#[test]
+fn a_frozen_worker_and_an_endless_llc_meet_the_time_limit() {
+    let folder = project();
+    for arguments in ["report --measure slow.ll", "compare --llc ./endless-llc quick.ll"] {
+        let run = start(&folder, "SCRATCHLINT_TIME_LIMIT=5", arguments);
+        let child = busy_child(&run);
+        kill_process(child, Signal::STOP).unwrap();
+        let output = run.wait_with_output().unwrap();
+        assert_eq!(output.status.code(), Some(2));
+        assert!(String::from_utf8(output.stderr).unwrap().contains("it took over 5 s"), "{arguments}");
+        eventually(|| status(child).is_none().then_some(()));
+    }
 }

@@ -146,7 +146,7 @@ fn swapped_or_uncompilable_files_are_errors() {
             .scratchlint("compare module.o module.ll")
             .exits(2)
             .stderr
-            .contains("the first file must be IR")
+            .contains("give the IR that it was built from")
     );
     folder.copy("corpus/probes/frame_over_limit.ll");
     assert!(folder.scratchlint("compare frame_over_limit.ll").exits(2).stderr.contains("exceeds limit"));

@@ -9,7 +9,7 @@ mod screen;
 
 #[cfg(feature = "llvm")]
 pub use recover::{Disassembler, recover};
-pub use screen::{Calls, holds_only_kernels, may_grow_stack};
+pub use screen::{Calls, holds_only_kernels, may_grow_stack, why_unreadable};
 use serde::{Deserialize, Serialize};
 
 use crate::program::{FunctionId, Program};
@@ -19,6 +19,8 @@ pub struct Recovered {
     pub program: Program,
     /// In the order of their descriptors.
     pub kernels: Vec<RecoveredKernel>,
+    /// The functions whose frames a dynamic stack may have to hold, and that nothing bounds.
+    pub unbounded: Vec<FunctionId>,
     pub notes: Vec<String>,
 }
 

@@ -30,6 +30,16 @@ impl<'a> Calls<'a> {
     }
 }
 
+/// Why no disassembler reads code for this target, if none does.
+pub fn why_unreadable(target: &Target, names_processor: bool) -> Option<String> {
+    const FIRST_GENERATION: u32 = 8;
+    if !names_processor {
+        return Some("it names no processor to disassemble it for".into());
+    }
+    let is_known = target.is_known() && target.hardware().generation >= FIRST_GENERATION;
+    (!is_known).then(|| format!("LLVM cannot disassemble code for {}", target.processor))
+}
+
 /// Whether a kernel's scratch may be more than its frame even if it makes no call.
 pub fn may_grow_stack(kernel: &Figures) -> bool {
     // Where the flag is not recorded, a dynamic alloca leaves only its assumed size as a trace.

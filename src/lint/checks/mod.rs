@@ -33,13 +33,12 @@ fn heaviest(path: &DeepestPath) -> Option<&Step> {
     path.steps.iter().max_by_key(|step| step.bytes.saturating_add(step.repeated_bytes))
 }
 
-/// Points `draft` at the largest stack object of `function`, and lists its largest in a note.
-fn with_objects(draft: Draft, program: &Program, function: FunctionId) -> Draft {
+/// Points `draft` at the largest stack object of `function`, whose frame has `bytes`, and lists its largest in a note.
+fn with_objects(draft: Draft, program: &Program, function: FunctionId, bytes: u64) -> Draft {
     let function = &program[function];
     let mut objects: Vec<_> = function.frame_objects().collect();
     objects.sort_by_key(|object| std::cmp::Reverse(object.bytes));
-    let draft =
-        draft.at(function.location.as_ref(), format!("its frame is {} bytes", function.frame.size.bytes()));
+    let draft = draft.at(function.location.as_ref(), format!("its frame is {bytes} bytes"));
     let Some(largest) = objects.first() else { return draft };
     let described = objects.iter().map(|object| match (object.name.as_str(), object.bytes.unwrap_or(0)) {
         ("", bytes) => format!("an unnamed object ({bytes} bytes)"),

@@ -4,22 +4,35 @@ use crate::explain::words::{fact_key, levels_fit, trip};
 use crate::lint::context::{Context, NAMES_SHOWN, Subject, names};
 use crate::lint::draft::{Draft, Drafts};
 use crate::need::{Cause, CauseKind, Cycle};
-use crate::program::{FrameSize, FunctionId};
+use crate::program::{FrameSize, Program};
 
 /// The depth for which the remedy shows a stack limit, unless more than half of it fits already.
 const EXAMPLE_DEPTH: u64 = 32;
+/// What saved registers commonly add to a recursive frame that was estimated from IR, in bytes.
+const LEVEL_MARGIN: u64 = 32;
+const MEMBERS_LOOKED_AT: usize = 64;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_graph(|subject, stacks, kernel| {
         let program = stacks.program;
         let is_false_claim = |cycle: &Cycle| {
             !subject.is_dynamic()
-                && cycle.trip.iter().take(64).all(|&member| program[member].norecurse == Some(true))
+                && cycle
+                    .trip
+                    .iter()
+                    .take(MEMBERS_LOOKED_AT)
+                    .all(|&member| program[member].norecurse == Some(true))
         };
         let mut cycles: Vec<(&Cause, &Cycle)> = (subject.causes.of_kind(CauseKind::Recursion))
             .filter_map(|cause| Some((cause, stacks.cycle_of(cause.function())?)))
-            .filter(|(_, cycle)| cycle.stated_depth.is_none() && !is_false_claim(cycle))
+            .filter(|(_, cycle)| !is_false_claim(cycle))
             .collect();
+        let stated: Vec<_> = cycles.extract_if(.., |(_, cycle)| cycle.stated_depth.is_some()).collect();
+        if cycles.is_empty() {
+            return stated
+                .into_iter()
+                .find_map(|(cause, cycle)| fits_by_estimate(subject, program, cause, cycle));
+        }
         cycles.sort_by_key(|(_, cycle)| std::cmp::Reverse((cycle.grows, cycle.level_bytes)));
         let (&(cause, cycle), others) = cycles.split_first()?;
         let others: Vec<&Cause> = others.iter().map(|&(cause, _)| cause).collect();
@@ -37,22 +50,35 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             }
             None => Draft::new(format!("{trip}, {}", subject.consequence())).remedy("write it as a loop"),
             Some(levels) => {
-                let is_estimate =
-                    |&member: &FunctionId| matches!(program[member].frame.size, FrameSize::Estimate(_));
-                growing(
-                    context,
-                    subject,
-                    &trip,
-                    cycle,
-                    levels,
-                    &name,
-                    cycle.trip.iter().take(64).any(is_estimate),
-                )
+                growing(context, subject, &trip, cycle, levels, &name, is_estimate(program, cycle))
             }
         };
         let also = (!others.is_empty())
             .then(|| format!("there is more recursion in {}", names(program, &others, NAMES_SHOWN)));
         Some(draft.caused_by(program, cause, "the recursive call").notes(also).weight(cycle.level_bytes))
+    })
+}
+
+fn is_estimate(program: &Program, cycle: &Cycle) -> bool {
+    let mut frames = cycle.trip.iter().take(MEMBERS_LOOKED_AT).map(|&member| program[member].frame.size);
+    frames.any(|size| matches!(size, FrameSize::Estimate(_)))
+}
+
+/// A stated depth multiplies the error of an estimated frame.
+fn fits_by_estimate(subject: &Subject<'_>, program: &Program, cause: &Cause, cycle: &Cycle) -> Option<Draft> {
+    let (depth, spare) = (cycle.stated_depth?, subject.grant.bytes.checked_sub(subject.kernel.needed.bytes)?);
+    (is_estimate(program, cycle) && spare / depth < LEVEL_MARGIN).then(|| {
+        let trip = trip(program, cycle, cause.function());
+        Draft::new(format!(
+            "{trip}, and its {depth} levels fit only if each takes no more than about {} bytes",
+            cycle.level_bytes + spare / depth
+        ))
+        .caused_by(program, cause, "the recursive call")
+        .note(format!(
+            "a level is estimated from IR at {} bytes, and saved registers often add to it",
+            cycle.level_bytes
+        ))
+        .remedy("check the real frame with `--measure`, or lint the compiled code")
     })
 }
 

@@ -23,8 +23,9 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             let path = stacks.deepest_known_path(kernel);
             let objects = path.steps.iter().map(|step| stacks.program[step.function].frame.parts.allocas);
             is_estimate &= objects.fold(0, u64::saturating_add) <= limit;
-            let function = heaviest(&path).map_or(kernel, |step| step.function);
-            draft = with_objects(draft.along(stacks.program, &path.call_path()), stacks.program, function);
+            let (function, frame) = heaviest(&path).map_or((kernel, 0), |step| (step.function, step.bytes));
+            draft =
+                with_objects(draft.along(stacks.program, &path.call_path()), stacks.program, function, frame);
         }
         let remedy = if bytes > most {
             "move the largest objects to global memory; no launch can get this much"

@@ -39,13 +39,22 @@ fn explain(message: String, subject: &Subject<'_>, stacks: &Stacks<'_>, kernel: 
         margin_doubt(known_bytes, granted, stacks.rests_on_estimates(kernel))
     };
     let Some(step) = heaviest(&path).filter(|step| step.function != kernel) else {
-        return with_objects(Draft::new(message), program, kernel).doubt(doubt);
+        return with_objects(
+            Draft::new(message),
+            program,
+            kernel,
+            path.steps.first().map_or(0, |step| step.bytes),
+        )
+        .doubt(doubt);
     };
     let (name, bytes) = (&program[step.function].name, step.bytes.saturating_add(step.repeated_bytes));
     let depth = stacks.cycle_of(step.function).and_then(|cycle| cycle.stated_depth);
     let depth = depth.map(|depth| format!(" at depth {depth}")).unwrap_or_default();
     let draft = Draft::new(format!("{message}; {} takes {bytes}{depth}", quoted(name)));
-    with_objects(draft, program, step.function).along(program, &path.call_path()).about(name).doubt(doubt)
+    with_objects(draft, program, step.function, step.bytes)
+        .along(program, &path.call_path())
+        .about(name)
+        .doubt(doubt)
 }
 
 fn remedy(context: &Context<'_>, subject: &Subject<'_>) -> String {

@@ -18,8 +18,13 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                 "is launched with {threads} threads per block, but declares at most {declared}"
             ));
             return Some(draft.remedy(format!(
-                "launch at most {declared} threads, or compile with `__launch_bounds__({threads})`"
+                "launch at most {declared} threads, or declare {threads}, as `__launch_bounds__({threads})` does"
             )));
+        }
+        if let Some(threads) = launched.filter(|&threads| threads < reported.min_block_size) {
+            let least = reported.min_block_size;
+            let draft = Draft::new(format!("is launched with {threads} threads per block, but requires at least {least}"));
+            return Some(draft.remedy("launch it with the size that it declares, or change `reqd_work_group_size`"));
         }
         let threads = launched.or(reported.max_block_size)?.min(MAX_BLOCK_SIZE);
         let allowed = largest_block(reported, context.hardware).filter(|&allowed| allowed < threads)?;

@@ -11,27 +11,11 @@ use serde::Serialize;
 pub use text::{Show, text};
 
 use super::context::UnitJson;
-use super::json::write_document;
+use super::json::{LocationJson, write_document};
 use crate::analysis::Report;
 use crate::lint::{Finding, Level};
-use crate::program::Location;
 use crate::symbol::demangle;
 use crate::target::Target;
-
-#[derive(Serialize)]
-pub struct LocationJson<'a> {
-    file: &'a str,
-    directory: &'a str,
-    line: u32,
-    column: Option<u32>,
-}
-
-impl<'a> LocationJson<'a> {
-    pub fn new(location: &'a Location) -> Self {
-        let Location { file, directory, line, column } = location;
-        Self { file, directory, line: *line, column: Some(*column).filter(|&column| column > 0) }
-    }
-}
 
 #[derive(Serialize)]
 struct FindingJson<'a> {
@@ -64,7 +48,7 @@ impl<'a> FindingJson<'a> {
             summary: &finding.message,
             notes: &finding.notes,
             remedy: &finding.remedy,
-            location: finding.location.as_ref().map(LocationJson::new),
+            location: finding.location.as_ref().map(LocationJson),
             path: &finding.path,
         }
     }

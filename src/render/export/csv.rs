@@ -15,7 +15,7 @@ use crate::symbol::{Demangled, demangle};
 
 const KERNEL_COLUMNS: &str = "name,demangled,source,target,origin,scratch_bytes,scratch_exact,dynamic_stack,\
     private_segment_enabled,flat_scratch_init,lds_bytes,vgprs,agprs,sgprs,vgpr_spills,sgpr_spills,occupancy,\
-    needed_bytes,needed_bound,granted_bytes";
+    needed_bytes,needed_bound,granted_bytes,device_scratch_bytes";
 const FINDING_COLUMNS: &str = "rule,level,name,demangled,target,source,file,line,message,remedy";
 const CHANGE_COLUMNS: &str = "kind,name,demangled,target,metric,old,new,message,cause,source";
 
@@ -31,6 +31,7 @@ pub fn kernels(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             (figures.private_segment_enabled, figures.flat_scratch_init, figures.lds_bytes),
             [figures.vgprs, figures.agprs, figures.sgprs, figures.vgpr_spills, figures.sgpr_spills],
             (kernel.occupancy, kernel.needed.bytes, kernel.needed.bound, kernel.granted_bytes),
+            kernel.device_scratch_bytes,
         )
     })
 }

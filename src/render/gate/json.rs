@@ -10,8 +10,7 @@ use crate::analysis::Report;
 use crate::gate::{Change, Metric, Rename, Verdict};
 use crate::need::CauseKind;
 use crate::render::context::UnitJson;
-use crate::render::diagnostics::LocationJson;
-use crate::render::json::write_document;
+use crate::render::json::{LocationJson, write_document};
 use crate::symbol::demangle;
 
 pub fn json(verdict: &Verdict, report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -46,9 +45,9 @@ pub fn json(verdict: &Verdict, report: &Report, out: &mut dyn Write) -> io::Resu
             kind: cause.kind,
             message: cause_sentence(cause),
             path: &cause.path,
-            location: cause.location.as_ref().map(LocationJson::new),
+            location: cause.location.as_ref().map(LocationJson),
         });
-        let location = change.location.as_ref().map(LocationJson::new);
+        let location = change.location.as_ref().map(LocationJson);
         Entry { change, demangled: demangle(&change.name), location, cause }
     }
     let body = Body {

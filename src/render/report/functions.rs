@@ -10,6 +10,7 @@ use serde::Serialize;
 use crate::analysis::{Report, Unit};
 use crate::backend::{self, Reason};
 use crate::program::{Attributes, FrameParts, FrameSize, FunctionId, Program};
+use crate::render::json::LocationJson;
 use crate::render::terminal::{Column, STRONG, TOP_ROWS, inert, paint, write_rest, write_table};
 use crate::symbol::{demangle, short_name};
 use crate::target::Target;
@@ -22,7 +23,7 @@ pub struct Row<'a> {
     source: &'a str,
     target: &'a Target,
     is_kernel: bool,
-    location: Option<String>,
+    location: Option<LocationJson<'a>>,
     frame_bytes: Option<u64>,
     frame_exact: bool,
     frame_least_bytes: u64,
@@ -53,7 +54,7 @@ struct SetBy<'a> {
 struct Cause<'a> {
     kind: CauseKind,
     callee: Option<&'a str>,
-    location: Option<String>,
+    location: Option<LocationJson<'a>>,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -80,7 +81,7 @@ impl<'a> Cause<'a> {
             Some(callee) if callee.is_defined => CauseKind::CalleeNotEvaluatedYet,
             Some(_) => CauseKind::ExternalCall,
         };
-        let location = program[call].locations.first().map(ToString::to_string);
+        let location = program[call].locations.first().map(LocationJson);
         Self { kind, callee: callee.map(|callee| callee.name.as_str()), location }
     }
 
@@ -96,7 +97,7 @@ impl<'a> Cause<'a> {
             }
             CauseKind::Inherited => format!("it calls {callee}, which has the flag"),
         };
-        self.location.as_ref().map_or_else(|| text.clone(), |location| format!("{text} ({location})"))
+        self.location.as_ref().map_or_else(|| text.clone(), |location| format!("{text} ({})", location.0))
     }
 }
 
@@ -118,10 +119,9 @@ pub fn rows(unit: &Unit) -> Vec<Row<'_>> {
             source: &unit.source,
             target: &unit.target,
             is_kernel: function.is_kernel,
-            location: function.location.as_ref().map(ToString::to_string),
+            location: function.location.as_ref().map(LocationJson),
             frame_bytes: matches!(size, FrameSize::Exact(_) | FrameSize::Estimate(_)).then(|| size.bytes()),
-            frame_exact: size.is_exact()
-                && unit.toolchain.as_ref().is_none_or(|toolchain| toolchain.is_measured_model()),
+            frame_exact: size.is_exact(),
             frame_least_bytes: if matches!(size, FrameSize::Estimate(_)) { 0 } else { size.bytes() },
             frame_most_bytes: match size {
                 FrameSize::Exact(bytes) => Some(bytes),

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use crate::analysis::{Kernel, Options, Report, Unit};
+use crate::explain::words::large_size;
 use crate::need::Bound;
 use crate::phrase::count;
 use crate::program::Figures;
@@ -44,12 +45,13 @@ pub fn write(report: &Report, options: &Options, all_rows: bool, out: &mut dyn W
     let has_targets = varies(|one, other| one.target != other.target);
     let has_registers = shown.iter().any(|(_, kernel)| kernel.reported.vgprs.is_some());
     let has_agprs = shown.iter().any(|(_, kernel)| kernel.reported.agprs.is_some_and(|count| count > 0));
+    let has_device = shown.iter().any(|(_, kernel)| kernel.device_scratch_bytes.is_some());
     let known = |number: Option<u32>| number.map_or_else(|| paint(FAINT, "-"), |number| number.to_string());
     let dynamic = |figures: &Figures| match dynamic_text(figures) {
         "yes" => paint(CAUTION, "yes"),
         other => other.to_owned(),
     };
-    let candidates: [(&str, Column, bool, Cell<'_>); 13] = [
+    let candidates: [(&str, Column, bool, Cell<'_>); 14] = [
         ("Kernel", Column::Name, true, &|(_, kernel)| short_name(&kernel.name).into()),
         ("Target", Column::Text, has_targets, &|(unit, _)| unit.target.to_string()),
         ("Scratch", Column::Number, true, &|(_, kernel)| scratch_text(&kernel.reported)),
@@ -57,6 +59,9 @@ pub fn write(report: &Report, options: &Options, all_rows: bool, out: &mut dyn W
         ("Needs", Column::Number, true, &|(_, kernel)| needed_text(kernel)),
         ("Gets", Column::Number, true, &|(_, kernel)| kernel.granted_bytes.to_string()),
         ("LDS", Column::Number, true, &|(_, kernel)| kernel.reported.lds_bytes.to_string()),
+        ("On device", Column::Number, has_device, &|(_, kernel)| {
+            kernel.device_scratch_bytes.map_or_else(|| paint(FAINT, "-"), large_size)
+        }),
         ("VGPRs", Column::Number, has_registers, &|(_, kernel)| known(kernel.reported.vgprs)),
         ("Spills", Column::Number, has_registers, &|(_, kernel)| known(kernel.reported.vgpr_spills)),
         ("Waves", Column::Number, has_registers, &|(_, kernel)| known(kernel.occupancy)),

@@ -9,10 +9,9 @@ use crate::explain::guess::guesses;
 use crate::explain::lds;
 use crate::launch::Limiter;
 use crate::need::{Cause, CauseKind, Resolution, Stacks, Step};
-use crate::program::{FrameParts, FrameSize, FunctionId, Placement, Program};
+use crate::program::{FrameParts, FunctionId, Placement, Program};
 use crate::render::context::UnitJson;
-use crate::render::diagnostics::LocationJson;
-use crate::render::json::{KernelJson, write_document};
+use crate::render::json::{KernelJson, LocationJson, write_document};
 
 /// How many of a frame's objects, a cycle's functions or a call's targets are listed.
 const MOST_LISTED: usize = 32;
@@ -31,7 +30,6 @@ struct Explained<'a> {
     assumed_bytes: u64,
     lds_variables: Vec<ObjectJson<'a>>,
     occupancy_limited_by: Option<Limiter>,
-    device_scratch_bytes: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -101,7 +99,7 @@ fn explain<'a>(
     let variable = |part: lds::Part<'a>| ObjectJson {
         name: part.name,
         bytes: Some(part.bytes),
-        location: part.location.map(LocationJson::new),
+        location: part.location.map(LocationJson),
     };
     let mut explained = Explained {
         kernel: KernelJson::new(unit, kernel),
@@ -115,8 +113,6 @@ fn explain<'a>(
         occupancy_limited_by: launch
             .occupancy(reported, unit.target.hardware())
             .map(|found| found.limited_by),
-        device_scratch_bytes: (launch.device_scratch(kernel.granted_bytes, reported.wave_size, &unit.target))
-            .map(|scratch| scratch.bytes),
     };
     let Some((stacks, function)) = stacks.zip(kernel.function) else {
         explained.causes.extend((reported.has_dynamic_stack()).then(|| CauseJson {
@@ -171,7 +167,7 @@ fn cause<'a>(stacks: &Stacks<'a>, cause: &Cause, function: FunctionId, kernel: &
         path_omits: cause.path.omitted,
         certain: cause.is_certain,
         message: super::causes::describe(stacks, cause, function, kernel),
-        location: cause.location(program).map(LocationJson::new),
+        location: cause.location(program).map(LocationJson),
         detail,
     }
 }
@@ -185,16 +181,16 @@ fn step<'a>(program: &'a Program, step: &Step) -> StepJson<'a> {
         name: &function.name,
         bytes: step.bytes,
         repeated_bytes: step.repeated_bytes,
-        frame_exact: matches!(function.frame.size, FrameSize::Exact(_)),
+        frame_exact: function.frame.size.is_exact(),
         frame_parts: Some(function.frame.parts).filter(|parts| parts.sum() > 0),
         leaves_by_tail_call: step.leaves_by_tail_call,
         guessed: step.is_guess,
-        called_at: step.call.and_then(|call| program[call].locations.first()).map(LocationJson::new),
+        called_at: step.call.and_then(|call| program[call].locations.first()).map(LocationJson),
         objects: objects
             .map(|object| ObjectJson {
                 name: object.name.clone(),
                 bytes: object.bytes,
-                location: object.location.as_ref().map(LocationJson::new),
+                location: object.location.as_ref().map(LocationJson),
             })
             .collect(),
     }

@@ -8,7 +8,6 @@ use super::graph::{Few, Graph};
 use super::kernels::Kernel;
 use crate::codeobject::machine::may_grow_stack;
 use crate::program::{Call, FrameSize, FunctionId};
-use crate::symbol::short_name;
 use crate::target::call_guess;
 
 pub fn bound_frames(graph: &mut Graph<'_>) {
@@ -19,8 +18,8 @@ pub fn bound_frames(graph: &mut Graph<'_>) {
     }
 }
 
-/// Says how to get the frames that a dynamic stack may have to hold and that nothing bounds.
-pub fn note_on_unbounded(graph: &Graph<'_>) -> Option<String> {
+/// The frames that a dynamic stack may have to hold and that nothing bounds.
+pub fn unbounded(graph: &Graph<'_>) -> Vec<FunctionId> {
     let program = &graph.program;
     let is_dynamic = |kernel: &Kernel| may_grow_stack(&kernel.figures);
     let called = graph.reached_from(is_dynamic, |_| true);
@@ -31,15 +30,7 @@ pub fn note_on_unbounded(graph: &Graph<'_>) -> Option<String> {
             && graph.facts[id.0].obstacle.is_none()
     };
     let unbounded: BTreeSet<_> = called.iter().copied().chain(pointed_to).filter(is_unbounded).collect();
-    let first = short_name(&program[*unbounded.first()?].name);
-    let others = match unbounded.len() - 1 {
-        0 => String::new(),
-        more => format!(" and {more} more"),
-    };
-    Some(format!(
-        "the machine code does not show how large the frame of `{first}`{others} is: compile with \
-         -fstack-size-section, and do not strip the result"
-    ))
+    unbounded.into_iter().collect()
 }
 
 /// The callee, if the compiler certainly counted it. It drops some of the calls within a cycle.

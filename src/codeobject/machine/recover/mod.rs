@@ -24,9 +24,6 @@ mod state;
 use super::{Recovered, RecoveredKernel};
 use crate::codeobject;
 
-/// The first generation that LLVM can disassemble.
-const FIRST_GENERATION: u32 = 8;
-
 pub trait Disassembler {
     /// The length and text of the instruction that `code` starts with.
     fn decode(&mut self, code: &[u8]) -> Option<(usize, &str)>;
@@ -38,12 +35,7 @@ pub type Open = dyn Fn(&str, u32) -> Result<Box<dyn Disassembler>, String>;
 pub fn recover(bytes: &[u8], open: &Open) -> Result<Recovered, String> {
     let object = codeobject::read(bytes)?;
     let target = &object.target;
-    if !object.names_processor {
-        return Err("it names no processor to disassemble it for".into());
-    }
-    if !target.is_known() || target.hardware().generation < FIRST_GENERATION {
-        return Err(format!("LLVM cannot disassemble code for {}", target.processor));
-    }
+
     let image = image::Image::load(bytes)?;
     let kernels = kernels::find(&image, &object);
     let routines = discover::routines(&image, &kernels, target, open)?;
@@ -58,12 +50,12 @@ pub fn recover(bytes: &[u8], open: &Open) -> Result<Recovered, String> {
     flags::infer(&mut graph);
     replaced::mark(&mut graph);
 
-    notes.extend(bounds::note_on_unbounded(&graph));
+    let unbounded = bounds::unbounded(&graph);
 
     let obstacles = graph.obstacles();
     let kernels = graph.kernels.iter().map(|&(id, kernel)| RecoveredKernel {
         name: kernel.name.clone(),
         function: obstacles[id.0].map_or(Ok(id), |cause| Err(cause.to_owned())),
     });
-    Ok(Recovered { kernels: kernels.collect(), program: graph.program, notes })
+    Ok(Recovered { kernels: kernels.collect(), program: graph.program, unbounded, notes })
 }

@@ -1,0 +1,134 @@
+//! The options for IR.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use serde::Deserialize;
+
+use crate::quantity::Bytes;
+use crate::target::{IrOptions, Target};
+use crate::typed::read_as_typed;
+
+/// The options for IR, which are also the `[ir]` section of the configuration.
+#[derive(Debug, Clone, Default, clap::Args, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct IrArgs {
+    /// The LLVM release to model
+    #[arg(long, value_name = "N")]
+    llvm: Option<Release>,
+    /// The processor to compile for
+    #[arg(long, value_name = "GFX")]
+    cpu: Option<Target>,
+    /// Code object version
+    #[arg(long, value_name = "N")]
+    cov: Option<Version>,
+    /// Optimization level of code generation, 0 to 3
+    #[arg(short = 'O', long, value_name = "N")]
+    opt_level: Option<OptLevel>,
+    /// Lanes per wave, 32 or 64
+    #[arg(long, value_name = "N")]
+    wave_size: Option<u32>,
+    /// Stack assumed for an unknown callee, as llc's -amdgpu-assume-external-call-stack-size
+    #[arg(long, value_name = "BYTES", alias = "amdgpu-assume-external-call-stack-size")]
+    assume_external_call_stack_size: Option<Bytes>,
+    /// Stack assumed for dynamic allocas, as llc's -amdgpu-assume-dynamic-stack-object-size
+    #[arg(long, value_name = "BYTES", alias = "amdgpu-assume-dynamic-stack-object-size")]
+    assume_dynamic_stack_object_size: Option<Bytes>,
+    /// Take frames, registers and spills from the real back end (slower)
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    measure: Option<bool>,
+    /// Model this llc, and where code is compiled use it rather than the built-in LLVM 22
+    // Not a setting: a file found in a checkout must not choose a program to run.
+    #[arg(long, value_name = "PROGRAM")]
+    #[serde(skip)]
+    llc: Option<PathBuf>,
+    /// Link the modules of each target first, so that a callee in another file is not external
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    link: Option<bool>,
+}
+
+impl IrArgs {
+    /// Whether any of them says how IR will be compiled.
+    pub fn describes_compiler(&self) -> bool {
+        self.llvm.is_some()
+            || self.cpu.is_some()
+            || self.cov.is_some()
+            || self.opt_level.is_some()
+            || self.wave_size.is_some()
+    }
+
+    pub fn over(self, file: &Self) -> IrOptions {
+        let bytes = |own: Option<Bytes>, fallback: Option<Bytes>| own.or(fallback).map(|size| size.0);
+        IrOptions {
+            llvm: self.llvm.or(file.llvm).map(|setting| setting.0),
+            cpu: self.cpu.or_else(|| file.cpu.clone()),
+            cov: self.cov.or(file.cov).map(|setting| setting.0),
+            opt_level: self.opt_level.or(file.opt_level).map(|setting| setting.0),
+            wave_size: self.wave_size.or(file.wave_size),
+            external_call_bytes: bytes(
+                self.assume_external_call_stack_size,
+                file.assume_external_call_stack_size,
+            ),
+            dynamic_alloca_bytes: bytes(
+                self.assume_dynamic_stack_object_size,
+                file.assume_dynamic_stack_object_size,
+            ),
+            measure: self.measure.or(file.measure).unwrap_or(false),
+            llc: self.llc,
+            link: self.link.or(file.link).unwrap_or(false),
+            ..IrOptions::default()
+        }
+    }
+}
+
+/// An LLVM release, as `19` or `19.1.7`.
+#[derive(Debug, Clone, Copy)]
+struct Release(u32);
+
+impl FromStr for Release {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let major = text.trim().split('.').next().and_then(|major| major.parse().ok());
+        major
+            .map(Self)
+            .ok_or_else(|| format!("`{text}` is not an LLVM release; write its number, such as 19"))
+    }
+}
+
+/// A code object version, as `5` or `v5`.
+#[derive(Debug, Clone, Copy)]
+struct Version(u32);
+
+impl FromStr for Version {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let number = text.trim().trim_start_matches(['v', 'V']).parse();
+        number
+            .map(Self)
+            .map_err(|_| format!("`{text}` is not a code object version; write its number, such as 5"))
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+struct OptLevel(u8);
+
+impl FromStr for OptLevel {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.trim().trim_start_matches('O') {
+            // Clang generates code for these as for -O2.
+            "s" | "z" => Ok(Self(2)),
+            level => level
+                .parse()
+                .ok()
+                .filter(|&level| level <= 3)
+                .map(Self)
+                .ok_or_else(|| format!("`{text}` is not an optimization level; write 0 to 3, s or z")),
+        }
+    }
+}
+
+read_as_typed!(Release, Version, OptLevel);

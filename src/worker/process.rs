@@ -1,0 +1,130 @@
+//! One worker process. It is watched from here, so that a hang of any kind ends.
+
+use std::env;
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::path::PathBuf;
+use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use super::limits::{Limits, MEMORY_VARIABLE, START_TIME, TIME_VARIABLE};
+use super::wire;
+
+const PROGRAM: &str = "scratchlint-llvm";
+const INSTALL_HINT: &str =
+    "install LLVM 22 (Debian: llvm-22-dev) and build scratchlint with its default features";
+/// As LLVM and Rust put it. The only exception that LLVM throws is `bad_alloc`.
+const OUT_OF_MEMORY: [&str; 4] = ["out of memory", "memory allocation of", "bad_alloc", "foreign exception"];
+/// Time is counted in ticks, so that a run which is suspended and resumed has not used it up.
+const TICK: Duration = Duration::from_millis(250);
+
+pub struct Worker {
+    process: Child,
+    requests: ChildStdin,
+    answers: ChildStdout,
+    /// Its standard error. A file never fills up, as a pipe that nobody reads would.
+    log: File,
+}
+
+impl Worker {
+    pub fn start(limits: &Limits) -> Result<Self, String> {
+        let program = locate();
+        let log = tempfile::tempfile().map_err(|error| {
+            let folder = env::temp_dir();
+            format!("cannot make a temporary file in {} (TMPDIR sets the folder): {error}", folder.display())
+        })?;
+        let mut command = Command::new(&program);
+        command.args([wire::SERVE, &limits.memory_bytes.to_string()]);
+        let mut worker = Self::spawn(command, log).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => format!("the worker {} is missing: {INSTALL_HINT}", program.display()),
+            _ => format!("cannot start the worker {}: {error}", program.display()),
+        })?;
+        match worker.exchange(None, START_TIME) {
+            Ok(greeting) if greeting == wire::GREETING.as_bytes() => Ok(worker),
+            Ok(greeting) => Err(format!(
+                "{} is {}, but {} is needed: install both programs from one build",
+                program.display(),
+                String::from_utf8_lossy(&greeting),
+                wire::GREETING
+            )),
+            Err(cause) => Err(format!("the worker did not start ({cause}): {INSTALL_HINT}")),
+        }
+    }
+
+    fn spawn(mut command: Command, log: File) -> io::Result<Self> {
+        let mut process =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.try_clone()?).spawn()?;
+        let (requests, answers) =
+            process.stdin.take().zip(process.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+        Ok(Self { process, requests, answers, log })
+    }
+
+    /// Sends the request, if there is one, and waits for a message. After an error the worker is dead.
+    pub fn exchange(&mut self, request: Option<&[u8]>, limit: Duration) -> Result<Vec<u8>, String> {
+        let Self { process, requests, answers, log } = self;
+        let mut converse = || {
+            if let Some(request) = request {
+                log.set_len(0)?;
+                log.rewind()?;
+                wire::send(requests, &[request])?;
+            }
+            wire::receive(answers)
+        };
+        let (answer, is_late) = thread::scope(|scope| {
+            let (waiting, answered) = mpsc::channel::<()>();
+            let watchdog = scope.spawn(move || {
+                let mut ticks = 0..limit.as_millis() / TICK.as_millis();
+                ticks.all(|_| answered.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout))
+                    && process.kill().is_ok()
+            });
+            let answer = converse();
+            drop(waiting);
+            (answer, watchdog.join().unwrap_or(true))
+        });
+        match answer {
+            _ if is_late => {
+                Err(format!("it took over {} s ({TIME_VARIABLE} sets the limit)", limit.as_secs()))
+            }
+            Ok(answer) => Ok(answer),
+            Err(_) => Err(self.last_words()),
+        }
+    }
+
+    /// Why a worker that stopped answering did so: its last line, else how it ended.
+    fn last_words(&mut self) -> String {
+        let status = self.stop();
+        let mut log = Vec::new();
+        let _ = self.log.rewind().and_then(|()| self.log.read_to_end(&mut log));
+        let log = String::from_utf8_lossy(&log);
+        if OUT_OF_MEMORY.iter().any(|words| log.contains(words)) {
+            return format!("it ran out of memory ({MEMORY_VARIABLE} sets the limit)");
+        }
+        match (log.lines().rfind(|line| !line.trim().is_empty()), status) {
+            (Some(line), Ok(status)) if status.code().is_some() => line.trim().to_owned(),
+            (Some(line), Ok(status)) => format!("it crashed ({status}) after saying: {}", line.trim()),
+            (None, Ok(status)) => format!("it crashed ({status})"),
+            (_, Err(error)) => error.to_string(),
+        }
+    }
+
+    fn stop(&mut self) -> io::Result<ExitStatus> {
+        // Killing a process that is already exiting does not change its status.
+        let _ = self.process.kill();
+        self.process.wait()
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        let _ = self.stop();
+    }
+}
+
+/// `SCRATCHLINT_WORKER`, else the worker beside this program, else the one on `PATH`.
+fn locate() -> PathBuf {
+    let beside =
+        || env::current_exe().ok().map(|own| own.with_file_name(PROGRAM)).filter(|path| path.exists());
+    env::var_os("SCRATCHLINT_WORKER").map(PathBuf::from).or_else(beside).unwrap_or_else(|| PROGRAM.into())
+}
