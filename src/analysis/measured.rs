@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::compiler::compile;
 use crate::backend::KernelPrediction;
 use crate::codeobject::{self, CompiledKernel};
-use crate::program::{Figures, Frame, FrameParts, Function, Program};
+use crate::program::{Call, Figures, Frame, FrameParts, FrameSize, Function, Program};
 use crate::target::{IrOptions, Toolchain, WORD};
 use crate::worker::{Form, Ir, Llvm};
 
@@ -28,17 +28,18 @@ pub fn measure(
             listing.version, toolchain.cov.value
         ));
     }
-    let text = String::from_utf8_lossy(&compiled.object);
-    let (slots, registers) = (slots(&compiled.remarks), own_registers(&text));
-    let real = listing.program.iter().flat_map(|program| &program.functions);
-    let sizes: FxHashMap<&str, _> =
-        real.map(|function| (symbol(&function.name), function.frame.size)).collect();
+    let slots = slots(&compiled.remarks);
+    let real = listing.program.unwrap_or_default();
+    take_tail_calls(program, &real);
+    let real: FxHashMap<&str, &Function> =
+        real.functions.iter().map(|function| (function.name.as_str(), function)).collect();
     for function in &mut program.functions {
-        let name = function.name.as_str();
-        function.body.registers.measured = registers.get(name).copied();
-        if let Some(&size) = sizes.get(name).filter(|size| size.is_exact()) {
-            let parts = parts(function, size.bytes(), slots.get(name), toolchain);
-            function.frame = Frame { size, parts };
+        let Some(real) = real.get(function.name.as_str()) else { continue };
+        function.body.registers.measured = real.body.registers.measured;
+
+        if let size @ FrameSize::Exact(bytes) = real.frame.size {
+            function.frame =
+                Frame { size, parts: parts(function, bytes, slots.get(function.name.as_str()), toolchain) };
         }
     }
     Ok(Measurement(
@@ -58,9 +59,25 @@ impl Measurement {
     }
 }
 
-/// A function's name from its label or from the stem of its resource symbols.
-fn symbol(label: &str) -> &str {
-    label.trim_matches('"').trim_start_matches(".L")
+/// A call is a tail call if all the function's real calls to that callee are, whatever the model expected.
+fn take_tail_calls(program: &mut Program, real: &Program) {
+    let name =
+        |program: &Program, call: &Call| call.direct_callee().map(|callee| program[callee].name.clone());
+    let mut kinds: FxHashMap<(&str, Option<String>), Option<bool>> = FxHashMap::default();
+    for function in &real.functions {
+        for call in &function.calls {
+            let kind = kinds.entry((&function.name, name(real, call))).or_insert(Some(call.is_tail));
+            kind.take_if(|is_tail| *is_tail != call.is_tail);
+        }
+    }
+    for caller in program.ids() {
+        for index in 0..program[caller].calls.len() {
+            let key = (program[caller].name.as_str(), name(program, &program[caller].calls[index]));
+            if let Some(is_tail) = kinds.get(&key).copied().flatten() {
+                program[caller].calls[index].is_tail = is_tail;
+            }
+        }
+    }
 }
 
 /// The bytes of a frame's slots, by their type in the back end's remark.
@@ -85,33 +102,6 @@ fn slots(remarks: &str) -> FxHashMap<&str, Slots> {
                 Some("Variable") => slots.variables = slots.variables.saturating_add(bytes),
                 Some("Spill") => slots.spills = slots.spills.saturating_add(bytes),
                 _ => {}
-            }
-        }
-    }
-    found
-}
-
-/// Each function's VGPRs and AGPRs: the first number of its symbol, or before LLVM 20 its comment.
-fn own_registers(assembly: &str) -> FxHashMap<&str, [u32; 2]> {
-    let mut found: FxHashMap<&str, [u32; 2]> = FxHashMap::default();
-    let (mut function, mut has_symbols) = ("", false);
-    for line in assembly.lines().map(str::trim_start) {
-        if let Some(rest) = line.strip_prefix(".size") {
-            function = symbol(rest.trim_start().rsplit_once(", ").map_or("", |(name, _)| name));
-        }
-        for (file, (property, comment)) in
-            [("num_vgpr", "; NumVgprs: "), ("num_agpr", "; NumAgprs: ")].into_iter().enumerate()
-        {
-            let set = line.strip_prefix(".set ").and_then(|rest| rest.split_once(", "));
-            let set = set.filter(|(name, _)| {
-                !name.starts_with("amdgpu.") && name.trim_end_matches('"').ends_with(property)
-            });
-            has_symbols |= set.is_some();
-            let value = set.map(|(_, value)| value).or(line.strip_prefix(comment).filter(|_| !has_symbols));
-            if let Some(count) = value
-                .and_then(|value| value.trim_start_matches("max(").split([',', ')']).next()?.parse().ok())
-            {
-                found.entry(function).or_default()[file] = count;
             }
         }
     }

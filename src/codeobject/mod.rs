@@ -4,6 +4,7 @@ mod assembly;
 mod binary;
 mod descriptor;
 mod elf;
+mod flow;
 mod kernels;
 pub mod machine;
 mod message_pack;

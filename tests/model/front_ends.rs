@@ -35,7 +35,7 @@ fn unoptimized_modules_are_recognized() {
     folder.run(&format!("clang-22 {HIP} -O0 -g -c -emit-llvm demo.hip -o demo.bc"));
     assert_eq!(input(&folder, "demo.bc")["assumed"]["opt_level"], json!({"value": 0, "from": "module"}));
     let report = folder.scratchlint("report --functions --format json demo.bc").exits(0).json();
-    assert_eq!(named(&report["functions"], "_ZL6medianPKfi")["location"], "demo.hip:20");
+    assert_eq!(named(&report["functions"], "_ZL6medianPKfi")["location"]["line"], 20);
 }
 
 #[test]

@@ -1,26 +1,43 @@
 //! The functions of an assembly file, and the calls among them.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::calls::{self, CallSite};
 use super::listing::{Listing, Statement};
-use super::registers::symbol_in;
+use super::routines::{Located, Symbols};
 use super::syntax::{split_name, unescape};
 use crate::codeobject::CompiledKernel;
+use crate::codeobject::flow::{Destination, Stack};
 use crate::program::{Call, Callee, Function, FunctionId, Linkage, Location, Program};
 
-/// The functions, with no frames yet. Also points each kernel to its own.
-pub fn program<'a>(listing: &'a Listing<'a>, kernels: &mut [CompiledKernel]) -> Program {
-    let mut program = Graph::new(listing).program;
+/// The functions, with no frames yet, and what each body does with the stack. Also points each kernel to its own.
+pub fn program<'a>(
+    listing: &'a Listing<'a>,
+    kernels: &mut [CompiledKernel],
+    stack_scale: u32,
+) -> (Program, Vec<Stack>) {
+    let mut graph = Graph::of_bodies(listing);
     let by_name: FxHashMap<_, _> =
-        listing.bodies.iter().map(|body| unescape(body.name)).zip(program.ids()).collect();
+        listing.bodies.iter().map(|body| unescape(body.name)).zip(graph.program.ids()).collect();
     for kernel in kernels {
         kernel.function = by_name.get(kernel.name.as_str()).copied();
         if let Some(id) = kernel.function {
-            program[id].is_kernel = true;
+            graph.program[id].is_kernel = true;
         }
     }
-    program
+
+    let (mut symbols, mut stacks, mut taken) = (Symbols::new(), Vec::new(), listing.in_data.clone());
+    for (id, body) in graph.program.ids().zip(&listing.bodies) {
+        let located = symbols.routine(&body.statements, graph.program[id].is_kernel, stack_scale);
+        graph.add_calls(id, &located, &symbols);
+        taken.extend(located.routine.taken.iter().filter_map(|&address| symbols.name(address)));
+        stacks.push(located.routine.stack);
+    }
+    for name in taken {
+        if let Some(id) = graph.ids.get(name).copied().or_else(|| graph.aliasee(name)) {
+            graph.program[id].address_taken = true;
+        }
+    }
+    (graph.program, stacks)
 }
 
 /// The bodies come first, in order, and then what is only called.
@@ -31,37 +48,41 @@ struct Graph<'a> {
 }
 
 impl<'a> Graph<'a> {
-    fn new(listing: &'a Listing<'a>) -> Self {
+    fn of_bodies(listing: &'a Listing<'a>) -> Self {
         let mut graph = Self { listing, program: Program::default(), ids: FxHashMap::default() };
         for body in &listing.bodies {
             let id = graph.add(body.name);
             let position = body.statements.iter().find_map(|statement| match statement {
-                Statement::Position(operands) => graph.location(operands),
+                Statement::Position(operands) => location(listing, operands),
                 _ => None,
             });
             let function = &mut graph.program[id];
             (function.is_defined, function.location) = (true, position);
             function.linkage = listing.linkage.get(body.name).copied().unwrap_or(Linkage::Local);
         }
-        let mut taken = listing.in_data.clone();
-        for (id, body) in graph.program.ids().zip(&listing.bodies) {
-            let sites = calls::call_sites(&body.statements);
-            let called: FxHashSet<_> = sites.iter().filter_map(|site| site.callee).collect();
-            let named = body.statements.iter().filter_map(|statement| match statement {
-                Statement::Instruction(mnemonic, operands) if mnemonic.starts_with("s_") => {
-                    symbol_in(operands)
-                }
-                _ => None,
-            });
-            taken.extend(named.map(|(name, _)| name).filter(|name| !called.contains(name)));
-            graph.program[id].calls = sites.iter().map(|site| graph.call(site)).collect();
-        }
-        for name in taken {
-            if let Some(id) = graph.ids.get(name).copied().or_else(|| graph.aliasee(name)) {
-                graph.program[id].address_taken = true;
-            }
-        }
         graph
+    }
+
+    fn add_calls(&mut self, id: FunctionId, located: &Located<'a>, symbols: &Symbols<'a>) {
+        let (listing, routine) = (self.listing, &located.routine);
+        let locate = |instruction| location(listing, located.position(instruction)?);
+        let mut calls = Vec::new();
+        for site in &routine.calls {
+            let name = match site.target {
+                Destination::Address(address) => symbols.name(address),
+                _ => None,
+            };
+            let locations = locate(site.address).into_iter().collect();
+            calls.push(Call {
+                is_tail: site.is_tail,
+                is_cold: site.is_cold,
+                locations,
+                ..Call::to(self.callee(name))
+            });
+        }
+        // Control that cannot be followed may lead anywhere.
+        calls.extend(routine.obstacle.is_some().then(|| Call::to(Callee::pointer(None))));
+        routine.complete(&mut self.program[id], calls, locate);
     }
 
     fn add(&mut self, symbol: &'a str) -> FunctionId {
@@ -76,8 +97,8 @@ impl<'a> Graph<'a> {
         self.ids.get(split_name(self.listing.definitions.text(alias)?).0).copied()
     }
 
-    fn call(&mut self, site: &CallSite<'a>) -> Call {
-        let callee = match site.callee.map(|name| (name, self.aliasee(name))) {
+    fn callee(&mut self, name: Option<&'a str>) -> Callee {
+        match name.map(|name| (name, self.aliasee(name))) {
             None => Callee::pointer(None),
             Some((name, Some(aliasee))) => Callee::Alias {
                 aliasee,
@@ -86,16 +107,14 @@ impl<'a> Graph<'a> {
             Some((name, None)) => {
                 Callee::Direct(self.ids.get(name).copied().unwrap_or_else(|| self.add(name)))
             }
-        };
-        let locations = site.position.and_then(|operands| self.location(operands)).into_iter().collect();
-        Call { is_tail: site.is_tail, locations, ..Call::to(callee) }
+        }
     }
+}
 
-    /// From the file number, line and column of a `.loc`.
-    fn location(&self, operands: &str) -> Option<Location> {
-        let mut numbers = operands.split_ascii_whitespace().map(|number| number.parse::<u32>().ok());
-        let file = self.listing.files.get(&numbers.next()??.into())?;
-        let line = numbers.next()?.filter(|&line| line > 0)?;
-        Some(Location { line, column: numbers.next().flatten().unwrap_or(0), ..file.clone() })
-    }
+/// From the file number, line and column of a `.loc`.
+fn location(listing: &Listing<'_>, operands: &str) -> Option<Location> {
+    let mut numbers = operands.split_ascii_whitespace().map(|number| number.parse::<u32>().ok());
+    let file = listing.files.get(&numbers.next()??.into())?;
+    let line = numbers.next()?.filter(|&line| line > 0)?;
+    Some(Location { line, column: numbers.next().flatten().unwrap_or(0), ..file.clone() })
 }

@@ -41,8 +41,14 @@ pub struct Block<'a> {
 pub struct Body<'a> {
     pub name: &'a str,
     pub statements: Vec<Statement<'a>>,
-    /// The `; ScratchSize:` comment after it, which counts callees too.
-    pub scratch_size: Option<&'a str>,
+    /// The comments after it that give a figure, such as `ScratchSize: 16`.
+    figures: Vec<(&'a str, &'a str)>,
+}
+
+impl<'a> Body<'a> {
+    pub fn comment(&self, key: &str) -> Option<&'a str> {
+        self.figures.iter().find(|(known, _)| *known == key).map(|&(_, value)| value)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -101,10 +107,10 @@ impl<'a> Listing<'a> {
 
 impl<'a> Reader<'a> {
     fn comment(&mut self, comment: &'a str) {
-        if let Some(size) = comment.strip_prefix("ScratchSize:")
+        if let Some(figure @ ("ScratchSize" | "NumVgprs" | "NumAgprs", _)) = comment.split_once(':')
             && let Some(body) = self.listing.bodies.last_mut()
         {
-            body.scratch_size.get_or_insert(size);
+            body.figures.push(figure);
         }
     }
 
@@ -159,7 +165,7 @@ impl<'a> Reader<'a> {
         self.last_label = name;
         self.listing.is_generated |= name.starts_with(".Lfunc_end");
         if self.functions.remove(name) {
-            self.listing.bodies.push(Body { name, statements: Vec::new(), scratch_size: None });
+            self.listing.bodies.push(Body { name, statements: Vec::new(), figures: Vec::new() });
             self.in_body = true;
         } else {
             self.push(Statement::Label(name));

@@ -1,20 +1,19 @@
 //! Assembly, as `llc` and `-save-temps` write it.
 
-mod calls;
 mod directives;
 mod expression;
 mod frames;
 mod functions;
 mod listing;
-mod registers;
+mod routines;
 mod syntax;
 
 use expression::Symbols;
-use listing::Listing;
+use listing::{Listing, Statement};
 
 use super::metadata::Metadata;
-use super::{CodeObject, DEFAULT_PROCESSOR, LATEST_VERSION, compiler, kernels};
-use crate::target::Target;
+use super::{CodeObject, CompiledKernel, DEFAULT_PROCESSOR, LATEST_VERSION, compiler, kernels};
+use crate::target::{Hardware, Target};
 
 pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
     let mut text = String::from_utf8_lossy(bytes);
@@ -41,9 +40,10 @@ pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
     if listing.has_macros {
         notes.push("its functions and calls are not read, since macros and conditions may hide some".into());
     }
+    let scale = stack_scale(&listing, &kernels, target.hardware());
     let program = (!listing.has_macros).then(|| {
-        let mut program = functions::program(&listing, &mut kernels);
-        frames::add(&mut program, &listing, &kernels, &mut symbols, target.hardware(), version);
+        let (mut program, stacks) = functions::program(&listing, &mut kernels, scale);
+        frames::add(&mut program, &stacks, &listing, &kernels, &mut symbols, version);
         program
     });
     Ok(CodeObject {
@@ -73,4 +73,14 @@ fn target(listing: &Listing<'_>, metadata: &Metadata<'_>) -> Result<Target, Stri
         Some(stepping @ (1 | 3 | 5 | 7)) => Target::new(format!("gfx90{}", stepping - 1)),
         _ => target,
     })
+}
+
+/// What the stack pointer moves by for one byte of each lane.
+fn stack_scale(listing: &Listing<'_>, kernels: &[CompiledKernel], hardware: &Hardware) -> u32 {
+    let mut statements = listing.bodies.iter().flat_map(|body| &body.statements);
+    let is_flat = |statement: &Statement<'_>| matches!(statement, Statement::Instruction(name, _) if name.starts_with("scratch_"));
+    if hardware.architected_flat_scratch || statements.any(is_flat) {
+        return 1;
+    }
+    kernels.first().map_or(hardware.default_wave_size, |kernel| kernel.figures.wave_size)
 }

@@ -1,13 +1,12 @@
 //! The few instructions that are recognised from their bytes, without a disassembler.
 
+use crate::codeobject::flow::RETURN_ADDRESS;
 use crate::target::Hardware;
 
 /// SOP1 is `101111101 sdst:7 opcode:8 ssrc:8`.
 const SOP1: u32 = 0xbe80_0000;
 /// SOPK is `1011 opcode:5 sdst:7 constant:16`.
 const SOPK: u32 = 0xb000_0000;
-/// The calling convention passes the return address in `s[30:31]`.
-pub const RETURN_ADDRESS: u16 = 30;
 
 #[derive(Clone, Copy)]
 pub struct Opcodes {

@@ -8,15 +8,11 @@ use addr2line::gimli::{EndianSlice, LittleEndian, Reader};
 use rustc_hash::FxHashMap;
 
 use super::graph::{Facts, Graph};
-use super::image::{Address, Image};
+use super::image::Image;
 use super::kernels::Kernel;
 use super::lines::Lines;
-use super::routine::{CallSite, Destination, Routine, Stack};
-use crate::program::{
-    AssemblyCall, Call, Callee, FrameSize, Function, FunctionId, Linkage, Location, Placement, Program,
-    StackObject,
-};
-use crate::target::address_space::PRIVATE;
+use crate::codeobject::flow::{Address, CallSite, Destination, Routine, Stack};
+use crate::program::{Call, Callee, FrameSize, Function, FunctionId, Linkage, Location, Program};
 
 pub fn graph<'a>(
     image: &Image<'_>,
@@ -50,17 +46,8 @@ pub fn graph<'a>(
     }
     for (index, routine) in routines.values().enumerate() {
         let calls: Vec<Call> = routine.calls.iter().map(|site| builder.call(site, &facts)).collect();
-        let function = &mut builder.program.functions[index];
-        // The compiler gives a kernel a stack pointer if it knows of any call.
-        if function.is_kernel && !routine.stack.is_written {
-            let hidden = |call: Call| AssemblyCall {
-                callee: call.direct_callee(),
-                location: call.locations.into_iter().next(),
-            };
-            function.body.assembly_calls = calls.into_iter().map(hidden).collect();
-        } else {
-            function.calls = calls;
-        }
+        let locate = |address| lines?.at(address).into_iter().next();
+        routine.complete(&mut builder.program.functions[index], calls, locate);
     }
     builder.mark_taken(routines);
     builder.widen_for_arguments(routines, &listed);
@@ -105,14 +92,6 @@ impl Builder<'_, '_> {
         };
         function.frame.size = frame_size(routine, kernel, listed);
 
-        function.objects.extend(routine.stack.growth.map(|growth| StackObject {
-            location: self.locations(growth.address).into_iter().next(),
-            bytes: growth.bytes,
-            align: 1,
-            address_space: PRIVATE,
-            placement: Placement::Dynamic { in_loop: growth.in_loop },
-            ..StackObject::default()
-        }));
         function
     }
 
@@ -130,7 +109,7 @@ impl Builder<'_, '_> {
         if !self.tables.contains_key(slots) {
             let image = self.image;
             let mut targets: Vec<_> =
-                image.pointers.range(slots.clone()).filter_map(|(_, &to)| self.callee(to)).collect();
+                image.memory.pointers.range(slots.clone()).filter_map(|(_, &to)| self.callee(to)).collect();
             targets.sort_unstable();
             targets.dedup();
             self.tables.insert(slots.clone(), (!targets.is_empty()).then(|| targets.into()));
@@ -159,7 +138,12 @@ impl Builder<'_, '_> {
     fn mark_taken(&mut self, routines: &BTreeMap<Address, Routine>) {
         let image = self.image;
         // A slot of the offset table serves direct calls too, so its use is judged where it is loaded.
-        let in_data = image.pointers.iter().filter(|(slot, _)| !image.got.contains(slot)).map(|(_, to)| to);
+        let in_data = image
+            .memory
+            .pointers
+            .iter()
+            .filter(|(slot, _)| !image.memory.got.contains(slot))
+            .map(|(_, to)| to);
         for address in routines.values().flat_map(|routine| &routine.taken).chain(in_data) {
             if let Some(&id) = self.ids.get(address) {
                 self.program[id].address_taken = true;

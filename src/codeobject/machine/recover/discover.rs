@@ -7,11 +7,10 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::Open;
-use super::blocks::{self, Decoder};
-use super::image::{Address, Image};
+use super::decode::{self, Decoder};
+use super::image::Image;
 use super::kernels::{Kernel, Mode};
-use super::routine::{self, Destination, Routine};
-use super::state::Setting;
+use crate::codeobject::flow::{Address, Destination, Routine, Setting};
 use crate::codeobject::machine::may_grow_stack;
 use crate::codeobject::machine::opcodes::Opcodes;
 use crate::target::Target;
@@ -87,7 +86,7 @@ impl Search<'_> {
         for area in image.areas.iter().filter(|area| area.is_code) {
             self.look_after(area.start);
         }
-        for &address in image.pointers.values() {
+        for &address in image.memory.pointers.values() {
             self.add(address, None);
         }
     }
@@ -110,11 +109,11 @@ impl Search<'_> {
         if is_leaf_kernel && !self.opcodes.may_take_address(code) {
             return empty;
         }
-        let setting = Setting { image: self.image, stack_scale: mode.stack_scale };
+        let setting = Setting { memory: &self.image.memory, stack_scale: mode.stack_scale };
         let has_size = self.starts[&start].end.is_some();
         let is_entry = |target| target == start || (!has_size && self.looks_like_entry(target));
-        match blocks::find(&extent, decoder, setting, is_entry)
-            .map(|blocks| routine::read(&blocks, kernel.is_some(), setting))
+        match decode::instructions(self.image, &extent, decoder, setting, is_entry)
+            .and_then(|instructions| Routine::read(instructions, kernel.is_some(), setting))
         {
             // It may be written by hand, and then follows no convention for jumps or the stack pointer.
             found if is_leaf_kernel => Routine { taken: found.unwrap_or_default().taken, ..empty },

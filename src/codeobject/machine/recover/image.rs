@@ -1,7 +1,6 @@
 //! A code object as it would lie in memory: its code, symbols and the pointers in its data.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use goblin::elf::header::ET_REL;
@@ -14,10 +13,8 @@ use rustc_hash::FxHashMap;
 
 use super::link::{self, R_ABS64, R_RELATIVE64};
 use crate::codeobject::elf::damaged;
+use crate::codeobject::flow::{Address, Memory};
 use crate::program::Linkage;
-
-/// The low half of an address, which tells apart all of an object's own.
-pub type Address = u32;
 
 /// Stands in for undefined symbols, each at its index past here.
 const UNDEFINED: Address = 0xc000_0000;
@@ -37,12 +34,7 @@ pub struct Image<'a> {
     pub undefined: FxHashMap<Address, &'a str>,
     /// Absolute symbols. `None` where several of one name disagree.
     pub numbers: FxHashMap<&'a str, Option<u64>>,
-    /// The pointers in its data, by where they lie.
-    pub pointers: BTreeMap<Address, Address>,
-    /// The global offset table.
-    pub got: Range<Address>,
-    /// Memory that does not change once it is loaded.
-    pub constant: Vec<Range<Address>>,
+    pub memory: Memory,
     /// Whether the linker made it from more than one compiled module.
     pub joins_modules: bool,
 }
@@ -94,6 +86,7 @@ impl<'a> Image<'a> {
             )
         });
         image.variables.sort_by_key(|symbol| symbol.address);
+        image.memory.variables.extend(image.variables.iter().map(|symbol| (symbol.address, symbol.size)));
         image.areas.sort_by_key(|area| area.start);
         Ok(image)
     }
@@ -102,7 +95,7 @@ impl<'a> Image<'a> {
         for segment in &elf.program_headers {
             let range = address_range(segment.p_vaddr, segment.p_filesz)?;
             if segment.p_type == PT_GNU_RELRO {
-                self.constant.push(range);
+                self.memory.constant.push(range);
             } else if segment.p_type == PT_LOAD {
                 let bytes = bytes.get(segment.file_range()).unwrap_or_default().into();
                 self.areas.push(Area { start: range.start, bytes, is_code: segment.is_executable() });
@@ -110,7 +103,7 @@ impl<'a> Image<'a> {
         }
         for section in &elf.section_headers {
             if elf.shdr_strtab.get_at(section.sh_name) == Some(".got") {
-                self.got = address_range(section.sh_addr, section.sh_size)?;
+                self.memory.got = address_range(section.sh_addr, section.sh_size)?;
             } else if let Some(name) = self.table_name(elf, section) {
                 self.tables.push((name, contents(section, bytes).into()));
             }
@@ -119,7 +112,8 @@ impl<'a> Image<'a> {
             // The linker puts the offset table last in constant memory, after the dynamic section.
             let dynamic = elf.program_headers.iter().find(|segment| segment.p_type == PT_DYNAMIC);
             let start = dynamic.map(|segment| segment.p_vaddr.saturating_add(segment.p_filesz) as Address);
-            self.got = start.zip(self.constant.first()).map_or(0..0, |(start, constant)| start..constant.end);
+            self.memory.got =
+                start.zip(self.memory.constant.first()).map_or(0..0, |(start, constant)| start..constant.end);
         }
         for relocation in &elf.dynrelas {
             let base = match (relocation.r_type, elf.dynsyms.get(relocation.r_sym)) {
@@ -131,7 +125,7 @@ impl<'a> Image<'a> {
                 _ => continue,
             };
             let addend = relocation.r_addend.unwrap_or(0) as Address;
-            self.pointers.insert(relocation.r_offset as Address, base.wrapping_add(addend));
+            self.memory.pointers.insert(relocation.r_offset as Address, base.wrapping_add(addend));
         }
         Ok(())
     }
@@ -197,20 +191,6 @@ impl<'a> Image<'a> {
     pub fn names(&self, address: Address) -> &[Symbol<'a>] {
         let rest = &self.functions[self.functions.partition_point(|symbol| symbol.address < address)..];
         &rest[..rest.partition_point(|symbol| symbol.address == address)]
-    }
-
-    pub fn is_constant(&self, address: Address) -> bool {
-        self.constant.iter().any(|range| range.contains(&address))
-    }
-
-    /// The extent of the constant table that starts at `address`.
-    pub fn table_at(&self, address: Address) -> Option<Range<Address>> {
-        let position = self.variables.binary_search_by_key(&address, |symbol| symbol.address).ok()?;
-        let end = address.checked_add(self.variables[position].size)?;
-        // Compilers fold a negative index into the base, which then points into the table before.
-        let precedes_another =
-            self.pointers.range(end..end.saturating_add(16)).any(|(slot, _)| !self.got.contains(slot));
-        (self.is_constant(address) && !precedes_another).then_some(address..end)
     }
 }
 

@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::image::{Address, Image};
+use super::image::Image;
 use crate::codeobject::CodeObject;
 use crate::codeobject::descriptor::{ENTRY_AT, PRIVATE_SEGMENT_BUFFER, PROPERTIES_AT};
+use crate::codeobject::flow::Address;
 use crate::fields::Fields;
 use crate::program::Figures;
 

@@ -3,7 +3,8 @@
 use addr2line::Context;
 use addr2line::gimli::{self, Dwarf, EndianSlice, LittleEndian, SectionId};
 
-use super::image::{Address, Image};
+use super::image::Image;
+use crate::codeobject::flow::Address;
 use crate::program::Location;
 
 pub struct Lines<'a>(Context<EndianSlice<'a, LittleEndian>>);

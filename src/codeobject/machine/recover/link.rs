@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use goblin::elf::section_header::SHN_UNDEF;
 use goblin::elf::{Elf, Reloc};
 
-use super::image::{Address, Area, Image, LIMIT, address_range, contents};
+use super::image::{Area, Image, LIMIT, address_range, contents};
 use crate::codeobject::elf::damaged;
+use crate::codeobject::flow::Address;
 
 const R_ABS32_LO: u32 = 1;
 pub const R_ABS64: u32 = 3;
@@ -39,7 +40,7 @@ pub fn link<'a>(image: &mut Image<'a>, elf: &Elf<'a>, bytes: &'a [u8]) -> Result
         next = (end + 1).next_multiple_of(SECTION_ALIGNMENT);
     }
 
-    image.got = LIMIT..LIMIT.saturating_add((elf.syms.len() as Address).saturating_mul(POINTER_BYTES));
+    image.memory.got = LIMIT..LIMIT.saturating_add((elf.syms.len() as Address).saturating_mul(POINTER_BYTES));
     for (index, relocations) in &elf.shdr_relocs {
         let Some(section) = sections.get(*index).map(|header| header.sh_info as usize) else { continue };
         let (Some(header), Some(data)) = (sections.get(section), data.get_mut(section)) else { continue };
@@ -47,7 +48,7 @@ pub fn link<'a>(image: &mut Image<'a>, elf: &Elf<'a>, bytes: &'a [u8]) -> Result
             let place = bases[section].wrapping_add(relocation.r_offset as Address);
             let Some(value) = resolve(image, elf, &bases, &relocation, place) else { continue };
             if relocation.r_type == R_ABS64 && header.is_alloc() {
-                image.pointers.insert(place, value);
+                image.memory.pointers.insert(place, value);
             }
             // High halves are left alone: no address needs one.
             let field =
@@ -60,7 +61,7 @@ pub fn link<'a>(image: &mut Image<'a>, elf: &Elf<'a>, bytes: &'a [u8]) -> Result
         let name = elf.shdr_strtab.get_at(header.sh_name).unwrap_or_default();
         if header.is_alloc() {
             if name.starts_with(".data.rel.ro") {
-                image.constant.push(start..start + bytes.len() as Address);
+                image.memory.constant.push(start..start + bytes.len() as Address);
             }
             image.areas.push(Area { start, bytes, is_code: header.is_executable() });
         } else if let Some(name) = image.table_name(elf, header) {
@@ -89,7 +90,7 @@ fn resolve<'a>(
         R_REL32_LO | R_REL32 | R_REL64 => address.wrapping_sub(place),
         R_GOTPCREL32_LO | R_GOTPCREL => {
             let slot = LIMIT.wrapping_add((relocation.r_sym as Address).wrapping_mul(POINTER_BYTES));
-            image.pointers.insert(slot, address);
+            image.memory.pointers.insert(slot, address);
             slot.wrapping_sub(place)
         }
         _ => return None,

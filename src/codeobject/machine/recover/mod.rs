@@ -1,25 +1,20 @@
 //! From a code object to a [`Program`](crate::program::Program).
 //!
-//! `image` lays the object out as a loader would. `discover` finds its functions: `instruction` and
-//! `blocks` decode one, and `routine` runs `state` over it to learn its calls and frame. `assemble`
+//! `image` lays the object out as a loader would. `discover` finds its functions, and has
+//! `decode` and [`flow`](crate::codeobject::flow) read each into a routine. `assemble`
 //! turns those into functions, to which `bounds`, `flags` and `replaced` add what the descriptors imply.
 
-mod accesses;
 mod assemble;
-mod blocks;
 mod bounds;
+mod decode;
 mod discover;
 mod flags;
 mod graph;
 mod image;
-mod instruction;
 mod kernels;
 mod lines;
 mod link;
-mod paths;
 mod replaced;
-mod routine;
-mod state;
 
 use super::{Recovered, RecoveredKernel};
 use crate::codeobject;

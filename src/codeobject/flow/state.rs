@@ -8,12 +8,9 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::image::{Address, Image};
-use super::instruction::{FIRST_VGPR, Instruction, Kind, Operand, Register};
-use crate::codeobject::machine::opcodes::RETURN_ADDRESS;
-
-pub const STACK_POINTER: Register = 32;
-pub const FRAME_POINTER: Register = 33;
+use super::instruction::RETURN_ADDRESS;
+use super::instruction::{FIRST_VGPR, FRAME_POINTER, Instruction, Kind, Operand, Register, STACK_POINTER};
+use super::memory::{Address, Memory};
 
 /// The contents of one 32-bit register. A 64-bit address is known by its low half.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,7 +57,7 @@ enum Place {
 /// What does not change within a function.
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {
-    pub image: &'a Image<'a>,
+    pub memory: &'a Memory,
     pub stack_scale: u32,
 }
 
@@ -86,6 +83,7 @@ impl State {
         match operand {
             Operand::Registers { first, .. } => self.register(first),
             Operand::Constant(bits) => Some(Value::Constant(bits)),
+            Operand::Address(address) => Some(Value::Address(address)),
             Operand::Absent => Some(Value::Constant(0)),
             Operand::Other => None,
         }
@@ -155,7 +153,7 @@ impl State {
             }
             (Kind::GetPc, ..) => Some(Value::Address(next)),
             (Kind::LoadScalar, ..) if result.registers().len() == 2 => {
-                load(sum(sum(a, b), Some(Value::Constant(instruction.offset as u32))), setting.image)
+                load(sum(sum(a, b), Some(Value::Constant(instruction.offset as u32))), setting.memory)
             }
             (Kind::WriteLane, _, Some(Value::Constant(lane))) => {
                 return self.write_lane(result.registers().start, lane, a);
@@ -261,13 +259,13 @@ fn sum(a: Option<Value>, b: Option<Value>) -> Option<Value> {
 }
 
 /// The pointer that lies at `address`.
-fn load(address: Option<Value>, image: &Image<'_>) -> Option<Value> {
+fn load(address: Option<Value>, memory: &Memory) -> Option<Value> {
     match address? {
-        Value::Address(slot) if image.got.contains(&slot) => {
-            image.pointers.get(&slot).copied().map(Value::Address)
+        Value::Address(slot) if memory.got.contains(&slot) => {
+            memory.pointers.get(&slot).copied().map(Value::Address)
         }
-        Value::Address(slot) if image.is_constant(slot) => Some(Value::LoadedFrom(slot, slot + 1)),
-        Value::Indexed(base) => image.table_at(base).map(|table| Value::LoadedFrom(table.start, table.end)),
+        Value::Address(slot) if memory.is_constant(slot) => Some(Value::LoadedFrom(slot, slot + 1)),
+        Value::Indexed(base) => memory.table_at(base).map(|table| Value::LoadedFrom(table.start, table.end)),
         _ => None,
     }
 }

@@ -1,4 +1,4 @@
-//! The basic blocks of one function, found by following its branches from the entry.
+//! The instructions of one function, found by following its branches from the entry.
 //!
 //! Padding and data are never decoded, since LLVM's disassembler can crash on them.
 
@@ -8,9 +8,8 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::Disassembler;
-use super::image::Address;
-use super::instruction::{Instruction, Kind};
-use super::state::{Setting, State, Value};
+use super::image::Image;
+use crate::codeobject::flow::{Address, Instruction, Kind, Placed, Setting, State, Value};
 use crate::codeobject::machine::opcodes;
 
 /// A long branch computes its target within this many instructions.
@@ -42,8 +41,11 @@ impl Decoder {
         {
             return Some(known);
         }
-        let mut parse =
-            |code: &[u8]| self.disassembler.decode(code).map(|(size, text)| (size, Instruction::parse(text)));
+        let mut parse = |code: &[u8]| {
+            let (size, text) = self.disassembler.decode(code)?;
+            let (mnemonic, operands) = text.trim().split_once(' ').unwrap_or((text.trim(), ""));
+            Some((size, Instruction::parse(mnemonic, operands)))
+        };
         let (size, operations) = parse(code).or_else(|| parse(&opcodes::respell_comparison(code)?))?;
         if let Some(key) = key(size).filter(|_| self.known.len() < REMEMBERED_INSTRUCTIONS) {
             self.known.insert(key, operations);
@@ -52,37 +54,17 @@ impl Decoder {
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct Placed {
-    pub address: Address,
-    pub next: Address,
-    pub instruction: Instruction,
-    /// Where it may branch to, within the function.
-    pub target: Option<Address>,
-}
-
-impl Placed {
-    fn falls_through(&self) -> bool {
-        !matches!(self.instruction.kind, Kind::Branch | Kind::Jump | Kind::End)
-    }
-}
-
-pub struct Block {
-    pub instructions: Vec<Placed>,
-    pub successors: Vec<usize>,
-}
-
-/// The blocks in address order, so the entry is first. `is_entry` tells where other functions start.
-pub fn find(
+/// In address order, so the entry is first. `is_entry` tells where other functions start.
+pub fn instructions(
+    image: &Image<'_>,
     extent: &Range<Address>,
     decoder: &mut Decoder,
     setting: Setting<'_>,
     is_entry: impl Fn(Address) -> bool,
-) -> Result<Vec<Block>, String> {
+) -> Result<Vec<Placed>, String> {
     // Each run is decoded in one go, and ends where control leaves or another run begins.
     let mut runs: BTreeMap<Address, Vec<Placed>> = BTreeMap::new();
-    let mut leaders = BTreeSet::from([extent.start]);
-    let mut pending = leaders.clone();
+    let mut pending = BTreeSet::from([extent.start]);
     while let Some(start) = pending.pop_first() {
         if runs
             .range(..=start)
@@ -93,40 +75,25 @@ pub fn find(
             continue;
         }
         let end = runs.range(start..).next().map_or(extent.end, |(&next, _)| next);
-        let run =
-            decode_run(start..end, decoder, setting, |target| extent.contains(&target) && !is_entry(target))?;
+        let run = decode_run(image, start..end, decoder, setting, |target| {
+            extent.contains(&target) && !is_entry(target)
+        })?;
         for placed in &run {
             let Some(target) = placed.target else { continue };
             if !extent.contains(&target) {
                 return Err(format!("the branch at {:#x} leaves the function", placed.address));
             }
-            leaders.extend([target, placed.next]);
+
             pending.insert(target);
         }
         runs.insert(start, run);
     }
 
-    let mut blocks: Vec<Block> = Vec::new();
-    for placed in runs.into_values().flatten() {
-        match blocks.last_mut() {
-            Some(block) if !leaders.contains(&placed.address) => block.instructions.push(placed),
-            _ => blocks.push(Block { instructions: vec![placed], successors: Vec::new() }),
-        }
-    }
-    let starts: Vec<Address> = blocks.iter().map(|block| block.instructions[0].address).collect();
-    for block in &mut blocks {
-        let Some(&last) = block.instructions.last() else { continue };
-        if let Some(target) = last.target {
-            let misaligned = |_| format!("the branch at {:#x} lands inside an instruction", last.address);
-            block.successors.push(starts.binary_search(&target).map_err(misaligned)?);
-        }
-        // After a call that never returns, a function may simply end.
-        block.successors.extend(starts.binary_search(&last.next).ok().filter(|_| last.falls_through()));
-    }
-    Ok(blocks)
+    Ok(runs.into_values().flatten().collect())
 }
 
 fn decode_run(
+    image: &Image<'_>,
     range: Range<Address>,
     decoder: &mut Decoder,
     setting: Setting<'_>,
@@ -137,7 +104,7 @@ fn decode_run(
     // The compiler resets the banks before it branches.
     let mut banks = 0;
     while address < range.end && run.last().is_none_or(Placed::falls_through) {
-        let code = setting.image.code(address);
+        let code = image.code(address);
         // With no symbol to say so, a function can end here, before the next or before a linker's zeros.
         let has_ended = match run.last().map(|last| last.instruction.kind) {
             Some(Kind::Trap) => !is_local(address) || code.starts_with(&[0; 8]),
@@ -155,17 +122,7 @@ fn decode_run(
             Kind::Jump => computed_target(&run, &instruction, setting).filter(|&target| is_local(target)),
             _ => None,
         };
-        if instruction.kind == Kind::SelectBanks {
-            banks = instruction.offset as u16;
-        }
-        run.push(Placed { address, next, instruction: instruction.in_banks(banks), target });
-        // The second of a pair takes the second word, to which nothing can branch.
-        run.extend(paired.map(|second| Placed {
-            address: address + 4,
-            next,
-            instruction: second.in_banks(banks),
-            target,
-        }));
+        Placed::push(&mut run, (instruction, paired), address..next, target, &mut banks);
         address = next;
     }
     Ok(run)

@@ -3,12 +3,14 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::blocks::{Block, Placed};
-use super::image::Address;
-use super::instruction::{FIRST_VGPR, Kind, Operand};
-use super::state::{FRAME_POINTER, STACK_POINTER, Setting, State, Value};
+use super::blocks::{self, Block, Placed};
+use super::instruction::RETURN_ADDRESS;
+use super::instruction::{FIRST_VGPR, FRAME_POINTER, Kind, Operand, STACK_POINTER};
+use super::memory::Address;
+use super::state::{Setting, State, Value};
 use super::{accesses, paths};
-use crate::codeobject::machine::opcodes::RETURN_ADDRESS;
+use crate::program::{AssemblyCall, Call, Function, Location, Placement, StackObject};
+use crate::target::address_space::PRIVATE;
 
 #[derive(Debug, Default)]
 pub struct Routine {
@@ -65,21 +67,52 @@ pub struct Growth {
     pub in_loop: bool,
 }
 
-pub fn read(blocks: &[Block], is_kernel: bool, setting: Setting<'_>) -> Routine {
-    let entry = if is_kernel { State::default() } else { State::on_entry_to_function() };
-    let states = states_on_entry(blocks, entry, setting);
-    let mut reader = Reader { routine: Routine::default(), computed: BTreeSet::new(), is_kernel, setting };
-    let (doomed, looping) = (paths::doomed(blocks), paths::in_loops(blocks));
-    for (index, (block, state)) in blocks.iter().zip(states).enumerate() {
-        let Some(mut state) = state else { continue };
-        for placed in &block.instructions {
-            reader.read(placed, &mut state, doomed[index], looping[index]);
+impl Routine {
+    pub fn read(instructions: Vec<Placed>, is_kernel: bool, setting: Setting<'_>) -> Result<Self, String> {
+        let blocks = &blocks::split(instructions)?;
+        let entry = if is_kernel { State::default() } else { State::on_entry_to_function() };
+        let states = states_on_entry(blocks, entry, setting);
+        let mut reader =
+            Reader { routine: Routine::default(), computed: BTreeSet::new(), is_kernel, setting };
+        let (doomed, looping) = (paths::doomed(blocks), paths::in_loops(blocks));
+        for (index, (block, state)) in blocks.iter().zip(states).enumerate() {
+            let Some(mut state) = state else { continue };
+            for placed in &block.instructions {
+                reader.read(placed, &mut state, doomed[index], looping[index]);
+            }
+            if block.successors.contains(&(index + 1)) {
+                reader.note_access(accesses::end_of_loop(&blocks[index + 1], state, setting));
+            }
         }
-        if block.successors.contains(&(index + 1)) {
-            reader.note_access(accesses::end_of_loop(&blocks[index + 1], state, setting));
+        Ok(reader.finish())
+    }
+
+    /// Gives `function` its `calls`, which are this routine's, and what it allocates as it runs.
+    pub fn complete(
+        &self,
+        function: &mut Function,
+        calls: Vec<Call>,
+        locate: impl Fn(Address) -> Option<Location>,
+    ) {
+        function.objects.extend(self.stack.growth.map(|growth| StackObject {
+            location: locate(growth.address),
+            bytes: growth.bytes,
+            align: 1,
+            address_space: PRIVATE,
+            placement: Placement::Dynamic { in_loop: growth.in_loop },
+            ..StackObject::default()
+        }));
+        // The compiler gives a kernel a stack pointer if it knows of any call.
+        if function.is_kernel && !self.stack.is_written {
+            let hidden = |call: Call| AssemblyCall {
+                callee: call.direct_callee(),
+                location: call.locations.into_iter().next(),
+            };
+            function.body.assembly_calls = calls.into_iter().map(hidden).collect();
+        } else {
+            function.calls = calls;
         }
     }
-    reader.finish()
 }
 
 /// Runs the blocks until nothing changes. States only lose values, so that comes soon.
@@ -199,6 +232,13 @@ impl Reader<'_> {
         let offset = match (state.register(STACK_POINTER), self.is_kernel) {
             (Some(Value::Constant(offset)), true) => Some(offset),
             (Some(Value::Stack(offset)), false) => u32::try_from(offset).ok(),
+            // LLVM 10 starts a kernel's stack at the wave's offset, which is in a register.
+            (None, true) if !self.routine.stack.is_written => {
+                match (placed.instruction.kind, placed.instruction.sources[1]) {
+                    (Kind::Add, Operand::Constant(offset)) => Some(offset),
+                    (kind, _) => (kind == Kind::Copy).then_some(0),
+                }
+            }
             _ => None,
         };
         let bytes = offset.map(|offset| u64::from(offset / self.setting.stack_scale));

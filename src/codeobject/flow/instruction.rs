@@ -1,8 +1,14 @@
 //! An instruction's text, reduced to what moves addresses, the stack pointer and control.
 
+use super::memory::Address;
+
 /// Scalar registers from 0, vector registers from [`FIRST_VGPR`], then accumulation registers.
 pub type Register = u16;
 
+/// The calling convention passes the return address in `s[30:31]`.
+pub const RETURN_ADDRESS: Register = 30;
+pub const STACK_POINTER: Register = 32;
+pub const FRAME_POINTER: Register = 33;
 const VCC: Register = 106;
 pub const FIRST_VGPR: Register = 256;
 const FIRST_AGPR: Register = 2048;
@@ -17,6 +23,8 @@ pub enum Operand {
     },
     /// Its low 32 bits.
     Constant(u32),
+    /// In assembly, where a symbol stands for what machine code adds up.
+    Address(Address),
     /// Left out, as `off` and `null` are.
     #[default]
     Absent,
@@ -85,9 +93,13 @@ pub struct Instruction {
 
 impl Instruction {
     /// One operation, or two that are issued together, in an order that has the same effect.
-    pub fn parse(text: &str) -> (Self, Option<Self>) {
-        let Some((x, y)) = text.split_once("::") else { return (Self::single(text), None) };
-        let [mut x, y] = [x, y].map(|half| Self::single(&half.replace("v_dual_", "v_")));
+    pub fn parse(mnemonic: &str, operands: &str) -> (Self, Option<Self>) {
+        let Some((first, second)) = operands.split_once("::") else {
+            return (Self::single(mnemonic, operands), None);
+        };
+        let halves = [(mnemonic, first), second.trim().split_once(' ').unwrap_or_default()];
+        let [mut x, y] = halves
+            .map(|(mnemonic, operands)| Self::single(&mnemonic.replace("v_dual_", "v_"), operands.trim()));
         if !y.sources.contains(&x.results[0]) {
             return (x, Some(y));
         }
@@ -97,9 +109,7 @@ impl Instruction {
         (y, Some(x))
     }
 
-    fn single(text: &str) -> Self {
-        let text = text.trim();
-        let (mnemonic, rest) = text.split_once(' ').unwrap_or((text, ""));
+    fn single(mnemonic: &str, rest: &str) -> Self {
         let mnemonic = mnemonic.trim_end_matches("_e32").trim_end_matches("_e64");
         let mut operands = rest.split(',').map(operand);
         let [a, b, c, d] = std::array::from_fn(|_| operands.next().unwrap_or_default());
