@@ -4,8 +4,19 @@
 //! none is used after a pass has run, except functions that the pass keeps. And wherever the C API
 //! casts without checking, the method checks the kind first.
 
+/// Calls the C API on a value whose kind `$holds` has checked; `None` for any other kind.
+macro_rules! given {
+    ($holds:expr, $call:expr) => {
+        // SAFETY: the condition is the kind that the call casts to.
+        if $holds { Some(unsafe { $call }) } else { None }
+    };
+}
+
 mod attributes;
+mod block;
 mod debug;
+mod global;
+mod instruction;
 mod types;
 mod value;
 
@@ -13,12 +24,13 @@ use std::ffi::c_char;
 use std::iter::successors;
 
 pub use attributes::{AttributeSlot, is_attribute};
+pub use block::Block;
 pub use debug::DebugInfo;
 use inkwell::llvm_sys::core::*;
 pub use inkwell::llvm_sys::{LLVMLinkage, LLVMOpcode as Opcode};
 use inkwell::module::Module;
 pub use types::{Layout, Shape, Type};
-pub use value::{Block, Value};
+pub use value::Value;
 
 pub fn functions<'m>(module: &'m Module<'_>) -> impl Iterator<Item = Value<'m>> {
     // SAFETY: the module is alive, and each step is given a function.

@@ -1,25 +1,18 @@
-//! Values and basic blocks.
+//! What every value has.
 
 use std::borrow::Cow;
 use std::iter::successors;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
+use inkwell::llvm_sys::LLVMValue;
 use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::prelude::{LLVMBasicBlockRef, LLVMValueRef};
-use inkwell::llvm_sys::{LLVMAtomicOrdering, LLVMBasicBlock, LLVMTailCallKind, LLVMValue};
+use inkwell::llvm_sys::prelude::LLVMValueRef;
 
-use super::{LLVMLinkage, Opcode, Type, bytes};
-
-const AMDGPU_KERNEL: u32 = 91;
-const SPIR_KERNEL: u32 = 76;
-const PTX_KERNEL: u32 = 71;
+use super::{Opcode, Type, bytes};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Value<'m>(NonNull<LLVMValue>, PhantomData<&'m ()>);
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Block<'m>(NonNull<LLVMBasicBlock>, PhantomData<&'m ()>);
 
 macro_rules! kinds {
     ($($method:ident => $test:ident,)*) => {$(
@@ -28,14 +21,6 @@ macro_rules! kinds {
             unsafe { !$test(self.raw()).is_null() }
         }
     )*};
-}
-
-/// Calls the C API on a value whose kind `$holds` has checked; `None` for any other kind.
-macro_rules! given {
-    ($holds:expr, $call:expr) => {
-        // SAFETY: the condition is the kind that the call casts to.
-        if $holds { Some(unsafe { $call }) } else { None }
-    };
 }
 
 impl<'m> Value<'m> {
@@ -168,183 +153,5 @@ impl<'m> Value<'m> {
             Some(_) => given!(self.is_call(), Type::new(LLVMGetCalledFunctionType(self.raw()))),
             None => given!(self.is_global(), Type::new(LLVMGlobalGetValueType(self.raw()))),
         }
-    }
-}
-
-/// Globals.
-impl<'m> Value<'m> {
-    pub fn linkage(self) -> Option<LLVMLinkage> {
-        given!(self.is_global(), LLVMGetLinkage(self.raw()))
-    }
-
-    pub fn is_declaration(self) -> bool {
-        given!(self.is_global(), LLVMIsDeclaration(self.raw())) == Some(1)
-    }
-
-    pub fn initializer(self) -> Option<Self> {
-        given!(self.is_variable(), Self::new(LLVMGetInitializer(self.raw())))?
-    }
-
-    pub fn is_constant_variable(self) -> bool {
-        given!(
-            self.is_variable(),
-            LLVMIsGlobalConstant(self.raw()) != 0 && LLVMIsExternallyInitialized(self.raw()) == 0
-        ) == Some(true)
-    }
-
-    pub fn is_intrinsic(self) -> bool {
-        self.is_function() && self.name_bytes().starts_with(b"llvm.")
-    }
-
-    /// Of a function or a call.
-    pub fn calling_convention(self) -> Option<u32> {
-        given!(self.is_function(), LLVMGetFunctionCallConv(self.raw()))
-            .or_else(|| given!(self.is_call(), LLVMGetInstructionCallConv(self.raw())))
-    }
-
-    pub fn is_kernel(self) -> bool {
-        matches!(self.calling_convention(), Some(AMDGPU_KERNEL | SPIR_KERNEL))
-    }
-
-    /// Undoes the reader's upgrade of `!nvvm.annotations`, where clang listed OpenMP kernels up to 19.
-    pub fn restore_kernel_convention(self) {
-        let upgraded = self.is_function() && self.calling_convention() == Some(PTX_KERNEL);
-        given!(upgraded, LLVMSetFunctionCallConv(self.raw(), AMDGPU_KERNEL));
-    }
-
-    pub fn parameters(self) -> impl Iterator<Item = Self> {
-        let first = given!(self.is_function(), Self::new(LLVMGetFirstParam(self.raw()))).flatten();
-        // SAFETY: each step is given a parameter.
-        successors(first, |parameter| unsafe { Self::new(LLVMGetNextParam(parameter.raw())) })
-    }
-
-    /// For a parameter, its function and its position.
-    pub fn parameter_of(self) -> Option<(Self, usize)> {
-        let function = given!(self.is_argument(), Self::new(LLVMGetParamParent(self.raw())))??;
-        Some((function, function.parameters().position(|parameter| parameter == self)?))
-    }
-
-    pub fn blocks(self) -> impl Iterator<Item = Block<'m>> {
-        let first = given!(self.is_function(), Block::new(LLVMGetFirstBasicBlock(self.raw()))).flatten();
-        // SAFETY: each step is given a block.
-        successors(first, |block| unsafe { Block::new(LLVMGetNextBasicBlock(block.0.as_ptr())) })
-    }
-
-    pub fn instructions(self) -> impl Iterator<Item = Self> {
-        self.blocks().flat_map(Block::instructions)
-    }
-}
-
-/// Instructions.
-impl<'m> Value<'m> {
-    pub fn block(self) -> Option<Block<'m>> {
-        given!(self.is_instruction(), Block::new(LLVMGetInstructionParent(self.raw())))?
-    }
-
-    pub fn next(self) -> Option<Self> {
-        given!(self.is_instruction(), Self::new(LLVMGetNextInstruction(self.raw())))?
-    }
-
-    pub fn is_call(self) -> bool {
-        matches!(self.opcode(), Some(Opcode::LLVMCall | Opcode::LLVMInvoke | Opcode::LLVMCallBr))
-    }
-
-    pub fn callee(self) -> Option<Self> {
-        given!(self.is_call(), Self::new(LLVMGetCalledValue(self.raw())))?
-    }
-
-    pub fn arguments(self) -> impl Iterator<Item = Self> {
-        let count = given!(self.is_call(), LLVMGetNumArgOperands(self.raw())).unwrap_or(0);
-        self.operands().take(count as usize)
-    }
-
-    /// For a call to an intrinsic, its name after `llvm.`.
-    pub fn intrinsic(self) -> Option<&'m str> {
-        let callee = self.callee().filter(|callee| callee.is_function())?;
-        std::str::from_utf8(callee.name_bytes().strip_prefix(b"llvm.")?).ok()
-    }
-
-    pub fn is_marked_tail(self) -> bool {
-        use LLVMTailCallKind::{LLVMTailCallKindMustTail, LLVMTailCallKindTail};
-        let kind = given!(self.is(Opcode::LLVMCall), LLVMGetTailCallKind(self.raw()));
-        matches!(kind, Some(LLVMTailCallKindTail | LLVMTailCallKindMustTail))
-    }
-
-    pub fn is_volatile(self) -> bool {
-        use Opcode::{LLVMAtomicCmpXchg, LLVMAtomicRMW, LLVMLoad, LLVMStore};
-        let accesses =
-            matches!(self.opcode(), Some(LLVMLoad | LLVMStore | LLVMAtomicRMW | LLVMAtomicCmpXchg));
-        given!(accesses, LLVMGetVolatile(self.raw()) != 0) == Some(true)
-    }
-
-    /// A load or store that is neither volatile nor atomic.
-    pub fn is_simple_access(self) -> bool {
-        let accesses = matches!(self.opcode(), Some(Opcode::LLVMLoad | Opcode::LLVMStore));
-        given!(accesses, LLVMGetOrdering(self.raw())) == Some(LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic)
-            && !self.is_volatile()
-    }
-
-    pub fn is_in_bounds(self) -> bool {
-        given!(self.is(Opcode::LLVMGetElementPtr), LLVMIsInBounds(self.raw()) != 0) == Some(true)
-    }
-
-    /// A phi's values, each with the block that it comes from.
-    pub fn incoming(self) -> impl Iterator<Item = (Self, Block<'m>)> {
-        let count = given!(self.is(Opcode::LLVMPHI), LLVMCountIncoming(self.raw())).unwrap_or(0);
-        // SAFETY: it is a phi, and the index is in range.
-        (0..count).filter_map(move |index| unsafe {
-            Self::new(LLVMGetIncomingValue(self.raw(), index))
-                .zip(Block::new(LLVMGetIncomingBlock(self.raw(), index)))
-        })
-    }
-
-    /// The text and the constraints of inline assembly.
-    pub fn assembly(self) -> Option<(Cow<'m, str>, Cow<'m, str>)> {
-        let (mut text, mut constraints) = (0, 0);
-        given!(
-            self.is_inline_assembly(),
-            (
-                String::from_utf8_lossy(bytes(LLVMGetInlineAsmAsmString(self.raw(), &mut text), text)),
-                String::from_utf8_lossy(bytes(
-                    LLVMGetInlineAsmConstraintString(self.raw(), &mut constraints),
-                    constraints
-                )),
-            )
-        )
-    }
-}
-
-impl<'m> Block<'m> {
-    /// # Safety
-    /// `raw` is null or a block that lives for `'m`.
-    unsafe fn new(raw: LLVMBasicBlockRef) -> Option<Self> {
-        NonNull::new(raw).map(|raw| Self(raw, PhantomData))
-    }
-
-    pub fn function(self) -> Option<Value<'m>> {
-        // SAFETY: takes any block.
-        unsafe { Value::new(LLVMGetBasicBlockParent(self.0.as_ptr())) }
-    }
-
-    pub fn instructions(self) -> impl Iterator<Item = Value<'m>> {
-        // SAFETY: takes any block, and each step is given an instruction.
-        let first = unsafe { Value::new(LLVMGetFirstInstruction(self.0.as_ptr())) };
-        // SAFETY: as above.
-        successors(first, |instruction| unsafe { Value::new(LLVMGetNextInstruction(instruction.raw())) })
-    }
-
-    pub fn terminator(self) -> Option<Value<'m>> {
-        // SAFETY: takes any block, and gives null if it has no terminator.
-        unsafe { Value::new(LLVMGetBasicBlockTerminator(self.0.as_ptr())) }
-    }
-
-    pub fn successors(self) -> impl Iterator<Item = Self> {
-        self.terminator().into_iter().flat_map(|terminator| {
-            // SAFETY: it is a terminator.
-            let count = unsafe { LLVMGetNumSuccessors(terminator.raw()) };
-            // SAFETY: the index is in range.
-            (0..count)
-                .filter_map(move |index| unsafe { Self::new(LLVMGetSuccessor(terminator.raw(), index)) })
-        })
     }
 }

@@ -1,14 +1,17 @@
 //! Text and bitcode to a verified module for `amdgcn-amd-amdhsa`.
 
+mod errors;
+
 use std::borrow::Cow;
 use std::ffi::CStr;
 use std::ptr;
 
+pub use errors::summary;
+use errors::{newer_advice, unreadable_bitcode, unreadable_text};
 use inkwell::llvm_sys::LLVMModuleFlagBehavior;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::ir_reader::LLVMParseIRInContext2;
 use inkwell::module::Module;
-use inkwell::support::LLVMString;
 use inkwell::targets::{TargetData, TargetTriple};
 use memchr::memmem;
 
@@ -129,45 +132,6 @@ fn parse<'c>(instance: &'c Instance, bytes: &[u8]) -> Result<Module<'c>, String>
     }
 }
 
-/// Splits `ir:3:7: error: expected type` into its line and its cause.
-fn line_and_cause(error: &str) -> (Option<&str>, &str) {
-    let first = error.lines().next().unwrap_or_default();
-    let (place, cause) = first.split_once("error: ").unwrap_or(("", first));
-    (place.split(':').nth(1).filter(|line| line.parse::<u64>().is_ok()), cause)
-}
-
-fn unreadable_text(error: &str, text: &[u8]) -> String {
-    let (line, cause) = line_and_cause(error);
-    let place = line.map(|line| format!(" at line {line}")).unwrap_or_default();
-    let advice = match Producer::in_text(text) {
-        Some(Producer { text, release: Some(release) }) if release < BUILT_IN_RELEASE => {
-            format!(
-                "; it comes from {text}, whose text LLVM {BUILT_IN_RELEASE} may not read: pass bitcode (that release's llvm-as makes it)"
-            )
-        }
-        Some(Producer { text, release: Some(release) }) if release > BUILT_IN_RELEASE => newer_advice(&text),
-        _ if memmem::find(text, b"triple = \"amdgpu").is_some() => {
-            newer_advice("a development build of LLVM")
-        }
-        _ => String::new(),
-    };
-    format!("invalid IR{place}: {cause}{advice}")
-}
-
-fn unreadable_bitcode(error: &str, writer: Option<&Producer>) -> String {
-    let cause = line_and_cause(error).1;
-    match writer.filter(|writer| writer.release.is_some_and(|release| release > BUILT_IN_RELEASE)) {
-        Some(writer) => format!("unreadable bitcode: {cause}{}", newer_advice(&writer.text)),
-        None => format!("the bitcode is damaged or cut short: {cause}"),
-    }
-}
-
-fn newer_advice(producer: &str) -> String {
-    format!(
-        "; it comes from {producer}, newer than the LLVM {BUILT_IN_RELEASE} that reads it: pass the code object or assembly instead"
-    )
-}
-
 fn check_triple(triple: &str, notes: &mut Vec<String>) -> Result<(), String> {
     let mut parts = triple.split('-');
     let architecture = parts.next().unwrap_or_default();
@@ -203,13 +167,6 @@ fn verify(module: &Module<'_>, notes: &mut Vec<String>) -> Result<(), String> {
     }
     module.set_triple(&triple);
     verdict.map_err(|error| format!("invalid IR: {}", summary(&error)))
-}
-
-/// The start of one of LLVM's messages, on one line.
-pub fn summary(message: &LLVMString) -> String {
-    let message = String::from_utf8_lossy(message.to_bytes());
-    let lines: Vec<&str> = message.lines().map(str::trim).take(2).collect();
-    lines.join(": ").chars().take(300).collect()
 }
 
 pub fn code_object_version_flag<'m>(module: &'m Module<'_>) -> Option<ir::Value<'m>> {
