@@ -2,7 +2,9 @@
 
 use super::order;
 use super::saves::{self, Saves};
-use crate::program::{Frame, FrameParts, FrameSize, Function, Placement, Program, StackObject, place};
+use crate::program::{
+    Argument, Frame, FrameParts, FrameSize, Function, Placement, Program, StackObject, place,
+};
 use crate::target::{EvaluationOrder, Toolchain, WORD};
 
 const STACK_ALIGN: u64 = 16;
@@ -26,10 +28,16 @@ fn lay_out(function: &Function, saves: &Saves, toolchain: &Toolchain) -> Frame {
     let bytes = if toolchain.optimizes() && plan.needs_base_register() { as_block } else { plan.size(false) };
     let is_settled = as_block == plan.size(false) || !plan.is_large();
 
+    let fill_align = if toolchain.release().fills_align_to_stack { STACK_ALIGN } else { WORD };
+    let may_be_realigned = |object: &StackObject| {
+        (object.usage.is_filled && object.align < fill_align)
+            || (object.usage.has_narrow_accesses && object.align < WORD)
+    };
     let is_sure = |object: &StackObject| match object.placement {
         Placement::Frame if function.is_kernel && object.usage.in_lds.is_some() && toolchain.optimizes() => {
             false
         }
+        Placement::Frame if may_be_realigned(object) => false,
         Placement::Frame => object.usage.is_pinned || (!toolchain.optimizes() && object.usage.is_accessed),
         // One of fixed size becomes static if a pipeline merges its block into the entry.
         Placement::Dynamic { .. } => object.usage.is_pinned && object.bytes.is_none(),
@@ -68,6 +76,8 @@ impl<'a> Plan<'a> {
             } else {
                 object.align
             };
+            let align =
+                if object.usage.is_filled && object.bytes >= Some(WORD) { align.max(WORD) } else { align };
             if function.attribute("no-realign-stack").is_some() { align.min(STACK_ALIGN) } else { align }
         };
         let placed = function.frame_objects();
@@ -78,8 +88,16 @@ impl<'a> Plan<'a> {
         slots.extend(
             dynamic.map(|object| (object, 0, align_of(object))).filter(|&(_, _, align)| align > STACK_ALIGN),
         );
-        let align =
-            slots.iter().map(|&(_, _, align)| align).chain(function.body.forced_align).fold(1, u64::max);
+        let copies = function.body.interface.arguments.iter().filter_map(|argument| match argument {
+            Argument::Copy { align, .. } if !function.is_kernel => Some(*align),
+            _ => None,
+        });
+        let align = slots
+            .iter()
+            .map(|&(_, _, align)| align)
+            .chain(function.body.forced_align)
+            .chain(copies)
+            .fold(1, u64::max);
         Self { function, saves, toolchain, slots, align }
     }
 

@@ -130,6 +130,10 @@ pub fn most_saved_bytes(vgprs: u32) -> u64 {
     WORD * u64::from((vgprs.saturating_sub(FREE_VGPRS - BANK) / 2).next_multiple_of(BANK) + HOLDERS)
 }
 
+fn is_callee_saved(vgpr: u32) -> bool {
+    vgpr >= FREE_VGPRS && vgpr / BANK % 2 == 1
+}
+
 /// The lowest `count` registers that are not `taken`.
 fn lowest_free(taken: SavedSet, count: u32) -> SavedSet {
     (0..count.min(SavedSet::BITS))
@@ -208,11 +212,15 @@ impl Allocation<'_> {
         let blind = || self.crossings().filter(|crossing| crossing.callee.free.is_none());
         let (is_leaf, has_blind_call) = (self.crossings().next().is_none(), blind().next().is_some());
 
-        let is_saved = |number: &&u32| **number >= FREE_VGPRS && **number / BANK % 2 == 1;
         let bit = |number: &u32| {
             (1 as SavedSet).unbounded_shl((number - FREE_VGPRS) / (2 * BANK) * BANK + number % BANK)
         };
-        let named = registers.named_vgprs.iter().filter(is_saved).map(bit).fold(0, |set, one| set | one);
+        let named = registers
+            .named_vgprs
+            .iter()
+            .filter(|&&number| is_callee_saved(number))
+            .map(bit)
+            .fold(0, |set, one| set | one);
         let taken = self.callees.iter().fold(named, |taken, callee| taken | callee.saved);
         let crossed = self
             .crossings()
@@ -234,6 +242,11 @@ impl Allocation<'_> {
             + if keeps_return_address { FRAME_LANES } else { 0 };
         let holder_count = lanes.div_ceil(self.toolchain.wave_size.value)
             + u32::from(has_blind_call && release.frame_pointer_has_own_holder);
+        let moves_lanes = |name: &String| {
+            name.starts_with("llvm.amdgcn.readlane") || name.starts_with("llvm.amdgcn.writelane")
+        };
+        let lane_operands =
+            u32::from(release.saves_lane_operands && self.function.body.intrinsics.iter().any(moves_lanes));
         let holders = if changes_all_free { lowest_free(taken | values, holder_count) } else { 0 };
 
         let is_small = self.own + VGPR_MARGIN <= FREE_VGPRS
@@ -250,6 +263,7 @@ impl Allocation<'_> {
             && self.fits(FREE_VGPRS)
             && self.crossings().all(is_plain)
             && taken == 0
+            && lane_operands == 0
             && (!loses_return_address || release.always_saves_return_address);
 
         // Where there are AGPRs to spare, saved registers go there and not to the stack.
@@ -257,7 +271,7 @@ impl Allocation<'_> {
         let saved = if self.saves_nothing || goes_to_agprs { 0 } else { (taken | values).count_ones() };
         let saves = Saves {
             callee_saved_bytes: WORD * u64::from(saved),
-            lane_holder_bytes: WORD * u64::from(holder_count),
+            lane_holder_bytes: WORD * u64::from(holder_count + lane_operands),
             spill_bytes: self.spill_bytes(),
             is_certain,
         };

@@ -1,4 +1,4 @@
-//! Text from releases after LLVM 22, respelled so that 22 reads it. Line numbers do not change.
+//! Text from other releases than LLVM 22, respelled so that 22 reads it. Line numbers do not change.
 //!
 //! This works on words and parses nothing: what it gets wrong, LLVM's parser still refuses.
 
@@ -12,12 +12,13 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"(?x-u)
         "[^"]*" | ;[^\n]* | [%@!\#$][-\w.$]+ | [-\w.$]+: | [{}]
         | (?<float> f0x[0-9A-Fa-f]+ | [-+]?\d+\.\d*(?:[eE][-+]?\d+)? | [-+](?:inf|qnan|s?nan\(0x[0-9A-Fa-f]+\)) )
-        | (?<word> \w+ ) (?<arguments> \( [\w\x20,:|]* \) )?"#;
+        | (?<word> \w+ ) (?<arguments> \( [-\w\x20,:|]* \) )?"#;
     Regex::new(pattern).expect("the pattern is valid")
 });
 
 const FLOATS: &str = "floating-point literals";
 const BYTES: &str = "byte types";
+const RANGES: &str = "`inrange` marks (dropped)";
 const ATTRIBUTES: &str = "attributes that it does not know (dropped)";
 
 /// The new text and what was changed; `None` if nothing was.
@@ -33,6 +34,8 @@ pub fn respell(text: &[u8], is_attribute: impl Fn(&str) -> bool) -> Option<(Vec<
                 word.clone_into(&mut float_type);
                 None
             }
+            // Up to LLVM 18 it marked an index, with no range of its own. It is only a hint.
+            (_, Some("inrange")) if part("arguments").is_none() => Some((RANGES, String::new())),
             (_, Some("attributes")) => {
                 in_attributes = true;
                 None

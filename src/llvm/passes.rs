@@ -9,8 +9,8 @@ use rustc_hash::FxHashSet;
 
 use super::ir::{self, Opcode, Value};
 use super::{instance, load};
-use crate::target::address_space::{LDS, REGION};
-use crate::target::{LdsInlining, Toolchain};
+use crate::target::address_space::{LDS, PRIVATE, REGION};
+use crate::target::{BUILT_IN_RELEASE, LdsInlining, Release, Toolchain};
 
 pub struct Passes<'a, 'c> {
     module: &'a Module<'c>,
@@ -20,8 +20,11 @@ pub struct Passes<'a, 'c> {
 
 impl<'a, 'c> Passes<'a, 'c> {
     pub fn new(module: &'a Module<'c>, toolchain: &'a Toolchain) -> Result<Self, String> {
-        // These passes hardly depend on the processor, and this LLVM may not know the real one.
-        let machine = instance::machine("gfx900", "", 2)?;
+        let processor = &toolchain.cpu.value;
+        let is_known =
+            processor.is_known() && Release::nearest(BUILT_IN_RELEASE).supports(&processor.processor);
+        // The passes hardly depend on the processor, so another will do for one that this LLVM does not know.
+        let machine = instance::machine(if is_known { &processor.processor } else { "gfx900" }, "", 2)?;
         Ok(Self { module, toolchain, machine })
     }
 
@@ -71,13 +74,47 @@ impl<'a, 'c> Passes<'a, 'c> {
         self.run_on(ir::functions(self.module).filter(wanted), "infer-address-spaces")
     }
 
+    /// Makes the calls that instrumentation asks for. AddressSanitizer's also move a kernel's LDS to global memory.
+    pub fn instrument(&self) -> Result<(), String> {
+        let release = self.toolchain.release();
+        let is_sanitized = |function: Value<'_>| function.is_kernel() && function.has("sanitize_address");
+        if release.sanitizer_replaces_lds && ir::functions(self.module).any(is_sanitized) {
+            self.run("amdgpu-sw-lower-lds")?;
+        }
+        let is_traced = |function: &Value<'_>| {
+            ["entry", "exit"]
+                .iter()
+                .any(|end| function.string_attribute(&format!("instrument-function-{end}-inlined")).is_some())
+        };
+        self.run_on(
+            ir::functions(self.module).filter(|_| release.traces_functions).filter(is_traced),
+            "ee-instrument<post-inline>",
+        )
+    }
+
+    /// An atomic access to the stack becomes a plain one, which can be promoted. One that becomes a loop
+    /// splits its block, and an alloca after it is then no longer in the entry block.
+    pub fn expand_atomics(&self) -> Result<(), String> {
+        let is_private = |operand: Value<'_>| operand.ty().address_space() == Some(PRIVATE);
+        let wanted = |function: &Value<'_>| {
+            let entry = || function.blocks().take(1).flat_map(ir::Block::instructions);
+            let is_alloca = |step: Value<'_>| step.is(Opcode::LLVMAlloca);
+            entry().any(is_alloca)
+                && (entry().skip_while(|step| !step.is_atomic()).any(is_alloca)
+                    || function
+                        .instructions()
+                        .any(|step| step.is_atomic() && step.operands().any(is_private)))
+        };
+        self.run_on(ir::functions(self.module).filter(wanted), "atomic-expand")
+    }
+
     /// Removes dead code, and in some releases the allocas that can live in plain values.
     pub fn simplify<'m>(&self, functions: &[Value<'m>]) -> Result<(), String> {
         let optimized = functions.iter().copied().filter(|&function| self.optimizes(function));
         let pipeline =
             if self.toolchain.release().runs_sroa { "sroa<modify-cfg>,early-cse" } else { "early-cse" };
         self.run_on(optimized, &format!("{pipeline},early-cse"))?;
-        self.run_on(functions.iter().copied(), "unreachableblockelim")
+        self.run_on(functions.iter().copied(), "lower-constant-intrinsics,lower-invoke,unreachableblockelim")
     }
 
     /// Folds constant branches, and gives each tail call its own return unless lanes diverge around it.

@@ -161,6 +161,10 @@ pub struct ObjectUse {
     /// Something other than a marker takes its address.
     pub is_accessed: bool,
     pub has_markers: bool,
+    /// It is the destination of a copy or a fill, for which the back end may align it better.
+    pub is_filled: bool,
+    /// It has loads or stores of less than a word, which the back end may join and align it for.
+    pub has_narrow_accesses: bool,
     /// It is no alloca: instruction selection makes it.
     pub is_temporary: bool,
     /// The alignment that its type prefers.

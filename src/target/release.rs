@@ -29,6 +29,7 @@ pub struct Release {
     pub dynamic_stack_enables_scratch: bool,
     pub refuses: Vec<Construct>,
     pub constructors: Constructors,
+    pub traces_functions: bool,
 
     pub argument_vgprs: u64,
     pub argument_sgprs: u64,
@@ -38,8 +39,10 @@ pub struct Release {
     pub always_saves_return_address: bool,
     pub frame_pointer_has_own_holder: bool,
     pub spills_lane_holders: bool,
+    pub saves_lane_operands: bool,
     pub inserts_through_memory: bool,
     pub prefers_type_alignment: bool,
+    pub fills_align_to_stack: bool,
     pub flat_scratch_init: FlatScratchRule,
 
     pub infers_address_spaces: bool,
@@ -56,6 +59,7 @@ pub struct Release {
     pub dynamic_lds_aligns: bool,
     pub dynamic_lds_through_calls: bool,
     pub lds_through_escaped_callees: bool,
+    pub sanitizer_replaces_lds: bool,
 
     pub attributor: Attributor,
     pub infers_arguments_unoptimized: bool,

@@ -192,3 +192,24 @@ fn text_that_is_cut_short_is_an_error() {
         refuses(&folder, "cut.s", "cut.s", "cut short");
     }
 }
+
+#[test]
+#[cfg(feature = "llvm")]
+fn it_shows_the_same_stack_as_the_object_that_it_assembles_to() {
+    let folder = Folder::new();
+    for probe in ["alloca_outside_entry", "call_hidden_in_asm", "tail_recursion"] {
+        folder.copy(&format!("corpus/probes/{probe}.ll"));
+        folder.run(&format!("llc-22 -mcpu=gfx90a -stack-size-section {probe}.ll"));
+        folder.run(&format!(
+            "llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu=gfx90a -filetype=obj {probe}.s -o {probe}.o"
+        ));
+        let [text, object] = ["s", "o"].map(|ending| {
+            let report =
+                folder.scratchlint(&format!("report {probe}.{ending} --format json")).exits(0).json();
+            Vec::from_iter(
+                report["kernels"].as_array().unwrap().iter().map(|kernel| kernel["needed"].clone()),
+            )
+        });
+        assert_eq!(text, object, "{probe}");
+    }
+}

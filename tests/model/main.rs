@@ -10,6 +10,7 @@ mod compare;
 mod front_ends;
 mod generate;
 mod live;
+mod lowering;
 mod recorded;
 mod report;
 mod score;

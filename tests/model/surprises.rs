@@ -2,13 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::{Folder, named};
-
-fn folder_with(body: &str) -> Folder {
-    let folder = Folder::new();
-    folder.write("module.ll", format!("target triple = \"amdgcn-amd-amdhsa\"\n{body}"));
-    folder
-}
+use crate::lowering::folder_with;
+use crate::support::named;
 
 #[test]
 fn operations_that_llc_does_in_memory_are_not_called_exact() {

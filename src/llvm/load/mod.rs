@@ -107,7 +107,7 @@ fn parse_text<'c>(
         let (respelled, changes) =
             irfile::respell(&text, ir::is_attribute).ok_or_else(|| unreadable_text(&error, &text))?;
         notes.push(format!(
-            "text from an LLVM after {BUILT_IN_RELEASE} was respelled to be read: {}",
+            "text from another release was respelled for LLVM {BUILT_IN_RELEASE} to read it: {}",
             changes.join(", ")
         ));
         parse(instance, &respelled).map_err(|error| unreadable_text(&error, &text))

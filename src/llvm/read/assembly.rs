@@ -5,6 +5,8 @@ use crate::llvm::ir::Value;
 use crate::program::{AssemblyCall, Body};
 
 const CALL_INSTRUCTIONS: [&str; 4] = ["s_swappc_b64", "s_call_b64", "s_swap_pc_i64", "s_call_i64"];
+/// These also return and branch, so they count only beside a function that they may go to.
+const JUMP_INSTRUCTIONS: [&str; 2] = ["s_setpc_b64", "s_set_pc_i64"];
 /// No register file is larger.
 const MOST_REGISTERS: u32 = 1024;
 const MOST_AGPRS: u32 = 256;
@@ -39,7 +41,11 @@ pub fn read<'m>(reader: &Reader<'m>, call: Value<'m>, body: &mut Body) {
     }
     body.agprs_needed = body.agprs_needed.max((named_agprs + agprs_in.max(agprs_out)).min(MOST_AGPRS));
 
-    if CALL_INSTRUCTIONS.iter().any(|instruction| text.contains(instruction)) {
+    let lowercase = text.to_lowercase();
+    let has_any =
+        |instructions: &[&str]| instructions.iter().any(|instruction| lowercase.contains(instruction));
+    let calls = has_any(&CALL_INSTRUCTIONS);
+    if calls || has_any(&JUMP_INSTRUCTIONS) {
         let passed = call.arguments().find_map(|argument| reader.ids.get(&argument.without_casts()));
         // A symbol is named as `helper@rel32@lo+4`.
         let symbol = text.split_once('@').and_then(|(before, _)| before.rsplit([' ', ',', '\t']).next());
@@ -47,8 +53,8 @@ pub fn read<'m>(reader: &Reader<'m>, call: Value<'m>, body: &mut Body) {
             reader.functions.iter().find(|function| Some(function.name_bytes()) == symbol.map(str::as_bytes))
         };
         let callee = passed.or_else(|| reader.ids.get(named()?)).copied();
-        body.assembly_calls
-            .push(AssemblyCall { callee, location: reader.debug.of_instruction(call).into_iter().next() });
+        let location = reader.debug.of_instruction(call).into_iter().next();
+        body.assembly_calls.extend((calls || callee.is_some()).then_some(AssemblyCall { callee, location }));
     }
 }
 

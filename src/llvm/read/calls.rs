@@ -1,10 +1,10 @@
-//! Call sites: who is called, with what, and whether the function ends there.
+//! Call sites: who is called, and with what.
 
 use std::iter::successors;
 
 use super::flow::Flow;
-use super::{Reader, function, promotion, registers, uniformity};
-use crate::llvm::ir::{AttributeSlot, Opcode, Value};
+use super::{Reader, function, registers, tail, uniformity};
+use crate::llvm::ir::{AttributeSlot, Value};
 use crate::program::{Argument, Call, CallSite, Callee, Interface, Linkage};
 
 /// A call to anything but an intrinsic or inline assembly.
@@ -34,7 +34,7 @@ pub fn read<'m>(reader: &Reader<'m>, flow: &Flow<'m>, call: Value<'m>) -> Option
     let site = CallSite {
         interface: interface(reader, call),
         is_marked_tail: call.is_marked_tail(),
-        ends_function: ends_function(call),
+        ends_function: tail::ends_function(&reader.layout, call),
         is_uniform: uniformity::is_uniform(target),
         is_disguised: target.is_constant()
             && (!operand.is_function() || operand.content_type() != call.content_type()),
@@ -43,43 +43,6 @@ pub fn read<'m>(reader: &Reader<'m>, flow: &Flow<'m>, call: Value<'m>) -> Option
     };
     let (is_cold, locations) = (flow.is_cold(block), reader.debug.of_instruction(call));
     Some((Call { is_cold, locations, ..Call::to(callee) }, site))
-}
-
-fn has_no_effect(step: &Value<'_>) -> bool {
-    promotion::is_marker(*step)
-        || step.intrinsic() == Some("experimental.noalias.scope.decl")
-        || matches!(
-            step.opcode(),
-            Some(Opcode::LLVMBitCast | Opcode::LLVMPtrToInt | Opcode::LLVMIntToPtr | Opcode::LLVMPHI)
-        )
-}
-
-fn first_effect(from: Option<Value<'_>>) -> Option<Value<'_>> {
-    successors(from, |step| step.next()).find(|step| !has_no_effect(step))
-}
-
-/// Whether a branch follows, to a block that does nothing but return.
-pub fn precedes_return_block(call: Value<'_>) -> bool {
-    let branch =
-        first_effect(call.next()).filter(|step| step.is(Opcode::LLVMBr) && step.operand_count() == 1);
-    let next = branch.and_then(|branch| branch.block()?.successors().next());
-    next.and_then(|block| first_effect(block.instructions().next()))
-        .is_some_and(|end| end.is(Opcode::LLVMRet) || end.is(Opcode::LLVMBr) && end.operand_count() == 1)
-}
-
-/// Whether only a return follows, of nothing or of the call's own result.
-fn ends_function(call: Value<'_>) -> bool {
-    let Some(exit) = first_effect(call.next()).filter(|step| step.is(Opcode::LLVMRet)) else { return false };
-    let Some(returned) = exit.operand(0).filter(|returned| !returned.is_undefined()) else { return true };
-    let extends_alike = |name| {
-        let caller = call.block().and_then(|block| block.function());
-        caller.is_some_and(|caller| {
-            caller.has_at(AttributeSlot::Result, name) == has(call, AttributeSlot::Result, name)
-        })
-    };
-    let mut sources =
-        successors(Some(returned), |value| value.operand(0).filter(|_| has_no_effect(value))).take(4);
-    sources.any(|value| value == call) && ["zeroext", "signext", "inreg"].into_iter().all(extends_alike)
 }
 
 /// An attribute of a function, or of a call or its callee.
@@ -134,6 +97,9 @@ pub fn interface<'m>(reader: &Reader<'m>, holder: Value<'m>) -> Interface {
             _ => arguments.push(argument),
         }
     }
+    // With nothing to put in it, the back end still makes a buffer of one byte.
+    let is_bare = holder.is_call() && !is_printf && holder.arguments().count() == named;
+    arguments.extend(is_bare.then_some(Argument::Variadic { bytes: 1 }));
     let result = ty.and_then(|ty| ty.result());
     Interface {
         convention: holder.calling_convention().unwrap_or(0),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::flow::Flow;
 use super::globals::References;
-use super::{Reader, assembly, calls, globals, liveness, pressure, promotion, registers, vectors};
+use super::{Reader, assembly, calls, globals, liveness, pressure, promotion, registers, tail, vectors};
 use crate::llvm::ir::{AttributeSlot, LLVMLinkage, Opcode, Value};
 use crate::program::{Attributes, Body, Function, Linkage, Placement, StackObject};
 use crate::target::address_space::{FLAT, LDS, PRIVATE};
@@ -32,6 +32,7 @@ pub struct Reading {
     pub function: Function,
     /// Has unused values, constant branches or pointers that might fold to a known callee.
     pub may_fold: bool,
+    /// Handlers of exceptions count as such.
     pub has_dead_blocks: bool,
     /// Has a call marked `tail` whose fate depends on how its exits are duplicated or merged.
     pub has_unsettled_exits: bool,
@@ -126,13 +127,14 @@ fn read_body<'m>(reader: &Reader<'m>, value: Value<'m>, reading: &mut Reading) {
                     note_intrinsic(instruction, intrinsic, &mut function.body);
                     continue;
                 }
+                reading.has_dead_blocks |= opcode == Opcode::LLVMInvoke;
                 function.body.had_call |= calls::is_real_call(instruction);
                 let Some((call, site)) = calls::read(reader, &flow, instruction) else {
                     assembly::read(reader, instruction, &mut function.body);
                     continue;
                 };
                 let is_unsettled =
-                    calls::precedes_return_block(instruction) || (site.ends_function && has_several_exits);
+                    tail::precedes_return_block(instruction) || (site.ends_function && has_several_exits);
                 reading.has_unsettled_exits |= site.is_marked_tail && !function.is_kernel && is_unsettled;
                 reading.may_fold |= call.direct_callee().is_none();
                 function.calls.push(call);
@@ -153,7 +155,7 @@ fn read_body<'m>(reader: &Reader<'m>, value: Value<'m>, reading: &mut Reading) {
     if reader.spills_everything || !(sites.is_empty() || is_hopeless) {
         liveness::count(&reader.layout, &flow, value, &sites, &mut function.body);
     }
-    reading.has_dead_blocks = flow.has_dead_blocks();
+    reading.has_dead_blocks |= flow.has_dead_blocks();
     let branches_matter = flow.blocks.len() > 1 && !(sites.is_empty() && allocas.is_empty());
     let may_share_values = !function.is_kernel && function.body.sites.iter().any(|site| site.is_amid_work);
     reading.may_fold |= length <= SHORT_FUNCTION && (branches_matter || may_share_values);
@@ -166,13 +168,26 @@ fn folds(instruction: Value<'_>, opcode: Opcode) -> bool {
             condition.is_constant()
                 || (condition.is_instruction() && condition.operands().all(Value::is_constant))
         }),
+        Opcode::LLVMCall if instruction.intrinsic().is_some_and(|name| is_lowered(instruction, name)) => true,
         Opcode::LLVMCall => {
             instruction.is_unused() && instruction.intrinsic().is_none() && calls::is_pure(instruction)
         }
-        Opcode::LLVMAlloca => instruction.users().all(promotion::is_marker),
+        Opcode::LLVMAlloca => {
+            instruction.users().all(promotion::is_marker)
+                || instruction.operand(0).is_some_and(Value::is_instruction)
+        }
         Opcode::LLVMStore | Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg => false,
         _ => instruction.is_unused() && !instruction.ty().is_void() && !instruction.is_volatile(),
     }
+}
+
+/// Whether the back end's lowering of this intrinsic can take a call or a branch with it.
+fn is_lowered(call: Value<'_>, intrinsic: &str) -> bool {
+    let is_called =
+        |value: Value<'_>| calls::is_real_call(value) || value.operands().any(calls::is_real_call);
+    intrinsic.starts_with("is.constant.")
+        || intrinsic.starts_with("objectsize.")
+        || (intrinsic == "assume" && call.operand(0).is_some_and(is_called))
 }
 
 fn note_intrinsic(call: Value<'_>, intrinsic: &str, body: &mut Body) {

@@ -80,7 +80,10 @@ pub fn add_lds<'m>(reader: &Reader<'m>, module: &'m Module<'_>, program: &mut Pr
             address: variable.metadata("absolute_symbol").and_then(|range| range.operand(0)?.unsigned()),
             location: reader.debug.of_variable(variable),
         });
-        for (user, _) in referrers(variable) {
+        let through_alias = |(user, _): (Value<'m>, _)| {
+            if user.is_alias() { referrers(user) } else { vec![(user, variable)] }
+        };
+        for (user, _) in referrers(variable).into_iter().flat_map(through_alias) {
             if let Some(&function) = user.block().and_then(|block| reader.ids.get(&block.function()?))
                 && program[function].lds_uses.last() != Some(&id)
             {

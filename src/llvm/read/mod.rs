@@ -12,6 +12,7 @@ mod offsets;
 mod pressure;
 mod promotion;
 mod registers;
+mod tail;
 mod targets;
 mod uniformity;
 mod vectors;
@@ -91,7 +92,9 @@ pub fn as_written(module: &Module<'_>, toolchain: &Toolchain) -> Result<Program,
 pub fn as_lowered(module: &Module<'_>, toolchain: &Toolchain) -> Result<Program, String> {
     let passes = Passes::new(module, toolchain)?;
     passes.inline()?;
+    passes.instrument()?;
     passes.infer_address_spaces()?;
+    passes.expand_atomics()?;
 
     // The passes from here on change function bodies only, so the reader's handles stay valid.
     let reader = Reader::new(module, toolchain)?;
@@ -99,8 +102,7 @@ pub fn as_lowered(module: &Module<'_>, toolchain: &Toolchain) -> Result<Program,
     for &value in &reader.functions {
         let Reading { function, may_fold, has_dead_blocks, has_unsettled_exits } =
             function::read(&reader, value);
-        let splits =
-            toolchain.release().runs_sroa && function.objects.iter().any(|object| !object.usage.is_pinned);
+        let splits = toolchain.release().runs_sroa && !function.objects.is_empty();
         let folds = passes.optimizes(value) && (may_fold || splits);
         if folds || has_dead_blocks || has_unsettled_exits {
             allocas(value).enumerate().for_each(|(index, alloca)| alloca.set_tag(index));

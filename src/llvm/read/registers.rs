@@ -104,7 +104,7 @@ fn expansion<'m>(layout: &Layout<'m>, value: Value<'m>, registers: &mut Register
     let wide = || width(layout, value.ty()).max(operand_width()).max(1);
     match value.opcode() {
         Some(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem | LLVMFDiv | LLVMFRem) => 12 * wide(),
-        Some(LLVMAtomicRMW) => 8 * wide(),
+        Some(LLVMAtomicRMW | LLVMAtomicCmpXchg) => 8 * wide(),
         Some(LLVMMul | LLVMFPToUI | LLVMFPToSI | LLVMUIToFP | LLVMSIToFP | LLVMFPTrunc) if wide() > 1 => {
             4 * wide()
         }

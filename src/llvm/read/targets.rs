@@ -184,9 +184,9 @@ fn in_table<'m>(reader: &Reader<'m>, table: Value<'m>, entries: Entries, ty: Opt
             return None;
         }
     }
-    // Where the offset tells nothing, the call's type must tell the table's fields apart.
-    if entries == Entries::ANY && functions.iter().any(|function| function.content_type() == ty) {
-        functions.retain(|function| function.content_type() == ty);
+    // Where the offset tells nothing, only the call's type could tell the fields apart, and that is a guess.
+    if entries == Entries::ANY && functions.iter().any(|function| function.content_type() != ty) {
+        return None;
     }
     distinct(functions.iter().filter_map(|function| reader.ids.get(function).copied()))
 }

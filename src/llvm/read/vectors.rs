@@ -1,11 +1,15 @@
 //! Vector operations with a variable index that instruction selection does in stack memory.
 
+use std::iter::successors;
+
 use super::uniformity;
 use crate::llvm::ir::{Layout, Opcode, Shape, Value};
 use crate::program::VectorTemporary;
 
 /// The widest register tuple.
 const WIDEST_BYTES: u64 = 128;
+/// How many insertions at constant indices are looked past.
+const LONGEST_RUN: usize = 256;
 
 pub fn temporary<'m>(layout: &Layout<'m>, operation: Value<'m>) -> Option<VectorTemporary> {
     let vector = operation.operand(0)?;
@@ -15,19 +19,16 @@ pub fn temporary<'m>(layout: &Layout<'m>, operation: Value<'m>) -> Option<Vector
     if operation.is(Opcode::LLVMExtractElement) {
         // Narrow elements and per-lane indices are picked out by comparisons instead.
         let is_too_wide = bytes > WIDEST_BYTES && element_bytes >= 4 && uniformity::is_uniform(index);
-        return is_too_wide.then(|| VectorTemporary {
+        // From a load of integers that nothing else needs, only the one element is loaded.
+        let is_narrowed =
+            vector.is_simple_access() && element.integer_bits() == 32 && only_user(vector).is_some();
+        return (is_too_wide && !is_narrowed).then(|| VectorTemporary {
             bytes: bytes.next_power_of_two(),
             align: WIDEST_BYTES,
             is_chain: false,
         });
     }
-    let is_link = |value: Value<'m>| {
-        value.is(Opcode::LLVMInsertElement)
-            && value.block() == operation.block()
-            && variable_index(value).is_some()
-    };
-    let feeds_one_link = |value: Value<'m>| value.users().count() == 1 && value.users().all(is_link);
-    let ends_chain = is_link(vector) && feeds_one_link(vector) && !feeds_one_link(operation);
+    let ends_chain = follows_insertion(operation) && !is_absorbed(operation, index);
     let has_registers =
         matches!((element_bytes, length), (4, ..=12 | 16 | 32) | (8, ..=4 | 8 | 16) | (2, ..=4));
     let keeps_alignment = bytes <= 16
@@ -42,4 +43,26 @@ pub fn temporary<'m>(layout: &Layout<'m>, operation: Value<'m>) -> Option<Vector
 
 fn variable_index(operation: Value<'_>) -> Option<Value<'_>> {
     operation.operands().last().filter(|index| !index.is_constant())
+}
+
+fn only_user(value: Value<'_>) -> Option<Value<'_>> {
+    let mut users = value.users();
+    users.next().filter(|user| users.next().is_none() && user.block() == value.block())
+}
+
+/// Whether another insertion at a variable index comes before it in its run. A value with other uses ends a run.
+fn follows_insertion<'m>(insertion: Value<'m>) -> bool {
+    let earlier =
+        |&link: &Value<'m>| link.operand(0).filter(|_| link == insertion || only_user(link).is_some());
+    let run = successors(Some(insertion), earlier).skip(1).take(LONGEST_RUN);
+    run.take_while(|link| link.is(Opcode::LLVMInsertElement) && link.block() == insertion.block())
+        .any(|link| variable_index(link).is_some())
+}
+
+/// Whether it is part of a later insertion's run, or only its own element is read back.
+fn is_absorbed<'m>(insertion: Value<'m>, index: Value<'m>) -> bool {
+    let later = successors(only_user(insertion), |&link| only_user(link)).take(LONGEST_RUN);
+    later.take_while(|link| link.is(Opcode::LLVMInsertElement)).any(|link| variable_index(link).is_some())
+        || only_user(insertion)
+            .is_some_and(|user| user.is(Opcode::LLVMExtractElement) && user.operand(1) == Some(index))
 }

@@ -13,6 +13,7 @@ use super::flow::Flow;
 use super::offsets::Offset;
 use crate::llvm::ir::{Layout, Opcode, Type, Value};
 use crate::program::ObjectUse;
+use crate::target::WORD;
 
 /// No release keeps more than this in registers, or can fit it in LDS for a work-group.
 const LARGEST_PROMOTED: u64 = 1 << 16;
@@ -57,6 +58,13 @@ pub fn usage<'m>(layout: &Layout<'m>, flow: &Flow<'m>, alloca: Value<'m>, rank: 
         let offset = offset.and_then(|offset| u64::try_from(offset.constant).ok());
         far_offsets = [far_offsets[0].max(offset), far_offsets[1].max(far_offsets[0].min(offset))];
     }
+    let is_filled = |access: &Access<'m>| {
+        let is_bulk = access.user.intrinsic().is_some_and(|name| name.starts_with("mem"));
+        is_bulk && access.user.operand(0) == Some(access.pointer)
+    };
+    let is_narrow = |access: &&Access<'m>| {
+        access.user.is_simple_access() && accessed_type(access).is_some_and(|ty| layout.size(ty) < WORD)
+    };
     let users = || accesses.iter().map(|access| access.user);
     ObjectUse {
         rank,
@@ -66,6 +74,8 @@ pub fn usage<'m>(layout: &Layout<'m>, flow: &Flow<'m>, alloca: Value<'m>, rank: 
         is_pinned: users().any(pins),
         is_accessed: users().any(|user| !is_marker(user) && !user.is(Opcode::LLVMGetElementPtr)),
         has_markers: users().any(is_marker),
+        is_filled: accesses.iter().any(is_filled),
+        has_narrow_accesses: accesses.iter().filter(is_narrow).nth(1).is_some(),
         is_temporary: false,
         preferred_align: layout.preferred_align(ty),
         far_offsets,
