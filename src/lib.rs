@@ -31,22 +31,25 @@ mod graph;
 mod group;
 mod phrase;
 mod problem;
-mod quantity;
-mod symbol;
 mod temporary;
 mod typed;
 
+mod quantity;
+mod symbol;
+
 mod irfile;
-mod program;
 mod target;
+
+mod program;
 
 mod input;
 
 mod codeobject;
 
+mod worker;
+
 #[cfg(feature = "llvm")]
 mod llvm;
-mod worker;
 
 mod backend;
 
@@ -63,8 +66,9 @@ mod gate;
 mod lint;
 
 mod api;
-mod cli;
 mod render;
+
+mod cli;
 
 pub use api::{Analysis, Analyzer, Finding, Kernel};
 pub use lint::Level;

@@ -9,4 +9,4 @@ target_compile_options(kernels PRIVATE -g -fdebug-prefix-map=${CMAKE_SOURCE_DIR}
 target_compile_options(kernels PRIVATE -O2 -nogpuinc -nogpulib --offload-arch=gfx90a --offload-arch=gfx1100)
 
 include(scratchlint.cmake)
-scratchlint_gate(kernels kernels.baseline)
+scratchlint_gate(kernels kernels.baseline OPTIONS --also lds)

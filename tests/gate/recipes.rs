@@ -1,20 +1,10 @@
 //! The examples, run as their readers would run them.
 
-use std::path::Path;
-
 use crate::builds::*;
-use crate::support::{Folder, Outcome, SCRATCHLINT};
+use crate::support::{Folder, Outcome};
 
 fn shell(folder: &Folder, script: &str) -> Outcome {
-    let path =
-        format!("{}:{}", Path::new(SCRATCHLINT).parent().unwrap().display(), std::env::var("PATH").unwrap());
-    let mut command = folder.command("bash");
-    command
-        .args(["-ec", script])
-        .env("PATH", path)
-        .env("CXX", "clang++-22")
-        .env("GITHUB_STEP_SUMMARY", "summary.md");
-    Outcome::of(&mut command)
+    folder.shell(&format!("export CXX=clang++-22 GITHUB_STEP_SUMMARY=summary.md\n{script}"))
 }
 
 /// The lines of a CI job that run scratchlint.

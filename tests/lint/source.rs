@@ -7,7 +7,7 @@ const CLANG: &str = "clang-22 -x hip --offload-arch=gfx942 --cuda-device-only -n
 
 fn compiled() -> Folder {
     let folder = Folder::new();
-    folder.copy("tests/lint/walk.hip");
+    folder.copy("examples/walk.hip");
     folder.run(&format!("{CLANG} -S -emit-llvm walk.hip -o walk.ll"));
     folder
 }

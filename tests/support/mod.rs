@@ -51,6 +51,13 @@ impl Folder {
         Outcome::of(self.command(SCRATCHLINT).args(arguments.split_whitespace()))
     }
 
+    /// Runs a shell script that stops at the first error, with scratchlint on its `PATH`.
+    pub fn shell(&self, script: &str) -> Outcome {
+        let programs = Path::new(SCRATCHLINT).parent().unwrap().display();
+        let path = format!("{programs}:{}", std::env::var("PATH").unwrap());
+        Outcome::of(self.command("bash").args(["-ec", script]).env("PATH", path))
+    }
+
     /// Runs another program, written as a command line without quoting. It must succeed.
     pub fn run(&self, line: &str) -> String {
         let mut words = line.split_whitespace();

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-pub fn quoted(text: &str) -> String {
+pub fn as_string(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
 pub fn as_word(text: &str) -> Cow<'_, str> {
     let is_plain = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'"');
-    if is_plain { text.into() } else { quoted(text).into() }
+    if is_plain { text.into() } else { as_string(text).into() }
 }
 
 pub fn split(mut line: &str) -> Result<Vec<Cow<'_, str>>, String> {

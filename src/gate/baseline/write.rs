@@ -4,18 +4,17 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::words::as_word;
+use super::words::{as_string, as_word};
 use super::{ABOUT, ALL, MAGIC, ORIGINS, STACKS, VERSION, labels, word_for};
 use crate::gate::snapshot::{Build, Record, Values};
 use crate::gate::{Metric, Snapshot};
-use crate::symbol::quoted;
 
 pub fn to_text(snapshot: &Snapshot) -> String {
     let mut text = format!("{MAGIC} {VERSION}\n");
     for (build, producers) in &snapshot.producers {
         text += &format!("target {} {} cov={}", build.target, word_for(&ORIGINS, build.origin), build.cov);
         text.extend(build.llvm.map(|release| format!(" llvm={release}")));
-        text.extend(producers.iter().map(|producer| format!(" {}", quoted(producer))));
+        text.extend(producers.iter().map(|producer| format!(" {}", as_string(producer))));
         text.push('\n');
     }
     let builds: Vec<&Build> = snapshot.producers.keys().map(|build| &**build).collect();
