@@ -3,6 +3,7 @@
 Usage: compile.py BLOCK_SIZE
 """
 
+import os
 import sys
 
 import triton
@@ -20,6 +21,8 @@ def softmax(values, BLOCK: tl.constexpr):
 
 
 def main(block_size: int) -> None:
+    # Triton 3.9 warns unless this is chosen.
+    os.environ.setdefault("TRITON_DEFAULT_FP_FUSION", "1")
     source = ASTSource(softmax, {"values": "*fp32", "BLOCK": "constexpr"}, {"BLOCK": block_size})
     triton.compile(source, target=GPUTarget("hip", "gfx942", 64), options={"num_warps": 16})
 
