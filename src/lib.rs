@@ -23,7 +23,10 @@
 //!
 //! Without the default feature `llvm`, the crate builds with no LLVM and reads compiled code only,
 //! unless a `scratchlint-llvm` of the same version is installed.
-#![cfg_attr(not(feature = "llvm"), allow(dead_code, reason = "the worker's half of shared modules"))]
+#![cfg_attr(
+    not(feature = "llvm"),
+    allow(dead_code, unused_imports, reason = "the worker's half of shared modules")
+)]
 
 // Data flows down this list: a module imports only from the groups above its own.
 mod fields;

@@ -27,8 +27,8 @@ fn pairs(fixed: &Fixed) -> impl Iterator<Item = (&Kernel, &Kernel)> {
 
 pub fn text(fixed: &Fixed, destination: &str, options: &Options, out: &mut dyn Write) -> io::Result<()> {
     let (functions, kernels) =
-        (count(fixed.marked.len(), "function"), count(fixed.marked_kernels.len(), "kernel"));
-    let added = match (fixed.marked.len(), fixed.marked_kernels.len()) {
+        (count(fixed.changes.marked.len(), "function"), count(fixed.changes.marked_kernels.len(), "kernel"));
+    let added = match (fixed.changes.marked.len(), fixed.changes.marked_kernels.len()) {
         (0, 0) => "in which nothing could be marked `norecurse`".into(),
         (_, 0) => format!("with `norecurse` added to {functions}"),
         _ => format!("with `norecurse` added to {functions} and {kernels}"),
@@ -42,19 +42,22 @@ pub fn text(fixed: &Fixed, destination: &str, options: &Options, out: &mut dyn W
             inert(&list(symbols.into_iter().map(|name| quoted(name)), total, NAMES_SHOWN))
         ),
     };
-    names("marked", fixed.marked.iter().collect())?;
+    names("marked", fixed.changes.marked.iter().collect())?;
     for (obstacle, title) in [
         (Obstacle::Recursive, "left, as they recurse"),
         (Obstacle::PossibleCycle, "left, as a pointer or another module may re-enter them"),
         (Obstacle::Replaceable, "left, as the linker may replace them"),
     ] {
-        names(title, fixed.left.iter().filter(|left| left.1 == obstacle).map(|left| &left.0).collect())?;
+        names(
+            title,
+            fixed.changes.left.iter().filter(|left| left.1 == obstacle).map(|left| &left.0).collect(),
+        )?;
     }
-    if fixed.markable_in_whole_program > 0 {
+    if fixed.changes.markable_in_whole_program > 0 {
         writeln!(
             out,
             "  If this module is the whole program, `--whole-program` marks {} more.",
-            fixed.markable_in_whole_program
+            fixed.changes.markable_in_whole_program
         )?;
     }
     writeln!(out)?;
@@ -62,7 +65,7 @@ pub fn text(fixed: &Fixed, destination: &str, options: &Options, out: &mut dyn W
     for line in [assumptions(&fixed.after)].iter().chain(&fixed.notes) {
         writeln!(out, "{}", paint(FAINT, inert(line)))?;
     }
-    if fixed.marked.is_empty() { Ok(()) } else { advice(fixed, out) }
+    if fixed.changes.marked.is_empty() { Ok(()) } else { advice(fixed, out) }
 }
 
 fn kernel_table(fixed: &Fixed, options: &Options, out: &mut dyn Write) -> io::Result<()> {
@@ -158,8 +161,8 @@ pub fn json(fixed: Option<&Fixed>, problems: &[Problem], out: &mut dyn Write) ->
         notes: &'a [String],
     }
     let body = fixed.map(|fixed| Body {
-        marked: fixed.marked.iter().chain(&fixed.marked_kernels).collect(),
-        left: fixed.left.iter().map(|(name, reason)| Left { name, reason: *reason }).collect(),
+        marked: fixed.changes.marked.iter().chain(&fixed.changes.marked_kernels).collect(),
+        left: fixed.changes.left.iter().map(|(name, reason)| Left { name, reason: *reason }).collect(),
         kernels: pairs(fixed)
             .map(|(before, after)| Pair {
                 name: &before.name,
