@@ -2,16 +2,24 @@
 
 use std::borrow::Cow;
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use cpp_demangle::DemangleOptions;
 use globset::{GlobBuilder, GlobMatcher};
 use rayon::prelude::*;
+use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::typed::read_as_typed;
 
 /// How the symbol of an OpenMP target region begins.
 pub const OPENMP_PREFIX: &str = "__omp_offloading_";
+
+/// What compilers append to make a local symbol unique: a hash of the path, the options or the module.
+static UNIQUE_SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
+    let suffix = r"(?:\.(?:__uniq|llvm|intern|static|anon)\.|__(?:intern|static|anon)__)[0-9a-f]+";
+    Regex::new(&format!(r"(?:{suffix}|\.[0-9]+)+$")).expect("the pattern is valid")
+});
 
 /// The name as its source language writes it, with parameter types.
 pub fn demangle(name: &str) -> Cow<'_, str> {
@@ -54,6 +62,16 @@ pub fn without_template_arguments(name: &str) -> String {
     kept
 }
 
+/// The symbol without what a compiler appended to make it unique.
+pub fn without_suffix(symbol: &str) -> &str {
+    UNIQUE_SUFFIX.find(symbol).map_or(symbol, |suffix| &symbol[..suffix.start()])
+}
+
+/// A name as its author types it, who does not write `(anonymous namespace)::`.
+pub fn without_anonymous_namespaces(name: &str) -> String {
+    name.replace("(anonymous namespace)::", "")
+}
+
 fn demangle_with<'a>(name: &'a str, options: &DemangleOptions) -> Cow<'a, str> {
     // Rust's older scheme is also valid C++ mangling, told apart by its hash component.
     if (name.starts_with("_R") || (name.starts_with("_ZN") && name.contains("17h")))
@@ -62,13 +80,24 @@ fn demangle_with<'a>(name: &'a str, options: &DemangleOptions) -> Cow<'a, str> {
         return format!("{rust:#}").into();
     }
     // The C++ demangler also takes bare types, and would turn a kernel named `f` into `float`.
-    if name.starts_with("_Z")
-        && let Ok(symbol) = cpp_demangle::Symbol::new(name)
-        && let Ok(readable) = symbol.demangle_with_options(options)
-    {
-        return readable.into();
+    if !name.starts_with("_Z") {
+        return name.into();
     }
-    name.into()
+    let readable = |symbol| cpp_demangle::Symbol::new(symbol).ok()?.demangle_with_options(options).ok();
+    readable(name).or_else(|| readable(without_suffix(name))).map_or(name.into(), Cow::Owned)
+}
+
+/// `ns::gemm<…>` for a C++ template whose arguments the demangler cannot read, as with C++20 constraints.
+fn template_name(symbol: &str) -> Option<String> {
+    let mut rest = symbol.strip_prefix("_Z")?.trim_start_matches(['N', 'L']);
+    let mut scopes = Vec::new();
+    while !rest.starts_with('I') {
+        let (digits, tail) = rest.split_at(rest.find(|letter: char| !letter.is_ascii_digit())?);
+        let (scope, tail) = tail.split_at_checked(digits.parse().ok()?)?;
+        scopes.extend(Some(scope).filter(|scope| !scope.starts_with("_GLOBAL__N")));
+        rest = tail.trim_start_matches('L');
+    }
+    Some(scopes.join("::") + "<…>")
 }
 
 /// The readable forms of many symbols. Libraries repeat each name for every target, and demangling is slow.
@@ -89,7 +118,7 @@ impl<'a> Demangled<'a> {
     }
 }
 
-const COPY_SUFFIXES: [&str; 3] = [".internalized", ".specialized.", ".llvm."];
+const COPY_SUFFIXES: [&str; 2] = [".internalized", ".specialized."];
 
 /// A glob over kernel or function names.
 #[derive(Debug, Clone)]
@@ -98,13 +127,20 @@ pub struct NameGlob(GlobMatcher);
 impl NameGlob {
     /// Whether the glob matches `symbol` as it is, or either of its readable forms.
     ///
-    /// The copies that the optimizer makes of a function go by its name.
+    /// The copies that a compiler makes of a function, and those that it renames, go by its name.
     pub fn matches(&self, symbol: &str) -> bool {
-        let matches = |name: &str| name == self.as_str() || self.0.is_match(name);
-        let in_any_form =
-            |symbol| matches(symbol) || matches(&short_name(symbol)) || matches(&demangle(symbol));
-        let original = COPY_SUFFIXES.iter().find_map(|suffix| Some(symbol.split_once(suffix)?.0));
-        in_any_form(symbol) || original.is_some_and(in_any_form)
+        let is_match = |name: &str| name == self.as_str() || self.0.is_match(name);
+        let as_typed = |name: &str| is_match(name) || is_match(&without_anonymous_namespaces(name));
+        let in_any_form = |symbol| {
+            is_match(symbol)
+                || match short_name(symbol) {
+                    Cow::Owned(name) => as_typed(&name) || as_typed(&demangle(symbol)),
+                    Cow::Borrowed(_) => template_name(symbol).is_some_and(|name| is_match(&name)),
+                }
+        };
+        let copied = COPY_SUFFIXES.iter().find_map(|suffix| Some(symbol.split_once(suffix)?.0));
+        let original = without_suffix(copied.unwrap_or(symbol));
+        in_any_form(symbol) || (original != symbol && in_any_form(original))
     }
 
     /// Among symbols that it does not match, the one that may have been meant.
@@ -147,6 +183,7 @@ mod tests {
         assert_eq!(short_name("_Z4axpyIfEvPT_i"), "axpy<float>");
         assert_eq!(demangle("_ZN4core3fmt5write17h0123456789abcdefE"), "core::fmt::write");
         assert_eq!(demangle("f"), "f");
+        assert_eq!(short_name("_ZL4gemmPi.intern.8924ab"), "gemm");
     }
 
     #[test]
@@ -161,6 +198,10 @@ mod tests {
         }
         assert!("F::operator[]".parse::<NameGlob>().unwrap().matches("_ZN1FixEi"));
         assert!("rec".parse::<NameGlob>().unwrap().matches("_Z3reci.internalized"));
+        for symbol in ["_ZL4gemmPi.intern.8924ab", "_ZN12_GLOBAL__N_14gemmEPi", "_Z4gemmITk5SmallfEvPT_"] {
+            assert!("gemm*".parse::<NameGlob>().unwrap().matches(symbol), "{symbol}");
+        }
+        assert!("ns::gemm<*>".parse::<NameGlob>().unwrap().matches("_ZN2ns4gemmITk5SmallfEEvPT_"));
         assert!(!"axpy".parse::<NameGlob>().unwrap().matches("_Z5axpy2v"));
     }
 }

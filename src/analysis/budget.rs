@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::Filter;
 use crate::quantity::Bytes;
 use crate::symbol::NameGlob;
 use crate::target::Target;
@@ -20,6 +21,12 @@ impl Budget {
     pub fn covers(&self, kernel: &str, target: &Target) -> bool {
         self.target.as_ref().is_none_or(|wanted| wanted.selects(target))
             && self.kernel.as_ref().is_none_or(|glob| glob.matches(kernel))
+    }
+
+    /// False if it is for a target that `filter` leaves out.
+    pub fn is_within(&self, filter: &Filter) -> bool {
+        let is_wanted = |own: &Target| filter.targets.iter().any(|wanted| wanted.agrees_with(own));
+        filter.targets.is_empty() || self.target.as_ref().is_none_or(is_wanted)
     }
 
     pub fn limits_nothing(&self) -> bool {

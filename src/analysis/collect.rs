@@ -68,6 +68,7 @@ fn gather(names: &[impl Display], scans: Vec<Scan<Outcome>>, options: &Options, 
     }
     report.notes = passed_over.remarks();
     report.note_idle_options(options);
+    report.note_unlinked();
     report
 }
 

@@ -52,6 +52,7 @@ pub(super) fn unit_of(
         facts: None,
         prediction: None,
         source_program: None,
+        symbols: Default::default(),
     };
     let needed_code = match codeobject::is_elf(bytes) {
         true => recovered::add_program(&mut unit, bytes, all_kernels, options, llvm),

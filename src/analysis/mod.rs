@@ -12,6 +12,7 @@ mod options;
 mod predicted;
 mod recovered;
 mod report;
+mod unlinked;
 
 pub use budget::{Budget, Limits};
 pub use collect::{analyze, analyze_bytes, nothing_left};

@@ -85,9 +85,11 @@ impl Report {
     }
 
     pub fn note_idle_budgets(&mut self, options: &Options, budgets: &[Budget]) {
-        for (number, budget) in (1..).zip(budgets).filter(|_| options.filter.is_empty()) {
-            let covers =
-                |unit: &Unit| unit.kernels.iter().any(|kernel| budget.covers(&kernel.name, &unit.target));
+        for (number, budget) in (1..).zip(budgets).filter(|(_, budget)| budget.is_within(&options.filter)) {
+            let covers = |unit: &Unit| {
+                let mut names = unit.kernels.iter().map(|kernel| &kernel.name).chain(&unit.left_out);
+                names.any(|name| budget.covers(name, &unit.target))
+            };
             if !self.units.par_iter().any(covers) {
                 self.notes
                     .push(format!("[[budget]] number {number} of the configuration limits no kernel here"));

@@ -1,5 +1,6 @@
 //! A unit from IR.
 
+use super::unlinked::Symbols;
 use super::{Detail, Kernel, Options, Origin, Unit, assess, measured};
 use crate::backend::{self, KernelPrediction};
 use crate::symbol::quoted;
@@ -61,6 +62,7 @@ pub fn predicted_unit(
         left_out,
         failure,
         notes,
+        symbols: Symbols::of(&program, wrapped_for.is_some()),
         program: Some(program),
         toolchain: Some(toolchain),
         facts: Some(facts),

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use serde::Serialize;
 
 use super::Options;
+use super::unlinked::Symbols;
 use crate::backend::Prediction;
 use crate::group::grouped;
 use crate::need::{Needed, Stacks};
@@ -82,6 +83,7 @@ pub struct Unit {
     pub prediction: Option<Prediction>,
     /// The module as written. Its function ids differ from those of `program`.
     pub source_program: Option<Program>,
+    pub symbols: Symbols,
 }
 
 impl Unit {

@@ -52,6 +52,7 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
 
     let mut report = setup.analyze(&args.inputs.paths);
     report.require_measurements();
+    report.require_linking();
     let snapshot = Snapshot::of(&report, &setup.config.gate.recorded());
     for metric in snapshot.lacking(&setup.config.gate.gated()).into_iter().filter(|_| !snapshot.is_empty()) {
         let cause = format!("IR does not tell {}; pass compiled code or --measure", metric.name());

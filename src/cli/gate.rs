@@ -11,6 +11,7 @@ use crate::problem::Problem;
 use crate::quantity::Tolerance;
 use crate::render::Format::{Csv, Github, Html, Json, Markdown, Sarif, Table};
 use crate::render::{self};
+use crate::target::Target;
 
 /// Fails when a kernel got worse than in a baseline or in another build
 #[derive(clap::Args)]
@@ -68,6 +69,7 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     let read_new = |setup: &Setup| {
         let mut report = setup.analyze(&args.paths);
         report.require_measurements();
+        report.require_linking();
         report.note_idle_budgets(&setup.options, &setup.config.budget);
         report
     };
@@ -81,10 +83,12 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     let metrics = settings.recorded();
     let (mut before, hidden) = std::mem::take(&mut old.recorded).split(&setup.options.filter);
     if !old.builds.is_empty() {
-        let options = Options { detail: Detail::Figures, ..setup.options.clone() };
+        let mut options = Options { detail: Detail::Figures, ..setup.options.clone() };
+        options.filter.targets.iter_mut().for_each(|target| *target = Target::new(&target.processor));
         let mut build = analysis::analyze(&old.builds, &options, &setup.workers);
         build.require_measurements();
-        before.absorb(Snapshot::of(&build, &metrics));
+        build.require_linking();
+        before.absorb(Snapshot::of(&build, &metrics).split(&setup.options.filter).0);
         old.problems.extend(build.problems);
     }
     let old_name = Vec::from_iter(args.against.iter().map(|path| path.display().to_string())).join(", ");

@@ -10,7 +10,7 @@ use super::ir::IrArgs;
 use super::output::{Failure, Stdout};
 use crate::analysis::{self, Detail, Filter, Options, Report};
 use crate::launch;
-use crate::render::Format;
+use crate::render::{self, Format};
 use crate::symbol::NameGlob;
 use crate::target::{IrOptions, Target};
 use crate::worker::{self, Workers};
@@ -63,7 +63,11 @@ impl Shared {
     pub fn prepare(self, detail: Detail, out: &mut Stdout) -> Result<Setup, Failure> {
         out.select(self.format);
         worker::Limits::from_environment().map_err(Failure::Usage)?;
-        let (config, workers) = (Config::load(self.config.as_deref())?, Workers::default());
+        let config = Config::load(self.config.as_deref());
+        if let Err(problem) = &config {
+            render::export::refusal(self.format, problem, out)?;
+        }
+        let (config, workers) = (config?, Workers::default());
         let launch = self.launch.or(&config.launch);
         let fallback_cpu = launch.device.map(|device| Target::new(device.processor()));
         let describes_compiler = self.ir.describes_compiler();

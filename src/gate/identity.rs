@@ -1,38 +1,44 @@
 //! What stays of a kernel's name from one build to the next.
 
-use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::symbol::{OPENMP_PREFIX, demangle, short_name};
+use crate::symbol::{OPENMP_PREFIX, demangle, short_name, without_anonymous_namespaces, without_suffix};
 
-/// What compilers append to make a local symbol unique: a hash of the path, the options or the module.
-static UNIQUE_SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
-    let suffix = r"(?:\.(?:__uniq|llvm|intern|static|anon)\.|__(?:intern|static|anon)__)[0-9a-f]+";
-    Regex::new(&format!(r"(?:{suffix}|\.[0-9]+)+$")).expect("the pattern is valid")
-});
+/// The ordinal of a lambda among those of its function, in either of clang's spellings.
+static LAMBDA_ORDINAL: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?:\)#|\$_)([0-9]+)").expect("the pattern is valid"));
 
 /// The name without the parts that a compiler makes up. Demangling drops Rust's hashes and the
 /// identifiers of anonymous namespaces.
 pub fn stable_name(symbol: &str) -> String {
     match Region::of(symbol) {
         Some(region) => format!("{} region {:?}", demangle(region.function), region.position),
-        None => demangle(&without_suffix(symbol)).into_owned(),
+        None => demangle(without_suffix(symbol)).into_owned(),
     }
 }
 
 /// The same, whatever the parameter types and the linkage.
 pub fn bare_name(symbol: &str) -> String {
-    let bare = |symbol: &str| short_name(&without_suffix(symbol)).replace("(anonymous namespace)::", "");
+    let bare = |symbol: &str| without_anonymous_namespaces(&short_name(without_suffix(symbol)));
     match Region::of(symbol) {
         Some(region) => format!("{} region", bare(region.function)),
         None => bare(symbol),
     }
 }
 
-fn without_suffix(symbol: &str) -> Cow<'_, str> {
-    UNIQUE_SUFFIX.replace(symbol, "")
+/// Whether [`lambda`] is worth asking, which is slow.
+pub fn may_name_lambda(symbol: &str) -> bool {
+    symbol.contains("Ul") || symbol.contains("$_")
+}
+
+/// For a kernel that is instantiated with lambdas: its name without their ordinals, and those.
+pub fn lambda(symbol: &str) -> Option<(String, Vec<u32>)> {
+    let name = bare_name(Some(symbol).filter(|symbol| may_name_lambda(symbol))?);
+    let ordinals: Vec<u32> =
+        LAMBDA_ORDINAL.captures_iter(&name).filter_map(|found| found[1].parse().ok()).collect();
+    (!ordinals.is_empty()).then(|| (LAMBDA_ORDINAL.replace_all(&name, "").into_owned(), ordinals))
 }
 
 /// An OpenMP target region: `__omp_offloading_<device>_<file>_<function>_l<line>[_<count>]`.

@@ -1,7 +1,7 @@
 //! Baselines, and the changes between two builds.
 //!
-//! Each side becomes a [`Snapshot`]. `pairing` decides which kernel is which, `judge` whether one got
-//! worse, and [`verdict`] sums that up.
+//! Each side becomes a [`Snapshot`]. `targets` and `pairing` decide which kernel is which, `judge` whether
+//! one got worse, and [`verdict`] sums that up.
 
 pub mod baseline;
 mod cause;
@@ -13,9 +13,11 @@ mod metric;
 mod old;
 mod pairing;
 mod remarks;
+mod sequence;
 mod settings;
 mod snapshot;
 mod tally;
+mod targets;
 mod verdict;
 
 pub use change::{Cause, Change, Kind, Rename, Value};

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::{Snapshot, baseline};
 use crate::input::is_stream;
 use crate::problem::Problem;
-use crate::{input, temporary};
+use crate::temporary;
 
 /// Enough for the first line of a baseline, even below a long comment.
 const HEAD_BYTES: u64 = 16 << 10;
@@ -84,10 +84,9 @@ fn baselines_in(folder: &Path) -> Result<Option<Vec<PathBuf>>, Problem> {
     match others.first() {
         _ if baselines.is_empty() => Ok(None),
         None => Ok(Some(baselines)),
-        Some(_) if !input::scan(&[folder.into()], |_| Ok(())).results.is_empty() => Ok(None),
         Some(stray) => Err(Problem::new(
             stray.display(),
-            "this is no baseline, and a folder of them may hold nothing else",
+            "this is no baseline, and a folder of them may hold nothing else; give --against either the baselines or the build",
         )),
     }
 }

@@ -1,20 +1,21 @@
 //! Decides which kernel of the new side is which of the old.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::hash::Hash;
+use std::mem::take;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::identity::{Region, bare_name, stable_name};
+use super::identity::{Region, bare_name, lambda, may_name_lambda, stable_name};
 use super::judge::severity;
+use super::sequence::{align, sequence};
 use super::snapshot::Record;
 use crate::analysis::Origin;
-use crate::target::Target;
 
 const NEW_SUFFIX: &str = "only its compiler-made id differs";
 const NEW_SIGNATURE: &str = "only its parameter types or linkage differ";
 const SAME_REGION: &str = "the OpenMP region at the same place in its function";
+const SAME_LAMBDA: &str = "the lambda at the same place in its function";
 
 /// The kernels of one target.
 #[derive(Default)]
@@ -22,8 +23,15 @@ pub struct Pairing<'a> {
     pub pairs: Vec<Pair<'a>>,
     pub added: Vec<Added<'a>>,
     pub removed: Vec<&'a Record>,
-    /// Names shared by kernels that left and kernels that arrived, too many to tell which became which.
-    pub ambiguous: Vec<String>,
+    pub doubts: Vec<Doubt>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub enum Doubt {
+    /// A name shared by kernels that left and kernels that arrived, too many to tell which became which.
+    Overloads(String),
+    /// One of a function's regions or lambdas, of which there are now more or fewer.
+    Renumbered(String),
 }
 
 pub struct Pair<'a> {
@@ -45,28 +53,16 @@ pub struct Sides<'a> {
     pub new: Vec<&'a Record>,
 }
 
-/// Pairs equal targets, then those left that differ only in a feature which one of them leaves open.
-pub fn pair_targets<'a>(old: &[&'a Target], new: &[&'a Target]) -> Vec<(&'a Target, &'a Target)> {
-    let agree = |one: Option<bool>, other: Option<bool>| one.is_none() || other.is_none() || one == other;
-    let related = |&(before, after): &(&Target, &Target)| {
-        let both_left = || !new.contains(&before) && !old.contains(&after);
-        before.processor == after.processor
-            && agree(before.xnack, after.xnack)
-            && agree(before.sramecc, after.sramecc)
-            && (before == after || both_left())
-    };
-    old.iter().flat_map(|&before| new.iter().map(move |&after| (before, after))).filter(related).collect()
-}
-
 pub fn pair_kernels(sides: Sides<'_>) -> Pairing<'_> {
     let mut pairing = Pairing::default();
-    // Regions come first: once lines have shifted, an equal name can be the neighbouring region's.
+    // Regions and lambdas come first: once they have shifted, an equal name can be the neighbour's.
     let mut left = sides;
     if left.new.iter().any(|record| Region::of(&record.name).is_some()) {
         left = pairing.pair_regions(left, |region| format!("{:?} {}", region.file, region.function));
         left = pairing.pair_regions(left, |region| region.function.to_owned());
         left = pairing.pair_regions(left, |region| bare_name(region.function));
     }
+    let left = pairing.pair_lambdas(left);
 
     let mut namesakes = FxHashMap::default();
     let left = pairing.pair_equals(left, |name| name, "", &mut namesakes);
@@ -75,11 +71,11 @@ pub fn pair_kernels(sides: Sides<'_>) -> Pairing<'_> {
     for (name, mut group) in grouped(left, |record| bare_name(&record.name)) {
         let worst = worst_of(&group.old);
         let mut surplus = 0;
-        match (by_name(&group.old).len(), by_name(&group.new).len()) {
+        match (sequence(&group.old, |name| name).len(), sequence(&group.new, |name| name).len()) {
             (1, 1) => group = pairing.pair_copies(group, NEW_SIGNATURE),
             (0, _) | (_, 0) => {}
             _ => {
-                pairing.ambiguous.push(name);
+                pairing.doubts.push(Doubt::Overloads(name));
                 surplus = group.new.len().saturating_sub(group.old.len());
             }
         }
@@ -129,30 +125,71 @@ impl<'a> Pairing<'a> {
         left
     }
 
-    /// Pairs the regions of a function in order, where both sides have equally many from one file.
+    /// Pairs the regions of a function in order, where each side's are from one file.
     fn pair_regions(&mut self, sides: Sides<'a>, key: impl Fn(Region<'a>) -> String) -> Sides<'a> {
-        let in_order = |records: &[&'a Record]| -> Option<Vec<Vec<&'a Record>>> {
-            let mut regions: Vec<(Region<'a>, Vec<&'a Record>)> = by_name(records)
-                .into_iter()
-                .map(|(name, copies)| Some((Region::of(name)?, copies)))
-                .collect::<Option<_>>()?;
-            regions.sort_by_key(|(region, _)| region.position);
-            let one_function = regions
-                .windows(2)
-                .all(|two| (two[0].0.file, two[0].0.function) == (two[1].0.file, two[1].0.function));
-            one_function.then(|| regions.into_iter().map(|(_, copies)| copies).collect())
+        let in_one_function = |records: &[&'a Record]| {
+            let owner =
+                |record: &'a Record| Region::of(&record.name).map(|region| (region.file, region.function));
+            records.iter().all(|record| owner(record) == owner(records[0]))
         };
+        let line = |symbol| Region::of(symbol).map(|region| region.position);
         let mut left = Sides::default();
         for (function, group) in grouped(sides, |record| Region::of(&record.name).map(&key)) {
-            match function.and_then(|_| in_order(&group.old).zip(in_order(&group.new))) {
-                Some((old, new)) if old.len() == new.len() => {
-                    for (old, new) in old.into_iter().zip(new) {
-                        left.extend(self.pair_copies(Sides { old, new }, SAME_REGION));
-                    }
-                }
-                _ => left.extend(group),
-            }
+            left.extend(
+                match function.is_some() && in_one_function(&group.old) && in_one_function(&group.new) {
+                    true => self.pair_in_order(group, line, SAME_REGION),
+                    false => group,
+                },
+            );
         }
+        left
+    }
+
+    /// Pairs the lambdas of a function in order.
+    fn pair_lambdas(&mut self, sides: Sides<'a>) -> Sides<'a> {
+        let names = |records: &[&'a Record]| -> FxHashSet<&'a str> {
+            records.iter().map(|record| &*record.name).filter(|name| may_name_lambda(name)).collect()
+        };
+        if names(&sides.old) == names(&sides.new) {
+            return sides;
+        }
+        let ordinals = |symbol| lambda(symbol).map(|(_, ordinals)| ordinals);
+        let mut left = Sides::default();
+        for (family, group) in grouped(sides, |record| lambda(&record.name).map(|(family, _)| family)) {
+            let places = |records| sequence(records, ordinals).len();
+            left.extend(match family.is_some() && places(&group.old) != places(&group.new) {
+                true => self.pair_in_order(group, ordinals, SAME_LAMBDA),
+                false => group,
+            });
+        }
+        left
+    }
+
+    fn pair_in_order<Place: Ord>(
+        &mut self,
+        sides: Sides<'a>,
+        place: impl Fn(&'a str) -> Place,
+        reason: &'static str,
+    ) -> Sides<'a> {
+        if sides.old.is_empty() || sides.new.is_empty() {
+            return sides;
+        }
+        let (mut old, mut new) = (sequence(&sides.old, &place), sequence(&sides.new, &place));
+        let Some(pairs) = align(&old, &new, reason == SAME_REGION) else { return sides };
+        if old.len() != new.len() {
+            self.doubts.push(Doubt::Renumbered(bare_name(&new[0].1[0].name)));
+        }
+        let mut left = Sides::default();
+        for (before, after) in pairs {
+            left.extend(
+                self.pair_copies(
+                    Sides { old: take(&mut old[before].1), new: take(&mut new[after].1) },
+                    reason,
+                ),
+            );
+        }
+        left.old.extend(old.into_iter().flat_map(|(_, copies)| copies));
+        left.new.extend(new.into_iter().flat_map(|(_, copies)| copies));
         left
     }
 
@@ -206,14 +243,6 @@ fn grouped<'a, K: Hash + Eq>(sides: Sides<'a>, key: impl Fn(&'a Record) -> K) ->
         groups.entry(key(record)).or_default().new.push(record);
     }
     groups
-}
-
-fn by_name<'a>(records: &[&'a Record]) -> BTreeMap<&'a str, Vec<&'a Record>> {
-    let mut copies: BTreeMap<&str, Vec<&Record>> = BTreeMap::new();
-    for record in records {
-        copies.entry(&record.name).or_default().push(record);
-    }
-    copies
 }
 
 /// The one with most scratch.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::judge::Caveat;
+use super::pairing::Doubt;
 use super::snapshot::Build;
 use super::{Settings, Snapshot};
 use crate::analysis::Origin;
@@ -99,6 +100,13 @@ pub fn on_caveat(caveat: Caveat, kernels: usize, settings: &Settings) -> String 
     format!("for {}, {remark}", count(kernels, "kernel"))
 }
 
-pub fn on_ambiguity(name: &str) -> String {
-    format!("several kernels called `{name}` came or went, so none was taken for a rename")
+pub fn on_doubt(doubt: &Doubt) -> String {
+    match doubt {
+        Doubt::Overloads(name) => {
+            format!("several kernels called `{name}` came or went, so none was taken for a rename")
+        }
+        Doubt::Renumbered(name) => format!(
+            "the number of kernels like `{name}` changed, so they were matched by order and figures, which can be wrong"
+        ),
+    }
 }

@@ -180,20 +180,32 @@ impl Snapshot {
         }
     }
 
-    /// The kernels that `filter` keeps, and those that it hides.
+    /// The kernels that `filter` selects, and those that it hides.
+    ///
+    /// A target that it asks for and that is not here is compared with one that leaves the feature open.
     pub fn split(self, filter: &Filter) -> (Self, Self) {
         if filter.is_empty() {
             return (self, Self::default());
         }
-        let keeps =
-            |record: &Record| filter.keeps_target(&record.build.target) && filter.keeps_kernel(&record.name);
-        let (kept, hidden) = self.records.into_par_iter().partition(keeps);
+        let targets = self.targets();
+        let stands_in = |target: &Target| {
+            let is_missing = |wanted: &Target| !targets.iter().any(|held| wanted.selects(held));
+            filter.targets.iter().any(|wanted| wanted.agrees_with(target) && is_missing(wanted))
+        };
+        let (mut selected, mut hidden) = (Vec::new(), Vec::new());
+        let is_named: Vec<bool> =
+            self.records.par_iter().map(|record| filter.keeps_kernel(&record.name)).collect();
+        for (record, is_named) in self.records.iter().zip(is_named) {
+            let is_kept = is_named && filter.keeps_target(&record.build.target);
+            selected.extend((is_kept || is_named && stands_in(&record.build.target)).then(|| record.clone()));
+            hidden.extend((!is_kept).then(|| record.clone()));
+        }
         let part = |records: Vec<Record>| {
             let builds: BTreeSet<&Build> = records.iter().map(|record| &*record.build).collect();
             let mut producers = self.producers.clone();
             producers.retain(|build, _| builds.contains(&**build));
             Self { records, producers }
         };
-        (part(kept), part(hidden))
+        (part(selected), part(hidden))
     }
 }

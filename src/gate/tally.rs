@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Case;
 use super::judge::{Caveat, Difference, Judge, value};
-use super::pairing::{Added, Pair, Pairing};
+use super::pairing::{Added, Doubt, Pair, Pairing};
 use super::snapshot::Record;
 use super::{Change, Kind, Metric, Rename, Value};
 use crate::analysis::{Limits, Report};
@@ -16,14 +16,14 @@ pub struct Tally {
     pub changes: Vec<Change>,
     pub renames: BTreeSet<Rename>,
     pub caveats: BTreeMap<Caveat, usize>,
-    pub ambiguous: BTreeSet<String>,
+    pub doubts: BTreeSet<Doubt>,
     pub compared: usize,
 }
 
 impl Tally {
     pub fn of(pairing: Pairing<'_>, judge: &Judge<'_>, case: &Case<'_>) -> Self {
-        let ambiguous = pairing.ambiguous.into_iter().collect();
-        let mut tally = Self { compared: pairing.pairs.len(), ambiguous, ..Self::default() };
+        let doubts = pairing.doubts.into_iter().collect();
+        let mut tally = Self { compared: pairing.pairs.len(), doubts, ..Self::default() };
         for pair in &pairing.pairs {
             tally.add_pair(pair, judge, case);
         }
@@ -49,7 +49,7 @@ impl Tally {
     pub fn merged(mut self, other: Self) -> Self {
         self.changes.extend(other.changes);
         self.renames.extend(other.renames);
-        self.ambiguous.extend(other.ambiguous);
+        self.doubts.extend(other.doubts);
         for (caveat, count) in other.caveats {
             *self.caveats.entry(caveat).or_default() += count;
         }
@@ -109,7 +109,10 @@ impl Tally {
             new,
             case,
         );
-        if let Some(regression) = judge.arrival(new).filter(|_| !is_accounted_for(new, case.report)) {
+        let is_accepted = namesake.is_some_and(|old| judge.arrival(old).is_some());
+        if let Some(regression) =
+            judge.arrival(new).filter(|_| !is_accepted && !is_accounted_for(new, case.report))
+        {
             self.add(regression, new, case);
         }
         let against_namesake = namesake.into_iter().flat_map(|old| judge.compare(old, new, &mut Vec::new()));

@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 
 use super::judge::{Caveat, Judge};
-use super::pairing::{Sides, pair_kernels, pair_targets};
-use super::snapshot::Record;
 use super::tally::Tally;
+use super::targets::{self, Targets};
 use super::{Change, Kind, Metric, Rename, Settings, Snapshot, cause, remarks};
 use crate::analysis::{Budget, Options, Report};
 use crate::problem::Problem;
@@ -70,36 +69,21 @@ impl Verdict {
 
 pub fn verdict(case: &Case<'_>) -> Verdict {
     let gated = case.settings.gated();
-    let (old_targets, new_targets) = (Vec::from_iter(case.old.targets()), Vec::from_iter(case.new.targets()));
-    let matched = pair_targets(&old_targets, &new_targets);
-
-    // A target on one side only is compared with nothing.
-    let left = old_targets.iter().filter(|&target| matched.iter().all(|(old, _)| old != target));
-    let arrived = new_targets.iter().filter(|&target| matched.iter().all(|(_, new)| new != target));
-    let jobs: Vec<(Option<&Target>, Option<&Target>)> =
-        (matched.iter().map(|&(old, new)| (Some(old), Some(new))))
-            .chain(left.clone().map(|&old| (Some(old), None)))
-            .chain(arrived.map(|&new| (None, Some(new))))
-            .collect();
+    let Targets { matched, vanished: left, pairings } = targets::pair(case.old, case.new);
     let judge = Judge { settings: case.settings, gated: &gated };
-    let parts: Vec<Tally> = (jobs.into_par_iter())
-        .map(|(old, new)| {
-            let sides = Sides { old: records_for(case.old, old), new: records_for(case.new, new) };
-            Tally::of(pair_kernels(sides), &judge, case)
-        })
-        .collect();
+    let parts: Vec<_> = pairings.into_par_iter().map(|pairing| Tally::of(pairing, &judge, case)).collect();
     let tally = parts.into_iter().fold(Tally::default(), Tally::merged);
 
     let mut problems = [case.old_problems, &case.report.problems].concat();
     if problems.is_empty() {
-        problems.extend(left.filter_map(|target| vanished(target, case)));
+        problems.extend(left.into_iter().filter_map(|target| vanished(target, case)));
         problems.extend(unchecked(case, &gated, &tally.caveats));
     }
     let mut notes = remarks::on_toolchains(case.old, case.new, &matched);
     notes.extend(
         tally.caveats.iter().map(|(&caveat, &count)| remarks::on_caveat(caveat, count, case.settings)),
     );
-    notes.extend(tally.ambiguous.iter().map(|name| remarks::on_ambiguity(name)));
+    notes.extend(tally.doubts.iter().map(remarks::on_doubt));
     notes.extend(case.report.notes.iter().cloned().chain(case.report.notes_on_units()));
     if tally.compared == 0 && problems.is_empty() {
         notes.push("the two sides have no kernel in common, so only new kernels were checked".into());
@@ -131,10 +115,6 @@ fn order(change: &Change) -> impl Ord {
         change.new,
         &change.source,
     )
-}
-
-fn records_for<'a>(side: &'a Snapshot, target: Option<&Target>) -> Vec<&'a Record> {
-    side.records.iter().filter(|record| Some(&record.build.target) == target).collect()
 }
 
 fn vanished(target: &Target, case: &Case<'_>) -> Option<Problem> {

@@ -13,6 +13,7 @@ use crate::problem::Problem;
 pub struct Listing {
     /// Each file and its size, in order of name.
     pub files: Vec<(PathBuf, u64)>,
+    pub dead_links: Vec<PathBuf>,
     pub problems: Vec<Problem>,
 }
 
@@ -23,8 +24,11 @@ pub fn list(root: &Path) -> Listing {
     let mut starts = VecDeque::from([root.to_owned()]);
     let real_root = root.canonicalize().unwrap_or_default();
     while let Some(start) = starts.pop_front() {
-        // A link may dangle, or lead back up to a folder that holds the root.
-        let Ok(real) = start.canonicalize() else { continue };
+        let Ok(real) = start.canonicalize() else {
+            listing.dead_links.push(start);
+            continue;
+        };
+        // A link may lead back up to a folder that holds the root.
         if start != root && real_root.starts_with(&real) {
             continue;
         }

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use goblin::elf::header::{EI_OSABI, ELFMAG, EM_AMDGPU};
 
-use super::{bundle, kpack, text};
+use super::{bundle, embedded, kpack, text};
 use crate::fields::Fields;
 use crate::irfile::bitcode;
 use crate::target::os;
@@ -17,8 +17,6 @@ const TAR_MAGIC_AT: u64 = 257;
 /// gzip, xz, zstd, bzip2 and 7-Zip.
 const COMPRESSORS: [&[u8]; 5] =
     [b"\x1f\x8b\x08", b"\xfd7zXZ\0", b"\x28\xb5\x2f\xfd", b"BZh91AY", b"7z\xbc\xaf"];
-/// The function with which a host program hands its device code to the runtime.
-const HIP_REGISTRATION: &[u8] = b"__hipRegisterFatBinary";
 const ARCHIVE_MAGIC: &[u8] = b"!<arch>\n";
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 
@@ -108,7 +106,7 @@ fn by_magic(bytes: &[u8]) -> Option<Form> {
 
 fn of_bitcode(bytes: &[u8]) -> Form {
     match bitcode::triple(bytes).map_or(Form::Stub, |triple| Form::of_triple(&triple)) {
-        Form::OtherIr if memchr::memmem::find(bytes, HIP_REGISTRATION).is_some() => Form::EmbeddingIr,
+        Form::OtherIr if embedded::is_in(bytes) => Form::EmbeddingIr,
         form => form,
     }
 }

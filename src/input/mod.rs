@@ -6,6 +6,7 @@
 mod archive;
 mod bundle;
 mod compression;
+mod embedded;
 mod file;
 mod folder;
 mod form;

@@ -12,6 +12,8 @@ pub enum Skip {
     OtherTarget,
     Unopened,
     Embedded,
+    /// What a build that failed or was cleaned can leave of an object.
+    Hollow,
     EarlierStage,
     /// A library whose kpack archive is read in its own right.
     KpackUser,
@@ -42,6 +44,9 @@ impl PassedOver {
                 Skip::Unopened => ("tar or compressed file", ", which must be unpacked to be read".into()),
                 Skip::Embedded => {
                     ("host bitcode file", ", whose device code can be read after linking".into())
+                }
+                Skip::Hollow => {
+                    ("file", " with the name of compiled code, but empty or a link to nothing".into())
                 }
                 Skip::EarlierStage => {
                     ("intermediate file", " whose compiled form lies in the same folder".into())

@@ -11,12 +11,14 @@ use super::limits::Allowance;
 use super::passed::{PassedOver, SPIRV_HAS_NO_FIGURES, Skip};
 use super::piece::{self, Data, Piece, Place, Role};
 use super::progress::{self, Progress};
-use super::{Content, Item, Scan, archive, bundle, folder, host, is_stream, stages, text};
+use super::{Content, Item, Scan, archive, bundle, embedded, folder, host, is_stream, stages, text};
 use crate::problem::Problem;
 use crate::target::Target;
 
 /// Endings that only device code has. Such a file is damaged, not unrelated, if it is nothing known.
 const DEVICE_ENDINGS: [&str; 3] = [".hsaco", ".hipfb", kpack::EXTENSION];
+/// Endings that the host's code has too.
+const COMPILED_ENDINGS: [&str; 6] = [".o", ".obj", ".co", ".bc", ".a", ".so"];
 
 pub struct Walk<'a, T> {
     pub visit: &'a (dyn Fn(&Item<'_>) -> Result<T, String> + Sync),
@@ -74,7 +76,7 @@ impl<T: Send> Walk<'_, T> {
     }
 
     fn folder(&self, root: &Path, share: u64) -> Scan<T> {
-        let folder::Listing { files, problems } = folder::list(root);
+        let folder::Listing { files, dead_links, problems } = folder::list(root);
         let names: Vec<_> = files.iter().map(|(path, _)| path.to_string_lossy()).collect();
         let archives = files.iter().zip(&names).filter(|(_, name)| name.ends_with(kpack::EXTENSION));
         let archives: Vec<_> = archives.filter_map(|((path, _), _)| path.canonicalize().ok()).collect();
@@ -90,7 +92,9 @@ impl<T: Send> Walk<'_, T> {
                 self.file(path, Role::Member, &archives, share)
             },
         );
-        scans.into_iter().chain([Scan { problems, ..Scan::default() }]).collect()
+        let dead = dead_links.iter().filter(|link| is_named_like_code(&link.to_string_lossy()));
+        let dead = dead.map(|_| self.skipped(Skip::Hollow, 0));
+        scans.into_iter().chain(dead).chain([Scan { problems, ..Scan::default() }]).collect()
     }
 
     fn file(&self, path: &Path, role: Role, archives: &[PathBuf], share: u64) -> Scan<T> {
@@ -128,6 +132,11 @@ impl<T: Send> Walk<'_, T> {
                 Ok(pieces) if pieces.is_empty() => fail("it is a host file with no device code for AMD GPUs"),
                 pieces => container(pieces),
             },
+            Form::EmbeddingIr => match &embedded::wrappers(bytes)[..] {
+                [] if may_be_unrelated => skip(Skip::Embedded),
+                [] => fail("it is the host's bitcode, whose device code can be read once it is linked"),
+                wrappers => container(Ok(wrappers.iter().flat_map(|wrapper| bundle::run(wrapper)).collect())),
+            },
             Form::CodeObject => code(Content::CodeObject),
             Form::Assembly => code(Content::Assembly),
             Form::Ir => code(Content::Ir),
@@ -135,16 +144,18 @@ impl<T: Send> Walk<'_, T> {
             Form::Spirv if site.role == Role::Named => fail(SPIRV_HAS_NO_FIGURES),
             Form::Spirv => skip(Skip::Spirv),
             Form::OtherCodeObject if may_be_unrelated => skip(Skip::OtherTarget),
-            Form::EmbeddingIr if may_be_unrelated => skip(Skip::Embedded),
             Form::Tarball if may_be_unrelated => skip(Skip::Unopened),
+            Form::Empty | Form::Unknown
+                if may_be_unrelated && is_named_like_code(name) && is_blank(bytes) =>
+            {
+                skip(Skip::Hollow)
+            }
             _ if may_be_unrelated => skip(Skip::Unrelated),
             // Their readers say what is wrong with these.
             Form::OtherCodeObject => code(Content::CodeObject),
             Form::OtherIr => code(Content::Ir),
             Form::Unknown if name.ends_with(".ll") => code(Content::Ir),
-            Form::EmbeddingIr => {
-                fail("it is the host's bitcode, whose device code can be read once it is linked")
-            }
+
             Form::Empty => fail("the file is empty"),
             Form::Tarball => fail("it is a tar or compressed file; unpack it first"),
             Form::Utf16 => fail("it is UTF-16 text; save it as UTF-8"),
@@ -227,6 +238,14 @@ impl<T: Send> Walk<'_, T> {
         self.progress.advance(site.share);
         failure(&site.place, cause)
     }
+}
+
+fn is_named_like_code(name: &str) -> bool {
+    COMPILED_ENDINGS.iter().chain(&DEVICE_ENDINGS).any(|ending| name.ends_with(ending))
+}
+
+fn is_blank(bytes: &[u8]) -> bool {
+    bytes.iter().all(|&byte| byte == 0)
 }
 
 fn or_no_code<T>(mut scan: Scan<T>, name: impl ToString) -> Scan<T> {

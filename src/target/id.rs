@@ -73,6 +73,14 @@ impl Target {
             && self.sramecc.is_none_or(|on| other.sramecc == Some(on))
             && self.xnack.is_none_or(|on| other.xnack == Some(on))
     }
+
+    /// Whether the two differ at most in features that one of them leaves open.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let agree = |one: Option<bool>, other: Option<bool>| one.is_none() || other.is_none() || one == other;
+        self.processor == other.processor
+            && agree(self.xnack, other.xnack)
+            && agree(self.sramecc, other.sramecc)
+    }
 }
 
 impl FromStr for Target {

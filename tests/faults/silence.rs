@@ -8,6 +8,9 @@ const CALLER: &str = "declare hidden void @helper()
 const HELPER: &str = "define hidden void @helper() noinline norecurse {
     %a = alloca [500 x i32], align 4, addrspace(5)
     call void asm sideeffect \"\", \"v\"(ptr addrspace(5) %a)\n ret void }";
+/// What the host's half of a HIP file needs, without ROCm's headers.
+const LAUNCH: &str = "struct dim3 { unsigned x, y, z; };
+    extern \"C\" int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);";
 
 fn with_lds(name: &str, bytes: u32) -> String {
     format!(
@@ -179,4 +182,70 @@ fn nothing_is_exact_for_a_compiler_that_was_not_measured() {
         ];
         assert_eq!(claims, [is_exact; 3]);
     }
+}
+
+#[test]
+fn a_gate_does_not_pass_objects_that_still_have_to_be_linked() {
+    let folder = Folder::new();
+    folder.write(
+        "a.hip",
+        "__attribute__((device)) void h(int *); __attribute__((global)) void k(int *p) { h(p); }",
+    );
+    folder
+        .write("b.hip", "__attribute__((device, noinline)) void h(int *p) { volatile int a[N]; a[*p] = 1; }");
+    folder.write("launch.h", LAUNCH);
+    let script = "for n in 100 1000; do
+        clang-22 -x hip -nogpuinc -nogpulib -O2 --offload-arch=gfx90a -fgpu-rdc -include launch.h -DN=$n -c a.hip b.hip
+        llvm-ar-22 rc $n.a a.o b.o; done";
+    folder.shell(script).exits(0);
+    says(&folder.scratchlint("report 100.a").exits(0), "its figures leave out `h`");
+    says(&folder.scratchlint("baseline 100.a").exits(2), "pass --link");
+    says(&folder.scratchlint("gate 1000.a --against 100.a").exits(2), "pass --link");
+    says(&folder.scratchlint("gate 1000.a --against 100.a --link").exits(1), "scratch grows");
+}
+
+#[test]
+fn budgets_hold_whatever_a_kernels_linkage_and_the_filter() {
+    let folder = Folder::new();
+    let body = "(int *p) { volatile int a[100]; a[*p] = 1; }";
+    let source = format!(
+        "static __attribute__((global)) void gemm_static{body}
+        namespace {{ __attribute__((global)) void gemm_unnamed{body} }}
+        template <class T> concept Small = sizeof(T) < 8;
+        template <Small T> __attribute__((global)) void gemm_constrained{body}
+        void *used[] = {{(void *)gemm_static, (void *)gemm_unnamed, (void *)gemm_constrained<int>}};"
+    );
+    folder.write("k.hip", source);
+    folder.write("launch.h", LAUNCH);
+    folder.run("clang-22 -x hip -std=c++20 -nogpuinc -nogpulib -O2 --offload-arch=gfx90a -fgpu-rdc -include launch.h -c k.hip");
+    folder.write(
+        "scratchlint.toml",
+        "[[budget]]\nkernel = 'gemm_*'\nscratch = 0\n[[budget]]\nkernel = 'typo'\nlds = 0",
+    );
+    let outcome = folder.scratchlint("gate k.o --against k.o --target gfx90a").exits(1);
+    says(&outcome, "3 regressions");
+    says(&outcome, "number 2 of the configuration limits no kernel");
+}
+
+#[test]
+fn what_a_folder_hides_is_said() {
+    let folder = demo();
+    folder
+        .shell(
+            "mkdir build old; cp demo.o build; cp demo.o old; touch build/empty.o build/stamp
+        ln -s gone.o build/link.o; scratchlint baseline demo.o -o old/baseline",
+        )
+        .exits(0);
+    says(&folder.scratchlint("report build").exits(0), "2 files with the name of compiled code");
+    says(&folder.scratchlint("gate build --against old").exits(2), "either the baselines or the build");
+}
+
+#[test]
+fn a_bad_configuration_is_in_the_document() {
+    let folder = demo();
+    folder.write("scratchlint.toml", "[gate");
+    let document = folder.scratchlint("report demo.o --format json").exits(2).json();
+    assert!(document["errors"][0]["source"].as_str().unwrap().contains("scratchlint.toml"));
+    let sarif = folder.scratchlint("gate demo.o --against demo.o --format sarif").exits(2).json();
+    assert_eq!(sarif["runs"][0]["invocations"][0]["executionSuccessful"], false);
 }

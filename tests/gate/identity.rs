@@ -101,7 +101,6 @@ fn openmp_regions_keep_their_order_when_lines_shift_onto_each_other() {
         changes(&gate(&folder, "new.o --against old.txt").exits(1)),
         ["regression __omp_offloading_801_b2_main_l29 scratch_bytes 0 44"]
     );
-    // With a region added, only those that kept their line are known.
     compile(&folder, "new.o", &[region("b2", 9, 400), region("b2", 19, 0), region("b2", 29, 40)]);
     assert_eq!(
         changes(&gate(&folder, "new.o --against old.txt").exits(0)),
@@ -137,4 +136,69 @@ fn a_target_that_spells_out_a_feature_is_the_same_target() {
     let outcome = gate(&folder, "off.o on.o --against any.o").exits(1);
     assert_eq!(outcome.json()["changes"][0]["target"], "gfx90a:xnack+");
     assert_has(gate(&folder, "off.o --against off.o --against on.o").exits(2).stderr, "gfx90a:xnack+");
+}
+
+#[test]
+fn regions_that_come_or_go_do_not_shift_the_blame() {
+    let region = |line: u32, bytes| kernel(&format!("__omp_offloading_801_a1_main_l{line}"), bytes);
+    let folder = two_builds(&[region(5, 0), region(7, 400)], &[region(5, 400)]);
+    let outcome = gate(&folder, "new.o --against old.txt").exits(0);
+    assert_eq!(changes(&outcome), ["removed __omp_offloading_801_a1_main_l5 scratch_bytes 0 null"]);
+    assert_has(&outcome.json()["notes"], "matched by order and figures");
+    compile(&folder, "new.o", &[region(6, 0), region(8, 4000), region(10, 0)]);
+    assert_eq!(
+        changes(&gate(&folder, "new.o --against old.txt").exits(1))[0],
+        "regression __omp_offloading_801_a1_main_l8 scratch_bytes 404 4004"
+    );
+}
+
+#[test]
+fn lambdas_keep_their_order_when_one_is_inserted() {
+    let folder = Folder::new();
+    let build = |output: &str, sizes: &[u32]| {
+        let launch = |size| {
+            format!("*out++ = launch([=] __attribute__((device)) {{ volatile int a[{size}]; a[*p] = 1; }});")
+        };
+        let source = format!(
+            "template <class F> __attribute__((global)) void forall(F f) {{ f(); }}
+            template <class F> void *launch(F) {{ return (void *)forall<F>; }}
+            void step(int *p, void **out) {{ {} }}",
+            sizes.iter().map(launch).collect::<String>()
+        );
+        folder.write("k.hip", source);
+        hip(&folder, "clang-22", "k.hip", output);
+    };
+    build("old.o", &[400, 100]);
+    build("inserted.o", &[50, 400, 100]);
+    build("grown.o", &[50, 400, 1000]);
+    let kinds = |new: &str, code| {
+        let found = changes(&gate(&folder, &format!("{new} --against old.o")).exits(code));
+        Vec::from_iter(found.iter().map(|change| change.split(' ').next().unwrap().to_owned()))
+    };
+    assert_eq!(kinds("inserted.o", 0), ["added"]);
+    assert_eq!(kinds("grown.o", 1), ["regression", "added"]);
+}
+
+#[test]
+fn a_kernel_that_alone_changes_a_feature_is_still_compared() {
+    let folder = Folder::new();
+    compile_with(&folder, "llc-22 -mcpu=gfx90a", "a.o", &[kernel("a", 0)]);
+    compile_with(&folder, "llc-22 -mcpu=gfx90a", "b.o", &[kernel("b", 8)]);
+    compile_with(&folder, "llc-22 -mcpu=gfx90a -mattr=-xnack", "off.o", &[kernel("b", 80)]);
+    folder.scratchlint("baseline a.o b.o -o old.txt").exits(0);
+    for arguments in [
+        "a.o off.o --against old.txt",
+        "off.o --against old.txt --target gfx90a:xnack- --kernel b",
+        "off.o --against b.o --target gfx90a:xnack-",
+    ] {
+        assert_eq!(changes(&gate(&folder, arguments).exits(1)), ["regression b scratch_bytes 12 84"]);
+    }
+}
+
+#[test]
+fn another_copy_of_an_accepted_dynamic_stack_passes() {
+    let folder = two_builds(&[recursing("k")], &[recursing("k"), recursing("other")]);
+    std::fs::copy(folder.path("old.o"), folder.path("copy.o")).unwrap();
+    gate(&folder, "old.o copy.o --against old.txt").exits(0);
+    gate(&folder, "new.o --against old.txt").exits(1);
 }

@@ -73,9 +73,17 @@ fn a_host_file_with_no_device_code_is_an_error_even_beside_others() {
 }
 
 #[test]
-fn host_bitcode_is_not_taken_for_device_code() {
+fn host_bitcode_gives_the_device_code_that_it_embeds() {
     let folder = project();
     hip(&folder, "-c -flto -o k.o");
-    refuses(&folder, "k.o", "k.o", "the host's bitcode");
+    hip(&folder, "-c -flto=thin --offload-compress -o thin.o");
+    holds(&folder, "k.o thin.o", &["k.o(gfx90a)", "thin.o(gfx90a)"]);
+
+    hip(&folder, "-c -flto -fgpu-rdc --offload-new-driver -o rdc.o");
+    let document = folder.scratchlint("report rdc.o --format json").exits(0).json();
+    assert_eq!(document["kernels"].as_array().unwrap().len(), readelf(&folder, "k.co").len());
+
+    hip(&folder, "-c -flto -fgpu-rdc --offload-host-only -o host.o");
+    refuses(&folder, "host.o", "host.o", "the host's bitcode");
     assert!(said(&folder, ".").contains("1 host bitcode file"));
 }

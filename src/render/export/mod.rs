@@ -11,11 +11,12 @@ use std::io::{self, Write};
 
 use annotation::Annotations;
 
-use super::Format;
+use super::{Format, json};
 use crate::analysis::{Options, Report};
 use crate::gate::Verdict;
 use crate::lint::{Finding, Level};
 use crate::phrase::count;
+use crate::problem::Problem;
 
 /// `report` as CSV, Markdown or HTML, and `why` as HTML.
 pub fn report(format: Format, report: &Report, options: &Options, out: &mut dyn Write) -> io::Result<()> {
@@ -58,6 +59,16 @@ pub fn gate(
         Format::Sarif => sarif::write(&Annotations::of_verdict(verdict), out),
         Format::Github => github::write(&Annotations::of_verdict(verdict), out),
         _ => Err(io::ErrorKind::Unsupported.into()),
+    }
+}
+
+/// A document that holds only an error, in the formats whose readers expect one whatever happens.
+pub fn refusal(format: Format, problem: &Problem, out: &mut dyn Write) -> io::Result<()> {
+    let report = Report { problems: vec![problem.clone()], ..Report::default() };
+    match format {
+        Format::Json => json::write_document((), &report.problems, out),
+        Format::Sarif | Format::Github | Format::Markdown => findings(format, &[], &report, out),
+        _ => Ok(()),
     }
 }
 

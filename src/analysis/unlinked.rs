@@ -1,0 +1,89 @@
+//! Finds IR whose figures will change when it is linked.
+
+use rustc_hash::FxHashMap;
+
+use super::{Report, Unit};
+use crate::problem::Problem;
+use crate::program::{Linkage, Program};
+use crate::symbol::quoted;
+
+/// The functions of OpenMP's device runtime, which is linked last.
+const OPENMP_RUNTIME: &str = "__kmpc_";
+
+/// The functions that a module of IR takes from others, and gives them.
+#[derive(Debug, Default)]
+pub struct Symbols {
+    imported: Vec<String>,
+    exported: Vec<String>,
+    /// It came in an offload wrapper, as from `-fgpu-rdc`, so it is sure to be linked before it runs.
+    is_relocatable: bool,
+}
+
+impl Symbols {
+    pub fn of(program: &Program, is_relocatable: bool) -> Self {
+        let mut is_called = vec![false; program.functions.len()];
+        program
+            .functions
+            .iter()
+            .flat_map(|function| function.direct_callees())
+            .for_each(|id| is_called[id.0] = true);
+        let mut symbols = Self { is_relocatable, ..Self::default() };
+        for (function, is_called) in program.functions.iter().zip(is_called) {
+            if !function.is_defined && is_called {
+                symbols.imported.push(function.name.clone());
+            } else if function.is_defined && !function.is_kernel && function.linkage != Linkage::Local {
+                symbols.exported.push(function.name.clone());
+            }
+        }
+        symbols
+    }
+}
+
+impl Report {
+    pub(super) fn note_unlinked(&mut self) {
+        for (position, advice) in self.unlinked() {
+            self.units[position].notes.push(advice);
+        }
+        for unit in self.units.iter_mut().filter(|unit| !unit.kernels.is_empty()) {
+            if unit.symbols.imported.iter().any(|name| name.starts_with(OPENMP_RUNTIME)) {
+                unit.notes.push(
+                    "OpenMP's runtime is not linked in yet, so calls to it make stacks dynamic; \
+                     the linked program has the real figures"
+                        .into(),
+                );
+            }
+        }
+    }
+
+    /// For a gate, which would let a callee in another object grow unseen.
+    pub fn require_linking(&mut self) {
+        let certain =
+            self.unlinked().into_iter().find(|&(position, _)| self.units[position].symbols.is_relocatable);
+        self.problems
+            .extend(certain.map(|(position, advice)| Problem::new(&self.units[position].source, advice)));
+    }
+
+    /// The position of each module with kernels that calls into another input, and what to do about it.
+    fn unlinked(&self) -> Vec<(usize, String)> {
+        let imports =
+            || self.units.iter().flat_map(|unit| unit.symbols.imported.iter().map(move |name| (unit, name)));
+        let mut exporters: FxHashMap<(&str, &str), Option<&Unit>> =
+            imports().map(|(unit, name)| ((&*unit.target.processor, &**name), None)).collect();
+        for unit in &self.units {
+            for name in &unit.symbols.exported {
+                exporters.entry((&unit.target.processor, name)).and_modify(|exporter| *exporter = Some(unit));
+            }
+        }
+        let with_kernels = self.units.iter().enumerate().filter(|(_, unit)| !unit.kernels.is_empty());
+        with_kernels.filter_map(move |(position, unit)| {
+            let exporter = |name| exporters.get(&(&*unit.target.processor, name)).copied().flatten();
+            let (name, other) = unit.symbols.imported.iter().find_map(|name| Some((name, exporter(name)?)))?;
+            let advice = format!(
+                "its figures leave out {}, which {} defines; if they are one program, pass --link or give the linked file",
+                quoted(name),
+                other.source
+            );
+            Some((position, advice))
+        }).collect()
+    }
+}
