@@ -3,7 +3,7 @@
 use super::{Detail, Kernel, Options, Origin, Unit, assess, recovered};
 use crate::codeobject::{self, CodeObject};
 use crate::need::Bound;
-use crate::target::{Target, alloca_guess, call_guess};
+use crate::target::{Release, Target, alloca_guess, call_guess};
 use crate::worker::Llvm;
 
 /// Reads a code object or assembly. The kernels are filtered and assessed.
@@ -58,6 +58,7 @@ pub(super) fn unit_of(
         true => recovered::add_program(&mut unit, bytes, all_kernels, options, llvm),
         false => Vec::new(),
     };
+    mark_overallocation(&mut unit);
     assess::assess(&mut unit, options);
     for (kernel, needed_code) in unit.kernels.iter_mut().zip(needed_code) {
         // A call that was not read may be one that the descriptor leaves out.
@@ -73,6 +74,25 @@ pub(super) fn unit_of(
         unit.program = None;
     }
     unit
+}
+
+/// Code shows how far a dynamic alloca moves the stack pointer, which in some releases is more than its size.
+fn mark_overallocation(unit: &mut Unit) {
+    let overallocates = unit.release().map(|number| Release::nearest(number).overallocates_flat_stack);
+    let (Some(program), Some(kernel)) = (&mut unit.program, unit.kernels.first()) else { return };
+    if !unit.target.hardware().architected_flat_scratch || overallocates == Some(false) {
+        return;
+    }
+    let wave_size = kernel.reported.wave_size.max(1);
+    for function in program.functions.iter_mut().filter(|function| function.has_dynamic_alloca()) {
+        let shows_size = function.objects.iter().any(|object| object.bytes.is_some());
+        // With no sign of the compiler, the larger reading holds.
+        if overallocates.is_some() || !shows_size {
+            function.body.overallocation = Some(wave_size);
+            let sizes = function.objects.iter_mut().filter_map(|object| object.bytes.as_mut());
+            sizes.for_each(|bytes| *bytes = bytes.div_ceil(wave_size.into()));
+        }
+    }
 }
 
 /// Notes each size that may hold what the compiler assumes for a stack it cannot see.

@@ -33,6 +33,10 @@ pub fn lower(program: &mut Program, toolchain: &Toolchain) -> Lowered {
     for function in program.functions.iter_mut().filter(|function| function.is_defined) {
         convention::lower_calls(function, toolchain);
         sharing::share_slots(function);
+        let overallocates = toolchain.release().overallocates_flat_stack
+            && function.has_dynamic_alloca()
+            && subtarget::Subtarget::of(function, toolchain).uses_flat_scratch();
+        function.body.overallocation = overallocates.then_some(toolchain.wave_size.value);
     }
     frame::lay_out_all(program, toolchain);
     Lowered { lds }

@@ -76,7 +76,7 @@ pub fn targets(stacks: &Stacks<'_>, call: CallId) -> String {
         Resolution::Stated => format!("by your facts the pointer can reach {names}"),
         Resolution::Table => format!("the pointer comes from constants, and can reach {names}"),
         Resolution::Vtable => {
-            format!("the call is virtual, and by its slot in this module's vtables it may reach {names}")
+            format!("the call looks virtual, and by its slot in this module's tables it may reach {names}")
         }
         Resolution::AddressTaken => {
             format!("the target is not known; of the functions whose address is taken, it could be {names}")
@@ -103,6 +103,15 @@ pub fn dynamic_allocation(function: &Function) -> (String, bool) {
         (Some(bytes), None) => format!("{bytes} bytes {place}"),
     };
     (description, object.bytes.is_some())
+}
+
+/// Why a function's dynamic allocas take more than their size, if they do.
+pub fn overallocation(function: &Function) -> Option<String> {
+    let factor = Some(function.alloca_factor()).filter(|&factor| factor > 1)?;
+    Some(format!(
+        "on this processor, the compiler moves the stack pointer by {factor} times what {} allocates as it runs",
+        quoted(&function.name)
+    ))
 }
 
 /// What is open about a cause that machine code does not settle.

@@ -64,7 +64,7 @@ pub(super) struct Depth {
 impl Depth {
     /// What stays on the stack while `edge` is followed.
     pub fn held_during(&self, edge: &Edge) -> u64 {
-        if edge.is_tail { 0 } else { self.own_bytes }
+        if edge.is_tail { 0 } else { self.own_bytes.saturating_add(edge.bytes_between) }
     }
 }
 
@@ -147,7 +147,8 @@ impl Deepest {
 fn own(program: &Program, id: FunctionId, facts: &Facts, graph: &Graph) -> Depth {
     let function = &program[id];
     let mut doubts = Doubts {
-        approximate: function.linkage == Linkage::Replaceable && !function.is_kernel,
+        approximate: (function.linkage == Linkage::Replaceable && !function.is_kernel)
+            || graph.edges(id.0, Trust::Guessed).any(|edge| edge.trust == Trust::Guessed),
         unbounded: function.body.assembly_calls.iter().any(|call| call.callee.is_none()),
         unseen_call: !function.body.assembly_calls.is_empty()
             || (!function.is_kernel && matches!(function.linkage, Linkage::Merged | Linkage::Replaceable)),
@@ -172,15 +173,15 @@ fn own(program: &Program, id: FunctionId, facts: &Facts, graph: &Graph) -> Depth
         match call.callee {
             Callee::Direct(_) => {}
             Callee::Alias { replaceable, .. } => doubts.approximate |= replaceable,
-            Callee::Indirect { .. } => match graph.targets(CallId { caller: id, index }).0 {
-                Resolution::Stated | Resolution::Table => {}
-                Resolution::Vtable | Resolution::AddressTaken => doubts.approximate = true,
-                Resolution::Unknown => doubts.unbounded = true,
-            },
+            Callee::Indirect { .. } => {
+                doubts.unbounded |= graph.targets(CallId { caller: id, index }).0 == Resolution::Unknown;
+            }
         }
     }
     let frame = stated.unwrap_or(0).max(size.bytes());
-    let own_bytes = frame.saturating_add(allocated_bytes(function, facts, &mut doubts));
+    let own_bytes = frame.saturating_add(
+        allocated_bytes(function, facts, &mut doubts).saturating_mul(function.alloca_factor()),
+    );
     Depth { own_bytes, doubts, ..Depth::default() }
 }
 

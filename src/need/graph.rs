@@ -51,6 +51,8 @@ pub(super) struct Edge {
     pub call: Option<CallId>,
     pub is_tail: bool,
     pub trust: Trust,
+    /// For a callback, the stated stack of the function that calls it.
+    pub bytes_between: u64,
 }
 
 pub(super) struct Graph {
@@ -107,7 +109,7 @@ impl Graph {
     }
 
     pub fn has_guesses(&self) -> bool {
-        self.resolved.values().any(|&(resolution, _)| resolution.is_guess())
+        self.out.iter().flatten().any(|edge| edge.trust == Trust::Guessed)
     }
 
     pub fn targets(&self, call: CallId) -> (Resolution, impl ExactSizeIterator<Item = FunctionId>) {
@@ -156,7 +158,8 @@ impl<'a> Builder<'a> {
                     (node, if resolution.is_guess() { Trust::Guessed } else { Trust::Listed })
                 }
             };
-            let edge = Edge { from: caller.0, to, call: Some(id), is_tail: call.is_tail, trust };
+            let edge =
+                Edge { from: caller.0, to, call: Some(id), is_tail: call.is_tail, trust, bytes_between: 0 };
             self.graph.out[caller.0].push(edge);
         }
         let hidden = function.body.assembly_calls.iter().filter_map(|call| call.callee);
@@ -166,8 +169,29 @@ impl<'a> Builder<'a> {
             call: None,
             is_tail: false,
             trust: Trust::Listed,
+            bytes_between: 0,
         };
         self.graph.out[caller.0].extend(hidden.map(edge));
+        self.add_callbacks(caller);
+    }
+
+    /// Code that is handed a function is taken to call it, as OpenMP's runtime does a parallel region.
+    fn add_callbacks(&mut self, caller: FunctionId) {
+        let (program, function) = (self.program, &self.program[caller]);
+        if function.body.callbacks.is_empty() {
+            return;
+        }
+        let external = function.calls.iter().enumerate().filter_map(|(index, call)| {
+            let callee = Some(&program[call.direct_callee()?]).filter(|callee| !callee.is_defined)?;
+            Some((self.facts.frame(&callee.name).unwrap_or(0), index))
+        });
+        let Some((bytes_between, index)) = external.max() else { return };
+        let (call, trust) = (Some(CallId { caller, index }), Trust::Guessed);
+        let callable =
+            function.body.callbacks.iter().filter(|&&id| program[id].is_defined && !program[id].is_kernel);
+        let edge =
+            |to: &FunctionId| Edge { from: caller.0, to: to.0, call, is_tail: false, trust, bytes_between };
+        self.graph.out[caller.0].extend(callable.map(edge));
     }
 
     fn resolve(&mut self, callee: &'a Callee) -> Option<(Resolution, usize)> {
@@ -233,8 +257,14 @@ impl<'a> Builder<'a> {
         }
         let node = members(self).map(|members| {
             let from = self.graph.nodes();
-            let edge =
-                |to: FunctionId| Edge { from, to: to.0, call: None, is_tail: true, trust: Trust::Direct };
+            let edge = |to: FunctionId| Edge {
+                from,
+                to: to.0,
+                call: None,
+                is_tail: true,
+                trust: Trust::Direct,
+                bytes_between: 0,
+            };
             self.graph.out.push(members.into_iter().map(edge).collect());
             from
         });

@@ -9,6 +9,8 @@ use crate::target::Skill;
 pub struct Body {
     /// Bytes of arguments that arrive on the stack. The model of the back end sets it.
     pub stack_argument_bytes: u64,
+    /// The factor by which the back end overallocates for its dynamic allocas, if it does.
+    pub overallocation: Option<u32>,
     pub interface: Interface,
     pub is_naked: bool,
     pub is_unoptimized: bool,
@@ -37,6 +39,8 @@ pub struct Body {
     /// The `llvm.amdgcn.*` intrinsics that it calls, each once.
     pub intrinsics: Vec<String>,
     pub assembly_calls: Vec<AssemblyCall>,
+    /// The functions that it hands to code defined elsewhere; in machine code, all whose address it takes.
+    pub callbacks: Vec<FunctionId>,
     pub vector_temporaries: Vec<VectorTemporary>,
     pub registers: RegisterUse,
     /// Present if two or more stack objects have lifetime markers.

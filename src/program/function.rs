@@ -88,6 +88,15 @@ impl Function {
     pub fn has_dynamic_alloca(&self) -> bool {
         self.dynamic_allocas().next().is_some()
     }
+
+    /// How many times their size its dynamic allocas take. Excess costs nothing until something lies above it.
+    pub fn alloca_factor(&self) -> u64 {
+        let repeats = |object: &StackObject| object.placement == Placement::Dynamic { in_loop: true };
+        let is_built_upon = !self.calls.is_empty()
+            || self.dynamic_allocas().nth(1).is_some()
+            || self.dynamic_allocas().any(repeats);
+        self.body.overallocation.filter(|_| is_built_upon).map_or(1, u64::from)
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -41,6 +41,7 @@ pub struct Release {
     pub spills_lane_holders: bool,
     pub saves_lane_operands: bool,
     pub inserts_through_memory: bool,
+    pub overallocates_flat_stack: bool,
     pub prefers_type_alignment: bool,
     pub fills_align_to_stack: bool,
     pub flat_scratch_init: FlatScratchRule,

@@ -29,7 +29,9 @@ pub fn program<'a>(
     for (id, body) in graph.program.ids().zip(&listing.bodies) {
         let located = symbols.routine(&body.statements, graph.program[id].is_kernel, stack_scale);
         graph.add_calls(id, &located, &symbols);
-        taken.extend(located.routine.taken.iter().filter_map(|&address| symbols.name(address)));
+        let names = || located.routine.taken.iter().filter_map(|&address| symbols.name(address));
+        taken.extend(names());
+        graph.program[id].body.callbacks = names().filter_map(|name| graph.ids.get(name).copied()).collect();
         stacks.push(located.routine.stack);
     }
     for name in taken {

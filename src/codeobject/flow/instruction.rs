@@ -48,6 +48,7 @@ pub enum Kind {
     /// Clears bits, as a realigned frame does with the stack pointer.
     Mask,
     ShiftRight,
+    Multiply,
     GetPc,
     /// From memory into scalar registers. The sources add up to the address.
     LoadScalar,
@@ -142,6 +143,13 @@ impl Instruction {
                 plain(Kind::Subtract, a, [b, c, none])
             }
             "s_and_b32" | "s_andn2_b32" | "s_and_not1_b32" => plain(Kind::Mask, a, [b, c, none]),
+            "s_mul_i32" | "s_mul_u64" => plain(Kind::Multiply, a, [b, c, none]),
+            "s_lshl_b32" | "s_lshl_b64" => match c {
+                Operand::Constant(bits @ ..32) => {
+                    plain(Kind::Multiply, a, [b, Operand::Constant(1 << bits), none])
+                }
+                _ => plain(Kind::Other, a, [b, c, none]),
+            },
             "s_lshr_b32" => plain(Kind::ShiftRight, a, [b, c, none]),
             "v_lshrrev_b32" => plain(Kind::ShiftRight, a, [c, b, none]),
             "s_getpc_b64" | "s_get_pc_i64" => plain(Kind::GetPc, a, [none; 3]),

@@ -12,6 +12,6 @@ mod state;
 
 pub use blocks::Placed;
 pub use instruction::{Instruction, Kind, Operand, RETURN_ADDRESS, STACK_POINTER};
-pub use memory::{Address, Memory};
+pub use memory::{Address, Memory, Slots};
 pub use routine::{CallSite, Destination, Routine, Stack};
 pub use state::{Setting, State, Value};

@@ -1,12 +1,11 @@
 //! What one function's instructions show: its calls, its frame and the addresses that it takes.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 
 use super::blocks::{self, Block, Placed};
 use super::instruction::RETURN_ADDRESS;
 use super::instruction::{FIRST_VGPR, FRAME_POINTER, Kind, Operand, STACK_POINTER};
-use super::memory::Address;
+use super::memory::{Address, Slots};
 use super::state::{Setting, State, Value};
 use super::{accesses, paths};
 use crate::program::{AssemblyCall, Call, Function, Location, Placement, StackObject};
@@ -37,8 +36,8 @@ pub struct CallSite {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Destination {
     Address(Address),
-    /// One of the pointers in this range of constant memory.
-    Table(Range<Address>),
+    /// One of the pointers in these slots of constant memory.
+    Table(Slots),
     Unknown,
 }
 
@@ -55,14 +54,14 @@ pub struct Stack {
     pub passes_arguments: bool,
     /// Returns with its frame still allocated.
     pub is_unbalanced: bool,
-    pub growth: Option<Growth>,
+    pub growth: Vec<Growth>,
 }
 
 /// Allocation after the prologue.
 #[derive(Debug, Clone, Copy)]
 pub struct Growth {
     pub address: Address,
-    /// The most that is allocated at once, if that is a constant.
+    /// What it adds to the most that is allocated at once, if that is a constant.
     pub bytes: Option<u64>,
     pub in_loop: bool,
 }
@@ -72,8 +71,13 @@ impl Routine {
         let blocks = &blocks::split(instructions)?;
         let entry = if is_kernel { State::default() } else { State::on_entry_to_function() };
         let states = states_on_entry(blocks, entry, setting);
-        let mut reader =
-            Reader { routine: Routine::default(), computed: BTreeSet::new(), is_kernel, setting };
+        let mut reader = Reader {
+            routine: Routine::default(),
+            computed: BTreeSet::new(),
+            most_allocated: 0,
+            is_kernel,
+            setting,
+        };
         let (doomed, looping) = (paths::doomed(blocks), paths::in_loops(blocks));
         for (index, (block, state)) in blocks.iter().zip(states).enumerate() {
             let Some(mut state) = state else { continue };
@@ -94,7 +98,7 @@ impl Routine {
         calls: Vec<Call>,
         locate: impl Fn(Address) -> Option<Location>,
     ) {
-        function.objects.extend(self.stack.growth.map(|growth| StackObject {
+        function.objects.extend(self.stack.growth.iter().map(|growth| StackObject {
             location: locate(growth.address),
             bytes: growth.bytes,
             align: 1,
@@ -147,6 +151,7 @@ struct Reader<'a> {
     routine: Routine,
     /// Every address that it computes, called or not.
     computed: BTreeSet<Address>,
+    most_allocated: u64,
     is_kernel: bool,
     setting: Setting<'a>,
 }
@@ -190,7 +195,7 @@ impl Reader<'_> {
                 Destination::Address(placed.next.wrapping_add_signed(instruction.offset))
             }
             Some(Value::Address(address)) => Destination::Address(address),
-            Some(Value::LoadedFrom(start, end)) => Destination::Table(start..end),
+            Some(Value::LoadedFrom(slots)) => Destination::Table(slots),
             Some(Value::ReturnAddress) if is_tail => return,
             _ if is_tail && !self.is_kernel && pointer.registers().start == RETURN_ADDRESS => return,
             // A tail call hands its own return address on. Any other jump could lead anywhere.
@@ -261,14 +266,11 @@ impl Reader<'_> {
         };
         let beyond = bytes.zip(stack.frame).map(|(bytes, frame)| bytes.saturating_sub(frame));
         if !releases && beyond != Some(0) {
-            let growth = stack.growth.get_or_insert(Growth {
-                address: placed.address,
-                bytes: Some(0),
-                in_loop: false,
-            });
-            growth.bytes = growth.bytes.zip(beyond).map(|(known, new)| known.max(new));
+            let bytes = beyond.map(|beyond| beyond.saturating_sub(self.most_allocated));
+            self.most_allocated += bytes.unwrap_or(0);
             // A size that is known on every pass through a loop is released within it.
-            growth.in_loop |= in_loop && beyond.is_none();
+            let growth = Growth { address: placed.address, bytes, in_loop: in_loop && bytes.is_none() };
+            stack.growth.extend(Some(growth).filter(|_| bytes != Some(0)));
         }
     }
 

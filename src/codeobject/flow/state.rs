@@ -4,23 +4,30 @@
 //! agree on. So a call's target is right or unknown, never a guess.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
 use super::instruction::RETURN_ADDRESS;
 use super::instruction::{FIRST_VGPR, FRAME_POINTER, Instruction, Kind, Operand, Register, STACK_POINTER};
-use super::memory::{Address, Memory};
+use super::memory::{Address, Memory, Slots};
 
 /// The contents of one 32-bit register. A 64-bit address is known by its low half.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Value {
     Constant(u32),
     Address(Address),
-    /// This address plus an unknown index.
-    Indexed(Address),
-    /// One of the pointers that lie in this range of constant memory.
-    LoadedFrom(Address, Address),
+    /// An unknown multiple of this.
+    Multiple(NonZeroU32),
+    /// `base` and `offset`, plus an unknown multiple of `stride`.
+    Indexed {
+        base: Address,
+        offset: u32,
+        stride: NonZeroU32,
+    },
+    /// One of the pointers in these slots of constant memory.
+    LoadedFrom(Slots),
     ReturnAddress,
     /// The stack pointer on entry plus this much, in the stack pointer's own unit.
     Stack(i32),
@@ -151,6 +158,9 @@ impl State {
             {
                 Some(Value::Private(offset >> bits))
             }
+            (Kind::Multiply, _, Some(Value::Constant(factor @ ..=0x7fff_ffff))) => {
+                NonZeroU32::new(factor).map(Value::Multiple)
+            }
             (Kind::GetPc, ..) => Some(Value::Address(next)),
             (Kind::LoadScalar, ..) if result.registers().len() == 2 => {
                 load(sum(sum(a, b), Some(Value::Constant(instruction.offset as u32))), setting.memory)
@@ -242,19 +252,26 @@ fn sum(a: Option<Value>, b: Option<Value>) -> Option<Value> {
         (Some(value), Some(Value::Constant(addend))) | (Some(Value::Constant(addend)), Some(value)) => {
             (value, addend)
         }
-        (Some(Value::Address(base)), None) | (None, Some(Value::Address(base))) => {
-            return Some(Value::Indexed(base));
+        (Some(Value::Address(base)), index) | (index, Some(Value::Address(base))) => {
+            let stride = match index {
+                Some(Value::Multiple(stride)) => stride,
+                None => NonZeroU32::MIN,
+                Some(_) => return None,
+            };
+            return Some(Value::Indexed { base, offset: 0, stride });
         }
         _ => return None,
     };
     Some(match value {
         Value::Constant(bits) => Value::Constant(bits.wrapping_add(addend)),
         Value::Address(address) => Value::Address(address.wrapping_add(addend)),
-        Value::Indexed(base) => Value::Indexed(base),
+        Value::Indexed { base, offset, stride } => {
+            Value::Indexed { base, offset: offset.wrapping_add(addend), stride }
+        }
         Value::Stack(offset) => Value::Stack(offset.wrapping_add_unsigned(addend)),
         Value::Private(offset) => Value::Private(offset.wrapping_add_unsigned(addend)),
         Value::Realigned(offset) => Value::Realigned(offset.wrapping_add_unsigned(addend)),
-        Value::LoadedFrom(..) | Value::ReturnAddress => return None,
+        Value::Multiple(_) | Value::LoadedFrom(_) | Value::ReturnAddress => return None,
     })
 }
 
@@ -264,8 +281,13 @@ fn load(address: Option<Value>, memory: &Memory) -> Option<Value> {
         Value::Address(slot) if memory.got.contains(&slot) => {
             memory.pointers.get(&slot).copied().map(Value::Address)
         }
-        Value::Address(slot) if memory.is_constant(slot) => Some(Value::LoadedFrom(slot, slot + 1)),
-        Value::Indexed(base) => memory.table_at(base).map(|table| Value::LoadedFrom(table.start, table.end)),
+        Value::Address(slot) if memory.is_constant(slot) => {
+            Some(Value::LoadedFrom(Slots { first: slot, end: slot + 1, stride: NonZeroU32::MIN }))
+        }
+        Value::Indexed { base, offset, stride } => {
+            let first = base.wrapping_add((offset as i32).rem_euclid(stride.get() as i32) as u32);
+            memory.table_at(base).map(|table| Value::LoadedFrom(Slots { first, end: table.end, stride }))
+        }
         _ => None,
     }
 }

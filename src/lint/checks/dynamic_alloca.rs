@@ -1,6 +1,6 @@
 //! A function allocates stack as it runs.
 
-use crate::explain::words::{dynamic_allocation, fact_key};
+use crate::explain::words::{dynamic_allocation, fact_key, overallocation};
 use crate::lint::context::{Context, NAMES_SHOWN, names};
 use crate::lint::draft::{Draft, Drafts};
 use crate::need::CauseKind;
@@ -34,6 +34,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                     what.split(' ').find(|word| word.starts_with('`')).unwrap_or("this")
                 ),
             )
+            .notes(overallocation(function))
             .note(context.what_is_left(subject))
             .notes(
                 (!others.is_empty())

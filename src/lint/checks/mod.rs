@@ -23,6 +23,7 @@ pub mod unexplained_dynamic_stack;
 pub mod unlaunchable_block;
 
 use super::draft::Draft;
+use crate::explain::words::overallocation;
 use crate::need::{DeepestPath, Step};
 use crate::phrase::list;
 use crate::program::{FunctionId, Program};
@@ -38,7 +39,9 @@ fn with_objects(draft: Draft, program: &Program, function: FunctionId, bytes: u6
     let function = &program[function];
     let mut objects: Vec<_> = function.frame_objects().collect();
     objects.sort_by_key(|object| std::cmp::Reverse(object.bytes));
-    let draft = draft.at(function.location.as_ref(), format!("its frame is {bytes} bytes"));
+    let draft = draft
+        .at(function.location.as_ref(), format!("its frame is {bytes} bytes"))
+        .notes(overallocation(function));
     let Some(largest) = objects.first() else { return draft };
     let described = objects.iter().map(|object| match (object.name.as_str(), object.bytes.unwrap_or(0)) {
         ("", bytes) => format!("an unnamed object ({bytes} bytes)"),

@@ -29,12 +29,14 @@ fn explain(message: String, subject: &Subject<'_>, stacks: &Stacks<'_>, kernel: 
     let (program, granted) = (stacks.program, subject.grant.bytes);
     let (path, known_bytes) = (stacks.deepest_path(kernel), stacks.bytes_without_guesses(kernel));
     let doubt = if known_bytes <= granted {
-        let guess =
-            path.steps.iter().find(|step| step.is_guess).map(|step| quoted(&program[step.function].name));
-        let guess = guess.unwrap_or_else(|| "this path".into());
-        Some(format!(
-            "that the indirect call reaches {guess} is a guess: its address is taken and its type fits"
-        ))
+        let guess = path.steps.iter().find(|step| step.is_guess);
+        let target = guess.map_or("this path".into(), |step| quoted(&program[step.function].name));
+        Some(match guess.and_then(|step| program[step.call?].direct_callee()) {
+            Some(_) => format!("that {target} is called is a guess: it is handed to code that is not here"),
+            None => format!(
+                "that the indirect call reaches {target} is a guess: its address is taken and its type fits"
+            ),
+        })
     } else {
         margin_doubt(known_bytes, granted, stacks.rests_on_estimates(kernel))
     };

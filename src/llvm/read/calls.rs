@@ -5,7 +5,7 @@ use std::iter::successors;
 use super::flow::Flow;
 use super::{Reader, function, registers, tail, uniformity};
 use crate::llvm::ir::{AttributeSlot, Value};
-use crate::program::{Argument, Call, CallSite, Callee, Interface, Linkage};
+use crate::program::{Argument, Call, CallSite, Callee, FunctionId, Interface, Linkage};
 
 /// A call to anything but an intrinsic or inline assembly.
 pub fn is_real_call(instruction: Value<'_>) -> bool {
@@ -43,6 +43,13 @@ pub fn read<'m>(reader: &Reader<'m>, flow: &Flow<'m>, call: Value<'m>) -> Option
     };
     let (is_cold, locations) = (flow.is_cold(block), reader.debug.of_instruction(call));
     Some((Call { is_cold, locations, ..Call::to(callee) }, site))
+}
+
+/// The functions that `call` passes to a declaration.
+pub fn callbacks<'m>(reader: &Reader<'m>, call: Value<'m>) -> impl Iterator<Item = FunctionId> {
+    let leaves = call.callee().is_some_and(|callee| callee.is_function() && callee.is_declaration());
+    let arguments = call.arguments().take_while(move |_| leaves);
+    arguments.filter_map(|argument| reader.ids.get(&argument.without_casts()).copied())
 }
 
 /// An attribute of a function, or of a call or its callee.

@@ -133,6 +133,7 @@ fn read_body<'m>(reader: &Reader<'m>, value: Value<'m>, reading: &mut Reading) {
                     assembly::read(reader, instruction, &mut function.body);
                     continue;
                 };
+                function.body.callbacks.extend(calls::callbacks(reader, instruction));
                 let is_unsettled =
                     tail::precedes_return_block(instruction) || (site.ends_function && has_several_exits);
                 reading.has_unsettled_exits |= site.is_marked_tail && !function.is_kernel && is_unsettled;

@@ -59,6 +59,8 @@ fn greatest_divisor(one: i64, other: i64) -> i64 {
 
 pub struct Targets<'m> {
     vtables: Vec<Value<'m>>,
+    /// The other variables, which may be tables of operations that are used in the same way.
+    variables: Vec<Value<'m>>,
     /// The functions at each byte offset from a vtable's address points.
     slots: OnceCell<FxHashMap<i64, Vec<Value<'m>>>>,
     tables: Answers<'m, (Value<'m>, Entries)>,
@@ -70,9 +72,10 @@ impl<'m> Targets<'m> {
         let is_vtable = |variable: &Value<'_>| {
             [b"_ZTV", b"_ZTC"].iter().any(|prefix| variable.name_bytes().starts_with(*prefix))
         };
-        let vtables = ir::variables(module).filter(is_vtable).collect();
+        let (vtables, variables) = ir::variables(module).partition(is_vtable);
         Self {
             vtables,
+            variables,
             slots: OnceCell::new(),
             tables: RefCell::default(),
             virtual_calls: RefCell::default(),
@@ -142,6 +145,13 @@ impl<'m> Targets<'m> {
                 }
             }
         }
+        let is_only_read = |user: Value<'m>| user.is(Opcode::LLVMLoad) || user.is(Opcode::LLVMGetElementPtr);
+        for variable in self.variables.iter().filter(|variable| !variable.users().all(is_only_read)) {
+            let entries = variable.initializer().into_iter().flat_map(|table| leaves(reader, table));
+            for (entry, position) in entries.filter(|(entry, _)| entry.is_function()) {
+                slots.entry(position).or_default().push(entry);
+            }
+        }
         slots
     }
 }
@@ -165,22 +175,11 @@ fn sources(value: Value<'_>, through_offsets: bool) -> Option<Vec<Value<'_>>> {
 /// The functions at these entries of a table that nothing can change.
 fn in_table<'m>(reader: &Reader<'m>, table: Value<'m>, entries: Entries, ty: Option<Type<'m>>) -> Functions {
     let is_fixed = table.is_constant_variable() && function::linkage(table) != Linkage::Replaceable;
-    let mut pending = vec![(table.initializer().filter(|_| is_fixed)?, 0_u64)];
     let mut functions = Vec::new();
-    while let Some((value, position)) = pending.pop() {
-        let value = through_aliases(value);
-        if matches!(value.ty().shape(), Shape::Array { .. } | Shape::Vector { .. } | Shape::Struct) {
-            for (part, index) in value.operands().zip(0_u32..) {
-                let field = reader.layout.field(value.ty(), index);
-                let within = field.map_or_else(
-                    || reader.layout.size_of_many(part.ty(), index.into()),
-                    |(_, offset)| offset,
-                );
-                pending.push((part, position.saturating_add(within)));
-            }
-        } else if entries.include(position as i64) && value.is_function() {
+    for (value, position) in leaves(reader, table.initializer().filter(|_| is_fixed)?) {
+        if entries.include(position) && value.is_function() {
             functions.push(value);
-        } else if entries.include(position as i64) && (value.is_alias() || value.is_constant_expression()) {
+        } else if entries.include(position) && (value.is_alias() || value.is_constant_expression()) {
             return None;
         }
     }
@@ -189,6 +188,25 @@ fn in_table<'m>(reader: &Reader<'m>, table: Value<'m>, entries: Entries, ty: Opt
         return None;
     }
     distinct(functions.iter().filter_map(|function| reader.ids.get(function).copied()))
+}
+
+/// The pointers and scalars in a constant, each with its byte offset.
+fn leaves<'m>(reader: &Reader<'m>, constant: Value<'m>) -> Vec<(Value<'m>, i64)> {
+    let (mut pending, mut leaves) = (vec![(constant, 0_u64)], Vec::new());
+    while let Some((value, position)) = pending.pop() {
+        let value = through_aliases(value);
+        if !matches!(value.ty().shape(), Shape::Array { .. } | Shape::Vector { .. } | Shape::Struct) {
+            leaves.push((value, position as i64));
+            continue;
+        }
+        for (part, index) in value.operands().zip(0_u32..) {
+            let field = reader.layout.field(value.ty(), index);
+            let within = field
+                .map_or_else(|| reader.layout.size_of_many(part.ty(), index.into()), |(_, offset)| offset);
+            pending.push((part, position.saturating_add(within)));
+        }
+    }
+    leaves
 }
 
 fn through_aliases(value: Value<'_>) -> Value<'_> {

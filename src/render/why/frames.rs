@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
+use crate::explain::words::overallocation;
 use crate::need::{DeepestPath, Stacks, Step};
 use crate::phrase::count;
 use crate::program::{FrameSize, Function, Location, Placement, StackObject};
@@ -107,6 +108,7 @@ fn write_step(
         _ => None,
     };
     let route = match call {
+        Some(call) if step.is_guess && call.direct_callee().is_some() => Some("called back, by a guess"),
         _ if step.is_guess => Some("a guessed target of a pointer"),
         Some(call) if call.direct_callee().is_none() => Some("through a pointer"),
         None if depth > 0 => Some("from inline assembly"),
@@ -180,6 +182,7 @@ fn contents(function: &Function, all: bool) -> Vec<String> {
         };
         lines.extend((total > 0).then(|| paint(FAINT, format!("{total:>columns$}  {}", words.join(", ")))));
     }
+    lines.extend(overallocation(function).map(|words| paint(FAINT, inert(&words))));
     lines
 }
 

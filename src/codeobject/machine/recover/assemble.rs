@@ -1,7 +1,6 @@
 //! Turns routines into the functions and calls of a program.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::sync::Arc;
 
 use addr2line::gimli::{EndianSlice, LittleEndian, Reader};
@@ -11,7 +10,7 @@ use super::graph::{Facts, Graph};
 use super::image::Image;
 use super::kernels::Kernel;
 use super::lines::Lines;
-use crate::codeobject::flow::{Address, CallSite, Destination, Routine, Stack};
+use crate::codeobject::flow::{Address, CallSite, Destination, Routine, Slots, Stack};
 use crate::program::{Call, Callee, FrameSize, Function, FunctionId, Linkage, Location, Program};
 
 pub fn graph<'a>(
@@ -62,7 +61,7 @@ struct Builder<'a, 'b> {
     image: &'a Image<'a>,
     lines: Option<&'a Lines<'b>>,
     ids: FxHashMap<Address, FunctionId>,
-    tables: FxHashMap<Range<Address>, Option<Arc<[FunctionId]>>>,
+    tables: FxHashMap<Slots, Option<Arc<[FunctionId]>>>,
     program: Program,
 }
 
@@ -105,14 +104,14 @@ impl Builder<'_, '_> {
         Some(self.ids[&address])
     }
 
-    fn table(&mut self, slots: &Range<Address>) -> Option<Arc<[FunctionId]>> {
+    fn table(&mut self, slots: &Slots) -> Option<Arc<[FunctionId]>> {
         if !self.tables.contains_key(slots) {
             let image = self.image;
             let mut targets: Vec<_> =
-                image.memory.pointers.range(slots.clone()).filter_map(|(_, &to)| self.callee(to)).collect();
+                image.memory.pointers_in(*slots).filter_map(|to| self.callee(to)).collect();
             targets.sort_unstable();
             targets.dedup();
-            self.tables.insert(slots.clone(), (!targets.is_empty()).then(|| targets.into()));
+            self.tables.insert(*slots, (!targets.is_empty()).then(|| targets.into()));
         }
         self.tables[slots].clone()
     }
@@ -148,6 +147,10 @@ impl Builder<'_, '_> {
             if let Some(&id) = self.ids.get(address) {
                 self.program[id].address_taken = true;
             }
+        }
+        for (function, routine) in self.program.functions.iter_mut().zip(routines.values()) {
+            function.body.callbacks =
+                routine.taken.iter().filter_map(|address| self.ids.get(address).copied()).collect();
         }
     }
 

@@ -18,6 +18,8 @@ use crate::program::Linkage;
 
 /// Stands in for undefined symbols, each at its index past here.
 const UNDEFINED: Address = 0xc000_0000;
+/// How the variable begins that clang adds to each HIP module.
+const HIP_MARK: &str = "__hip_cuid_";
 /// Everything that is defined lies below.
 pub const LIMIT: Address = 0x8000_0000;
 
@@ -87,6 +89,11 @@ impl<'a> Image<'a> {
         });
         image.variables.sort_by_key(|symbol| symbol.address);
         image.memory.variables.extend(image.variables.iter().map(|symbol| (symbol.address, symbol.size)));
+        // HIP puts `__constant__` variables with the constants, although `hipMemcpyToSymbol` sets them.
+        if image.variables.iter().any(|symbol| symbol.name.starts_with(HIP_MARK)) {
+            let exported = image.variables.iter().filter(|symbol| symbol.linkage != Linkage::Local);
+            image.memory.exposed.extend(exported.map(|symbol| symbol.address));
+        }
         image.areas.sort_by_key(|area| area.start);
         Ok(image)
     }
