@@ -19,6 +19,7 @@ mod sharing;
 mod subtarget;
 
 pub use attributes::{attribute_ruled_out_by, final_attributes};
+pub use lds::{LdsShare, LdsShares};
 pub use prediction::*;
 pub use refusals::{excesses, refusals};
 pub use saves::most_saved_bytes;

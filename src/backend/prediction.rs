@@ -2,6 +2,7 @@
 
 use std::ops::Index;
 
+use super::LdsShares;
 use crate::program::{CallId, Figures, FunctionId, LdsId};
 
 #[derive(Debug, Clone, Default)]
@@ -69,17 +70,7 @@ pub struct KernelPrediction {
     pub function: FunctionId,
     pub figures: Figures,
     /// The parts of `figures.lds_bytes`; what they leave is padding.
-    pub lds: Vec<LdsShare>,
+    pub lds: LdsShares,
     /// Variables that it can reach, through an indirect call, and that this release does not allocate.
     pub unallocated_lds: Vec<LdsId>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum LdsShare {
-    /// A variable that the kernel names or reaches.
-    Reached(LdsId),
-    /// A variable that it pays for only because it lies in the block that kernels share.
-    SharedBlock(LdsId),
-    /// The kernel's own stack object at this index, moved to LDS.
-    Promoted { object: usize, bytes: u64 },
 }

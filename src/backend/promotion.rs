@@ -68,7 +68,7 @@ fn decide(
             Some(_) if !object.usage.is_accessed => decisions.push((index, Placement::Removed)),
             Some(_) => {
                 lds.static_bytes = place(lds.static_bytes, bytes, object.align);
-                lds.shares.push(LdsShare::Promoted { object: index, bytes });
+                lds.shares.promoted.push(LdsShare::Promoted { object: index, bytes });
                 decisions.push((index, Placement::Lds { bytes }));
             }
             None => {}

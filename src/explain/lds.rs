@@ -26,7 +26,7 @@ pub fn parts<'a>(unit: &'a Unit, kernel: &Kernel) -> Vec<Part<'a>> {
     else {
         return Vec::new();
     };
-    let part = |share: &LdsShare| match *share {
+    let part = |share: LdsShare| match share {
         LdsShare::Reached(id) | LdsShare::SharedBlock(id) => {
             let variable = &program[id];
             let remark = match share {
@@ -48,7 +48,8 @@ pub fn parts<'a>(unit: &'a Unit, kernel: &Kernel) -> Vec<Part<'a>> {
             remark: Some("a stack object that the compiler moves to LDS"),
         }),
     };
-    let shares = prediction.kernel(function).into_iter().flat_map(|kernel| &kernel.lds);
+    let shares =
+        prediction.kernel(function).into_iter().flat_map(|kernel| kernel.lds.list(&program[function]));
     let mut parts: Vec<Part<'a>> = shares.filter_map(part).collect();
     parts.sort_by_key(|part| std::cmp::Reverse(part.bytes));
     parts

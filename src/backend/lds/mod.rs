@@ -2,11 +2,14 @@
 
 mod block;
 mod reach;
+mod shares;
+
+use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 use reach::Reach;
+pub use shares::{LdsShare, LdsShares};
 
-use super::LdsShare;
 use crate::program::{FunctionId, LdsId, Program};
 use crate::target::{LdsBlock, Release, Revocation};
 
@@ -17,7 +20,7 @@ pub struct KernelLds {
     /// The alignment of the dynamic LDS that follows, if the kernel has any.
     pub dynamic_align: Option<u64>,
     aligns_for_dynamic: bool,
-    pub shares: Vec<LdsShare>,
+    pub shares: LdsShares,
     pub unallocated: Vec<LdsId>,
     /// Whether its callees find a variable through a table, and lowering says that they need the kernel's ID.
     pub revokes_no_kernel_id: bool,
@@ -33,17 +36,14 @@ impl KernelLds {
 /// One entry for each kernel, in module order.
 pub fn allocate(program: &Program, release: &Release) -> Vec<KernelLds> {
     let reach = Reach::of(program, release);
-    let shared = shared_block(program, release, &reach);
+    let shared = Arc::new(shared_block(program, release, &reach));
     let shared_ids: Vec<LdsId> = shared.ones().map(LdsId).collect();
     let shared_bytes = block::packed(program, &shared_ids).bytes;
 
     let allocate_one = |(position, kernel): (usize, FunctionId)| {
         let function = &program[kernel];
         let through_calls = &reach.charged[position];
-        let mut used: Vec<LdsId> =
-            through_calls.ones().map(LdsId).chain(function.lds_uses.iter().copied()).collect();
-        used.sort_unstable();
-        used.dedup();
+        let used = shares::used(function, through_calls);
         let names_shared = || used.iter().any(|id| shared.contains(id.0));
         let pays_shared = match release.lds_block {
             LdsBlock::EveryKernel => true,
@@ -68,7 +68,7 @@ pub fn allocate(program: &Program, release: &Release) -> Vec<KernelLds> {
             _ if release.lds_block == LdsBlock::NoBlock => block::in_order(program, &own),
             _ => block::packed(program, &own).after(start),
         };
-        let passengers = shared_ids.iter().filter(|id| pays_shared && used.binary_search(id).is_err());
+
         let is_allocated =
             |id: &LdsId| used.binary_search(id).is_ok() || (pays_shared && shared.contains(id.0));
         KernelLds {
@@ -76,12 +76,11 @@ pub fn allocate(program: &Program, release: &Release) -> Vec<KernelLds> {
             static_bytes,
             dynamic_align: dynamic.iter().map(|&id| program[id].align).max(),
             aligns_for_dynamic: release.dynamic_lds_aligns,
-            shares: used
-                .iter()
-                .copied()
-                .map(LdsShare::Reached)
-                .chain(passengers.copied().map(LdsShare::SharedBlock))
-                .collect(),
+            shares: LdsShares {
+                through_calls: through_calls.clone(),
+                shared_block: pays_shared.then(|| shared.clone()),
+                promoted: Vec::new(),
+            },
             unallocated: reach.possible[position]
                 .ones()
                 .map(LdsId)

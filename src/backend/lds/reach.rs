@@ -1,6 +1,6 @@
 //! The LDS variables that each kernel reaches through calls: as a release sees it, and in truth.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 
@@ -9,7 +9,7 @@ use crate::program::{Callee, Function, FunctionId, Program};
 use crate::target::Release;
 
 /// Most functions reach the same variables as one of their callees, and share its set.
-type Variables = Rc<FixedBitSet>;
+type Variables = Arc<FixedBitSet>;
 
 pub struct Reach {
     /// By kernel, in module order: what the release finds.
@@ -113,15 +113,15 @@ fn closure(
     for members in components(nodes, edges.iter().copied()) {
         let mut variables = Variables::default();
         for theirs in members.iter().flat_map(|&member| &successors[member]).map(|&next| &reached[next]) {
-            if Rc::ptr_eq(&variables, theirs) || variables.is_subset(theirs) {
+            if Arc::ptr_eq(&variables, theirs) || variables.is_subset(theirs) {
                 variables = theirs.clone();
             } else if !theirs.is_subset(&variables) {
-                Rc::make_mut(&mut variables).union_with(theirs);
+                Arc::make_mut(&mut variables).union_with(theirs);
             }
         }
         for &variable in members.iter().flat_map(|&member| &uses[member]) {
             if !variables.contains(variable) {
-                Rc::make_mut(&mut variables).grow_and_insert(variable);
+                Arc::make_mut(&mut variables).grow_and_insert(variable);
             }
         }
         members.into_iter().for_each(|member| reached[member] = variables.clone());
