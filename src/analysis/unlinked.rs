@@ -1,8 +1,10 @@
 //! Finds IR whose figures will change when it is linked.
 
-use rustc_hash::FxHashMap;
+use std::cell::LazyCell;
 
-use super::{Report, Unit};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Origin, Report, Unit};
 use crate::problem::Problem;
 use crate::program::{Linkage, Program};
 use crate::symbol::quoted;
@@ -29,6 +31,7 @@ impl Symbols {
             .for_each(|id| is_called[id.0] = true);
         let mut symbols = Self { is_relocatable, ..Self::default() };
         for (function, is_called) in program.functions.iter().zip(is_called) {
+            symbols.exported.extend(function.body.aliases.iter().cloned());
             if !function.is_defined && is_called {
                 symbols.imported.push(function.name.clone());
             } else if function.is_defined && !function.is_kernel && function.linkage != Linkage::Local {
@@ -74,8 +77,20 @@ impl Report {
                 exporters.entry((&unit.target.processor, name)).and_modify(|exporter| *exporter = Some(unit));
             }
         }
-        let with_kernels = self.units.iter().enumerate().filter(|(_, unit)| !unit.kernels.is_empty());
-        with_kernels.filter_map(move |(position, unit)| {
+        // A kernel that the inputs also hold in compiled form is counted in full there.
+        let compiled = LazyCell::new(|| {
+            let kernels = self.kernels().filter(|(unit, _)| unit.origin == Origin::Compiled);
+            FxHashSet::from_iter(kernels.map(|(unit, kernel)| (&unit.target.processor, &kernel.name)))
+        });
+        let is_open = |unit: &Unit| {
+            !unit.symbols.imported.is_empty()
+                && unit
+                    .kernels
+                    .iter()
+                    .any(|kernel| !compiled.contains(&(&unit.target.processor, &kernel.name)))
+        };
+        let with_kernels = self.units.iter().enumerate().filter(|(_, unit)| is_open(unit));
+        with_kernels.filter_map(|(position, unit)| {
             let exporter = |name| exporters.get(&(&*unit.target.processor, name)).copied().flatten();
             let (name, other) = unit.symbols.imported.iter().find_map(|name| Some((name, exporter(name)?)))?;
             let advice = format!(

@@ -156,7 +156,8 @@ impl<'a> Pairing<'a> {
         let ordinals = |symbol| lambda(symbol).map(|(_, ordinals)| ordinals);
         let mut left = Sides::default();
         for (family, group) in grouped(sides, |record| lambda(&record.name).map(|(family, _)| family)) {
-            let places = |records| sequence(records, ordinals).len();
+            let places =
+                |records| Vec::from_iter(sequence(records, ordinals).into_iter().map(|(place, _)| place));
             left.extend(match family.is_some() && places(&group.old) != places(&group.new) {
                 true => self.pair_in_order(group, ordinals, SAME_LAMBDA),
                 false => group,

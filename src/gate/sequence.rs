@@ -2,6 +2,7 @@
 //!
 //! Adding or removing one renames those after it, but keeps their order.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use super::snapshot::Record;
@@ -25,7 +26,7 @@ pub fn sequence<'a, Place: Ord>(
 
 /// The positions of the likeliest pairs that keep the order and leave none of the shorter side over.
 ///
-/// An ordinal stays in use whatever was inserted, so only for lines is an equal place evidence.
+/// An ordinal stays in use whatever was inserted, so an equal one says less than an equal line does.
 pub fn align<Place: Eq>(
     old: &Sequence<'_, Place>,
     new: &Sequence<'_, Place>,
@@ -44,8 +45,8 @@ pub fn align<Place: Eq>(
     for pair in 0..pairs {
         let extend = |most: &mut u64, (skipped, so_far): (usize, &u64)| {
             let (before, after) = positions(pair, skipped);
-            let has_stayed = by_line && old[before].0 == new[after].0;
-            *most = (*most).max(so_far + evidence(&old[before].1, &new[after].1, has_stayed));
+            let has_stayed = old[before].0 == new[after].0;
+            *most = (*most).max(so_far + evidence(&old[before].1, &new[after].1, has_stayed, by_line));
             Some(*most)
         };
         best.push(best[pair].iter().enumerate().scan(0, extend).collect());
@@ -60,15 +61,17 @@ pub fn align<Place: Eq>(
 }
 
 /// How strongly two kernels seem to be one. Other things being equal, growth is not explained away.
-fn evidence(old: &[&Record], new: &[&Record], has_stayed: bool) -> u64 {
+fn evidence(old: &[&Record], new: &[&Record], has_stayed: bool, by_line: bool) -> u64 {
+    /// Outweighs any number of kernels without scratch, which all look alike.
+    const SAME_SCRATCH: u64 = 1 << 32;
     let worst =
         |copies: &[&Record]| copies.iter().map(|record| record.values).max_by_key(|values| values.scratch);
-    let of_figures = match worst(old).zip(worst(new)) {
-        Some((old, new)) if old.scratch == new.scratch && old.scratch > 0 => 8,
-        // Most kernels have no scratch, so that says less than a line does.
-        Some((old, new)) if old == new => 2,
-        Some((old, new)) if old.scratch < new.scratch || old.stack < new.stack => 1,
-        _ => 0,
+    let Some((old, new)) = worst(old).zip(worst(new)) else { return 0 };
+    let (of_figures, of_ordinal) = match old.scratch.cmp(&new.scratch) {
+        Ordering::Equal if old.scratch > 0 => (SAME_SCRATCH, 0),
+        Ordering::Equal if old.stack >= new.stack => (2 * u64::from(old == new), 2),
+        Ordering::Equal | Ordering::Less => (1, 2),
+        Ordering::Greater => (0, 0),
     };
-    of_figures + if has_stayed { 4 } else { 0 }
+    of_figures + u64::from(has_stayed) * if by_line { 4 } else { of_ordinal }
 }

@@ -182,24 +182,20 @@ impl Snapshot {
 
     /// The kernels that `filter` selects, and those that it hides.
     ///
-    /// A target that it asks for and that is not here is compared with one that leaves the feature open.
+    /// A target that it asks for and that is not here is replaced by one that leaves the feature open.
     pub fn split(self, filter: &Filter) -> (Self, Self) {
         if filter.is_empty() {
             return (self, Self::default());
         }
         let targets = self.targets();
-        let stands_in = |target: &Target| {
-            let is_missing = |wanted: &Target| !targets.iter().any(|held| wanted.selects(held));
-            filter.targets.iter().any(|wanted| wanted.agrees_with(target) && is_missing(wanted))
+        let is_missing = |wanted: &&Target| !targets.iter().any(|held| wanted.selects(held));
+        let missing: Vec<_> = filter.targets.iter().filter(is_missing).collect();
+        let keeps = |record: &Record| {
+            let target = &record.build.target;
+            (filter.keeps_target(target) || missing.iter().any(|wanted| wanted.agrees_with(target)))
+                && filter.keeps_kernel(&record.name)
         };
-        let (mut selected, mut hidden) = (Vec::new(), Vec::new());
-        let is_named: Vec<bool> =
-            self.records.par_iter().map(|record| filter.keeps_kernel(&record.name)).collect();
-        for (record, is_named) in self.records.iter().zip(is_named) {
-            let is_kept = is_named && filter.keeps_target(&record.build.target);
-            selected.extend((is_kept || is_named && stands_in(&record.build.target)).then(|| record.clone()));
-            hidden.extend((!is_kept).then(|| record.clone()));
-        }
+        let (selected, hidden) = self.records.into_par_iter().partition(keeps);
         let part = |records: Vec<Record>| {
             let builds: BTreeSet<&Build> = records.iter().map(|record| &*record.build).collect();
             let mut producers = self.producers.clone();

@@ -6,7 +6,9 @@ use super::cycle::{self, Cycle};
 use super::graph::{Edge, Graph, Resolution, Trust};
 use super::{Bound, Facts};
 use crate::graph::{component_numbers, components};
-use crate::program::{CallId, Callee, FrameSize, Function, FunctionId, Linkage, Placement, Program};
+use crate::program::{
+    CallId, Callee, FrameSize, Function, FunctionId, Linkage, Placement, Program, StackObject,
+};
 
 /// What is uncertain anywhere under a node.
 #[derive(Debug, Clone, Copy, Default)]
@@ -179,27 +181,24 @@ fn own(program: &Program, id: FunctionId, facts: &Facts, graph: &Graph) -> Depth
         }
     }
     let frame = stated.unwrap_or(0).max(size.bytes());
-    let own_bytes = frame.saturating_add(
-        allocated_bytes(function, facts, &mut doubts).saturating_mul(function.alloca_factor()),
-    );
+    let allocated = allocated_bytes(function, facts);
+    if function.has_dynamic_alloca() && facts.allocas(&function.name).is_none() {
+        // One of constant size outside a loop runs at most once, so it has a bound that the back end ignores.
+        let is_open = |object: &StackObject| {
+            object.bytes.is_none() || object.placement == Placement::Dynamic { in_loop: true }
+        };
+        doubts.approximate = true;
+        doubts.unbounded |= function.dynamic_allocas().any(is_open);
+    }
+    let factor = if function.body.stacks_allocas { function.alloca_factor() } else { 1 };
+    let own_bytes = frame.saturating_add(allocated.saturating_mul(factor));
     Depth { own_bytes, doubts, ..Depth::default() }
 }
 
-/// One of constant size outside a loop runs at most once, so it has a bound that the back end ignores.
-fn allocated_bytes(function: &Function, facts: &Facts, doubts: &mut Doubts) -> u64 {
-    if !function.has_dynamic_alloca() {
-        return 0;
-    }
-    if let Some(stated) = facts.allocas(&function.name) {
-        return stated;
-    }
-    doubts.approximate = true;
-    let mut total: u64 = 0;
-    for object in &function.objects {
-        if let Placement::Dynamic { in_loop } = object.placement {
-            doubts.unbounded |= in_loop || object.bytes.is_none();
-            total = total.saturating_add(object.bytes.unwrap_or(0));
-        }
-    }
-    total
+/// The sizes of its dynamic allocas, as far as they are known.
+pub(super) fn allocated_bytes(function: &Function, facts: &Facts) -> u64 {
+    let stated = function.has_dynamic_alloca().then(|| facts.allocas(&function.name)).flatten();
+    stated.unwrap_or_else(|| {
+        function.dynamic_allocas().filter_map(|object| object.bytes).fold(0, u64::saturating_add)
+    })
 }

@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::Facts;
-use crate::program::{CallId, Callee, FunctionId, Program};
+use super::depth::allocated_bytes;
+use crate::program::{CallId, Callee, Function, FunctionId, Program};
 use crate::symbol::NameGlob;
 
 /// How sure an edge is, from most to least.
@@ -51,7 +52,7 @@ pub(super) struct Edge {
     pub call: Option<CallId>,
     pub is_tail: bool,
     pub trust: Trust,
-    /// For a callback, the stated stack of the function that calls it.
+    /// What lies between the two frames: overallocation, and for a callback the code that calls it.
     pub bytes_between: u64,
 }
 
@@ -145,6 +146,7 @@ impl<'a> Builder<'a> {
         let function = &self.program[caller];
 
         let stated = if function.calls_pointer() { self.stated_targets(&function.name) } else { None };
+        let excess = self.excess(function);
         for (index, call) in function.calls.iter().enumerate() {
             let id = CallId { caller, index };
             let (to, trust) = match call.direct_callee() {
@@ -158,8 +160,17 @@ impl<'a> Builder<'a> {
                     (node, if resolution.is_guess() { Trust::Guessed } else { Trust::Listed })
                 }
             };
+            let takes_no_stack = |callee: &Function| {
+                callee.is_defined
+                    && callee.frame.size.is_zero()
+                    && callee.calls.is_empty()
+                    && !callee.has_dynamic_alloca()
+            };
+            let is_lifted = call.is_above_alloca
+                && !call.direct_callee().is_some_and(|id| takes_no_stack(&self.program[id]));
+            let bytes_between = if is_lifted { excess } else { 0 };
             let edge =
-                Edge { from: caller.0, to, call: Some(id), is_tail: call.is_tail, trust, bytes_between: 0 };
+                Edge { from: caller.0, to, call: Some(id), is_tail: call.is_tail, trust, bytes_between };
             self.graph.out[caller.0].push(edge);
         }
         let hidden = function.body.assembly_calls.iter().filter_map(|call| call.callee);
@@ -172,18 +183,25 @@ impl<'a> Builder<'a> {
             bytes_between: 0,
         };
         self.graph.out[caller.0].extend(hidden.map(edge));
-        self.add_callbacks(caller);
+        self.add_callbacks(caller, excess);
+    }
+
+    /// How far the stack pointer moves past a function's dynamic allocas, where its own size does not count that.
+    fn excess(&self, function: &Function) -> u64 {
+        let factor = if function.body.stacks_allocas { 1 } else { function.alloca_factor() };
+        allocated_bytes(function, self.facts).saturating_mul(factor.saturating_sub(1))
     }
 
     /// Code that is handed a function is taken to call it, as OpenMP's runtime does a parallel region.
-    fn add_callbacks(&mut self, caller: FunctionId) {
+    fn add_callbacks(&mut self, caller: FunctionId, excess: u64) {
         let (program, function) = (self.program, &self.program[caller]);
         if function.body.callbacks.is_empty() {
             return;
         }
         let external = function.calls.iter().enumerate().filter_map(|(index, call)| {
             let callee = Some(&program[call.direct_callee()?]).filter(|callee| !callee.is_defined)?;
-            Some((self.facts.frame(&callee.name).unwrap_or(0), index))
+            let below = if call.is_above_alloca { excess } else { 0 };
+            Some((self.facts.frame(&callee.name).unwrap_or(0).saturating_add(below), index))
         });
         let Some((bytes_between, index)) = external.max() else { return };
         let (call, trust) = (Some(CallId { caller, index }), Trust::Guessed);

@@ -64,6 +64,8 @@ pub struct Step {
     pub is_guess: bool,
     /// Its frame and known dynamic allocas; 0 if it leaves by a tail call, which frees them.
     pub bytes: u64,
+    /// The part of `bytes` that lies between its frame and the next.
+    pub bytes_between: u64,
     pub leaves_by_tail_call: bool,
     /// Further levels of the recursion that is entered here, by the user's stated depth.
     pub repeated_bytes: u64,
@@ -106,6 +108,7 @@ impl Stacks<'_> {
                     call: entered_by.and_then(|edge| edge.call),
                     is_guess: entered_by.is_some_and(|edge| edge.trust == Trust::Guessed),
                     bytes,
+                    bytes_between: next.filter(|edge| !edge.is_tail).map_or(0, |edge| edge.bytes_between),
                     leaves_by_tail_call: next.is_some_and(|edge| edge.is_tail),
                     repeated_bytes,
                 });

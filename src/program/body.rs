@@ -11,6 +11,8 @@ pub struct Body {
     pub stack_argument_bytes: u64,
     /// The factor by which the back end overallocates for its dynamic allocas, if it does.
     pub overallocation: Option<u32>,
+    /// One dynamic alloca can be made on top of another.
+    pub stacks_allocas: bool,
     pub interface: Interface,
     pub is_naked: bool,
     pub is_unoptimized: bool,
@@ -19,7 +21,7 @@ pub struct Body {
     pub forced_align: Option<u64>,
     /// Listed in `llvm.used`, or the target of an alias.
     pub is_retained: bool,
-    pub has_alias: bool,
+    pub aliases: Vec<String>,
     /// Has inline assembly, which LLVM's call graph takes for a call to unknown code.
     pub has_assembly: bool,
     /// Is a declaration, or calls an intrinsic, that lacks `nocallback`.

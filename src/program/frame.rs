@@ -40,6 +40,10 @@ impl FrameSize {
         }
     }
 
+    pub fn is_zero(self) -> bool {
+        matches!(self, Self::Exact(0) | Self::Estimate(0))
+    }
+
     pub fn is_exact(self) -> bool {
         matches!(self, Self::Exact(_))
     }

@@ -82,19 +82,16 @@ impl Function {
     }
 
     pub fn dynamic_allocas(&self) -> impl Iterator<Item = &StackObject> {
-        self.objects.iter().filter(|object| matches!(object.placement, Placement::Dynamic { .. }))
+        self.objects.iter().filter(|object| object.is_dynamic())
     }
 
     pub fn has_dynamic_alloca(&self) -> bool {
         self.dynamic_allocas().next().is_some()
     }
 
-    /// How many times their size its dynamic allocas take. Excess costs nothing until something lies above it.
+    /// How many times their size its dynamic allocas can take. Excess costs nothing until something lies above it.
     pub fn alloca_factor(&self) -> u64 {
-        let repeats = |object: &StackObject| object.placement == Placement::Dynamic { in_loop: true };
-        let is_built_upon = !self.calls.is_empty()
-            || self.dynamic_allocas().nth(1).is_some()
-            || self.dynamic_allocas().any(repeats);
+        let is_built_upon = self.body.stacks_allocas || self.calls.iter().any(|call| call.is_above_alloca);
         self.body.overallocation.filter(|_| is_built_upon).map_or(1, u64::from)
     }
 }
@@ -123,6 +120,8 @@ pub struct Call {
     pub linked_later: Option<bool>,
     /// Every path on from here ends in a trap or `unreachable`, as after a failed assertion.
     pub is_cold: bool,
+    /// A dynamic alloca of the caller can be on the stack at the time.
+    pub is_above_alloca: bool,
     /// Innermost first: the call itself, then each place where its function was inlined.
     pub locations: Vec<Location>,
 }
@@ -130,7 +129,14 @@ pub struct Call {
 impl Call {
     /// An ordinary call within one module, with no source location.
     pub fn to(callee: Callee) -> Self {
-        Self { callee, is_tail: false, linked_later: Some(false), is_cold: false, locations: Vec::new() }
+        Self {
+            callee,
+            is_tail: false,
+            linked_later: Some(false),
+            is_cold: false,
+            is_above_alloca: false,
+            locations: Vec::new(),
+        }
     }
 
     pub fn direct_callee(&self) -> Option<FunctionId> {
@@ -177,6 +183,12 @@ pub struct StackObject {
     pub address_space: u32,
     pub placement: Placement,
     pub usage: ObjectUse,
+}
+
+impl StackObject {
+    pub fn is_dynamic(&self) -> bool {
+        matches!(self.placement, Placement::Dynamic { .. })
+    }
 }
 
 /// Where a stack object ends up.

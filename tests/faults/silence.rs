@@ -187,21 +187,22 @@ fn nothing_is_exact_for_a_compiler_that_was_not_measured() {
 #[test]
 fn a_gate_does_not_pass_objects_that_still_have_to_be_linked() {
     let folder = Folder::new();
-    folder.write(
-        "a.hip",
-        "__attribute__((device)) void h(int *); __attribute__((global)) void k(int *p) { h(p); }",
-    );
+    // A constructor is called through an alias.
+    let class = "struct Table { __attribute__((device)) Table(int *); };";
+    folder.write("a.hip", format!("{class} __attribute__((global)) void k(int *p) {{ Table table(p); }}"));
     folder
-        .write("b.hip", "__attribute__((device, noinline)) void h(int *p) { volatile int a[N]; a[*p] = 1; }");
+        .write("b.hip", format!("{class} __attribute__((device, noinline)) Table::Table(int *p) {{ volatile int a[N]; a[*p] = 1; }}"));
     folder.write("launch.h", LAUNCH);
     let script = "for n in 100 1000; do
         clang-22 -x hip -nogpuinc -nogpulib -O2 --offload-arch=gfx90a -fgpu-rdc -include launch.h -DN=$n -c a.hip b.hip
         llvm-ar-22 rc $n.a a.o b.o; done";
     folder.shell(script).exits(0);
-    says(&folder.scratchlint("report 100.a").exits(0), "its figures leave out `h`");
+    says(&folder.scratchlint("report 100.a").exits(0), "its figures leave out `Table::Table`");
     says(&folder.scratchlint("baseline 100.a").exits(2), "pass --link");
     says(&folder.scratchlint("gate 1000.a --against 100.a").exits(2), "pass --link");
     says(&folder.scratchlint("gate 1000.a --against 100.a --link").exits(1), "scratch grows");
+    folder.run("clang-22 --hip-link -fgpu-rdc --offload-arch=gfx90a -nogpulib -no-hip-rt -r -nostdlib a.o b.o -o linked.o");
+    folder.scratchlint("baseline 1000.a linked.o").exits(0);
 }
 
 #[test]

@@ -154,10 +154,16 @@ fn regions_that_come_or_go_do_not_shift_the_blame() {
 
 #[test]
 fn lambdas_keep_their_order_when_one_is_inserted() {
+    const ON_HOST: u32 = 1;
     let folder = Folder::new();
     let build = |output: &str, sizes: &[u32]| {
-        let launch = |size| {
-            format!("*out++ = launch([=] __attribute__((device)) {{ volatile int a[{size}]; a[*p] = 1; }});")
+        let launch = |&size: &u32| {
+            let body =
+                if size > 0 { format!("volatile int a[{size}]; a[*p] = 1;") } else { "*p = 1;".into() };
+            match size {
+                ON_HOST => "[=] { *p = 1; }();".into(),
+                _ => format!("*out++ = launch([=] __attribute__((device)) {{ {body} }});"),
+            }
         };
         let source = format!(
             "template <class F> __attribute__((global)) void forall(F f) {{ f(); }}
@@ -177,6 +183,12 @@ fn lambdas_keep_their_order_when_one_is_inserted() {
     };
     assert_eq!(kinds("inserted.o", 0), ["added"]);
     assert_eq!(kinds("grown.o", 1), ["regression", "added"]);
+    build("shifted.o", &[ON_HOST, 400, 100]);
+    assert_eq!(kinds("shifted.o", 0), NO_CHANGES);
+    // Whether one was put in front or the first grew cannot be told.
+    build("old.o", &[0]);
+    build("tied.o", &[400, 0]);
+    assert_eq!(kinds("tied.o", 1), ["regression", "added"]);
 }
 
 #[test]
@@ -193,6 +205,9 @@ fn a_kernel_that_alone_changes_a_feature_is_still_compared() {
     ] {
         assert_eq!(changes(&gate(&folder, arguments).exits(1)), ["regression b scratch_bytes 12 84"]);
     }
+    folder.scratchlint("baseline b.o -o b.txt").exits(0);
+    gate(&folder, "off.o --against b.txt --target gfx90a:xnack- --update").exits(0);
+    gate(&folder, "off.o --against b.txt").exits(0);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! How deep ordinary HIP programs can get, in each form that they are compiled to.
 
 use regex::Regex;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{Folder, named};
 
@@ -58,6 +58,12 @@ fn a_dynamic_alloca_takes_what_the_compiler_adds_to_the_stack_pointer() {
         KERNEL void k(int *out) { *out = outer(*out); }
         KERNEL void leaf(int *out, int n) {
             if (n > 3) { volatile int *a = (int *)__builtin_alloca(256); a[n] = 1; *out = a[out[1]]; }
+        }
+        KERNEL void frameless(int *out, int n) {
+            if (n > 3) { volatile int *a = (int *)__builtin_alloca(256); a[n] = 1; *out = small(a[out[1]]); }
+        }
+        KERNEL void before(int *out, int n) {
+            if (big(n) > 3) { volatile int *a = (int *)__builtin_alloca(256); a[n] = 1; *out = a[out[1]]; }
         }"#;
     let added = Regex::new(r"s_add_i32 s32, s\d, 0x(\w+)").unwrap();
     // gfx90a's stack pointer counts the bytes of all 64 lanes.
@@ -69,7 +75,10 @@ fn a_dynamic_alloca_takes_what_the_compiler_adds_to_the_stack_pointer() {
             for input in ["k.ll", "k.s", "k.so"] {
                 let depth = program.frame("outer") + moved + program.frame("big");
                 assert_eq!(program.needed(input, "k")["bytes"], depth, "{processor} {input} {facts}");
-                assert_eq!(program.needed(input, "leaf")["bytes"], program.frame("leaf") + 256);
+                for (kernel, callee) in [("leaf", 0), ("frameless", 0), ("before", program.frame("big"))] {
+                    let depth = program.frame(kernel) + 256 + callee;
+                    assert_eq!(program.needed(input, kernel)["bytes"], depth, "{processor} {input} {kernel}");
+                }
             }
         }
     }
@@ -95,14 +104,18 @@ fn a_table_of_structs_gives_only_the_field_that_is_called() {
     let program = Program::new("gfx90a", source, "");
     for input in ["k.ll", "k.o", "k.so"] {
         assert_eq!(program.needed(input, "quick")["bytes"], program.frame("small"), "{input}");
-        assert_eq!(program.needed(input, "full")["bytes"], program.frame("big"), "{input}");
+        assert_eq!(
+            program.needed(input, "full"),
+            json!({"bytes": program.frame("big"), "bound": "exact"}),
+            "{input}"
+        );
     }
 }
 
 #[test]
 fn a_function_that_is_handed_to_external_code_counts() {
     let source = r#"extern "C" DEVICE __attribute__((visibility("default"))) int apply(Operation, int);
-        KERNEL void k(int *out) { *out = apply(big, *out); }
+        KERNEL void k(int *out) { *out = apply(out[1] ? big : 0, *out); }
         KERNEL void modest(int *out) { *out = apply(small, *out); }"#;
     let program = Program::new("gfx90a", source, "facts.frames.apply = 64");
     for input in ["k.ll", "k.s", "k.o"] {
@@ -124,4 +137,20 @@ fn a_table_of_operations_is_not_hidden_by_a_vtable() {
         KERNEL void k(const Operations **erased, int *out) { *out = (*erased)->run(erased, *out); }"#;
     let program = Program::new("gfx90a", source, "");
     assert_eq!(program.needed("k.ll", "k")["bytes"], program.frame("thunk"));
+}
+
+#[test]
+fn a_false_norecurse_shows_in_every_form() {
+    let folder = Folder::new();
+    let source = "__attribute__((noinline)) int walk(global int *p, int i) { return i ? walk(p, p[i]) * p[1] - walk(p, p[2]) : 1; }
+        kernel void k(global int *p) { *p = walk(p, *p); }";
+    folder.write("k.cl", source);
+    for (form, output) in [("-S -emit-llvm", "k.ll"), ("-S", "k.s"), ("-c", "k.o")] {
+        folder.run(&format!(
+            "clang-22 -target amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -O2 {form} k.cl -o {output}"
+        ));
+        assert!(
+            folder.scratchlint(&format!("lint {output}")).exits(1).stdout.contains("error[false-norecurse]")
+        );
+    }
 }

@@ -44,7 +44,7 @@ fn early_callees(function: &Function) -> Vec<Option<FunctionId>> {
 fn charged(program: &Program, release: &Release) -> Vec<Variables> {
     let callees: Vec<Vec<Option<FunctionId>>> = program.functions.iter().map(early_callees).collect();
     let escapes = |id: &FunctionId| {
-        !program[*id].is_kernel && (program[*id].address_taken || program[*id].body.has_alias)
+        !program[*id].is_kernel && (program[*id].address_taken || !program[*id].body.aliases.is_empty())
     };
     // One more node stands for all unknown code, and another for what escaped functions name themselves.
     let (unknown, named) = (callees.len(), callees.len() + 1);

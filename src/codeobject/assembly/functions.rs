@@ -7,6 +7,7 @@ use super::routines::{Located, Symbols};
 use super::syntax::{split_name, unescape};
 use crate::codeobject::CompiledKernel;
 use crate::codeobject::flow::{Destination, Stack};
+use crate::graph::reached;
 use crate::program::{Call, Callee, Function, FunctionId, Linkage, Location, Program};
 
 /// The functions, with no frames yet, and what each body does with the stack. Also points each kernel to its own.
@@ -18,10 +19,12 @@ pub fn program<'a>(
     let mut graph = Graph::of_bodies(listing);
     let by_name: FxHashMap<_, _> =
         listing.bodies.iter().map(|body| unescape(body.name)).zip(graph.program.ids()).collect();
+    let mut fixed = Vec::new();
     for kernel in kernels {
         kernel.function = by_name.get(kernel.name.as_str()).copied();
         if let Some(id) = kernel.function {
             graph.program[id].is_kernel = true;
+            fixed.extend((kernel.figures.dynamic_stack == Some(false)).then_some(id.0));
         }
     }
 
@@ -39,7 +42,17 @@ pub fn program<'a>(
             graph.program[id].address_taken = true;
         }
     }
+    infer_norecurse(&mut graph.program, fixed);
     (graph.program, stacks)
+}
+
+/// The compiler gives a kernel a fixed stack only if all its callees have `norecurse`.
+fn infer_norecurse(program: &mut Program, kernels_with_fixed_stack: Vec<usize>) {
+    let callees = |node: usize| program.functions[node].direct_callees().map(|callee| callee.0);
+    let reached = reached(program.functions.len(), kernels_with_fixed_stack, callees);
+    for (function, is_reached) in program.functions.iter_mut().zip(reached) {
+        function.norecurse = (is_reached && function.is_defined && !function.is_kernel).then_some(true);
+    }
 }
 
 /// The bodies come first, in order, and then what is only called.
@@ -78,6 +91,7 @@ impl<'a> Graph<'a> {
             calls.push(Call {
                 is_tail: site.is_tail,
                 is_cold: site.is_cold,
+                is_above_alloca: site.is_above_alloca,
                 locations,
                 ..Call::to(self.callee(name))
             });

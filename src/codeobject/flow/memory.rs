@@ -42,12 +42,14 @@ impl Memory {
         pointers.filter(move |&(slot, _)| (slot - slots.first) % slots.stride == 0).map(|(_, &to)| to)
     }
 
-    /// The extent of the constant table that starts at `address`.
-    pub fn table_at(&self, address: Address) -> Option<Range<Address>> {
-        let end = address.checked_add(*self.variables.get(&address)?)?;
+    /// The extent of the constant table that starts at `address`, or less than one entry before it.
+    pub fn table_at(&self, address: Address, entry_bytes: NonZeroU32) -> Option<Range<Address>> {
+        let (&start, &size) = self.variables.range(..=address).next_back()?;
+        let end =
+            start.checked_add(size).filter(|&end| address < end && address - start < entry_bytes.get())?;
         // Compilers fold a negative index into the base, which then points into the table before.
         let precedes_another =
             self.pointers.range(end..end.saturating_add(16)).any(|(slot, _)| !self.got.contains(slot));
-        (self.is_constant(address) && !precedes_another).then_some(address..end)
+        (self.is_constant(address) && !precedes_another).then_some(start..end)
     }
 }

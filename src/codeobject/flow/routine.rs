@@ -31,6 +31,7 @@ pub struct CallSite {
     pub target: Destination,
     pub is_tail: bool,
     pub is_cold: bool,
+    pub is_above_alloca: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -55,6 +56,8 @@ pub struct Stack {
     /// Returns with its frame still allocated.
     pub is_unbalanced: bool,
     pub growth: Vec<Growth>,
+    /// It can grow again before it has shrunk.
+    pub grows_on_growth: bool,
 }
 
 /// Allocation after the prologue.
@@ -106,6 +109,7 @@ impl Routine {
             placement: Placement::Dynamic { in_loop: growth.in_loop },
             ..StackObject::default()
         }));
+        function.body.stacks_allocas = self.stack.grows_on_growth;
         // The compiler gives a kernel a stack pointer if it knows of any call.
         if function.is_kernel && !self.stack.is_written {
             let hidden = |call: Call| AssemblyCall {
@@ -169,14 +173,26 @@ impl Reader<'_> {
             self.routine.taken.extend(read);
         }
 
+        let was_raised = self.is_raised(state);
         state.step(instruction, placed.next, self.setting);
 
         if matches!(instruction.kind, Kind::Add | Kind::LoadScalar) {
             self.computed.extend(address_in(state, result));
         }
         if instruction.results.iter().any(names_stack_pointer) {
-            self.note_stack_pointer(placed, state, in_loop);
+            self.note_stack_pointer(placed, state, in_loop, was_raised);
         }
+    }
+
+    /// Whether the stack pointer may be beyond the frame.
+    fn is_raised(&self, state: &State) -> bool {
+        let offset = match state.register(STACK_POINTER) {
+            Some(Value::Constant(offset)) => Some(offset),
+            Some(Value::Stack(offset)) => u32::try_from(offset).ok(),
+            _ => None,
+        };
+        let sizes = offset.zip(self.routine.stack.frame);
+        sizes.is_none_or(|(offset, frame)| u64::from(offset / self.setting.stack_scale) > frame)
     }
 
     fn note_call(&mut self, placed: &Placed, state: &State, is_cold: bool) {
@@ -212,6 +228,7 @@ impl Reader<'_> {
             target,
             is_tail,
             is_cold,
+            is_above_alloca: self.is_raised(state),
         });
     }
 
@@ -233,7 +250,7 @@ impl Reader<'_> {
     }
 
     /// `state` is that after the instruction, which writes the stack pointer.
-    fn note_stack_pointer(&mut self, placed: &Placed, state: &State, in_loop: bool) {
+    fn note_stack_pointer(&mut self, placed: &Placed, state: &State, in_loop: bool, was_raised: bool) {
         let offset = match (state.register(STACK_POINTER), self.is_kernel) {
             (Some(Value::Constant(offset)), true) => Some(offset),
             (Some(Value::Stack(offset)), false) => u32::try_from(offset).ok(),
@@ -267,6 +284,7 @@ impl Reader<'_> {
         let beyond = bytes.zip(stack.frame).map(|(bytes, frame)| bytes.saturating_sub(frame));
         if !releases && beyond != Some(0) {
             let bytes = beyond.map(|beyond| beyond.saturating_sub(self.most_allocated));
+            stack.grows_on_growth |= was_raised;
             self.most_allocated += bytes.unwrap_or(0);
             // A size that is known on every pass through a loop is released within it.
             let growth = Growth { address: placed.address, bytes, in_loop: in_loop && bytes.is_none() };

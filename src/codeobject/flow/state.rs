@@ -285,8 +285,14 @@ fn load(address: Option<Value>, memory: &Memory) -> Option<Value> {
             Some(Value::LoadedFrom(Slots { first: slot, end: slot + 1, stride: NonZeroU32::MIN }))
         }
         Value::Indexed { base, offset, stride } => {
-            let first = base.wrapping_add((offset as i32).rem_euclid(stride.get() as i32) as u32);
-            memory.table_at(base).map(|table| Value::LoadedFrom(Slots { first, end: table.end, stride }))
+            let table = memory.table_at(base, stride)?;
+            let field =
+                (i64::from(base - table.start) + i64::from(offset as i32)).rem_euclid(stride.get().into());
+            Some(Value::LoadedFrom(Slots {
+                first: table.start.wrapping_add(field as u32),
+                end: table.end,
+                stride,
+            }))
         }
         _ => None,
     }

@@ -34,8 +34,11 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                     what.split(' ').find(|word| word.starts_with('`')).unwrap_or("this")
                 ),
             )
-            .notes(overallocation(function))
             .note(context.what_is_left(subject))
+            .notes(overallocation(function).map(|cause| {
+                let spare = subject.grant.bytes.saturating_sub(subject.kernel.needed.bytes);
+                format!("{cause}, which leaves room for {} bytes more", spare / function.alloca_factor())
+            }))
             .notes(
                 (!others.is_empty())
                     .then(|| format!("there are more in {}", names(program, others, NAMES_SHOWN))),

@@ -32,7 +32,9 @@ fn explain(message: String, subject: &Subject<'_>, stacks: &Stacks<'_>, kernel: 
         let guess = path.steps.iter().find(|step| step.is_guess);
         let target = guess.map_or("this path".into(), |step| quoted(&program[step.function].name));
         Some(match guess.and_then(|step| program[step.call?].direct_callee()) {
-            Some(_) => format!("that {target} is called is a guess: it is handed to code that is not here"),
+            Some(_) => format!(
+                "that {target} is called is a guess: its address is taken beside a call to code that is not here"
+            ),
             None => format!(
                 "that the indirect call reaches {target} is a guess: its address is taken and its type fits"
             ),

@@ -3,7 +3,7 @@
 use std::iter::successors;
 
 use super::flow::Flow;
-use super::{Reader, function, registers, tail, uniformity};
+use super::{Reader, function, registers, tail, targets, uniformity};
 use crate::llvm::ir::{AttributeSlot, Value};
 use crate::program::{Argument, Call, CallSite, Callee, FunctionId, Interface, Linkage};
 
@@ -49,7 +49,9 @@ pub fn read<'m>(reader: &Reader<'m>, flow: &Flow<'m>, call: Value<'m>) -> Option
 pub fn callbacks<'m>(reader: &Reader<'m>, call: Value<'m>) -> impl Iterator<Item = FunctionId> {
     let leaves = call.callee().is_some_and(|callee| callee.is_function() && callee.is_declaration());
     let arguments = call.arguments().take_while(move |_| leaves);
-    arguments.filter_map(|argument| reader.ids.get(&argument.without_casts()).copied())
+    let pointers = arguments.filter(|argument| argument.ty().address_space().is_some());
+    let values = pointers.flat_map(|pointer| targets::sources(pointer, false).unwrap_or_default());
+    values.filter_map(|value| reader.ids.get(&value).copied())
 }
 
 /// An attribute of a function, or of a call or its callee.

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::flow::Flow;
 use super::globals::References;
-use super::{Reader, assembly, calls, globals, liveness, pressure, promotion, registers, tail, vectors};
+use super::{
+    Reader, assembly, calls, globals, liveness, pressure, promotion, registers, stacking, tail, vectors,
+};
 use crate::llvm::ir::{AttributeSlot, LLVMLinkage, Opcode, Value};
 use crate::program::{Attributes, Body, Function, Linkage, Placement, StackObject};
 use crate::target::address_space::{FLAT, LDS, PRIVATE};
@@ -39,7 +41,7 @@ pub struct Reading {
 }
 
 pub fn read<'m>(reader: &Reader<'m>, value: Value<'m>) -> Reading {
-    let References { address_taken, is_listed, has_alias } = globals::references(value);
+    let References { address_taken, is_listed, aliases } = globals::references(value);
     let attributes = attributes(reader, value);
     let realigns = attributes.contains_key("stackrealign").then_some(1);
     let body = Body {
@@ -48,8 +50,8 @@ pub fn read<'m>(reader: &Reader<'m>, value: Value<'m>) -> Reading {
         is_unoptimized: value.has("optnone"),
         is_always_inline: value.has("alwaysinline"),
         forced_align: value.attribute_number(AttributeSlot::Function, "alignstack").or(realigns),
-        is_retained: is_listed || has_alias,
-        has_alias,
+        is_retained: is_listed || !aliases.is_empty(),
+        aliases,
         may_call_back: value.is_declaration() && !value.has("nocallback"),
         has_lds_parameter: value.parameters().any(|parameter| parameter.ty().address_space() == Some(LDS)),
         ..Body::default()
@@ -146,6 +148,17 @@ fn read_body<'m>(reader: &Reader<'m>, value: Value<'m>, reading: &mut Reading) {
         }
     }
     function.objects = objects(reader, &flow, value, &allocas);
+    if function.has_dynamic_alloca() {
+        let dynamic = allocas.iter().zip(&function.objects).filter(|(_, object)| object.is_dynamic());
+        let dynamic = dynamic.map(|(&alloca, _)| alloca).collect();
+        let above = stacking::above(&flow, &dynamic);
+        function.body.stacks_allocas = !above.is_disjoint(&dynamic);
+        function
+            .calls
+            .iter_mut()
+            .zip(&sites)
+            .for_each(|(call, site)| call.is_above_alloca = above.contains(site));
+    }
     registers::count(&reader.layout, value, &mut function.body.registers);
     if function.body.registers.at_most > FEW_REGISTERS {
         pressure::count(&reader.layout, &flow, value, &mut function.body.registers);

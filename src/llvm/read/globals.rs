@@ -30,7 +30,7 @@ pub struct References {
     pub address_taken: bool,
     /// In `llvm.used`.
     pub is_listed: bool,
-    pub has_alias: bool,
+    pub aliases: Vec<String>,
 }
 
 pub fn references<'m>(function: Value<'m>) -> References {
@@ -42,7 +42,7 @@ pub fn references<'m>(function: Value<'m>) -> References {
     let mut found = References::default();
     for (user, used) in referrers(function) {
         if user.is_alias() {
-            found.has_alias = true;
+            found.aliases.push(user.name().into_owned());
             found.address_taken |= referrers(user).into_iter().any(|(user, used)| !only_calls(user, used));
         } else if user.is_variable() && matches!(user.name_bytes(), b"llvm.used" | b"llvm.compiler.used") {
             found.is_listed = true;

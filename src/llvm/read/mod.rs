@@ -12,6 +12,7 @@ mod offsets;
 mod pressure;
 mod promotion;
 mod registers;
+mod stacking;
 mod tail;
 mod targets;
 mod uniformity;

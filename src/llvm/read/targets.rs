@@ -157,7 +157,7 @@ impl<'m> Targets<'m> {
 }
 
 /// The values that merge into `value`, through casts, selects, phis and, if asked, offsets.
-fn sources(value: Value<'_>, through_offsets: bool) -> Option<Vec<Value<'_>>> {
+pub fn sources(value: Value<'_>, through_offsets: bool) -> Option<Vec<Value<'_>>> {
     let (mut pending, mut seen, mut found) = (vec![value], FxHashSet::default(), Vec::new());
     while let Some(value) = pending.pop().map(through_aliases) {
         match value.opcode() {

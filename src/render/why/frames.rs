@@ -128,6 +128,9 @@ fn write_step(
         for line in contents(function, all) {
             rows.under(&format!("{stem} {line}"))?;
         }
+        if let Some(line) = beyond_frame(function, step) {
+            rows.under(&format!("{stem} {}", paint(FAINT, inert(&line))))?;
+        }
     }
     if step.repeated_bytes > 0 {
         rows.main(
@@ -136,6 +139,15 @@ fn write_step(
         )?;
     }
     Ok(())
+}
+
+/// What a step takes besides its frame and the sizes of its allocas.
+fn beyond_frame(function: &Function, step: &Step) -> Option<String> {
+    match (step.bytes_between, overallocation(function)) {
+        (0, cause) => cause.filter(|_| function.body.stacks_allocas),
+        (bytes, Some(cause)) => Some(format!("{bytes}  more, since {cause}")),
+        (bytes, None) => Some(format!("{bytes}  in the external code that calls back, by your facts")),
+    }
 }
 
 /// What is in a frame. Its static parts add up to the frame's size.
@@ -182,7 +194,6 @@ fn contents(function: &Function, all: bool) -> Vec<String> {
         };
         lines.extend((total > 0).then(|| paint(FAINT, format!("{total:>columns$}  {}", words.join(", ")))));
     }
-    lines.extend(overallocation(function).map(|words| paint(FAINT, inert(&words))));
     lines
 }
 

@@ -128,6 +128,7 @@ impl Builder<'_, '_> {
         Call {
             is_tail: site.is_tail,
             is_cold: site.is_cold,
+            is_above_alloca: site.is_above_alloca,
             locations: self.locations(site.address),
             linked_later: (!is_doubtful).then_some(false),
             ..Call::to(callee)
