@@ -1,6 +1,6 @@
 //! `--measure`: own frames, registers and spills from the real back end, for the model to propagate.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compiler::compile;
 use crate::backend::KernelPrediction;
@@ -33,13 +33,22 @@ pub fn measure(
     take_tail_calls(program, &real);
     let real: FxHashMap<&str, &Function> =
         real.functions.iter().map(|function| (function.name.as_str(), function)).collect();
+    let spills_nothing = |kernel: &&CompiledKernel| {
+        (kernel.figures.vgpr_spills, kernel.figures.sgpr_spills) == (Some(0), Some(0))
+    };
+    let unspilled: FxHashSet<&str> =
+        listing.kernels.iter().filter(spills_nothing).map(|kernel| &*kernel.name).collect();
     for function in &mut program.functions {
         let Some(real) = real.get(function.name.as_str()) else { continue };
         function.body.registers.measured = real.body.registers.measured;
 
         if let size @ FrameSize::Exact(bytes) = real.frame.size {
-            function.frame =
-                Frame { size, parts: parts(function, bytes, slots.get(function.name.as_str()), toolchain) };
+            let name = function.name.as_str();
+            let mut parts = parts(function, bytes, slots.get(name), toolchain);
+            if unspilled.contains(name) && !slots.contains_key(name) {
+                parts = FrameParts { allocas: parts.allocas + parts.spills, spills: 0, ..parts };
+            }
+            function.frame = Frame { size, parts };
         }
     }
     Ok(Measurement(

@@ -7,7 +7,7 @@ use crate::program::{
 };
 use crate::target::{EvaluationOrder, Toolchain, WORD};
 
-const STACK_ALIGN: u64 = 16;
+pub const STACK_ALIGN: u64 = 16;
 
 /// Code is generated callees first, and a caller keeps what it can in registers that they leave alone.
 pub fn lay_out_all(program: &mut Program, toolchain: &Toolchain) {
@@ -179,6 +179,7 @@ impl<'a> Plan<'a> {
             offset = place(offset, words, WORD);
         }
         // A function that must align its frame itself reserves the room to do it.
-        self.round(offset) + if self.is_realigned() { self.align } else { 0 }
+        let align = if parts.sum() > 0 { self.align.max(WORD) } else { self.align };
+        self.round(offset) + if self.is_realigned() { align } else { 0 }
     }
 }

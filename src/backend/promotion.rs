@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::LdsShare;
 use super::lds::KernelLds;
 use super::subtarget::Subtarget;
-use crate::program::{Function, Placement, Program, StackObject, place};
+use crate::program::{Function, Placement, Program, StackObject, VectorForm, place};
 use crate::target::{Release, Skill, Toolchain, VectorBudget, WORD};
 
 /// Vectors may take one part in this many of the VGPRs.
@@ -20,7 +20,13 @@ pub fn promote(program: &mut Program, toolchain: &Toolchain, kernels: &mut [Kern
         let function = &mut program[id];
         if toolchain.optimizes() && !function.body.is_unoptimized && !function.objects.is_empty() {
             for (index, placement) in decide(function, toolchain, lds) {
-                function.objects[index].placement = placement;
+                let object = &mut function.objects[index];
+                object.placement = placement;
+                if let Some(form) =
+                    object.usage.as_vector.as_ref().filter(|_| placement == Placement::Removed)
+                {
+                    function.body.vector_temporaries.extend(&form.temporaries);
+                }
             }
         }
     }
@@ -53,7 +59,8 @@ fn decide(
     let mut decisions = Vec::new();
     for (index, object) in candidates {
         if vectors.admit(object) {
-            decisions.push((index, Placement::Removed));
+            let stays = object.usage.as_vector.as_ref().is_some_and(|form| is_overlooked(release, form));
+            decisions.extend((!stays).then_some((index, Placement::Removed)));
             continue;
         }
         let Some(lds) = lds.as_deref_mut() else { continue };
@@ -62,9 +69,11 @@ fn decide(
         if end > lds_allowance {
             continue;
         }
-        // The back end claims the space before it looks at the uses, and does not give it back.
-        lds_claimed = end;
-        match object.usage.in_lds.as_deref().filter(|needs| can(release, needs)) {
+        let needs = object.usage.in_lds.as_deref().filter(|needs| can(release, needs));
+        if needs.is_some() || release.rejected_alloca_claims_lds {
+            lds_claimed = end;
+        }
+        match needs {
             Some(_) if !object.usage.is_accessed => decisions.push((index, Placement::Removed)),
             Some(_) => {
                 lds.static_bytes = place(lds.static_bytes, bytes, object.align);
@@ -75,6 +84,12 @@ fn decide(
         }
     }
     decisions
+}
+
+fn is_overlooked(release: &Release, form: &VectorForm) -> bool {
+    release.overlooks_cast_index
+        && form.is_indexed_behind_cast
+        && form.needs.iter().all(|skill| *skill == Skill::ByteOffsets || release.skills.contains(skill))
 }
 
 fn can(release: &Release, needs: &[Skill]) -> bool {
@@ -118,7 +133,7 @@ impl<'a> Vectors<'a> {
         let (Some(form), Some(bytes)) = (&object.usage.as_vector, object.bytes) else { return false };
         let is_short = self.release.vector_elements == 0 || form.elements <= self.release.vector_elements;
         let fits = form.elements >= 2 && is_short && bytes <= self.most_bytes.min(self.budget_bytes);
-        let is_promoted = fits && can(self.release, &form.needs);
+        let is_promoted = fits && (can(self.release, &form.needs) || is_overlooked(self.release, form));
         if is_promoted && self.release.vector_budget == VectorBudget::Shared {
             self.budget_bytes -= bytes;
         }

@@ -2,7 +2,7 @@
 
 use super::convention::variadic_bytes;
 use crate::graph::components;
-use crate::program::{Figures, Function, Linkage, Program};
+use crate::program::{Figures, Function, Linkage, Placement, Program, StackObject};
 use crate::symbol::short_name;
 use crate::target::{Construct, LdsBlock, Toolchain};
 
@@ -40,9 +40,13 @@ pub fn refusals(program: &Program, toolchain: &Toolchain) -> Vec<String> {
             "most releases crash on a call to an available_externally function; `{name}` is taken as external"
         ));
     }
-    if toolchain.release().lds_block == LdsBlock::NoBlock
-        && program.functions.iter().any(|function| function.lds_uses.len() > 1)
-    {
+    let is_promoted = |object: &StackObject| matches!(object.placement, Placement::Lds { .. });
+    let is_unordered = |function: &Function| {
+        let promoted = function.objects.iter().filter(|object| is_promoted(object)).count();
+        let has_no_block = toolchain.release().lds_block == LdsBlock::NoBlock;
+        function.lds_uses.len() + promoted > 1 && (has_no_block || promoted > 0)
+    };
+    if !toolchain.release().promoted_lds_comes_last && program.functions.iter().any(is_unordered) {
         notes.push(format!(
             "LLVM {llvm} places LDS variables as it meets them, so its LDS sizes can differ by padding"
         ));

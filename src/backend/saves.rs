@@ -4,6 +4,7 @@
 //! there. Across any other call, values need callee-saved registers, which cost stack.
 
 use super::attributes;
+use super::frame::STACK_ALIGN;
 use super::subtarget::Subtarget;
 use crate::program::{Call, Callee, Function, FunctionId, Linkage, Placement, Program};
 use crate::target::{Agprs, Toolchain, WORD};
@@ -112,6 +113,14 @@ impl Clobbers {
         self.changed[id.0] = changed;
         if toolchain.optimizes() { saves } else { allocation.unoptimized(saves) }
     }
+}
+
+fn has_frame_pointer(function: &Function) -> bool {
+    function.attribute("frame-pointer") == Some("all")
+        || function.body.forced_align.is_some()
+        || function.has_dynamic_alloca()
+        || (function.frame_objects().any(|object| object.align > STACK_ALIGN)
+            && function.attribute("no-realign-stack").is_none())
 }
 
 fn promoted_registers(function: &Function) -> u32 {
@@ -238,8 +247,10 @@ impl Allocation<'_> {
         let loses_return_address = !is_leaf || self.callees.iter().any(|callee| callee.return_address);
         let keeps_return_address = loses_return_address
             && (release.always_saves_return_address || changes_all_free || !self.toolchain.optimizes());
+        // Even a tail call leaves no scalar register to park the caller's frame pointer in.
+        let parks_frame_pointer = changes_all_free && has_frame_pointer(self.function);
         let lanes = if self.saves_nothing { 0 } else { saved_sgprs }
-            + if keeps_return_address { FRAME_LANES } else { 0 };
+            + if keeps_return_address { FRAME_LANES } else { u32::from(parks_frame_pointer) };
         let holder_count = lanes.div_ceil(self.toolchain.wave_size.value)
             + u32::from(has_blind_call && release.frame_pointer_has_own_holder);
         let moves_lanes = |name: &String| {

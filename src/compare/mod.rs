@@ -58,15 +58,20 @@ pub fn pairs(sides: &Sides, tolerance: Tolerance) -> Vec<Pair<'_>> {
     };
     let mut is_paired: Vec<Vec<bool>> =
         sides.predicted.units.iter().map(|unit| vec![false; unit.kernels.len()]).collect();
-    let mut met: FxHashMap<(usize, &str), usize> = FxHashMap::default();
     let mut pairs = Vec::new();
     for (unit, &build) in sides.actual.units.iter().zip(&sides.actual_builds) {
         for kernel in &unit.kernels {
             let key = (build, kernel.name.as_str());
-            // A name that repeats pairs up in order; further copies go with the last prediction.
-            let earlier = *met.entry(key).and_modify(|count| *count += 1).or_default();
-            let place =
-                predictions.get(&key).and_then(|places| places.get(earlier).or(places.last())).copied();
+            // Nothing but their figures tells kernels of one name apart, as static ones from several files.
+            let distance = |&&(number, position): &&(usize, usize)| {
+                let (guess, real) = (&side((number, position)).1.reported, &kernel.reported);
+                let bytes = guess
+                    .scratch_bytes
+                    .abs_diff(real.scratch_bytes)
+                    .saturating_add(guess.lds_bytes.abs_diff(real.lds_bytes));
+                (is_paired[number][position], guess.dynamic_stack != real.dynamic_stack, bytes)
+            };
+            let place = predictions.get(&key).and_then(|places| places.iter().min_by_key(distance)).copied();
             if let Some((number, position)) = place {
                 is_paired[number][position] = true;
             }

@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 use super::Breakdown;
 use crate::analysis::{self, Detail, Modules, Options, Report, Unit};
 use crate::problem::Problem;
-use crate::target::{Build, IrOptions, Target};
+use crate::symbol::quoted;
+use crate::target::{BUILT_IN_RELEASE, Build, IrOptions, Target};
 use crate::worker::{Form, Llvm};
 
 #[derive(Default)]
@@ -20,13 +21,15 @@ pub struct Sides {
     pub actual_builds: Vec<usize>,
     /// By predicted unit and kernel, where the real frames were measured.
     pub breakdowns: FxHashMap<(usize, usize), Breakdown>,
+    /// Whether frames were asked of a compiler wherever a size differs.
+    pub is_measured: bool,
     /// Those of the modules, before the filter.
     targets: BTreeSet<Target>,
 }
 
 /// With no `compiled` files, the modules are compiled. `options.ir` must then follow the compiler.
 pub fn gather(ir: &Path, compiled: &[PathBuf], options: &Options, llvm: &dyn Llvm) -> Sides {
-    let mut sides = Sides::default();
+    let mut sides = Sides { is_measured: options.ir.measure || compiled.is_empty(), ..Sides::default() };
     let modules = analysis::read_modules(ir, options, llvm, &mut sides.predicted.problems);
     let mut builds: Vec<Build> = Vec::new();
     if !compiled.is_empty() {
@@ -70,6 +73,14 @@ fn build_of(unit: &Unit) -> Build {
     }
 }
 
+/// Whether `--measure` would use the built-in compiler on code that names another release.
+fn is_from_other_compiler(build: Option<&Build>, options: &Options) -> bool {
+    let named = build.and_then(|build| build.producer.as_ref()?.release);
+    options.ir.llc.is_none()
+        && options.ir.llvm.is_none()
+        && named.is_some_and(|release| release != BUILT_IN_RELEASE)
+}
+
 fn predict(
     module: &Modules,
     build: Option<&Build>,
@@ -77,7 +88,10 @@ fn predict(
     options: &Options,
     llvm: &dyn Llvm,
 ) -> Result<Unit, String> {
-    let ir = IrOptions { built_as: build.cloned(), measure, ..options.ir.clone() };
+    let mut ir = IrOptions { built_as: build.cloned(), measure, ..options.ir.clone() };
+    if is_from_other_compiler(build, options) {
+        ir.compiler = None;
+    }
     module.predict(&Options { ir, detail: Detail::Program, ..options.clone() }, llvm)
 }
 
@@ -173,13 +187,24 @@ impl Sides {
                 .filter(|&by| by != 0)
         };
         if may_measure && unit.kernels.iter().any(|kernel| missed(kernel).is_some()) {
-            match predict(module, build.1, true, options, llvm) {
+            let measured = match is_from_other_compiler(build.1, options) {
+                true => {
+                    Err("the code is from another release than the built-in one; name its llc with --llc"
+                        .into())
+                }
+                false => predict(module, build.1, true, options, llvm),
+            };
+            match measured {
                 Ok(measured) => {
                     for (position, kernel) in unit.kernels.iter().enumerate() {
                         // A breakdown of some other compilation would explain nothing.
                         let breakdown = kernel.function.and_then(|id| Breakdown::of(id, &unit, &measured));
                         let breakdown =
                             breakdown.filter(|breakdown| Some(breakdown.total()) == missed(kernel));
+                        if breakdown.is_none() && missed(kernel).is_some() {
+                            let name = quoted(&kernel.name);
+                            self.predicted.notes.push(format!("compiling the IR gives {name} another size, so the code may be from other IR or options"));
+                        }
                         self.breakdowns.extend(
                             breakdown.map(|breakdown| ((self.predicted.units.len(), position), breakdown)),
                         );

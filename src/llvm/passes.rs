@@ -63,13 +63,13 @@ impl<'a, 'c> Passes<'a, 'c> {
 
     /// Turns accesses through a flat pointer to an alloca into private ones, which can be promoted.
     pub fn infer_address_spaces(&self) -> Result<(), String> {
-        let is_cast = |value: Value<'_>| {
-            value.is(Opcode::LLVMAlloca) && value.users().any(|user| user.is(Opcode::LLVMAddrSpaceCast))
-        };
+        let is_cast =
+            |step: Value<'_>| step.is(Opcode::LLVMAddrSpaceCast) && step.operand(0).is_some_and(is_private);
         let wanted = |function: &Value<'_>| {
             self.toolchain.release().infers_address_spaces
                 && self.optimizes(*function)
-                && function.blocks().take(1).flat_map(ir::Block::instructions).any(is_cast)
+                && allocas(*function).next().is_some()
+                && function.instructions().any(is_cast)
         };
         self.run_on(ir::functions(self.module).filter(wanted), "infer-address-spaces")
     }
@@ -95,7 +95,6 @@ impl<'a, 'c> Passes<'a, 'c> {
     /// An atomic access to the stack becomes a plain one, which can be promoted. One that becomes a loop
     /// splits its block, and an alloca after it is then no longer in the entry block.
     pub fn expand_atomics(&self) -> Result<(), String> {
-        let is_private = |operand: Value<'_>| operand.ty().address_space() == Some(PRIVATE);
         let wanted = |function: &Value<'_>| {
             let entry = || function.blocks().take(1).flat_map(ir::Block::instructions);
             let is_alloca = |step: Value<'_>| step.is(Opcode::LLVMAlloca);
@@ -111,6 +110,13 @@ impl<'a, 'c> Passes<'a, 'c> {
     /// Removes dead code, and in some releases the allocas that can live in plain values.
     pub fn simplify<'m>(&self, functions: &[Value<'m>]) -> Result<(), String> {
         let optimized = functions.iter().copied().filter(|&function| self.optimizes(function));
+        if self.toolchain.release().runs_sroa && !self.toolchain.release().splits_flat_volatile {
+            optimized
+                .clone()
+                .flat_map(allocas)
+                .filter(|&alloca| has_flat_volatile_access(alloca))
+                .for_each(Value::expose);
+        }
         let pipeline =
             if self.toolchain.release().runs_sroa { "sroa<modify-cfg>,early-cse" } else { "early-cse" };
         self.run_on(optimized, &format!("{pipeline},early-cse"))?;
@@ -145,4 +151,29 @@ impl<'a, 'c> Passes<'a, 'c> {
         let outcome = self.module.run_passes(pipeline, &self.machine, PassBuilderOptions::create());
         outcome.map_err(|error| format!("LLVM's passes failed: {}", load::summary(&error)))
     }
+}
+
+fn is_private(pointer: Value<'_>) -> bool {
+    pointer.ty().address_space() == Some(PRIVATE)
+}
+
+/// Those of the entry block.
+fn allocas(function: Value<'_>) -> impl Iterator<Item = Value<'_>> {
+    function.blocks().take(1).flat_map(ir::Block::instructions).filter(|step| step.is(Opcode::LLVMAlloca))
+}
+
+fn has_flat_volatile_access(alloca: Value<'_>) -> bool {
+    let mut pending = vec![alloca];
+    while let Some(pointer) = pending.pop() {
+        if !is_private(pointer) && pointer.users().any(Value::is_volatile) {
+            return true;
+        }
+        let derives = |user: &Value<'_>| {
+            [Opcode::LLVMGetElementPtr, Opcode::LLVMBitCast, Opcode::LLVMAddrSpaceCast]
+                .into_iter()
+                .any(|opcode| user.is(opcode))
+        };
+        pending.extend(pointer.users().filter(derives));
+    }
+    false
 }

@@ -183,4 +183,7 @@ pub struct ObjectUse {
 pub struct VectorForm {
     pub elements: u64,
     pub needs: Vec<Skill>,
+    pub is_indexed_behind_cast: bool,
+    /// What its stores would then take, as insertions.
+    pub temporaries: Vec<VectorTemporary>,
 }

@@ -78,7 +78,7 @@ pub fn table(
             .iter()
             .filter(|pair| !pair.differences.is_empty())
             .try_for_each(|pair| write_details(pair, out))?;
-        write_summary(pairs, same, tolerance, out)?;
+        write_summary(sides, pairs, same, tolerance, out)?;
     }
     context::write_notes(&sides.predicted, out)?;
     context::write_notes(&sides.actual, out)
@@ -158,6 +158,7 @@ fn write_details(pair: &Pair<'_>, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn write_summary(
+    sides: &Sides,
     pairs: &[Pair<'_>],
     same: usize,
     tolerance: Tolerance,
@@ -192,7 +193,7 @@ fn write_summary(
             .any(|(_, (_, kernel))| !kernel.reported.scratch_exact)
             .then(|| format!("~ is an estimate, which may be off by {tolerance}.")),
         predictions()
-            .any(|(pair, _)| misses_size(pair) && pair.breakdown.is_none())
+            .any(|(pair, _)| misses_size(pair) && !sides.is_measured)
             .then(|| "--measure compiles the IR to show where a difference comes from.".to_owned()),
         predictions()
             .any(|(pair, side)| pair.is_two_sided() && !pair.agrees() && guesses_release(side))

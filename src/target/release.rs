@@ -48,6 +48,10 @@ pub struct Release {
 
     pub infers_address_spaces: bool,
     pub runs_sroa: bool,
+    pub overlooks_cast_index: bool,
+    pub splits_flat_volatile: bool,
+    pub rejected_alloca_claims_lds: bool,
+    pub promoted_lds_comes_last: bool,
     pub vector_elements: u64,
     pub vector_registers: u64,
     pub vector_budget: VectorBudget,

@@ -151,3 +151,41 @@ fn swapped_or_uncompilable_files_are_errors() {
     folder.copy("corpus/probes/frame_over_limit.ll");
     assert!(folder.scratchlint("compare frame_over_limit.ll").exits(2).stderr.contains("exceeds limit"));
 }
+
+fn array_kernel(folder: &Folder, file: &str, bytes: u32) {
+    let module = format!(
+        "target triple = \"amdgcn-amd-amdhsa\"
+        define amdgpu_kernel void @k() {{
+          %a = alloca [{bytes} x i8], align 4, addrspace(5)
+          call void asm sideeffect \"\", \"v\"(ptr addrspace(5) %a)
+          ret void
+        }}
+        !llvm.ident = !{{!0}}
+        !0 = !{{!\"clang version 19.1.7\"}}"
+    );
+    folder.write(file, module);
+}
+
+#[test]
+fn kernels_of_one_name_are_paired_whatever_the_order() {
+    let folder = Folder::new();
+    for (name, bytes) in [("a", 400), ("b", 4000)] {
+        array_kernel(&folder, &format!("ir/{name}.ll"), bytes);
+        folder.run(&format!("llc-19 -mcpu=gfx90a -filetype=obj ir/{name}.ll -o {name}.o"));
+    }
+    folder.scratchlint("compare ir a.o b.o").exits(0);
+    folder.scratchlint("compare ir b.o a.o").exits(0);
+}
+
+#[test]
+fn measuring_does_not_overrule_the_release_that_the_object_names() {
+    let folder = Folder::new();
+    array_kernel(&folder, "k.ll", 400);
+    array_kernel(&folder, "other.ll", 4000);
+    folder.run("llc-19 -mcpu=gfx90a -filetype=obj other.ll");
+    let comparison = folder.scratchlint("compare k.ll other.o --measure --format json").exits(1).json();
+    assert_eq!(comparison["inputs"][0]["assumed"]["llvm"], json!({"value": 19, "from": "object"}));
+    assert!(comparison["notes"].to_string().contains("name its llc with --llc"));
+    let outcome = folder.scratchlint("compare k.ll other.o --measure --llc llc-19").exits(1);
+    assert!(outcome.stdout.contains("may be from other IR"));
+}

@@ -207,3 +207,67 @@ fn a_vtable_as_older_releases_print_it_is_read() {
         &[15],
     );
 }
+
+#[test]
+fn a_frame_pointer_is_saved_around_a_tail_call_to_unknown_code() {
+    let aligned = "%a = alloca i32, align 64, addrspace(5)\n store volatile i32 0, ptr addrspace(5) %a";
+    for (attributes, body) in [("\"frame-pointer\"=\"all\"", ""), ("\"stackrealign\"", ""), ("", aligned)] {
+        let wrapper = format!(
+            "declare hidden void @external()
+            define hidden void @wrap() noinline norecurse {attributes} {{ {body}\n tail call void @external()\n ret void }}"
+        );
+        equals_llc(&(wrapper + &kernel("call void @wrap()")), ALL);
+    }
+}
+
+#[test]
+fn an_alloca_that_cannot_move_to_lds_claims_it_only_in_older_releases() {
+    let body = "%hot = alloca [6 x i32], align 16, addrspace(5)
+        %pairs = alloca [2 x {i32, i32}], align 16, addrspace(5)
+        %h = getelementptr inbounds [6 x i32], ptr addrspace(5) %hot, i32 0, i32 %i
+        store volatile i32 1, ptr addrspace(5) %h
+        store volatile i32 2, ptr addrspace(5) %h
+        store volatile i32 3, ptr addrspace(5) %h
+        %to = getelementptr inbounds [2 x {i32, i32}], ptr addrspace(5) %pairs, i32 0, i32 %i, i32 0
+        store i32 1, ptr addrspace(5) %to
+        %from = getelementptr inbounds [2 x {i32, i32}], ptr addrspace(5) %pairs, i32 0, i32 %j, i32 0
+        %value = load i32, ptr addrspace(5) %from
+        store i32 %value, ptr addrspace(1) %p";
+    equals_llc(&kernel(body), ALL);
+}
+
+#[test]
+fn flat_accesses_to_an_element_are_made_private_unless_volatile() {
+    for volatile in ["", "volatile"] {
+        for index in ["%j", "5"] {
+            let body = format!(
+                "%a = alloca [6 x i32], align 4, addrspace(5)
+                %to = getelementptr inbounds [6 x i32], ptr addrspace(5) %a, i32 0, i32 1
+                store i32 %i, ptr addrspace(5) %to
+                %from = getelementptr inbounds [6 x i32], ptr addrspace(5) %a, i32 0, i32 {index}
+                %flat = addrspacecast ptr addrspace(5) %from to ptr
+                %value = load {volatile} i32, ptr %flat
+                store i32 %value, ptr addrspace(1) %p"
+            );
+            equals_llc(&kernel(&body), &[15, 19]);
+        }
+    }
+}
+
+#[test]
+fn a_promoted_array_can_come_back_as_a_temporary() {
+    for length in [16, 24] {
+        let body = format!(
+            "%a = alloca [{length} x i32], align 4, addrspace(5)
+            %old = load <{length} x i32>, ptr addrspace(1) %p
+            store <{length} x i32> %old, ptr addrspace(5) %a
+            %one = getelementptr inbounds i32, ptr addrspace(5) %a, i32 %i
+            store i32 1, ptr addrspace(5) %one
+            %other = getelementptr inbounds i32, ptr addrspace(5) %a, i32 %j
+            store i32 2, ptr addrspace(5) %other
+            %new = load <{length} x i32>, ptr addrspace(5) %a
+            store <{length} x i32> %new, ptr addrspace(1) %p"
+        );
+        equals_llc(&kernel(&body), &[22]);
+    }
+}

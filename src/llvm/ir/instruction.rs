@@ -18,6 +18,19 @@ impl<'m> Value<'m> {
         given!(self.is_instruction(), Self::new(LLVMGetNextInstruction(self.raw())))?
     }
 
+    /// Turns this pointer into an integer that nothing uses, so that it has escaped until dead code goes.
+    pub fn expose(self) {
+        let Some(next) = self.next().filter(|_| self.ty().address_space().is_some()) else { return };
+        // SAFETY: both are instructions of one block, this one is a pointer, and the builder is not used again.
+        unsafe {
+            let context = LLVMGetValueContext(self.raw());
+            let builder = LLVMCreateBuilderInContext(context);
+            LLVMPositionBuilderBefore(builder, next.raw());
+            LLVMBuildPtrToInt(builder, self.raw(), LLVMInt32TypeInContext(context), c"".as_ptr());
+            LLVMDisposeBuilder(builder);
+        }
+    }
+
     pub fn is_call(self) -> bool {
         matches!(self.opcode(), Some(Opcode::LLVMCall | Opcode::LLVMInvoke | Opcode::LLVMCallBr))
     }

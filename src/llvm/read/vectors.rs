@@ -9,7 +9,7 @@ use crate::program::VectorTemporary;
 /// The widest register tuple.
 const WIDEST_BYTES: u64 = 128;
 /// How many insertions at constant indices are looked past.
-const LONGEST_RUN: usize = 256;
+pub const LONGEST_RUN: usize = 256;
 
 pub fn temporary<'m>(layout: &Layout<'m>, operation: Value<'m>) -> Option<VectorTemporary> {
     let vector = operation.operand(0)?;
@@ -29,6 +29,11 @@ pub fn temporary<'m>(layout: &Layout<'m>, operation: Value<'m>) -> Option<Vector
         });
     }
     let ends_chain = follows_insertion(operation) && !is_absorbed(operation, index);
+    ends_chain.then(|| for_chain(element_bytes, length, bytes))?
+}
+
+/// What a run of insertions at variable indices takes, if no tuple of registers fits the vector.
+pub fn for_chain(element_bytes: u64, length: u64, bytes: u64) -> Option<VectorTemporary> {
     let has_registers =
         matches!((element_bytes, length), (4, ..=12 | 16 | 32) | (8, ..=4 | 8 | 16) | (2, ..=4));
     let keeps_alignment = bytes <= 16
@@ -38,7 +43,7 @@ pub fn temporary<'m>(layout: &Layout<'m>, operation: Value<'m>) -> Option<Vector
     } else {
         element_bytes.max(1).next_power_of_two()
     };
-    (ends_chain && !has_registers).then_some(VectorTemporary { bytes, align, is_chain: true })
+    (!has_registers).then_some(VectorTemporary { bytes, align, is_chain: true })
 }
 
 fn variable_index(operation: Value<'_>) -> Option<Value<'_>> {

@@ -2,9 +2,12 @@
 
 use std::iter::successors;
 
+use rustc_hash::FxHashSet;
+
 use super::{Access, accessed_type, is_marker, underlying_object};
 use crate::llvm::ir::{Layout, Opcode, Shape, Type, Value};
 use crate::llvm::read::offsets::Offset;
+use crate::llvm::read::vectors;
 use crate::program::VectorForm;
 use crate::target::Skill;
 
@@ -31,7 +34,40 @@ pub(super) fn vector_form<'m>(
         _ => layout.size(ty) / layout.size(element),
     };
     accesses.iter().try_for_each(|access| vector.admit(access))?;
-    Some(VectorForm { elements, needs: vector.needs })
+    let is_indexed_behind_cast = accesses.iter().any(|access| access.is_behind_cast && is_variable(access));
+    let temporary = vectors::for_chain(layout.size(element), elements, layout.size(ty));
+    let temporaries = temporary.map(|one| vec![one; runs_of_insertions(layout, element, accesses)]);
+    Some(VectorForm {
+        elements,
+        needs: vector.needs,
+        is_indexed_behind_cast,
+        temporaries: temporaries.unwrap_or_default(),
+    })
+}
+
+fn is_variable(access: &Access<'_>) -> bool {
+    access.offset.as_ref().is_none_or(|offset| !offset.variables.is_empty())
+}
+
+/// How often two or more elements are stored at variable indices with no load between.
+fn runs_of_insertions<'m>(layout: &Layout<'m>, element: Type<'m>, accesses: &[Access<'m>]) -> usize {
+    let of_kind = |opcode| accesses.iter().filter(move |access| access.user.is(opcode));
+
+    let stores: FxHashSet<Value<'m>> =
+        of_kind(Opcode::LLVMStore).filter(|access| is_variable(access)).map(|access| access.user).collect();
+    let loads: FxHashSet<Value<'m>> = of_kind(Opcode::LLVMLoad).map(|access| access.user).collect();
+    let next_in_run = |store: Value<'m>| {
+        let later = successors(store.next(), |step| step.next()).take(vectors::LONGEST_RUN);
+        later.take_while(|step| !loads.contains(step)).find(|step| stores.contains(step))
+    };
+    let continuing: FxHashSet<Value<'m>> = stores.iter().copied().filter_map(next_in_run).collect();
+    let is_wide = |store: Value<'m>| {
+        store.operand(0).is_some_and(|value| layout.size(value.ty()) > layout.size(element))
+    };
+    let ends_run = |&&store: &&Value<'m>| {
+        next_in_run(store).is_none() && (continuing.contains(&store) || is_wide(store))
+    };
+    stores.iter().filter(ends_run).count()
 }
 
 /// An alloca seen as a vector, and the skills that its uses have called for so far.
@@ -67,7 +103,14 @@ impl<'m> Vector<'_, 'm> {
             Some(name) if name.starts_with("memset.") => {
                 let fills = argument(2) == Some(self.layout.store_size(self.ty) as i64);
                 is_fixed_copy.then_some(())?;
-                self.needs_if(true, if access.steps == 0 && fills { Skill::Memset } else { Skill::AnyCopy });
+                self.needs_if(
+                    true,
+                    if access.steps == 0 && !access.is_behind_cast && fills {
+                        Skill::Memset
+                    } else {
+                        Skill::AnyCopy
+                    },
+                );
             }
             Some(name) if name.starts_with("memcpy.") || name.starts_with("memmove.") => {
                 let within = user.operand(0).map(underlying_object) == user.operand(1).map(underlying_object);
@@ -137,6 +180,7 @@ impl<'m> Vector<'_, 'm> {
             }
             _ => return None,
         }
+
         let names_element = gep.operand_count() == 3 && gep.operand(1).and_then(Value::integer) == Some(0);
         self.needs_if(!names_element && !variables.is_empty(), Skill::ByteOffsets);
         self.needs_if(access.steps > 0, Skill::ChainedOffsets);
