@@ -43,7 +43,7 @@ pub enum Form {
     /// A tar file, or the output of a general compressor.
     Tarball,
     Utf16,
-    /// The start of a form that can hold device code, and too little to tell more.
+    /// The start of a form that can hold device code, without the rest.
     Stub,
     Empty,
     Unknown,
@@ -106,6 +106,7 @@ fn by_magic(bytes: &[u8]) -> Option<Form> {
 
 fn of_bitcode(bytes: &[u8]) -> Form {
     match bitcode::triple(bytes).map_or(Form::Stub, |triple| Form::of_triple(&triple)) {
+        Form::OtherIr if !bitcode::is_whole(bytes) && embedded::is_in(bytes) => Form::Stub,
         Form::OtherIr if embedded::is_in(bytes) => Form::EmbeddingIr,
         form => form,
     }

@@ -15,6 +15,7 @@ const DEFINE_ABBREVIATION: u64 = 2;
 const PLAIN_RECORD: u64 = 3;
 const MODULE_BLOCK: u64 = 8;
 const IDENTIFICATION_BLOCK: u64 = 13;
+const STRINGS_BLOCK: u64 = 23;
 const TRIPLE_RECORD: u64 = 2;
 const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 
@@ -25,7 +26,7 @@ pub fn starts(bytes: &[u8]) -> bool {
 /// The writer's name, such as `LLVM14.0.6`.
 pub fn writer(bitcode: &[u8]) -> Option<String> {
     let mut bits = Bits::of(bitcode)?;
-    let id_width = bits.enter(IDENTIFICATION_BLOCK)?;
+    let id_width = bits.enter(IDENTIFICATION_BLOCK)?.id_width;
     // Writers define the abbreviation [code, array of char6] first, and use it if the name allows.
     (bits.fixed(id_width)? == DEFINE_ABBREVIATION && bits.variable(5)? == 3).then_some(())?;
     bits.at += 1 + 8 + (1 + 3) * 2;
@@ -40,7 +41,7 @@ pub fn writer(bitcode: &[u8]) -> Option<String> {
 /// Searching for `amdgcn` would not do: the host's bitcode of a HIP program embeds that word.
 pub fn triple(bitcode: &[u8]) -> Option<String> {
     let mut bits = Bits::of(bitcode)?;
-    let id_width = bits.enter(MODULE_BLOCK)?;
+    let id_width = bits.enter(MODULE_BLOCK)?.id_width;
     loop {
         match bits.fixed(id_width)? {
             ENTER_BLOCK => bits.block_header().map(|block| bits.at += block.bits)?,
@@ -54,9 +55,16 @@ pub fn triple(bitcode: &[u8]) -> Option<String> {
     }
 }
 
+/// Whether the file reaches the end of its string table, which comes last.
+pub fn is_whole(bitcode: &[u8]) -> bool {
+    let ends_within =
+        |mut bits: Bits<'_>| Some(bits.enter(STRINGS_BLOCK)?.bits + bits.at <= 8 * bits.bytes.len() as u64);
+    Bits::of(bitcode).and_then(ends_within).unwrap_or(false)
+}
+
 struct Block {
     kind: u64,
-    id_width: u64,
+    id_width: u32,
     bits: u64,
 }
 
@@ -72,12 +80,12 @@ impl<'a> Bits<'a> {
         Some(Self { bytes: Fields::at(file, start.into()).rest().strip_prefix(MAGIC)?, at: 0 })
     }
 
-    /// Moves into the first outer block of this kind, and gives the width of its ids.
-    fn enter(&mut self, kind: u64) -> Option<u32> {
+    /// Moves into the first outer block of this kind.
+    fn enter(&mut self, kind: u64) -> Option<Block> {
         while self.fixed(OUTER_ID_WIDTH)? == ENTER_BLOCK {
             let block = self.block_header()?;
             if block.kind == kind {
-                return u32::try_from(block.id_width).ok().filter(|width| (2..=32).contains(width));
+                return Some(block).filter(|block| (2..=32).contains(&block.id_width));
             }
             self.at += block.bits;
         }
@@ -85,7 +93,7 @@ impl<'a> Bits<'a> {
     }
 
     fn block_header(&mut self) -> Option<Block> {
-        let (kind, id_width) = (self.variable(8)?, self.variable(4)?);
+        let (kind, id_width) = (self.variable(8)?, self.variable(4)?.try_into().ok()?);
         self.at = self.at.next_multiple_of(32);
         Some(Block { kind, id_width, bits: self.fixed(32)? * 32 })
     }

@@ -79,6 +79,11 @@ fn host_bitcode_gives_the_device_code_that_it_embeds() {
     hip(&folder, "-c -flto=thin --offload-compress -o thin.o");
     holds(&folder, "k.o thin.o", &["k.o(gfx90a)", "thin.o(gfx90a)"]);
 
+    let whole = folder.read("k.o");
+    folder.write("cut.o", &whole[..whole.len() - 8]);
+    refuses(&folder, "cut.o", "cut.o", "cut short");
+    std::fs::remove_file(folder.path("cut.o")).unwrap();
+
     hip(&folder, "-c -flto -fgpu-rdc --offload-new-driver -o rdc.o");
     let document = folder.scratchlint("report rdc.o --format json").exits(0).json();
     assert_eq!(document["kernels"].as_array().unwrap().len(), readelf(&folder, "k.co").len());
