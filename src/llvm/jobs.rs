@@ -16,7 +16,7 @@ impl Llvm for InProcess {
         let instance = Instance::new()?;
         match job {
             Job::Read { modules, options, with_source } => {
-                encode(read_module(&instance, modules, options, *with_source)?)
+                read_module(&instance, modules, options, *with_source)
             }
             Job::Compile { modules, toolchain, form } => {
                 encode(compile::compile(&instance, modules, toolchain, *form)?)
@@ -42,14 +42,15 @@ fn read_module(
     modules: &[Ir<'_>],
     options: &IrOptions,
     with_source: bool,
-) -> Result<Module, String> {
+) -> Result<Vec<u8>, String> {
     let mut loaded = load::load(instance, modules)?;
     let mut notes = std::mem::take(&mut loaded.notes);
     let facts = facts::of(&loaded, &mut notes);
     let toolchain = Toolchain::choose(options, &facts, &mut notes)?;
-    let source = with_source.then(|| read::as_written(&loaded.module, &toolchain)).transpose()?;
+    // Encoded, a program takes far less memory, so the first goes before the second is read.
+    let source = encode(with_source.then(|| read::as_written(&loaded.module, &toolchain)).transpose()?)?;
     let program = read::as_lowered(&loaded.module, &toolchain)?;
-    Ok(Module { facts, toolchain, program, source, notes })
+    Ok([source, encode(Module { facts, toolchain, program, source: None, notes })?].concat())
 }
 
 fn mark_norecurse(

@@ -19,7 +19,7 @@ pub struct Ir<'a>(#[serde(with = "serde_bytes", borrow)] pub &'a [u8]);
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Job<'a> {
-    /// Links the modules and reads the result. Answers with a [`Module`].
+    /// Links the modules and reads the result. Answers with [`Module::source`], then the rest of the [`Module`].
     Read {
         #[serde(borrow)]
         modules: Vec<Ir<'a>>,
@@ -68,6 +68,7 @@ pub struct Module {
     /// As instruction selection meets it: after forced inlining and dead-code removal.
     pub program: Program,
     /// As written. Its function ids differ from those of `program`; names are the same.
+    #[serde(skip)]
     pub source: Option<Program>,
     pub notes: Vec<String>,
 }
@@ -98,7 +99,8 @@ pub trait Llvm: Sync {
 
 impl dyn Llvm + '_ {
     pub fn read(&self, modules: &[Ir<'_>], options: &IrOptions, with_source: bool) -> Result<Module, String> {
-        self.ask(&Job::Read { modules: modules.to_vec(), options: options.clone(), with_source })
+        let job = Job::Read { modules: modules.to_vec(), options: options.clone(), with_source };
+        self.ask(&job).map(|(source, module)| Module { source, ..module })
     }
 
     pub fn compile(&self, modules: &[Ir<'_>], toolchain: &Toolchain, form: Form) -> Result<Compiled, String> {
