@@ -43,6 +43,11 @@ pub fn list(items: impl Iterator<Item = String>, total: usize, most: usize) -> S
     }
 }
 
+/// What follows the one thing that is named, if there are others.
+pub fn and_more(others: usize) -> String {
+    if others == 0 { String::new() } else { format!(" and {others} more") }
+}
+
 /// The first three names, and how many more there are.
 pub fn first_few(names: impl ExactSizeIterator<Item = impl ToString>, separator: &str) -> String {
     const SHOWN: usize = 3;

@@ -64,6 +64,10 @@ pub fn without_template_arguments(name: &str) -> String {
 
 /// The symbol without what a compiler appended to make it unique.
 pub fn without_suffix(symbol: &str) -> &str {
+    // Most symbols have none, and need not wait for the pattern to be compiled.
+    if !symbol.contains('.') && !symbol.contains("__") {
+        return symbol;
+    }
     UNIQUE_SUFFIX.find(symbol).map_or(symbol, |suffix| &symbol[..suffix.start()])
 }
 

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Detail, Kernel, Options, Unit};
 use crate::codeobject::machine::{Calls, Recovered, holds_only_kernels, may_grow_stack, why_unreadable};
+use crate::phrase::and_more;
 use crate::program::{Frame, FrameSize, Function, FunctionId, Program};
 use crate::symbol::short_name;
 use crate::worker::Llvm;
@@ -90,7 +91,7 @@ fn attach(unit: &mut Unit, recovered: Recovered, options: &Options) {
     let names = recovered.unbounded.iter().map(|&id| recovered.program[id].name.as_str());
     let unstated: Vec<&str> = names.filter(|name| options.facts.frame(name).is_none()).collect();
     if let Some((first, others)) = unstated.split_first() {
-        let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+        let others = and_more(others.len());
         unit.notes.push(format!(
             "the machine code does not show how large the frame of `{}`{others} is: compile with \
              -fstack-size-section, and do not strip the result",

@@ -9,6 +9,7 @@ use super::unlinked::Symbols;
 use crate::backend::Prediction;
 use crate::group::grouped;
 use crate::need::{Needed, Stacks};
+use crate::phrase::and_more;
 use crate::problem::Problem;
 use crate::program::{Figures, FunctionId, Program};
 use crate::symbol::short_name;
@@ -53,7 +54,7 @@ impl Report {
 fn folded<'a>(subjects: impl Iterator<Item = (&'a String, &'a Vec<String>)>) -> impl Iterator<Item = String> {
     let notes = subjects.flat_map(|(subject, notes)| notes.iter().map(move |note| (subject, note)));
     grouped(notes, |&(_, note)| note).into_iter().map(|same| {
-        let others = if same.len() > 1 { format!(" and {} more", same.len() - 1) } else { String::new() };
+        let others = and_more(same.len() - 1);
         format!("{}{others}: {}", short_name(same[0].0), same[0].1)
     })
 }

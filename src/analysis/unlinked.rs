@@ -24,11 +24,7 @@ pub struct Symbols {
 impl Symbols {
     pub fn of(program: &Program, is_relocatable: bool) -> Self {
         let mut is_called = vec![false; program.functions.len()];
-        program
-            .functions
-            .iter()
-            .flat_map(|function| function.direct_callees())
-            .for_each(|id| is_called[id.0] = true);
+        program.direct_calls().for_each(|(_, callee)| is_called[callee] = true);
         let mut symbols = Self { is_relocatable, ..Self::default() };
         for (function, is_called) in program.functions.iter().zip(is_called) {
             symbols.exported.extend(function.body.aliases.iter().cloned());
@@ -72,6 +68,9 @@ impl Report {
             || self.units.iter().flat_map(|unit| unit.symbols.imported.iter().map(move |name| (unit, name)));
         let mut exporters: FxHashMap<(&str, &str), Option<&Unit>> =
             imports().map(|(unit, name)| ((&*unit.target.processor, &**name), None)).collect();
+        if exporters.is_empty() {
+            return Vec::new();
+        }
         for unit in &self.units {
             for name in &unit.symbols.exported {
                 exporters.entry((&unit.target.processor, name)).and_modify(|exporter| *exporter = Some(unit));

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::identity::{Region, bare_name, lambda, may_name_lambda, stable_name};
 use super::judge::severity;
 use super::sequence::{align, sequence};
-use super::snapshot::Record;
+use super::snapshot::{Record, worst_of};
 use crate::analysis::Origin;
 
 const NEW_SUFFIX: &str = "only its compiler-made id differs";
@@ -244,9 +244,4 @@ fn grouped<'a, K: Hash + Eq>(sides: Sides<'a>, key: impl Fn(&'a Record) -> K) ->
         groups.entry(key(record)).or_default().new.push(record);
     }
     groups
-}
-
-/// The one with most scratch.
-fn worst_of<'a>(records: &[&'a Record]) -> Option<&'a Record> {
-    records.iter().copied().max_by_key(|record| record.values.scratch)
 }

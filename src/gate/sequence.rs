@@ -5,7 +5,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use super::snapshot::Record;
+use super::snapshot::{Record, worst_of};
 
 /// Past this many candidate pairs, names decide.
 const MOST_CANDIDATES: usize = 1 << 20;
@@ -64,9 +64,8 @@ pub fn align<Place: Eq>(
 fn evidence(old: &[&Record], new: &[&Record], has_stayed: bool, by_line: bool) -> u64 {
     /// Outweighs any number of kernels without scratch, which all look alike.
     const SAME_SCRATCH: u64 = 1 << 32;
-    let worst =
-        |copies: &[&Record]| copies.iter().map(|record| record.values).max_by_key(|values| values.scratch);
-    let Some((old, new)) = worst(old).zip(worst(new)) else { return 0 };
+    let (Some(old), Some(new)) = (worst_of(old), worst_of(new)) else { return 0 };
+    let (old, new) = (old.values, new.values);
     let (of_figures, of_ordinal) = match old.scratch.cmp(&new.scratch) {
         Ordering::Equal if old.scratch > 0 => (SAME_SCRATCH, 0),
         Ordering::Equal if old.stack >= new.stack => (2 * u64::from(old == new), 2),

@@ -125,6 +125,11 @@ impl Record {
     }
 }
 
+/// The one with most scratch.
+pub(super) fn worst_of<'a>(records: &[&'a Record]) -> Option<&'a Record> {
+    records.iter().copied().max_by_key(|record| record.values.scratch)
+}
+
 impl Snapshot {
     /// The kernels of `report`, with scratch, the dynamic stack and the other `metrics`.
     pub fn of(report: &Report, metrics: &BTreeSet<Metric>) -> Self {

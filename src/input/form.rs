@@ -106,8 +106,13 @@ fn by_magic(bytes: &[u8]) -> Option<Form> {
 
 fn of_bitcode(bytes: &[u8]) -> Form {
     match bitcode::triple(bytes).map_or(Form::Stub, |triple| Form::of_triple(&triple)) {
-        Form::OtherIr if !bitcode::is_whole(bytes) && embedded::is_in(bytes) => Form::Stub,
-        Form::OtherIr if embedded::is_in(bytes) => Form::EmbeddingIr,
+        Form::OtherIr if embedded::is_in(bytes) => {
+            if bitcode::is_whole(bytes) {
+                Form::EmbeddingIr
+            } else {
+                Form::Stub
+            }
+        }
         form => form,
     }
 }

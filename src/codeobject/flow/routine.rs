@@ -173,13 +173,14 @@ impl Reader<'_> {
             self.routine.taken.extend(read);
         }
 
-        let was_raised = self.is_raised(state);
+        let moves_stack_pointer = instruction.results.iter().any(names_stack_pointer);
+        let was_raised = moves_stack_pointer && self.is_raised(state);
         state.step(instruction, placed.next, self.setting);
 
         if matches!(instruction.kind, Kind::Add | Kind::LoadScalar) {
             self.computed.extend(address_in(state, result));
         }
-        if instruction.results.iter().any(names_stack_pointer) {
+        if moves_stack_pointer {
             self.note_stack_pointer(placed, state, in_loop, was_raised);
         }
     }
