@@ -55,9 +55,11 @@ mod worker;
 mod llvm;
 
 mod backend;
+mod toolchain;
 
 mod launch;
 mod need;
+mod sources;
 
 mod analysis;
 

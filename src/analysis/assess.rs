@@ -3,7 +3,7 @@
 use super::{Options, Origin, Unit};
 use crate::need::{Bound, Needed, Stacks};
 use crate::program::{Figures, FunctionId};
-use crate::target::alloca_guess;
+use crate::target::ASSUMED_ALLOCA_BYTES;
 
 pub fn assess(unit: &mut Unit, options: &Options) {
     let (hardware, guesses) = (unit.target.hardware(), unit.compiler_guesses());
@@ -58,7 +58,7 @@ fn recovered(stacks: &Stacks<'_>, function: FunctionId, reported: &Figures, gues
 
 /// All that is known without a call graph.
 fn from_descriptor(reported: &Figures, guesses: bool) -> Needed {
-    let (bytes, smallest_guess) = (reported.scratch_bytes, alloca_guess());
+    let (bytes, smallest_guess) = (reported.scratch_bytes, ASSUMED_ALLOCA_BYTES);
     match reported.dynamic_stack {
         // Each guess is a multiple of the smallest.
         Some(true) if guesses => Needed { bytes: bytes % smallest_guess, bound: Bound::AtLeast },

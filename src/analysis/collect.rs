@@ -2,42 +2,48 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
-use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::{Filter, Modules, Options, Report, Unit, compiled, modules, predicted_unit};
+use super::inputs::{Code, Visitor};
+use super::{Filter, Inputs, Modules, Options, Report, Unit, compiled, linking};
 use crate::codeobject;
-use crate::input::{self, Content, Item, PassedOver, Scan};
+use crate::input::{self, PassedOver, Scan};
 use crate::phrase::first_few;
 use crate::problem::Problem;
 use crate::symbol::quoted;
 use crate::target::Target;
-use crate::worker::{Ir, Llvm};
+use crate::toolchain::Tools;
 
 /// What became of one piece of device code.
 enum Outcome {
     Analysed(Box<Unit>),
     /// Not for a target that was asked for.
     LeftOut(Target),
-    ToLink(Modules),
+    ToLink(Modules<'static>),
 }
 
-/// Analyses all device code under `paths`. One unreadable input does not stop the others.
+/// Analyses all device code among the inputs. One unreadable input does not stop the others.
 ///
 /// A path with no kernel is a problem even if others have some: it is seldom the file that was meant.
-pub fn analyze(paths: &[PathBuf], options: &Options, llvm: &dyn Llvm) -> Report {
-    let scans = input::scan_each(paths, |item| examine(item, options, llvm));
-    gather(&Vec::from_iter(paths.iter().map(|path| path.display())), scans, options, llvm)
+pub fn analyze(inputs: &Inputs, options: &Options, tools: &Tools) -> Report {
+    let visitor = Visitor {
+        skip: |target: &Target, is_ir| rule_out(target, is_ir, options),
+        visit: |code: Code<'_>| examine(code, options, tools),
+    };
+    gather(&inputs.names(), inputs.scan(tools, &visitor), options, tools)
 }
 
 /// The same for the contents of one file.
-pub fn analyze_bytes(name: &str, bytes: &[u8], options: &Options, llvm: &dyn Llvm) -> Report {
-    let scan = input::scan_bytes(name, bytes, |item| examine(item, options, llvm));
-    gather(&[name], vec![scan], options, llvm)
+pub fn analyze_bytes(name: &str, bytes: &[u8], options: &Options, tools: &Tools) -> Report {
+    let visitor = Visitor {
+        skip: |target: &Target, is_ir| rule_out(target, is_ir, options),
+        visit: |code: Code<'_>| examine(code, options, tools),
+    };
+    gather(&[name], vec![input::scan_bytes(name, bytes, |item| visitor.item(item))], options, tools)
 }
 
-fn gather(names: &[impl Display], scans: Vec<Scan<Outcome>>, options: &Options, llvm: &dyn Llvm) -> Report {
+fn gather(names: &[impl Display], scans: Vec<Scan<Outcome>>, options: &Options, tools: &Tools) -> Report {
     let mut report = Report::default();
     let (mut passed_over, mut targets, mut to_link) = (PassedOver::default(), BTreeSet::new(), Vec::new());
     for (name, scan) in names.iter().zip(scans) {
@@ -57,7 +63,7 @@ fn gather(names: &[impl Display], scans: Vec<Scan<Outcome>>, options: &Options, 
     }
     // Starting the threads would take longer than reading one small file.
     if !to_link.is_empty() {
-        add_linked(&mut report, to_link, options, llvm);
+        add_linked(&mut report, to_link, options, tools);
     }
     targets.extend(report.units.iter().map(|unit| unit.target.clone()));
     report.units.retain(|unit| options.filter.keeps_target(&unit.target));
@@ -67,40 +73,38 @@ fn gather(names: &[impl Display], scans: Vec<Scan<Outcome>>, options: &Options, 
         report.problems.push(Problem::new(first_few(names.iter(), ", "), message));
     }
     report.notes = passed_over.remarks();
-    report.note_idle_options(options);
+    report.note_idle_options(options, tools);
     report.note_unlinked();
     report
 }
 
-fn examine(item: &Item<'_>, options: &Options, llvm: &dyn Llvm) -> Result<Outcome, String> {
-    let filter = &options.filter;
-    let is_retargeted = item.content == Content::Ir && options.ir.cpu.is_some();
-    // A wrapper can leave features out, so only its processor can rule the code out unread.
-    let is_wanted =
-        |target: &Target| filter.targets.iter().any(|wanted| wanted.processor == target.processor);
-    if let Some(target) = &item.target
-        && !(filter.targets.is_empty() || is_retargeted || is_wanted(target))
-    {
-        return Ok(Outcome::LeftOut(target.clone()));
-    }
-    let unit = match item.content {
-        Content::Ir if options.ir.link => return Ok(Outcome::ToLink(Modules::of(item))),
-        Content::Ir => predicted_unit(&item.source, &[Ir(item.bytes)], item.target.as_ref(), options, llvm)?,
-        Content::CodeObject | Content::Assembly => {
+/// A wrapper can leave features out, so only its processor can rule the code out unread.
+fn rule_out(target: &Target, is_ir: bool, options: &Options) -> Option<Outcome> {
+    let wanted = &options.filter.targets;
+    let is_retargeted = is_ir && options.ir.cpu.is_some();
+    let is_wanted = wanted.is_empty() || wanted.iter().any(|wanted| wanted.processor == target.processor);
+    (!is_wanted && !is_retargeted).then(|| Outcome::LeftOut(target.clone()))
+}
+
+fn examine(code: Code<'_>, options: &Options, tools: &Tools) -> Result<Outcome, String> {
+    let unit = match code {
+        Code::Ir(module) if options.ir.link => return Ok(Outcome::ToLink(module.into_owned())),
+        Code::Ir(module) => module.analyze(options, tools)?,
+        Code::Compiled(item) => {
             let mut object = codeobject::read(item.bytes)?;
             compiled::take_features(&mut object, item.target.as_ref());
-            if !filter.keeps_target(&object.target) {
+            if !options.filter.keeps_target(&object.target) {
                 return Ok(Outcome::LeftOut(object.target));
             }
-            compiled::unit_of(object, &item.source, item.bytes, options, llvm)
+            compiled::unit_of(object, &item.source, item.bytes, options, tools.llvm())
         }
     };
     Ok(Outcome::Analysed(Box::new(unit)))
 }
 
-fn add_linked(report: &mut Report, to_link: Vec<Modules>, options: &Options, llvm: &dyn Llvm) {
-    let groups = modules::link(to_link, options, llvm, &mut report.problems);
-    let units: Vec<_> = groups.par_iter().map(|group| group.predict(options, llvm)).collect();
+fn add_linked(report: &mut Report, to_link: Vec<Modules<'_>>, options: &Options, tools: &Tools) {
+    let groups = linking::link(to_link, options, tools, &mut report.problems);
+    let units: Vec<_> = groups.par_iter().map(|group| group.analyze(options, tools)).collect();
     for (group, unit) in groups.iter().zip(units) {
         match unit {
             Ok(mut unit) => {

@@ -3,7 +3,7 @@
 use super::{Detail, Kernel, Options, Origin, Unit, assess, recovered};
 use crate::codeobject::{self, CodeObject};
 use crate::need::Bound;
-use crate::target::{Release, Target, alloca_guess, call_guess};
+use crate::target::{ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, Target};
 use crate::worker::Llvm;
 
 /// Reads a code object or assembly. The kernels are filtered and assessed.
@@ -48,7 +48,7 @@ pub(super) fn unit_of(
         failure: None,
         notes: object.notes,
         program: object.program,
-        toolchain: None,
+        codegen: None,
         facts: None,
         prediction: None,
         source_program: None,
@@ -78,7 +78,7 @@ pub(super) fn unit_of(
 
 /// Code shows how far a dynamic alloca moves the stack pointer, which in some releases is more than its size.
 fn mark_overallocation(unit: &mut Unit) {
-    let overallocates = unit.release().map(|number| Release::nearest(number).overallocates_flat_stack);
+    let overallocates = unit.compiler().map(|compiler| compiler.release().overallocates_flat_stack);
     let (Some(program), Some(kernel)) = (&mut unit.program, unit.kernels.first()) else { return };
     if !unit.target.hardware().architected_flat_scratch || overallocates == Some(false) {
         return;
@@ -97,7 +97,7 @@ fn mark_overallocation(unit: &mut Unit) {
 
 /// Notes each size that may hold what the compiler assumes for a stack it cannot see.
 fn point_out_guesses(unit: &mut Unit) {
-    let (for_calls, for_allocas) = (call_guess(), alloca_guess());
+    let (for_calls, for_allocas) = (ASSUMED_CALL_BYTES, ASSUMED_ALLOCA_BYTES);
     let version = unit.code_object_version;
     let guesses = unit.compiler_guesses();
     for kernel in &mut unit.kernels {

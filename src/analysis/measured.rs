@@ -2,30 +2,27 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::compiler::compile;
 use crate::backend::KernelPrediction;
 use crate::codeobject::{self, CompiledKernel};
 use crate::program::{Call, Figures, Frame, FrameParts, FrameSize, Function, Program};
-use crate::target::{IrOptions, Toolchain, WORD};
-use crate::worker::{Form, Ir, Llvm};
+use crate::target::{Codegen, WORD};
+use crate::worker::Compiled;
 
 /// What the compiler itself says of each kernel.
 pub struct Measurement(FxHashMap<String, Figures>);
 
-/// Compiles the modules, and replaces the frames in `program` with the real ones.
+/// Replaces the frames in `program` with those of its assembly. They are exact if that is the real build's.
 pub fn measure(
     program: &mut Program,
-    modules: &[Ir<'_>],
-    toolchain: &Toolchain,
-    options: &IrOptions,
-    llvm: &dyn Llvm,
+    compiled: &Compiled,
+    codegen: &Codegen,
+    is_real_build: bool,
 ) -> Result<Measurement, String> {
-    let compiled = compile(Form::Assembly, modules, toolchain, options, llvm)?;
     let listing = codeobject::read(&compiled.object)?;
-    if listing.version != toolchain.cov.value {
+    if listing.version != codegen.cov.value {
         return Err(format!(
             "the module's flag makes llc write code object version {}, not {}",
-            listing.version, toolchain.cov.value
+            listing.version, codegen.cov.value
         ));
     }
     let slots = slots(&compiled.remarks);
@@ -44,16 +41,18 @@ pub fn measure(
 
         if let size @ FrameSize::Exact(bytes) = real.frame.size {
             let name = function.name.as_str();
-            let mut parts = parts(function, bytes, slots.get(name), toolchain);
+            let mut parts = parts(function, bytes, slots.get(name), codegen);
             if unspilled.contains(name) && !slots.contains_key(name) {
                 parts = FrameParts { allocas: parts.allocas + parts.spills, spills: 0, ..parts };
             }
-            function.frame = Frame { size, parts };
+            function.frame =
+                Frame { size: if is_real_build { size } else { FrameSize::Estimate(bytes) }, parts };
         }
     }
-    Ok(Measurement(
-        listing.kernels.into_iter().map(|CompiledKernel { name, figures, .. }| (name, figures)).collect(),
-    ))
+    let kernels = listing.kernels.into_iter().map(|CompiledKernel { name, figures, .. }| {
+        (name, Figures { scratch_exact: figures.scratch_exact && is_real_build, ..figures })
+    });
+    Ok(Measurement(kernels.collect()))
 }
 
 impl Measurement {
@@ -101,10 +100,11 @@ fn slots(remarks: &str) -> FxHashMap<&str, Slots> {
     let mut function = "";
     for line in remarks.lines() {
         if let Some(name) = line.strip_prefix("Function: ") {
-            function = name;
+            // Clang ends a remark with the option that asked for it.
+            function = name.split(" [-Rpass").next().unwrap_or(name);
             found.entry(function).or_default();
         } else if let Some(bytes) =
-            line.rsplit_once(", Size: ").and_then(|(_, size)| size.parse::<u64>().ok())
+            line.rsplit_once(", Size: ").and_then(|(_, size)| size.split(' ').next()?.parse::<u64>().ok())
         {
             let slots = found.entry(function).or_default();
             match line.split(", ").find_map(|field| field.strip_prefix("Type: ")) {
@@ -118,7 +118,7 @@ fn slots(remarks: &str) -> FxHashMap<&str, Slots> {
 }
 
 /// What a measured frame holds. Before LLVM 16 no remark tells, and all that IR does not show counts as spills.
-fn parts(function: &Function, bytes: u64, slots: Option<&Slots>, toolchain: &Toolchain) -> FrameParts {
+fn parts(function: &Function, bytes: u64, slots: Option<&Slots>, codegen: &Codegen) -> FrameParts {
     let predicted = function.frame.parts;
     let emergency_slot = if bytes > 0 { WORD } else { 0 };
     let (allocas, register_bytes) = match slots {
@@ -132,7 +132,7 @@ fn parts(function: &Function, bytes: u64, slots: Option<&Slots>, toolchain: &Too
     // An optimized function spills only once it has used, and so saved, every register it may.
     let saved_registers = match function.body.registers.measured {
         _ if function.is_kernel => 0,
-        Some([vgprs, _]) if toolchain.optimizes() => {
+        Some([vgprs, _]) if codegen.optimizes() => {
             register_bytes.min(crate::backend::most_saved_bytes(vgprs))
         }
         _ => register_bytes.min(predicted.saved_registers),

@@ -1,103 +1,224 @@
-//! IR that is kept to be linked, compiled or rewritten.
+//! IR on its way to be read, compiled or rewritten, by whichever LLVM can.
 
-use std::collections::BTreeSet;
-use std::path::Path;
-use std::sync::Arc;
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
 
-use rayon::prelude::*;
-
-use super::{Options, Unit, predicted_unit};
-use crate::input::{self, Content, Item};
-use crate::phrase::first_few;
-use crate::problem::Problem;
-use crate::target::Target;
-use crate::worker::{Ir, Llvm};
+use super::Options;
+use crate::input::Item;
+use crate::irfile::bitcode;
+use crate::sources::{Command, DeviceIr};
+use crate::target::{
+    BUILT_IN_RELEASE, Build, Circumstances, Codegen, Compiler, IrOptions, ModuleFacts, Producer, Target,
+};
+use crate::toolchain::{Backend, Tools, Wanted};
+use crate::worker::{Compiled, Form, Ir, Module, Refusal};
 
 /// One module, or several that are linked and so count as one.
-pub struct Modules {
+#[derive(Clone)]
+pub struct Modules<'a> {
     pub source: String,
-    members: Vec<Arc<[u8]>>,
-    /// What its bundle names, or what it is linked for.
+    pub(super) files: Vec<Arc<IrFile<'a>>>,
+    /// What its bundle or its compile command names, or what it is linked for.
     pub target: Option<Target>,
+    /// It is sure to be linked before it runs, as under `-fgpu-rdc`.
+    pub(super) is_relocatable: bool,
+    pub(super) command: Option<Command>,
 }
 
-impl Modules {
-    pub fn of(item: &Item<'_>) -> Self {
-        Self { source: item.source.clone(), members: vec![item.bytes.into()], target: item.target.clone() }
-    }
+pub(super) struct IrFile<'a> {
+    bytes: Cow<'a, [u8]>,
+    translation: OnceLock<Translation>,
+}
 
-    pub fn members(&self) -> Vec<Ir<'_>> {
-        self.members.iter().map(|bytes| Ir(bytes)).collect()
-    }
+/// Bitcode that only its own toolchain reads, as text.
+struct Translation {
+    text: Vec<u8>,
+    writer: Option<String>,
+}
 
-    pub fn predict(&self, options: &Options, llvm: &dyn Llvm) -> Result<Unit, String> {
-        predicted_unit(&self.source, &self.members(), self.target.as_ref(), options, llvm)
-    }
+/// How some modules are modelled, and what would compile them.
+#[derive(Clone)]
+pub struct Plan {
+    pub options: IrOptions,
+    pub circumstances: Circumstances,
+    pub backend: Backend,
+}
 
-    /// The processor that its wrapper or its kernels name. `None` for a library that suits any.
-    pub fn named_target(&self, options: &Options, llvm: &dyn Llvm) -> Result<Option<Target>, String> {
-        match &self.target {
-            Some(target) => Ok(Some(target.clone())),
-            None => Ok(llvm
-                .read(&self.members(), &options.ir, false)?
-                .facts
-                .target
-                .filter(|_| options.ir.cpu.is_none())),
+impl Plan {
+    /// Whether compiling by this plan gives the code that the real build gives.
+    pub fn is_faithful(&self) -> bool {
+        let Circumstances { stands_in_for, command, .. } = &self.circumstances;
+        stands_in_for.is_none() && !command.as_ref().is_some_and(|command| command.is_optimized_again)
+    }
+}
+
+impl IrFile<'_> {
+    fn readable(&self) -> Ir<'_> {
+        match self.translation.get() {
+            Some(Translation { text, writer }) => Ir { bytes: text, writer: writer.as_deref() },
+            None => Ir { bytes: &self.bytes, writer: None },
+        }
+    }
+}
+
+fn one_file(bytes: Cow<'_, [u8]>) -> Vec<Arc<IrFile<'_>>> {
+    vec![Arc::new(IrFile { bytes, translation: OnceLock::new() })]
+}
+
+impl<'a> Modules<'a> {
+    pub fn of_item(item: &Item<'a>) -> Self {
+        Self {
+            source: item.source.clone(),
+            files: one_file(item.bytes.into()),
+            target: item.target.clone(),
+            // A bundle holds IR only if linking is still to come.
+            is_relocatable: item.target.is_some(),
+            command: None,
         }
     }
 
-    /// Code that leaves a feature open links with code that sets it.
-    fn suits(&self, target: Option<&Target>) -> bool {
-        self.target.as_ref().zip(target).is_none_or(|(own, target)| own.selects(target))
+    pub fn of_source(ir: DeviceIr) -> Self {
+        let DeviceIr { source, bitcode, target, is_relocatable, command } = ir;
+        Self { source, files: one_file(bitcode.into()), target, is_relocatable, command: Some(command) }
     }
-}
 
-/// The IR at `path`, linked if the options say so. It is a problem if there is only compiled code.
-pub fn read_modules(
-    path: &Path,
-    options: &Options,
-    llvm: &dyn Llvm,
-    problems: &mut Vec<Problem>,
-) -> Vec<Modules> {
-    let scan =
-        input::scan(&[path.to_owned()], |item| Ok((item.content == Content::Ir).then(|| Modules::of(item))));
-    if !scan.results.is_empty() && scan.results.iter().all(Option::is_none) {
-        problems
-            .push(Problem::new(path.display(), "this is compiled code; give the IR that it was built from"));
+    /// Other IR in the same circumstances.
+    pub fn replaced_by<'b>(&self, bytes: Cow<'b, [u8]>) -> Modules<'b> {
+        let Self { source, target, is_relocatable, command, .. } = self.clone();
+        Modules { source, files: one_file(bytes), target, is_relocatable, command }
     }
-    problems.extend(scan.problems);
-    let modules = scan.results.into_iter().flatten().collect();
-    if options.ir.link { link(modules, options, llvm, problems) } else { modules }
-}
 
-/// One group for each target, of all the modules that suit it.
-pub(super) fn link(
-    modules: Vec<Modules>,
-    options: &Options,
-    llvm: &dyn Llvm,
-    problems: &mut Vec<Problem>,
-) -> Vec<Modules> {
-    // Reading each by itself also lays the blame for invalid IR on its own file.
-    let with_target = |module: Modules| match module.named_target(options, llvm) {
-        Ok(target) => Ok(Modules { target, ..module }),
-        Err(cause) => Err(Problem::new(module.source, cause)),
-    };
-    let read: Vec<_> = modules.into_par_iter().map(with_target).collect();
-    let modules: Vec<_> =
-        read.into_iter().filter_map(|read| read.map_err(|problem| problems.push(problem)).ok()).collect();
+    /// For one module that has not been read yet.
+    pub(super) fn into_owned(self) -> Modules<'static> {
+        let bytes = self.files.first().map(|file| file.bytes.to_vec()).unwrap_or_default();
+        self.replaced_by(bytes.into())
+    }
 
-    let named: BTreeSet<&Target> = modules.iter().filter_map(|module| module.target.as_ref()).collect();
-    let is_most_specific =
-        |target: &&Target| named.iter().all(|other| other == target || !target.selects(other));
-    let mut targets: Vec<_> = named.iter().copied().filter(is_most_specific).map(Some).collect();
-    targets.extend((targets.is_empty() && !modules.is_empty()).then_some(None));
-    let group = |target: Option<&Target>| {
-        let members: Vec<&Modules> = modules.iter().filter(|module| module.suits(target)).collect();
-        Modules {
-            source: first_few(members.iter().map(|module| &module.source), " + "),
-            members: members.iter().flat_map(|module| module.members.clone()).collect(),
-            target: target.cloned(),
+    /// The file, if there is just one.
+    pub fn only_file(&self) -> Option<&[u8]> {
+        match &self.files[..] {
+            [file] => Some(&file.bytes),
+            _ => None,
         }
-    };
-    targets.into_iter().map(group).collect()
+    }
+
+    pub fn has_bitcode(&self) -> bool {
+        self.files.iter().any(|file| bitcode::starts(&file.bytes))
+    }
+
+    /// The files as the built-in LLVM takes them, once they have been read.
+    pub fn readable(&self) -> Vec<Ir<'_>> {
+        self.files.iter().map(|file| file.readable()).collect()
+    }
+
+    /// Those of the first module, which speaks for the others.
+    pub fn facts(&self, tools: &Tools) -> Result<ModuleFacts, String> {
+        let first = self.files.first().ok_or("no module was given")?;
+        self.translating(tools, || tools.llvm().facts(first.readable()))
+    }
+
+    pub fn read(&self, plan: &Plan, with_source: bool, tools: &Tools) -> Result<Module, String> {
+        let Plan { options, circumstances, .. } = plan;
+        self.translating(tools, || tools.llvm().read(self.readable(), options, circumstances, with_source))
+    }
+
+    /// Does a job again with the text of bitcode that turns out to need its own toolchain.
+    ///
+    /// Modules that are linked have each been through this alone.
+    fn translating<T>(&self, tools: &Tools, job: impl Fn() -> Result<T, Refusal>) -> Result<T, String> {
+        let refusal = match job() {
+            Ok(answer) => return Ok(answer),
+            Err(refusal) => refusal,
+        };
+        let ([file], true) = (&self.files[..], refusal.is_unreadable) else { return Err(refusal.message) };
+        let Some(producer) = file.readable().foreign_writer() else { return Err(refusal.message) };
+        let clang = self.command.as_ref().map(|command| command.clang.as_path());
+        let text = tools.translate(&file.bytes, &producer, clang, &refusal.message)?;
+        file.translation.get_or_init(|| Translation { text, writer: bitcode::writer(&file.bytes) });
+        Ok(job()?)
+    }
+
+    /// For a prediction. `built_as` is the compiled code that it is to be compared with.
+    pub fn plan_to_predict(
+        &self,
+        built_as: Option<&Build>,
+        options: &Options,
+        tools: &Tools,
+    ) -> Result<Plan, String> {
+        let plan = self.bare_plan(built_as, options, tools);
+        // `--llc` also chooses the release to model.
+        if tools.llc().is_some() && options.ir.llvm.is_none() {
+            self.with_compiler(plan, tools)
+        } else {
+            Ok(plan)
+        }
+    }
+
+    /// The same where code will be generated, so that the model follows the compiler that runs.
+    pub fn plan_to_compile(
+        &self,
+        built_as: Option<&Build>,
+        options: &Options,
+        tools: &Tools,
+    ) -> Result<Plan, String> {
+        self.with_compiler(self.bare_plan(built_as, options, tools), tools)
+    }
+
+    fn bare_plan(&self, built_as: Option<&Build>, options: &Options, tools: &Tools) -> Plan {
+        let circumstances = Circumstances {
+            fallback_compiler: tools.named(),
+            fallback_cpu: options.launch.device.map(|device| Target::new(device.processor())),
+            wrapped_for: self.target.clone(),
+            built_as: built_as.cloned(),
+            command: self.command.as_ref().map(|command| command.options.clone()),
+            ..Circumstances::default()
+        };
+        // An `llc` takes a lone module as it is.
+        let link = options.ir.link && (self.files.len() > 1 || tools.llc().is_none());
+        Plan { options: IrOptions { link, ..options.ir.clone() }, circumstances, backend: Backend::BuiltIn }
+    }
+
+    fn with_compiler(&self, mut plan: Plan, tools: &Tools) -> Result<Plan, String> {
+        let facts = self.facts(tools)?;
+        let is_optimized =
+            plan.options.link && facts.producer.as_ref().is_some_and(Producer::is_llvm_front_end);
+        let selection = tools.select(Wanted {
+            asked: plan.options.llvm,
+            named: plan.circumstances.named_compiler(&facts),
+            clang: self.command.as_ref().map(|command| command.clang.as_path()),
+            needs_linking: self.files.len() > 1 || is_optimized,
+        })?;
+        plan.circumstances.runs = Some(selection.runs);
+        plan.circumstances.stands_in_for = selection.stands_in_for;
+        Ok(Plan { backend: selection.backend, ..plan })
+    }
+
+    pub fn compile(
+        &self,
+        plan: &Plan,
+        codegen: &Codegen,
+        form: Form,
+        tools: &Tools,
+    ) -> Result<Compiled, String> {
+        let cpu = &codegen.cpu.value;
+        match (&plan.backend, self.only_file()) {
+            (Backend::External(toolchain), Some(file)) => {
+                let options = self.command.as_ref().map(|command| &command.options.other_llvm_options[..]);
+                toolchain.compile(file, codegen, options.unwrap_or_default(), form, tools.llvm())
+            }
+            (Backend::External(_), None) => {
+                Err("--llc compiles one module at a time: link them first, with that toolchain's llvm-link"
+                    .into())
+            }
+            (Backend::BuiltIn, _)
+                if cpu.is_known()
+                    && Compiler::upstream(BUILT_IN_RELEASE).release().supports(&cpu.processor) =>
+            {
+                Ok(tools.llvm().compile(self.readable(), codegen, form)?)
+            }
+            (Backend::BuiltIn, _) => {
+                Err(format!("LLVM {BUILT_IN_RELEASE} does not know {cpu}: use --llc or --toolchain"))
+            }
+        }
+    }
 }

@@ -8,9 +8,10 @@ use super::{Budget, Kernel, Options, Origin, Report, Unit};
 use crate::phrase::did_you_mean;
 use crate::problem::Problem;
 use crate::symbol::{NameGlob, OPENMP_PREFIX, short_name};
+use crate::toolchain::Tools;
 
 impl Report {
-    pub(super) fn note_idle_options(&mut self, options: &Options) {
+    pub(super) fn note_idle_options(&mut self, options: &Options, tools: &Tools) {
         if self.kernels().next().is_none() {
             return;
         }
@@ -26,7 +27,7 @@ impl Report {
                 "--link takes only IR; link objects first, with `ld.lld -shared`, and give the result".into(),
             );
         }
-        if options.ir.llc.is_some() && !options.ir.measure && has(Origin::Predicted) {
+        if tools.llc().is_some() && !options.ir.measure && has(Origin::Predicted) {
             notes.push("--llc only chose the release to model; with --measure, it compiles".into());
         }
 

@@ -1,32 +1,43 @@
 //! A unit from IR.
 
 use super::unlinked::Symbols;
-use super::{Detail, Kernel, Options, Origin, Unit, assess, measured};
+use super::{Detail, Kernel, Modules, Options, Origin, Plan, Unit, assess, measured};
 use crate::backend::{self, KernelPrediction};
 use crate::symbol::quoted;
-use crate::target::Target;
-use crate::worker::{Ir, Llvm, Module};
+use crate::toolchain::Tools;
+use crate::worker::{Form, Module};
 
-/// Links `modules` and predicts their kernels. `wrapped_for` is the target that their bundle names.
-///
-/// The kernels are filtered and assessed, and the unit holds what `options.detail` asks for.
-pub fn predicted_unit(
-    source: &str,
-    modules: &[Ir<'_>],
-    wrapped_for: Option<&Target>,
+impl Modules<'_> {
+    /// Predicts its kernels, or measures them if the options say so.
+    pub fn analyze(&self, options: &Options, tools: &Tools) -> Result<Unit, String> {
+        let plan = if options.ir.measure {
+            self.plan_to_compile(None, options, tools)?
+        } else {
+            self.plan_to_predict(None, options, tools)?
+        };
+        self.analyze_as(&plan, options, tools)
+    }
+
+    /// The kernels are filtered and assessed, and the unit holds what `options.detail` asks for.
+    pub fn analyze_as(&self, plan: &Plan, options: &Options, tools: &Tools) -> Result<Unit, String> {
+        predicted_unit(self, plan, options, tools)
+    }
+}
+
+fn predicted_unit(
+    modules: &Modules<'_>,
+    plan: &Plan,
     options: &Options,
-    llvm: &dyn Llvm,
+    tools: &Tools,
 ) -> Result<Unit, String> {
-    let mut ir = options.ir.clone();
-    ir.wrapped_for = wrapped_for.cloned();
-    let Module { facts, toolchain, mut program, source: source_program, mut notes } =
-        llvm.read(modules, &ir, options.detail >= Detail::Source)?;
-    let lowered = backend::lower(&mut program, &toolchain);
-    notes.extend(backend::refusals(&program, &toolchain));
+    let ir = &plan.options;
+    let Module { facts, codegen, mut program, source: source_program, mut notes } =
+        modules.read(plan, options.detail >= Detail::Source, tools)?;
+    let lowered = backend::lower(&mut program, &codegen);
+    notes.extend(backend::refusals(&program, &codegen));
     let for_measuring = ir.measure.then(|| lowered.clone());
-    let mut prediction = backend::predict(&program, lowered, &toolchain);
-    let is_over_limit =
-        |kernel: &KernelPrediction| !backend::excesses(&kernel.figures, &toolchain).is_empty();
+    let mut prediction = backend::predict(&program, lowered, &codegen);
+    let is_over_limit = |kernel: &KernelPrediction| !backend::excesses(&kernel.figures, &codegen).is_empty();
     let (mut measurement, mut failure) = (None, None);
     if let Some(kernel) = prediction.kernels.iter().find(|kernel| ir.measure && is_over_limit(kernel)) {
         let name = quoted(&program[kernel.function].name);
@@ -35,14 +46,15 @@ pub fn predicted_unit(
         ));
         notes.extend(failure.clone());
     } else if let Some(lowered) = for_measuring.filter(|_| !prediction.kernels.is_empty()) {
-        measurement = Some(measured::measure(&mut program, modules, &toolchain, &ir, llvm)?);
-        prediction = backend::predict(&program, lowered, &toolchain);
+        let compiled = modules.compile(plan, &codegen, Form::Assembly, tools)?;
+        measurement = Some(measured::measure(&mut program, &compiled, &codegen, plan.is_faithful())?);
+        prediction = backend::predict(&program, lowered, &codegen);
     }
 
     let (mut kernels, mut left_out) = (Vec::new(), Vec::new());
     for kernel in &mut prediction.kernels {
         let name = &program[kernel.function].name;
-        let mut notes = backend::excesses(&kernel.figures, &toolchain);
+        let mut notes = backend::excesses(&kernel.figures, &codegen);
         notes.extend(measurement.as_ref().and_then(|measurement| measurement.settle(name, kernel)));
         if options.filter.keeps_kernel(name) {
             let (reported, function) = (kernel.figures.clone(), Some(kernel.function));
@@ -52,19 +64,19 @@ pub fn predicted_unit(
         }
     }
     let mut unit = Unit {
-        source: source.to_owned(),
-        target: toolchain.cpu.value.clone(),
+        source: modules.source.clone(),
+        target: codegen.cpu.value.clone(),
         origin: if measurement.is_some() { Origin::Measured } else { Origin::Predicted },
         producer: facts.producer.clone(),
-        code_object_version: toolchain.cov.value,
+        code_object_version: codegen.cov.value,
         names_processor: true,
         kernels,
         left_out,
         failure,
         notes,
-        symbols: Symbols::of(&program, wrapped_for.is_some()),
+        symbols: Symbols::of(&program, modules.is_relocatable),
         program: Some(program),
-        toolchain: Some(toolchain),
+        codegen: Some(codegen),
         facts: Some(facts),
         prediction: Some(prediction),
         source_program,

@@ -38,7 +38,7 @@ pub fn add_program(
 
     if needed.contains(&true) {
         let unreadable = why_unreadable(&unit.target, unit.names_processor);
-        match unreadable.clone().map_or_else(|| llvm.recover(object), Err) {
+        match unreadable.clone().map_or_else(|| Ok(llvm.recover(object)?), Err) {
             Ok(recovered) => {
                 attach(unit, recovered, options);
                 return needed;

@@ -13,7 +13,7 @@ use crate::phrase::and_more;
 use crate::problem::Problem;
 use crate::program::{Figures, FunctionId, Program};
 use crate::symbol::short_name;
-use crate::target::{ModuleFacts, Producer, Release, Target, Toolchain};
+use crate::target::{Codegen, Compiler, ModuleFacts, Producer, Target, assumes_sizes};
 
 #[derive(Debug, Default)]
 pub struct Report {
@@ -79,7 +79,7 @@ pub struct Unit {
     /// The call graph with its frames: from IR, or from machine code where that was read.
     pub program: Option<Program>,
     // The rest is for IR only.
-    pub toolchain: Option<Toolchain>,
+    pub codegen: Option<Codegen>,
     pub facts: Option<ModuleFacts>,
     pub prediction: Option<Prediction>,
     /// The module as written. Its function ids differ from those of `program`.
@@ -92,16 +92,15 @@ impl Unit {
         !self.kernels.is_empty() || !self.left_out.is_empty()
     }
 
-    /// The LLVM release that made it, or that it is predicted for.
-    pub fn release(&self) -> Option<u32> {
-        let modelled = self.toolchain.as_ref().map(|toolchain| toolchain.llvm.value);
-        modelled.or_else(|| self.producer.as_ref()?.release)
+    /// The compiler that made it, or that it is predicted for.
+    pub fn compiler(&self) -> Option<Compiler> {
+        let modelled = self.codegen.as_ref().map(|codegen| codegen.compiler.value);
+        modelled.or_else(|| self.producer.as_ref()?.compiler)
     }
 
     /// Whether its compiler pads a kernel's size with a guess for what it cannot bound.
     pub fn compiler_guesses(&self) -> bool {
-        let always_guesses = |number| !Release::nearest(number).guesses_end_with_cov5;
-        self.code_object_version < 5 || self.release().is_some_and(always_guesses)
+        assumes_sizes(self.compiler(), self.code_object_version)
     }
 
     /// The stack depths of its functions, if its calls are known.

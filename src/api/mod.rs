@@ -2,15 +2,17 @@
 
 mod results;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub use results::{Analysis, Finding, Kernel};
 
-use crate::analysis::{self, Detail, Options, Report};
+use crate::analysis::{self, Detail, Inputs, Options, Report};
 use crate::lint;
 use crate::problem::Problem;
 use crate::quantity::Bytes;
-use crate::worker::{Llvm, Workers};
+use crate::target::Compiler;
+use crate::toolchain::Tools;
+use crate::worker::Workers;
 
 /// Analyses IR and compiled code under one set of assumptions.
 ///
@@ -27,14 +29,14 @@ use crate::worker::{Llvm, Workers};
 /// ```
 pub struct Analyzer {
     options: Options,
-    llvm: Box<dyn Llvm + Send>,
+    tools: Tools,
 }
 
 impl Default for Analyzer {
     fn default() -> Self {
         Self {
             options: Options { detail: Detail::Source, ..Options::default() },
-            llvm: Box::new(Workers::default()),
+            tools: Tools::new(Workers::default()),
         }
     }
 }
@@ -52,13 +54,13 @@ impl Analyzer {
     /// LLVM can crash on damaged bitcode, and no limit on time or memory applies.
     #[cfg(feature = "llvm")]
     pub fn in_process() -> Self {
-        Self { llvm: Box::new(crate::llvm::InProcess), ..Self::default() }
+        Self { tools: Tools::new(crate::llvm::InProcess), ..Self::default() }
     }
 
     /// The LLVM release to model.
     #[must_use]
     pub fn llvm(mut self, release: u32) -> Self {
-        self.options.ir.llvm = Some(release);
+        self.options.ir.llvm = Some(Compiler::upstream(release));
         self
     }
 
@@ -97,15 +99,14 @@ impl Analyzer {
 
     /// Analyses all device code in these files and folders.
     pub fn analyze_paths(&self, paths: &[impl AsRef<Path>]) -> Analysis {
-        let paths: Vec<PathBuf> = paths.iter().map(|path| path.as_ref().to_owned()).collect();
-        self.lint(analysis::analyze(&paths, &self.options, &*self.llvm))
+        self.lint(analysis::analyze(&Inputs::files(paths), &self.options, &self.tools))
     }
 
     /// Analyses what would be in one such file, such as IR, a code object or a bundle.
     ///
     /// `name` stands for it in results.
     pub fn analyze_bytes(&self, name: &str, bytes: &[u8]) -> Analysis {
-        self.lint(analysis::analyze_bytes(name, bytes, &self.options, &*self.llvm))
+        self.lint(analysis::analyze_bytes(name, bytes, &self.options, &self.tools))
     }
 
     fn lint(&self, mut report: Report) -> Analysis {

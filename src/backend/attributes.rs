@@ -5,7 +5,7 @@ use super::subtarget::Subtarget;
 use crate::graph::{reached, spread};
 use crate::program::{Attributes, Callee, Function, Linkage, Program};
 use crate::target::attribute::*;
-use crate::target::{AgprAttribute, Agprs, Attributor, MAX_BLOCK_SIZE, Toolchain};
+use crate::target::{AgprAttribute, Agprs, Attributor, Codegen, MAX_BLOCK_SIZE};
 
 const ANY_SIZE: (u32, u32) = (1, MAX_BLOCK_SIZE);
 /// The need of code that cannot be seen.
@@ -13,9 +13,9 @@ const UNKNOWN: u32 = u32::MAX;
 
 /// The attributes that the functions reach instruction selection with, by function id: what the
 /// attributor leaves, less what LDS lowering takes away again.
-pub fn final_attributes(program: &Program, toolchain: &Toolchain) -> Vec<Attributes> {
-    let mut attributes = Inference { program, toolchain }.run();
-    let kernels = lds::allocate(program, toolchain.release());
+pub fn final_attributes(program: &Program, codegen: &Codegen) -> Vec<Attributes> {
+    let mut attributes = Inference { program, codegen }.run();
+    let kernels = lds::allocate(program, codegen.release());
     let revoking = kernels.iter().filter(|lds| lds.revokes_no_kernel_id).map(|lds| lds.kernel.0);
     let callees = |caller: usize| program.functions[caller].direct_callees().map(|callee| callee.0);
     for (attributes, is_revoked) in
@@ -29,33 +29,33 @@ pub fn final_attributes(program: &Program, toolchain: &Toolchain) -> Vec<Attribu
 }
 
 /// By function id, whether callers must pass it the work-item ID.
-pub fn needs_work_item_id(program: &Program, toolchain: &Toolchain) -> Vec<bool> {
+pub fn needs_work_item_id(program: &Program, codegen: &Codegen) -> Vec<bool> {
     let disclaims = |function: &Function| {
         ["x", "y", "z"]
             .iter()
             .all(|axis| function.attribute(&format!("amdgpu-no-workitem-id-{axis}")).is_some())
     };
-    let release = toolchain.release();
+    let release = codegen.release();
     if release.attributor == Attributor::InOpt
-        || !(toolchain.optimizes() || release.infers_arguments_unoptimized)
+        || !(codegen.optimizes() || release.infers_arguments_unoptimized)
     {
         return program.functions.iter().map(|function| !disclaims(function)).collect();
     }
     let reads = |function: &Function| {
         function.body.intrinsics.iter().any(|name| name.starts_with("llvm.amdgcn.workitem.id")).into()
     };
-    let needs = Inference { program, toolchain }.needs("amdgpu-no-workitem-id-x", reads);
+    let needs = Inference { program, codegen }.needs("amdgpu-no-workitem-id-x", reads);
     needs.into_iter().map(|need| need > 0).collect()
 }
 
 struct Inference<'a> {
     program: &'a Program,
-    toolchain: &'a Toolchain,
+    codegen: &'a Codegen,
 }
 
 impl Inference<'_> {
     fn run(&self) -> Vec<Attributes> {
-        let release = self.toolchain.release();
+        let release = self.codegen.release();
         let mut inferred = vec![Attributes::new(); self.program.functions.len()];
         if release.attributor == Attributor::None {
             return inferred;
@@ -107,7 +107,7 @@ impl Inference<'_> {
         match release.agpr_attribute {
             AgprAttribute::NoAgpr => record(NO_AGPR, flag(agprs(NO_AGPR))),
             AgprAttribute::AllocZero => record(AGPR_ALLOC, count(AGPR_ALLOC, 0)),
-            AgprAttribute::AllocCount if self.toolchain.hardware().agprs == Agprs::Unified => {
+            AgprAttribute::AllocCount if self.codegen.hardware().agprs == Agprs::Unified => {
                 record(AGPR_ALLOC, count(AGPR_ALLOC, UNKNOWN - 1))
             }
             AgprAttribute::AllocCount | AgprAttribute::None => {}
@@ -117,7 +117,7 @@ impl Inference<'_> {
 
     fn is_amendable(&self, function: &Function) -> bool {
         let is_final = function.is_kernel || matches!(function.linkage, Linkage::External | Linkage::Local);
-        function.is_defined && (is_final || !self.toolchain.release().attributor_skips_replaceable)
+        function.is_defined && (is_final || !self.codegen.release().attributor_skips_replaceable)
     }
 
     /// The most that each function or anything it calls needs. `claim` states a need, and is then final.
@@ -164,9 +164,9 @@ impl Inference<'_> {
 
     /// The smallest range that covers each function's callers. `None` for one that nothing calls.
     fn work_group_sizes(&self) -> Vec<Option<(u32, u32)>> {
-        let own = |function: &Function| Subtarget::of(function, self.toolchain).work_group_sizes();
+        let own = |function: &Function| Subtarget::of(function, self.codegen).work_group_sizes();
         let keeps_own = |function: &Function| {
-            self.toolchain.release().keeps_own_work_group_size && own(function) != ANY_SIZE
+            self.codegen.release().keeps_own_work_group_size && own(function) != ANY_SIZE
         };
         let start = |function: &Function| {
             (!has_known_callers(function) || keeps_own(function)).then(|| own(function))

@@ -2,15 +2,15 @@
 
 use crate::program::{Argument, CallSite, Function, Interface, ObjectUse, StackObject, place};
 use crate::target::address_space::PRIVATE;
-use crate::target::{Release, Toolchain, WORD};
+use crate::target::{Codegen, Release, WORD};
 
 const C: u32 = 0;
 const FAST: u32 = 8;
 const GRAPHICS: u32 = 100;
 const RESULT_REGISTERS: u64 = 32;
 
-pub fn lower_calls(function: &mut Function, toolchain: &Toolchain) {
-    let release = toolchain.release();
+pub fn lower_calls(function: &mut Function, codegen: &Codegen) {
+    let release = codegen.release();
     let incoming = if function.is_kernel { 0 } else { stack_bytes(&function.body.interface, release) };
     function.body.stack_argument_bytes = incoming;
     let may_leave = allows_tail_calls(function);

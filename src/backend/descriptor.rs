@@ -4,15 +4,15 @@ use super::Usage;
 use super::subtarget::Subtarget;
 use crate::program::{Figures, Function, Placement, StackObject};
 use crate::target::attribute::NO_FLAT_SCRATCH_INIT;
-use crate::target::{FlatScratchRule, Recorded, Toolchain};
+use crate::target::{Codegen, FlatScratchRule, Recorded};
 
-pub fn figures(kernel: &Function, usage: &Usage, lds_bytes: u64, toolchain: &Toolchain) -> Figures {
-    let release = toolchain.release();
-    let subtarget = Subtarget::of(kernel, toolchain);
+pub fn figures(kernel: &Function, usage: &Usage, lds_bytes: u64, codegen: &Codegen) -> Figures {
+    let release = codegen.release();
+    let subtarget = Subtarget::of(kernel, codegen);
     let is_dynamic = usage.has_recursion.is_some() || usage.has_dyn_sized_stack.is_some();
     let dynamic_stack = match release.dynamic_stack_recorded {
         Recorded::Always => Some(is_dynamic),
-        Recorded::FromCov5 | Recorded::DescriptorAlways if toolchain.cov.value >= 5 => Some(is_dynamic),
+        Recorded::FromCov5 | Recorded::DescriptorAlways if codegen.cov.value >= 5 => Some(is_dynamic),
         Recorded::DescriptorAlways => is_dynamic.then_some(true),
         Recorded::Never | Recorded::FromCov5 => None,
     };
@@ -22,11 +22,11 @@ pub fn figures(kernel: &Function, usage: &Usage, lds_bytes: u64, toolchain: &Too
         dynamic_stack,
         private_segment_enabled: usage.total_bytes > 0
             || (is_dynamic && release.dynamic_stack_enables_scratch),
-        flat_scratch_init: !toolchain.hardware().architected_flat_scratch
+        flat_scratch_init: !codegen.hardware().architected_flat_scratch
             && (subtarget.uses_flat_scratch() || sets_up_flat_scratch(kernel, release.flat_scratch_init)),
         lds_bytes,
         cu_mode: subtarget.is_cu_mode(),
-        wave_size: toolchain.wave_size.value,
+        wave_size: codegen.wave_size.value,
         min_block_size: subtarget.work_group_sizes().0,
         max_block_size: Some(subtarget.work_group_sizes().1),
         ..Figures::default()

@@ -5,49 +5,49 @@ use super::saves::{self, Saves};
 use crate::program::{
     Argument, Frame, FrameParts, FrameSize, Function, Placement, Program, StackObject, place,
 };
-use crate::target::{EvaluationOrder, Toolchain, WORD};
+use crate::target::{Codegen, EvaluationOrder, WORD};
 
 pub const STACK_ALIGN: u64 = 16;
 
 /// Code is generated callees first, and a caller keeps what it can in registers that they leave alone.
-pub fn lay_out_all(program: &mut Program, toolchain: &Toolchain) {
-    let mut clobbers = saves::Clobbers::new(program, toolchain);
+pub fn lay_out_all(program: &mut Program, codegen: &Codegen) {
+    let mut clobbers = saves::Clobbers::new(program, codegen);
     for id in order::evaluation(program, EvaluationOrder::Components) {
-        let saves = clobbers.allocate(program, id, toolchain);
-        program[id].frame = lay_out(&program[id], &saves, toolchain);
+        let saves = clobbers.allocate(program, id, codegen);
+        program[id].frame = lay_out(&program[id], &saves, codegen);
     }
 }
 
-fn lay_out(function: &Function, saves: &Saves, toolchain: &Toolchain) -> Frame {
+fn lay_out(function: &Function, saves: &Saves, codegen: &Codegen) -> Frame {
     if function.body.is_naked {
         return Frame { size: FrameSize::Exact(0), parts: FrameParts::default() };
     }
-    let plan = Plan::new(function, saves, toolchain);
+    let plan = Plan::new(function, saves, codegen);
     // Accesses too far for an offset get a base register, and the objects are then placed as one block.
     let as_block = plan.size(true);
-    let bytes = if toolchain.optimizes() && plan.needs_base_register() { as_block } else { plan.size(false) };
+    let bytes = if codegen.optimizes() && plan.needs_base_register() { as_block } else { plan.size(false) };
     let is_settled = as_block == plan.size(false) || !plan.is_large();
 
-    let fill_align = if toolchain.release().fills_align_to_stack { STACK_ALIGN } else { WORD };
+    let fill_align = if codegen.release().fills_align_to_stack { STACK_ALIGN } else { WORD };
     let may_be_realigned = |object: &StackObject| {
         (object.usage.is_filled && object.align < fill_align)
             || (object.usage.has_narrow_accesses && object.align < WORD)
     };
     let is_sure = |object: &StackObject| match object.placement {
-        Placement::Frame if function.is_kernel && object.usage.in_lds.is_some() && toolchain.optimizes() => {
+        Placement::Frame if function.is_kernel && object.usage.in_lds.is_some() && codegen.optimizes() => {
             false
         }
         Placement::Frame if may_be_realigned(object) => false,
-        Placement::Frame => object.usage.is_pinned || (!toolchain.optimizes() && object.usage.is_accessed),
+        Placement::Frame => object.usage.is_pinned || (!codegen.optimizes() && object.usage.is_accessed),
         // One of fixed size becomes static if a pipeline merges its block into the entry.
         Placement::Dynamic { .. } => object.usage.is_pinned && object.bytes.is_none(),
         Placement::Removed => !object.usage.is_accessed && !object.usage.has_markers,
         Placement::SharedWith(_) | Placement::Lds { .. } => false,
     };
     // Sharing depends on the order of machine instructions, which IR shows only roughly.
-    let may_share = function.objects.iter().filter(|object| object.usage.has_markers).count() >= 2
-        && toolchain.optimizes();
-    let is_exact = toolchain.is_measured_model()
+    let may_share =
+        function.objects.iter().filter(|object| object.usage.has_markers).count() >= 2 && codegen.optimizes();
+    let is_exact = codegen.is_measured_model()
         && saves.is_certain
         && is_settled
         && !may_share
@@ -61,17 +61,17 @@ fn lay_out(function: &Function, saves: &Saves, toolchain: &Toolchain) -> Frame {
 struct Plan<'a> {
     function: &'a Function,
     saves: &'a Saves,
-    toolchain: &'a Toolchain,
+    codegen: &'a Codegen,
     /// The objects that have a slot, each with its size and alignment.
     slots: Vec<(&'a StackObject, u64, u64)>,
     align: u64,
 }
 
 impl<'a> Plan<'a> {
-    fn new(function: &'a Function, saves: &'a Saves, toolchain: &'a Toolchain) -> Self {
+    fn new(function: &'a Function, saves: &'a Saves, codegen: &'a Codegen) -> Self {
         let align_of = |object: &StackObject| {
             let preferred = object.usage.preferred_align.min(STACK_ALIGN);
-            let align = if toolchain.release().prefers_type_alignment {
+            let align = if codegen.release().prefers_type_alignment {
                 object.align.max(preferred)
             } else {
                 object.align
@@ -98,7 +98,7 @@ impl<'a> Plan<'a> {
             .chain(function.body.forced_align)
             .chain(copies)
             .fold(1, u64::max);
-        Self { function, saves, toolchain, slots, align }
+        Self { function, saves, codegen, slots, align }
     }
 
     fn parts(&self) -> FrameParts {
@@ -111,8 +111,8 @@ impl<'a> Plan<'a> {
         };
         let has_objects = parts.sum() > 0 || self.function.has_dynamic_alloca();
         // Saving a scalar register to a far offset can take two registers, and so two slots.
-        let has_second = self.saves.lane_holder_bytes > 0
-            && self.toolchain.release().second_slot_in_large_frames
+        let has_second = self.saves.spills_sgprs
+            && self.codegen.release().second_slot_in_large_frames
             && self.is_large();
         FrameParts { emergency_slot: WORD * (u64::from(has_objects) + u64::from(has_second)), ..parts }
     }
@@ -131,7 +131,7 @@ impl<'a> Plan<'a> {
     }
 
     fn offset_limit(&self) -> u64 {
-        1 << self.toolchain.hardware().scratch_offset_bits
+        1 << self.codegen.hardware().scratch_offset_bits
     }
 
     /// The back end's own estimate, which leaves out incoming arguments and puts saved registers last.
@@ -161,7 +161,7 @@ impl<'a> Plan<'a> {
     }
 
     fn size(&self, objects_as_block: bool) -> u64 {
-        let release = self.toolchain.release();
+        let release = self.codegen.release();
         let parts = self.parts();
         let slot_is_first = (self.function.is_kernel && release.kernel_slot_first)
             || (release.slot_first_in_large_frames && self.is_large());

@@ -25,21 +25,21 @@ pub use refusals::{excesses, refusals};
 pub use saves::most_saved_bytes;
 
 use crate::program::Program;
-use crate::target::Toolchain;
+use crate::target::Codegen;
 
 /// Decides where stack objects go, which calls are tail calls, and each function's own frame.
-pub fn lower(program: &mut Program, toolchain: &Toolchain) -> Lowered {
-    let mut lds = lds::allocate(program, toolchain.release());
-    promotion::promote(program, toolchain, &mut lds);
+pub fn lower(program: &mut Program, codegen: &Codegen) -> Lowered {
+    let mut lds = lds::allocate(program, codegen.release());
+    promotion::promote(program, codegen, &mut lds);
     for function in program.functions.iter_mut().filter(|function| function.is_defined) {
-        convention::lower_calls(function, toolchain);
+        convention::lower_calls(function, codegen);
         sharing::share_slots(function);
-        let overallocates = toolchain.release().overallocates_flat_stack
+        let overallocates = codegen.release().overallocates_flat_stack
             && function.has_dynamic_alloca()
-            && subtarget::Subtarget::of(function, toolchain).uses_flat_scratch();
-        function.body.overallocation = overallocates.then_some(toolchain.wave_size.value);
+            && subtarget::Subtarget::of(function, codegen).uses_flat_scratch();
+        function.body.overallocation = overallocates.then_some(codegen.wave_size.value);
     }
-    frame::lay_out_all(program, toolchain);
+    frame::lay_out_all(program, codegen);
     Lowered { lds }
 }
 
@@ -51,17 +51,12 @@ pub struct Lowered {
 }
 
 /// Carries the program's frames, laid out or measured, up to its kernels.
-pub fn predict(program: &Program, lowered: Lowered, toolchain: &Toolchain) -> Prediction {
-    let (mut usage, dropped_calls) = propagation::propagate(program, toolchain);
+pub fn predict(program: &Program, lowered: Lowered, codegen: &Codegen) -> Prediction {
+    let (mut usage, dropped_calls) = propagation::propagate(program, codegen);
     registers::propagate(program, &mut usage);
     let kernel = |lds: lds::KernelLds| KernelPrediction {
         function: lds.kernel,
-        figures: descriptor::figures(
-            &program[lds.kernel],
-            &usage[lds.kernel.0],
-            lds.total_bytes(),
-            toolchain,
-        ),
+        figures: descriptor::figures(&program[lds.kernel], &usage[lds.kernel.0], lds.total_bytes(), codegen),
         lds: lds.shares,
         unallocated_lds: lds.unallocated,
     };

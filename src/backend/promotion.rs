@@ -6,20 +6,20 @@ use super::LdsShare;
 use super::lds::KernelLds;
 use super::subtarget::Subtarget;
 use crate::program::{Function, Placement, Program, StackObject, VectorForm, place};
-use crate::target::{Release, Skill, Toolchain, VectorBudget, WORD};
+use crate::target::{Codegen, Release, Skill, VectorBudget, WORD};
 
 /// Vectors may take one part in this many of the VGPRs.
 const BUDGET_RATIO: u64 = 4;
 /// The VGPRs that a function other than a kernel can use without saving any.
 const FUNCTION_VGPRS: u32 = 32;
 
-pub fn promote(program: &mut Program, toolchain: &Toolchain, kernels: &mut [KernelLds]) {
+pub fn promote(program: &mut Program, codegen: &Codegen, kernels: &mut [KernelLds]) {
     let mut kernels = kernels.iter_mut().peekable();
     for id in program.ids() {
         let lds = kernels.next_if(|lds| lds.kernel == id);
         let function = &mut program[id];
-        if toolchain.optimizes() && !function.body.is_unoptimized && !function.objects.is_empty() {
-            for (index, placement) in decide(function, toolchain, lds) {
+        if codegen.optimizes() && !function.body.is_unoptimized && !function.objects.is_empty() {
+            for (index, placement) in decide(function, codegen, lds) {
                 let object = &mut function.objects[index];
                 object.placement = placement;
                 if let Some(form) =
@@ -34,11 +34,11 @@ pub fn promote(program: &mut Program, toolchain: &Toolchain, kernels: &mut [Kern
 
 fn decide(
     function: &Function,
-    toolchain: &Toolchain,
+    codegen: &Codegen,
     mut lds: Option<&mut KernelLds>,
 ) -> Vec<(usize, Placement)> {
-    let release = toolchain.release();
-    let subtarget = Subtarget::of(function, toolchain);
+    let release = codegen.release();
+    let subtarget = Subtarget::of(function, codegen);
     if subtarget.feature("promote-alloca") == Some(false) {
         return Vec::new();
     }

@@ -4,7 +4,7 @@ use super::order::{self, is_emitted};
 use super::{Reason, Usage};
 use crate::graph::{component_numbers, components};
 use crate::program::{CallId, FunctionId, Program};
-use crate::target::Toolchain;
+use crate::target::Codegen;
 
 /// The steps that the search for cycle-closing calls may take for each call, so that it stays linear.
 const STEPS_PER_CALL: usize = 256;
@@ -22,8 +22,8 @@ enum Edge {
 }
 
 /// Each function's usage by id, and the calls left out of their callers' totals.
-pub fn propagate(program: &Program, toolchain: &Toolchain) -> (Vec<Usage>, Vec<CallId>) {
-    let release = toolchain.release();
+pub fn propagate(program: &Program, codegen: &Codegen) -> (Vec<Usage>, Vec<CallId>) {
+    let release = codegen.release();
     let order = order::evaluation(program, release.evaluation_order);
     let mut rank = vec![usize::MAX; program.functions.len()];
     order.iter().enumerate().for_each(|(position, id)| rank[id.0] = position);
@@ -50,7 +50,7 @@ pub fn propagate(program: &Program, toolchain: &Toolchain) -> (Vec<Usage>, Vec<C
 
     let mut usage = vec![Usage::default(); program.functions.len()];
     for id in callees_first(&size_edges) {
-        add_sizes(program, toolchain, id, &size_edges[id.0], &mut usage);
+        add_sizes(program, codegen, id, &size_edges[id.0], &mut usage);
         usage[id.0].exact &= is_certain;
     }
     for id in callees_first(&flag_edges) {
@@ -119,22 +119,16 @@ fn may_recurse(program: &Program, call: CallId) -> bool {
     program[call].direct_callee().is_none_or(|callee| program[callee].norecurse != Some(true))
 }
 
-fn add_sizes(
-    program: &Program,
-    toolchain: &Toolchain,
-    caller: FunctionId,
-    edges: &[Edge],
-    usage: &mut [Usage],
-) {
+fn add_sizes(program: &Program, codegen: &Codegen, caller: FunctionId, edges: &[Edge], usage: &mut [Usage]) {
     let function = &program[caller];
     let (mut deepest, mut deepest_call, mut deepest_is_guess) = (0, None, false);
     let mut exact = function.frame.size.is_exact();
     for (index, &edge) in edges.iter().enumerate() {
         let call = CallId { caller, index };
-        let is_suspect = toolchain.release().unmarked_callee_costs_guess
+        let is_suspect = codegen.release().unmarked_callee_costs_guess
             && may_recurse(program, call)
             && !program[call].is_tail;
-        let guess = if edge == Edge::Unknown || is_suspect { toolchain.external_call_bytes } else { 0 };
+        let guess = if edge == Edge::Unknown || is_suspect { codegen.external_call_bytes } else { 0 };
         let callee = if let Edge::Known(callee) = edge { Some(&usage[callee.0]) } else { None };
         let total = callee.map_or(0, |callee| callee.total_bytes);
         exact &= callee.is_none_or(|callee| callee.exact);
@@ -142,7 +136,7 @@ fn add_sizes(
             (deepest, deepest_call, deepest_is_guess) = (total.max(guess), Some(call), guess > total);
         }
     }
-    let dynamic = if function.has_dynamic_alloca() { toolchain.dynamic_alloca_bytes } else { 0 };
+    let dynamic = if function.has_dynamic_alloca() { codegen.dynamic_alloca_bytes } else { 0 };
     let total_bytes = function.frame.size.bytes().saturating_add(dynamic).saturating_add(deepest);
     usage[caller.0] = Usage { total_bytes, exact, deepest_call, deepest_is_guess, ..Usage::default() };
 }

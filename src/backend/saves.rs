@@ -7,7 +7,7 @@ use super::attributes;
 use super::frame::STACK_ALIGN;
 use super::subtarget::Subtarget;
 use crate::program::{Call, Callee, Function, FunctionId, Linkage, Placement, Program};
-use crate::target::{Agprs, Toolchain, WORD};
+use crate::target::{Agprs, CfiSaves, Codegen, WORD};
 
 /// v0 to v39 are free to use. From there, eight callee-saved registers alternate with eight free ones.
 const FREE_VGPRS: u32 = 40;
@@ -29,6 +29,8 @@ pub struct Saves {
     pub callee_saved_bytes: u64,
     /// The vector registers whose lanes hold scalar ones.
     pub lane_holder_bytes: u64,
+    /// Whether those lanes hold anything but the copy of EXEC that the prologue makes.
+    pub spills_sgprs: bool,
     pub spill_bytes: u64,
     pub is_certain: bool,
 }
@@ -59,7 +61,7 @@ pub struct Clobbers {
 }
 
 impl Clobbers {
-    pub fn new(program: &Program, toolchain: &Toolchain) -> Self {
+    pub fn new(program: &Program, codegen: &Codegen) -> Self {
         let mut is_tail_called = vec![false; program.functions.len()];
         for function in &program.functions {
             let marked =
@@ -68,12 +70,12 @@ impl Clobbers {
                 .filter_map(|(call, _)| call.direct_callee())
                 .for_each(|callee| is_tail_called[callee.0] = true);
         }
-        let needs_work_item_id = attributes::needs_work_item_id(program, toolchain);
+        let needs_work_item_id = attributes::needs_work_item_id(program, codegen);
         Self { changed: vec![UNKNOWN; program.functions.len()], is_tail_called, needs_work_item_id }
     }
 
     /// Functions must come in the order in which they are compiled.
-    pub fn allocate(&mut self, program: &Program, id: FunctionId, toolchain: &Toolchain) -> Saves {
+    pub fn allocate(&mut self, program: &Program, id: FunctionId, codegen: &Codegen) -> Saves {
         let function = &program[id];
         let known = |call: &Call| {
             // The linker may replace a weak body, so its registers are not relied on.
@@ -90,7 +92,7 @@ impl Clobbers {
         let named = registers.named_vgprs.last().map_or(0, |last| last + 1);
         let allocation = Allocation {
             function,
-            toolchain,
+            codegen,
             callees: function.calls.iter().map(known).collect(),
             last_passing_id: function
                 .calls
@@ -103,7 +105,7 @@ impl Clobbers {
                 && !(function.address_taken || function.body.is_retained || self.is_tail_called[id.0]),
         };
         if function.is_kernel {
-            return if toolchain.optimizes() {
+            return if codegen.optimizes() {
                 allocation.of_kernel()
             } else {
                 allocation.unoptimized(Saves::default())
@@ -111,7 +113,7 @@ impl Clobbers {
         }
         let (saves, changed) = allocation.of_function();
         self.changed[id.0] = changed;
-        if toolchain.optimizes() { saves } else { allocation.unoptimized(saves) }
+        if codegen.optimizes() { saves } else { allocation.unoptimized(saves) }
     }
 }
 
@@ -159,7 +161,7 @@ struct Crossing {
 
 struct Allocation<'a> {
     function: &'a Function,
-    toolchain: &'a Toolchain,
+    codegen: &'a Codegen,
     /// One for each call.
     callees: Vec<Changed>,
     /// The last call that passes the work-item ID on.
@@ -188,7 +190,7 @@ impl Allocation<'_> {
     }
 
     fn subtarget(&self) -> Subtarget<'_> {
-        Subtarget::of(self.function, self.toolchain)
+        Subtarget::of(self.function, self.codegen)
     }
 
     /// Whether this many VGPRs are sure to be there, and nothing else about the function is unusual.
@@ -206,6 +208,16 @@ impl Allocation<'_> {
         WORD * u64::from(wanted.saturating_sub(self.subtarget().vector_registers()))
     }
 
+    /// The lanes that keep a copy of EXEC for a debugger.
+    fn exec_lanes(&self, has_no_spare_sgprs: bool) -> u32 {
+        let is_in_lanes = match self.codegen.release().cfi_saves {
+            CfiSaves::NoOption => false,
+            CfiSaves::Lanes => true,
+            CfiSaves::SpareSgprs => has_no_spare_sgprs,
+        };
+        if self.codegen.spills_cfi_saved_regs && is_in_lanes { self.codegen.wave_size.value / 32 } else { 0 }
+    }
+
     fn of_kernel(&self) -> Saves {
         let taken = self.callees.iter().fold(0, |taken, callee| taken | callee.saved).count_ones();
         let has_room = |crossing: Crossing| crossing.vector + taken < BANK && self.fits(FREE_VGPRS + BANK);
@@ -217,7 +229,7 @@ impl Allocation<'_> {
     }
 
     fn of_function(&self) -> (Saves, Changed) {
-        let (registers, release) = (&self.function.body.registers, self.toolchain.release());
+        let (registers, release) = (&self.function.body.registers, self.codegen.release());
         let blind = || self.crossings().filter(|crossing| crossing.callee.free.is_none());
         let (is_leaf, has_blind_call) = (self.crossings().next().is_none(), blind().next().is_some());
 
@@ -235,7 +247,7 @@ impl Allocation<'_> {
             .crossings()
             .filter(|crossing| crossing.vector > 0)
             .fold(named, |taken, crossing| taken | crossing.callee.saved);
-        let outliving = blind().map(|crossing| crossing.vector).max().filter(|_| self.toolchain.optimizes());
+        let outliving = blind().map(|crossing| crossing.vector).max().filter(|_| self.codegen.optimizes());
         let values = lowest_free(crossed, outliving.unwrap_or(0));
 
         let named_sgprs = registers.named_sgprs.iter().filter(|&&number| number >= FREE_SGPRS).count() as u32;
@@ -246,12 +258,12 @@ impl Allocation<'_> {
         let changes_all_free = self.callees.iter().any(|callee| callee.free.is_none());
         let loses_return_address = !is_leaf || self.callees.iter().any(|callee| callee.return_address);
         let keeps_return_address = loses_return_address
-            && (release.always_saves_return_address || changes_all_free || !self.toolchain.optimizes());
+            && (release.always_saves_return_address || changes_all_free || !self.codegen.optimizes());
         // Even a tail call leaves no scalar register to park the caller's frame pointer in.
         let parks_frame_pointer = changes_all_free && has_frame_pointer(self.function);
         let lanes = if self.saves_nothing { 0 } else { saved_sgprs }
             + if keeps_return_address { FRAME_LANES } else { u32::from(parks_frame_pointer) };
-        let holder_count = lanes.div_ceil(self.toolchain.wave_size.value)
+        let holder_count = (lanes + self.exec_lanes(changes_all_free)).div_ceil(self.codegen.wave_size.value)
             + u32::from(has_blind_call && release.frame_pointer_has_own_holder);
         let moves_lanes = |name: &String| {
             name.starts_with("llvm.amdgcn.readlane") || name.starts_with("llvm.amdgcn.writelane")
@@ -278,11 +290,12 @@ impl Allocation<'_> {
             && (!loses_return_address || release.always_saves_return_address);
 
         // Where there are AGPRs to spare, saved registers go there and not to the stack.
-        let goes_to_agprs = self.toolchain.hardware().agprs != Agprs::None && !has_blind_call;
+        let goes_to_agprs = self.codegen.hardware().agprs != Agprs::None && !has_blind_call;
         let saved = if self.saves_nothing || goes_to_agprs { 0 } else { (taken | values).count_ones() };
         let saves = Saves {
             callee_saved_bytes: WORD * u64::from(saved),
             lane_holder_bytes: WORD * u64::from(holder_count + lane_operands),
+            spills_sgprs: lanes + lane_operands > 0,
             spill_bytes: self.spill_bytes(),
             is_certain,
         };
@@ -306,8 +319,8 @@ impl Allocation<'_> {
         let registers = &self.function.body.registers;
         let passes_on = self.last_passing_id.is_some_and(|last| last > 0 || registers.has_branches);
         let scalar = registers.lasting_scalar.saturating_add(if passes_on { IMPLICIT_SGPRS } else { 0 });
-        let holders = scalar.div_ceil(self.toolchain.wave_size.value);
-        let spilled_holders = if self.toolchain.release().spills_lane_holders { holders } else { 0 };
+        let holders = scalar.div_ceil(self.codegen.wave_size.value);
+        let spilled_holders = if self.codegen.release().spills_lane_holders { holders } else { 0 };
         let vector = registers.lasting_vector.saturating_add(u32::from(passes_on) + spilled_holders);
         let is_simple = self.callees.is_empty()
             && !registers.has_branches
@@ -317,6 +330,7 @@ impl Allocation<'_> {
             callee_saved_bytes: saves.callee_saved_bytes,
             lane_holder_bytes: saves.lane_holder_bytes
                 + if self.function.is_kernel { 0 } else { WORD * u64::from(holders) },
+            spills_sgprs: saves.spills_sgprs || (holders > 0 && !self.function.is_kernel),
             spill_bytes: WORD * u64::from(vector) + self.spill_bytes(),
             is_certain: is_simple && (saves.is_certain || self.function.is_kernel),
         }

@@ -2,7 +2,7 @@
 
 use crate::program::Function;
 use crate::target::{
-    Agprs, BARRIERS_PER_CU, ComputeUnit, Hardware, LdsOccupancy, MAX_BLOCK_SIZE, Toolchain, feature_in,
+    Agprs, BARRIERS_PER_CU, Codegen, ComputeUnit, Hardware, LdsOccupancy, MAX_BLOCK_SIZE, feature_in,
 };
 
 /// The oldest formulas take every processor to hold this many waves in a CU.
@@ -16,9 +16,9 @@ pub struct Subtarget<'a> {
 }
 
 impl<'a> Subtarget<'a> {
-    pub fn of(function: &'a Function, toolchain: &Toolchain) -> Self {
-        let formula = toolchain.release().lds_occupancy;
-        Self { function, hardware: toolchain.hardware(), wave_size: toolchain.wave_size.value, formula }
+    pub fn of(function: &'a Function, codegen: &Codegen) -> Self {
+        let formula = codegen.release().lds_occupancy;
+        Self { function, hardware: codegen.hardware(), wave_size: codegen.wave_size.value, formula }
     }
 
     pub fn feature(&self, name: &str) -> Option<bool> {

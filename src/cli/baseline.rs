@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use same_file::is_same_file;
 
 use super::output::{Failure, Status, Stdout, conclude, write_file};
-use super::shared::{Inputs, Shared, formats};
+use super::shared::{Paths, Shared, formats};
 use crate::analysis::Detail;
 use crate::gate::{Metric, Snapshot, baseline};
 use crate::input::is_stream;
@@ -20,7 +20,7 @@ use crate::render::{self};
 #[command(mut_arg("format", formats(&[Table, Json])))]
 pub struct Args {
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: Paths,
     /// Where to write the baseline [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -58,7 +58,7 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
         let cause = format!("IR does not tell {}; pass compiled code or --measure", metric.name());
         report
             .problems
-            .push(Problem::new(first_few(args.inputs.paths.iter().map(|path| path.display()), ", "), cause));
+            .push(Problem::new(first_few(setup.inputs(&args.inputs.paths).names().iter(), ", "), cause));
     }
     // Kernels missing from a baseline would count as new, and so escape the gate.
     let text = (report.problems.is_empty() && !snapshot.is_empty()).then(|| baseline::to_text(&snapshot));

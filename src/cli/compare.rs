@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::output::{Failure, Status, Stdout, conclude};
-use super::shared::{Setup, Shared, formats};
-use crate::analysis::{self, Detail};
+use super::shared::{Shared, formats};
+use crate::analysis::Detail;
 use crate::compare;
 use crate::quantity::Tolerance;
 use crate::render::Format::{Json, Table};
@@ -14,8 +14,9 @@ use crate::render::{self};
 #[derive(clap::Args)]
 #[command(mut_arg("format", formats(&[Table, Json])))]
 pub struct Args {
-    /// Text or bitcode, or a file that holds some; - is standard input
-    ir: PathBuf,
+    /// Text or bitcode, or a file that holds some; - is standard input. With -p, a source file
+    #[arg(required_unless_present = "build")]
+    ir: Option<PathBuf>,
     /// What the compiler made of it: code objects, assembly, or files that hold them
     compiled: Vec<PathBuf>,
     /// How far an estimate may be off: bytes or a percentage [default: the larger of 64 and 10%]
@@ -29,11 +30,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
-    let Setup { format, mut options, workers, .. } = args.shared.prepare(Detail::Figures, out)?;
-    if args.compiled.is_empty() {
-        analysis::follow_compiler(&mut options.ir, &workers).map_err(Failure::Usage)?;
-    }
-    let sides = compare::gather(&args.ir, &args.compiled, &options, &workers);
+    let setup = args.shared.prepare(Detail::Figures, out)?;
+    let format = setup.format;
+    let sides =
+        compare::gather(&setup.inputs(args.ir.as_slice()), &args.compiled, &setup.options, &setup.tools);
     let tolerance = args.tolerance.unwrap_or(Tolerance::ESTIMATE);
     let pairs = compare::pairs(&sides, tolerance);
     let problems = [&sides.predicted.problems[..], &sides.actual.problems].concat();

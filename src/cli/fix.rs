@@ -7,14 +7,12 @@ use same_file::is_same_file;
 
 use super::output::{Failure, Status, Stdout, conclude, write_file};
 use super::shared::{Setup, Shared, formats};
-use crate::analysis::{Detail, Options, read_modules};
+use crate::analysis::Detail;
 use crate::fix::{self, Fixed, Request};
 use crate::input::is_stream;
-use crate::irfile::bitcode;
 use crate::problem::Problem;
 use crate::render::Format::{Json, Table};
 use crate::render::{self};
-use crate::worker::Workers;
 
 /// Adds `norecurse` where it is provably true
 #[derive(clap::Args)]
@@ -34,15 +32,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
-    let Setup { format, options, workers, .. } = args.shared.prepare(Detail::Program, out)?;
+    let setup = args.shared.prepare(Detail::Program, out)?;
+    let (format, options) = (setup.format, &setup.options);
     let is_piped = is_stream(&args.output);
-    let outcome =
-        rewrite(&args.input, &args.output, args.whole_program, &options, &workers).and_then(|fixed| {
-            if !is_piped {
-                write_file(&args.output, &fixed.module)?;
-            }
-            Ok(fixed)
-        });
+    let outcome = rewrite(&args.input, &args.output, args.whole_program, &setup).and_then(|fixed| {
+        if !is_piped {
+            write_file(&args.output, &fixed.module)?;
+        }
+        Ok(fixed)
+    });
     let fixed = match outcome {
         Ok(fixed) => fixed,
         Err(problem) => {
@@ -64,20 +62,15 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
         _ => render::fix::text(
             &fixed,
             if is_piped { "standard output" } else { &destination },
-            &options,
+            options,
             account,
         )?,
     }
     Ok(Status::Clean)
 }
 
-fn rewrite(
-    input: &Path,
-    output: &Path,
-    is_whole_program: bool,
-    options: &Options,
-    workers: &Workers,
-) -> Result<Fixed, Problem> {
+fn rewrite(input: &Path, output: &Path, is_whole_program: bool, setup: &Setup) -> Result<Fixed, Problem> {
+    let Setup { options, tools, .. } = setup;
     if is_same_file(input, output).unwrap_or(false) {
         return Err(Problem::new(
             output.display(),
@@ -85,7 +78,7 @@ fn rewrite(
         ));
     }
     let mut problems = Vec::new();
-    let mut modules = read_modules(input, options, workers, &mut problems);
+    let mut modules = setup.inputs(&[input.to_owned()]).modules(options, tools, &mut problems);
     if let Some(problem) = problems.into_iter().next() {
         return Err(problem);
     }
@@ -99,8 +92,8 @@ fn rewrite(
     };
     let as_text = match output.extension().map(|extension| extension.to_ascii_lowercase()) {
         Some(extension) if extension == "ll" || extension == "bc" => extension == "ll",
-        _ => !module.members().iter().any(|member| bitcode::starts(member.0)),
+        _ => !module.has_bitcode(),
     };
-    fix::fix(module, Request { is_whole_program, as_text }, options, workers)
+    fix::fix(module, Request { is_whole_program, as_text }, options, tools)
         .map_err(|cause| Problem::new(&module.source, cause))
 }

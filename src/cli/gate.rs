@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::output::{Failure, Status, Stdout, conclude, print_notes, write_file};
 use super::shared::{Setup, Shared, formats};
-use crate::analysis::{self, Detail, Options, Report};
+use crate::analysis::{self, Detail, Inputs, Options, Report};
 use crate::gate::{self, Case, Kind, Metric, Old, Snapshot, Verdict, baseline};
 use crate::input::is_stream;
 use crate::problem::Problem;
@@ -18,7 +18,7 @@ use crate::target::Target;
 #[command(mut_arg("format", formats(&[Table, Json, Csv, Markdown, Html, Sarif, Github])))]
 pub struct Args {
     /// The new build: IR, code objects, or files and folders that hold them; - is standard input
-    #[arg(required = true, value_name = "PATH")]
+    #[arg(required_unless_present = "build", value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// A baseline, a folder of baselines, or another build (repeatable)
     #[arg(long, required = true, value_name = "OLD")]
@@ -63,7 +63,8 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
 
     // Call graphs only serve to explain a regression, so they wait for one where a second reading is possible and cheap.
     let can_be_reread = |path: &PathBuf| !is_stream(path) && (path.is_file() || path.is_dir());
-    if format == Html || setup.options.ir.measure || !args.paths.iter().all(can_be_reread) {
+    let compiles = setup.options.ir.measure || setup.inputs(&args.paths).build.is_some();
+    if format == Html || compiles || !args.paths.iter().all(can_be_reread) {
         setup.options.detail = Detail::Program;
     }
     let read_new = |setup: &Setup| {
@@ -85,7 +86,7 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     if !old.builds.is_empty() {
         let mut options = Options { detail: Detail::Figures, ..setup.options.clone() };
         options.filter.targets.iter_mut().for_each(|target| *target = Target::new(&target.processor));
-        let mut build = analysis::analyze(&old.builds, &options, &setup.workers);
+        let mut build = analysis::analyze(&Inputs::files(&old.builds), &options, &setup.tools);
         build.require_measurements();
         build.require_linking();
         before.absorb(Snapshot::of(&build, &metrics).split(&setup.options.filter).0);

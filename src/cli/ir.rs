@@ -1,20 +1,19 @@
 //! The options for IR.
 
-use std::path::PathBuf;
 use std::str::FromStr;
 
 use serde::Deserialize;
 
 use crate::quantity::Bytes;
-use crate::target::{IrOptions, Target};
+use crate::target::{Compiler, IrOptions, Target};
 use crate::typed::read_as_typed;
 
 /// The options for IR, which are also the `[ir]` section of the configuration.
 #[derive(Debug, Clone, Default, clap::Args, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct IrArgs {
-    /// The LLVM release to model
-    #[arg(long, value_name = "N")]
+    /// The release to model: of LLVM, as 19, or of AMD's fork, as rocm-6.4
+    #[arg(long, value_name = "RELEASE")]
     llvm: Option<Release>,
     /// The processor to compile for
     #[arg(long, value_name = "GFX")]
@@ -34,15 +33,13 @@ pub struct IrArgs {
     /// Stack assumed for dynamic allocas, as llc's -amdgpu-assume-dynamic-stack-object-size
     #[arg(long, value_name = "BYTES", alias = "amdgpu-assume-dynamic-stack-object-size")]
     assume_dynamic_stack_object_size: Option<Bytes>,
+    /// Save registers for a debugger, as AMD's fork does under -g [default: if its IR has debug information]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    spill_cfi_saved_regs: Option<bool>,
     /// Take frames, registers and spills from the real back end (slower)
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     measure: Option<bool>,
-    /// Model this llc, and where code is compiled use it rather than the built-in LLVM 22
-    // Not a setting: a file found in a checkout must not choose a program to run.
-    #[arg(long, value_name = "PROGRAM")]
-    #[serde(skip)]
-    llc: Option<PathBuf>,
-    /// Link the modules of each target first, so that a callee in another file is not external
+    /// Link the modules of each target first, as -fgpu-rdc does, so that a callee in another file is not external
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     link: Option<bool>,
 }
@@ -74,25 +71,20 @@ impl IrArgs {
                 file.assume_dynamic_stack_object_size,
             ),
             measure: self.measure.or(file.measure).unwrap_or(false),
-            llc: self.llc,
+            spills_cfi_saved_regs: self.spill_cfi_saved_regs.or(file.spill_cfi_saved_regs),
             link: self.link.or(file.link).unwrap_or(false),
-            ..IrOptions::default()
         }
     }
 }
 
-/// An LLVM release, as `19` or `19.1.7`.
 #[derive(Debug, Clone, Copy)]
-struct Release(u32);
+struct Release(Compiler);
 
 impl FromStr for Release {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let major = text.trim().split('.').next().and_then(|major| major.parse().ok());
-        major
-            .map(Self)
-            .ok_or_else(|| format!("`{text}` is not an LLVM release; write its number, such as 19"))
+        text.parse().map(Self)
     }
 }
 

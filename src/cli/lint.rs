@@ -1,7 +1,7 @@
 //! `scratchlint lint`.
 
 use super::output::{Failure, Status, Stdout, conclude, print_notes};
-use super::shared::{Inputs, Shared, formats};
+use super::shared::{Paths, Shared, formats};
 use crate::analysis::Detail;
 use crate::lint::{self, Level, RuleName, Setting};
 use crate::render::Format::{Csv, Github, Json, Markdown, Sarif, Table};
@@ -13,7 +13,7 @@ use crate::render::{self};
 #[command(mut_arg("format", formats(&[Table, Json, Sarif, Github, Markdown, Csv])))]
 pub struct Args {
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: Paths,
     /// Exit with status 1 on a warning too
     #[arg(long)]
     deny_warnings: bool,

@@ -8,17 +8,18 @@ use clap::{Arg, ValueEnum};
 use super::config::Config;
 use super::ir::IrArgs;
 use super::output::{Failure, Stdout};
-use crate::analysis::{self, Detail, Filter, Options, Report};
+use crate::analysis::{self, Detail, Filter, Inputs, Options, Report};
 use crate::launch;
 use crate::render::{self, Format};
 use crate::symbol::NameGlob;
-use crate::target::{IrOptions, Target};
+use crate::target::Target;
+use crate::toolchain::{Tools, Wanted};
 use crate::worker::{self, Workers};
 
 #[derive(clap::Args)]
-pub struct Inputs {
-    /// IR, code objects, or files and folders that hold them; - is standard input
-    #[arg(required = true, value_name = "PATH")]
+pub struct Paths {
+    /// IR, code objects, or files and folders that hold them; - is standard input. With -p, source files
+    #[arg(required_unless_present = "build", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
 }
 
@@ -36,6 +37,16 @@ pub struct Shared {
     /// Settings file [default: the nearest scratchlint.toml in or above this folder]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    // These three are not settings: a file found in a checkout must not choose a program to run.
+    /// Compile the sources to IR by their lines in BUILD's compile_commands.json; with no PATH, all device sources
+    #[arg(short = 'p', long = "build", value_name = "BUILD")]
+    build: Option<PathBuf>,
+    /// The ROCm or LLVM install that reads its own bitcode and compiles [default: the usual places of ROCm]
+    #[arg(long, value_name = "DIR")]
+    toolchain: Option<PathBuf>,
+    /// Model this llc or clang, and use it wherever code is compiled
+    #[arg(long, value_name = "PROGRAM")]
+    llc: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Options for IR (unset, they come from the module)")]
     ir: IrArgs,
     #[command(flatten, next_help_heading = "Options for launches")]
@@ -53,7 +64,8 @@ pub struct Setup {
     pub format: Format,
     pub options: Options,
     pub config: Config,
-    pub workers: Workers,
+    pub tools: Tools,
+    build: Option<PathBuf>,
     /// Whether the command line itself says how IR is compiled.
     describes_compiler: bool,
 }
@@ -67,26 +79,37 @@ impl Shared {
         if let Err(problem) = &config {
             render::export::refusal(self.format, problem, out)?;
         }
-        let (config, workers) = (config?, Workers::default());
+        let config = config?;
         let launch = self.launch.or(&config.launch);
-        let fallback_cpu = launch.device.map(|device| Target::new(device.processor()));
         let describes_compiler = self.ir.describes_compiler();
-        let mut ir = IrOptions { fallback_cpu, ..self.ir.over(&config.ir) };
-        if ir.measure || ir.llc.is_some() {
-            analysis::follow_compiler(&mut ir, &workers).map_err(Failure::Usage)?;
+        let ir = self.ir.over(&config.ir);
+        let mut tools = Tools::new(Workers::default());
+        if let Some(folder) = &self.toolchain {
+            tools.use_toolchain(folder).map_err(Failure::Usage)?;
+        }
+        if let Some(program) = &self.llc {
+            tools.use_llc(program, ir.llvm).map_err(Failure::Usage)?;
+        }
+        // A release that nothing here can compile for is one error, not one for each file.
+        if ir.measure && self.build.is_none() {
+            tools.select(Wanted { asked: ir.llvm, ..Wanted::default() }).map_err(Failure::Usage)?;
         }
         let filter = Filter { kernels: self.kernel, targets: self.target };
         let options = Options { ir, launch, facts: config.facts.clone(), filter, detail };
-        Ok(Setup { format: self.format, options, config, workers, describes_compiler })
+        Ok(Setup { format: self.format, options, config, tools, build: self.build, describes_compiler })
     }
 }
 
 impl Setup {
+    pub fn inputs(&self, paths: &[PathBuf]) -> Inputs {
+        Inputs { paths: paths.to_vec(), build: self.build.clone() }
+    }
+
     pub fn analyze(&self, paths: &[PathBuf]) -> Report {
-        let mut report = analysis::analyze(paths, &self.options, &self.workers);
+        let mut report = analysis::analyze(&self.inputs(paths), &self.options, &self.tools);
         if self.describes_compiler
             && !report.units.is_empty()
-            && report.units.iter().all(|unit| unit.toolchain.is_none())
+            && report.units.iter().all(|unit| unit.codegen.is_none())
         {
             report.notes.push(
                 "the options for IR change nothing in compiled code; --target chooses among processors"

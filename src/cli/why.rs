@@ -1,7 +1,7 @@
 //! `scratchlint why`.
 
 use super::output::{Failure, Status, Stdout, conclude, print_notes};
-use super::shared::{Inputs, Shared, formats};
+use super::shared::{Paths, Shared, formats};
 use crate::analysis::Detail;
 use crate::render::Format::{Dot, Html, Json, Table};
 use crate::render::{self};
@@ -11,7 +11,7 @@ use crate::render::{self};
 #[command(mut_arg("format", formats(&[Table, Json, Dot, Html])))]
 pub struct Args {
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: Paths,
     /// Show every kernel, frame, object and cause, not only the largest
     #[arg(long)]
     all: bool,

@@ -20,7 +20,7 @@ pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
     let metadata = metadata(&elf.notes()?)?;
     let version = metadata.code_object_version(Some(declared)).unwrap_or(declared);
     let names_processor = elf.header.e_flags as u8 != 0;
-    let target = target(elf.header.e_flags, declared, &metadata)?;
+    let target = target(elf.header.e_flags, declared, &metadata);
 
     let layout = if version == 2 { descriptor::CODE_HEADER } else { descriptor::DESCRIPTOR };
     let hardware = target.hardware();
@@ -35,7 +35,7 @@ pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
             damaged(format!("the descriptor of `{}` lies outside its section", String::from_utf8_lossy(name)))
         })?;
         // The unit in which it counts registers depends on the processor.
-        figures.reserved_vgprs.take_if(|_| !names_processor);
+        figures.reserved_vgprs.take_if(|_| !names_processor || !target.is_known());
         descriptors.push((name, figures));
     }
 
@@ -85,18 +85,19 @@ fn metadata<'a>(notes: &[Note<'a>]) -> Result<Metadata<'a>, String> {
     Ok(all)
 }
 
-fn target(flags: u32, header_version: u32, metadata: &Metadata<'_>) -> Result<Target, String> {
+fn target(flags: u32, header_version: u32, metadata: &Metadata<'_>) -> Target {
     let machine = flags as u8;
     let mut target = Target::of_machine(machine)
         .or_else(|| Target::processor_within(metadata.target.as_deref()?))
-        .or_else(|| (machine == 0).then(|| Target::new(DEFAULT_PROCESSOR)))
-        .ok_or_else(|| format!("the code object is for an unknown processor (number {machine:#x})"))?;
+        .unwrap_or_else(
+            || if machine == 0 { Target::new(DEFAULT_PROCESSOR) } else { Target::unnamed(machine) },
+        );
     // Before version 4, one bit stands for both "on" and "any", and its absence for "off" and "unsupported".
     if header_version >= 4 {
         let setting = |shift: u32| (flags >> shift & 2 != 0).then_some(flags >> shift & 1 != 0);
         (target.xnack, target.sramecc) = (setting(8), setting(10));
     }
-    Ok(target)
+    target
 }
 
 fn descriptor_symbols<'a>(elf: &Elf<'a>, version: u32, listed: usize) -> Result<Vec<Symbol<'a>>, String> {

@@ -66,5 +66,5 @@ pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
 /// The compiler among those that a file names. Its back end is at least as new as any module it linked.
 fn compiler<'a>(names: impl Iterator<Item = &'a str>) -> Option<Producer> {
     let named = names.filter(|name| !name.trim().is_empty()).map(Producer::parse);
-    named.min_by_key(|producer| (producer.text.starts_with("Linker:"), std::cmp::Reverse(producer.release)))
+    named.min_by_key(|producer| (producer.text.starts_with("Linker:"), std::cmp::Reverse(producer.llvm())))
 }

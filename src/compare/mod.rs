@@ -12,7 +12,7 @@ pub use sides::{Sides, gather};
 use crate::analysis::{Kernel, Unit};
 use crate::program::Figures;
 use crate::quantity::Tolerance;
-use crate::target::{Recorded, Toolchain};
+use crate::target::{Codegen, Recorded};
 
 pub type Side<'a> = (&'a Unit, &'a Kernel);
 
@@ -78,7 +78,7 @@ pub fn pairs(sides: &Sides, tolerance: Tolerance) -> Vec<Pair<'_>> {
             let predicted = place.map(side);
             pairs.push(Pair {
                 differences: predicted.map_or_else(Vec::new, |(ir, guess)| {
-                    differences(&guess.reported, &kernel.reported, ir.toolchain.as_ref(), tolerance)
+                    differences(&guess.reported, &kernel.reported, ir.codegen.as_ref(), tolerance)
                 }),
                 breakdown: place.and_then(|place| sides.breakdowns.get(&place)),
                 predicted,
@@ -105,14 +105,14 @@ pub fn pairs(sides: &Sides, tolerance: Tolerance) -> Vec<Pair<'_>> {
 fn differences(
     predicted: &Figures,
     actual: &Figures,
-    toolchain: Option<&Toolchain>,
+    codegen: Option<&Codegen>,
     tolerance: Tolerance,
 ) -> Vec<Difference> {
     let is_close = !predicted.scratch_exact
         && predicted.scratch_bytes.abs_diff(actual.scratch_bytes) <= tolerance.margin(actual.scratch_bytes);
     // These releases set the bit only when they write the object themselves, not through assembly.
-    let may_lose_bit = toolchain.is_some_and(|toolchain| {
-        toolchain.release().dynamic_stack_recorded == Recorded::DescriptorAlways && toolchain.cov.value < 5
+    let may_lose_bit = codegen.is_some_and(|codegen| {
+        codegen.release().dynamic_stack_recorded == Recorded::DescriptorAlways && codegen.cov.value < 5
     });
     type Read = fn(&Figures) -> Value;
     let fields: [(&str, Read, bool); 5] = [

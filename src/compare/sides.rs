@@ -1,16 +1,17 @@
 //! The two sides of a comparison: each module predicted for the build that it is compared with.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 
 use super::Breakdown;
-use crate::analysis::{self, Detail, Modules, Options, Report, Unit};
+use crate::analysis::{self, Detail, Inputs, Modules, Options, Plan, Report, Unit};
 use crate::problem::Problem;
 use crate::symbol::quoted;
-use crate::target::{BUILT_IN_RELEASE, Build, IrOptions, Target};
-use crate::worker::{Form, Llvm};
+use crate::target::{Build, IrOptions, Target};
+use crate::toolchain::Tools;
+use crate::worker::Form;
 
 #[derive(Default)]
 pub struct Sides {
@@ -27,15 +28,15 @@ pub struct Sides {
     targets: BTreeSet<Target>,
 }
 
-/// With no `compiled` files, the modules are compiled. `options.ir` must then follow the compiler.
-pub fn gather(ir: &Path, compiled: &[PathBuf], options: &Options, llvm: &dyn Llvm) -> Sides {
+/// With no `compiled` files, the modules are compiled.
+pub fn gather(ir: &Inputs, compiled: &[PathBuf], options: &Options, tools: &Tools) -> Sides {
     let mut sides = Sides { is_measured: options.ir.measure || compiled.is_empty(), ..Sides::default() };
-    let modules = analysis::read_modules(ir, options, llvm, &mut sides.predicted.problems);
+    let modules = ir.modules(options, tools, &mut sides.predicted.problems);
     let mut builds: Vec<Build> = Vec::new();
     if !compiled.is_empty() {
         let figures_only = Options { ir: IrOptions::default(), detail: Detail::Figures, ..options.clone() };
-        sides.actual = analysis::analyze(compiled, &figures_only, llvm);
-        for unit in sides.actual.units.extract_if(.., |unit| unit.toolchain.is_some()) {
+        sides.actual = analysis::analyze(&Inputs::files(compiled), &figures_only, tools);
+        for unit in sides.actual.units.extract_if(.., |unit| unit.codegen.is_some()) {
             sides.actual.problems.push(Problem::new(
                 unit.source,
                 "this is IR, and the files after the first must be compiled code; give several modules as one folder",
@@ -49,8 +50,8 @@ pub fn gather(ir: &Path, compiled: &[PathBuf], options: &Options, llvm: &dyn Llv
     }
     for module in &modules {
         let outcome = match compiled {
-            [] => sides.add_compiling(module, options, llvm),
-            _ => sides.add_for_builds(module, &builds, modules.len() == 1, options, llvm),
+            [] => sides.add_compiling(module, options, tools),
+            _ => sides.add_for_builds(module, &builds, modules.len() == 1, options, tools),
         };
         sides.predicted.problems.extend(outcome.err().map(|cause| Problem::new(&module.source, cause)));
     }
@@ -59,7 +60,7 @@ pub fn gather(ir: &Path, compiled: &[PathBuf], options: &Options, llvm: &dyn Llv
         && sides.predicted.kernels().next().is_none()
     {
         let cause = analysis::nothing_left(&options.filter, &sides.targets, &sides.predicted.units);
-        sides.predicted.problems.push(Problem::new(ir.display(), cause));
+        sides.predicted.problems.push(Problem::new(ir.names().join(", "), cause));
     }
     sides
 }
@@ -73,67 +74,66 @@ fn build_of(unit: &Unit) -> Build {
     }
 }
 
-/// Whether `--measure` would use the built-in compiler on code that names another release.
-fn is_from_other_compiler(build: Option<&Build>, options: &Options) -> bool {
-    let named = build.and_then(|build| build.producer.as_ref()?.release);
-    options.ir.llc.is_none()
-        && options.ir.llvm.is_none()
-        && named.is_some_and(|release| release != BUILT_IN_RELEASE)
+/// Predicts, or measures, by a plan that may have been made for the other.
+fn analyze(
+    module: &Modules<'_>,
+    plan: &Plan,
+    measure: bool,
+    options: &Options,
+    tools: &Tools,
+) -> Result<Unit, String> {
+    let plan = Plan { options: IrOptions { measure, ..plan.options.clone() }, ..plan.clone() };
+    module.analyze_as(&plan, &Options { detail: Detail::Program, ..options.clone() }, tools)
 }
 
 fn predict(
-    module: &Modules,
+    module: &Modules<'_>,
     build: Option<&Build>,
-    measure: bool,
     options: &Options,
-    llvm: &dyn Llvm,
+    tools: &Tools,
 ) -> Result<Unit, String> {
-    let mut ir = IrOptions { built_as: build.cloned(), measure, ..options.ir.clone() };
-    if is_from_other_compiler(build, options) {
-        ir.compiler = None;
-    }
-    module.predict(&Options { ir, detail: Detail::Program, ..options.clone() }, llvm)
+    analyze(module, &module.plan_to_predict(build, options, tools)?, false, options, tools)
 }
 
 impl Sides {
-    fn add_compiling(&mut self, module: &Modules, options: &Options, llvm: &dyn Llvm) -> Result<(), String> {
-        let unit = predict(module, None, false, options, llvm)?;
+    fn add_compiling(
+        &mut self,
+        module: &Modules<'_>,
+        options: &Options,
+        tools: &Tools,
+    ) -> Result<(), String> {
+        let plan = module.plan_to_compile(None, options, tools)?;
+        let unit = analyze(module, &plan, false, options, tools)?;
         self.targets.insert(unit.target.clone());
         let is_wanted = options.filter.keeps_target(&unit.target);
-        let Some(toolchain) = unit.toolchain.as_ref().filter(|_| is_wanted && !unit.kernels.is_empty())
-        else {
+        let Some(codegen) = unit.codegen.as_ref().filter(|_| is_wanted && !unit.kernels.is_empty()) else {
             self.add_alone(unit, usize::MAX, options);
             return Ok(());
         };
-        let object = analysis::compile(Form::Object, &module.members(), toolchain, &options.ir, llvm)?.object;
-        let compiler = options.ir.llc.as_ref().map_or_else(
-            || format!("the built-in LLVM {}", toolchain.llvm.value),
-            |llc| llc.display().to_string(),
-        );
-        let actual = analysis::compiled_unit(
-            &format!("{} through {compiler}", module.source),
-            &object,
-            options,
-            llvm,
-        )?;
+        let object = module.compile(&plan, codegen, Form::Object, tools)?.object;
+        let source = format!("{} through {}", module.source, plan.backend);
+        let mut actual = analysis::compiled_unit(&source, &object, options, tools.llvm())?;
+        for kernel in &mut actual.kernels {
+            kernel.reported.scratch_exact &= plan.is_faithful();
+        }
         let build = self.actual.units.len();
         self.actual.units.push(actual);
         self.actual_builds.push(build);
-        self.add(module, unit, (build, None), true, options, llvm);
+        self.add(unit, build, Some(|| analyze(module, &plan, true, options, tools)));
         Ok(())
     }
 
     /// A module goes with the builds for its processor. A lone module that matches none goes with all.
     fn add_for_builds(
         &mut self,
-        module: &Modules,
+        module: &Modules<'_>,
         builds: &[Build],
         is_alone: bool,
         options: &Options,
-        llvm: &dyn Llvm,
+        tools: &Tools,
     ) -> Result<(), String> {
         let named = match options.ir.cpu.clone() {
-            None if builds.len() > 1 || !is_alone => module.named_target(options, llvm)?,
+            None if builds.len() > 1 || !is_alone => module.named_target(options, tools)?,
             named => named.or_else(|| module.target.clone()),
         };
         let is_own = |number: &usize| {
@@ -145,11 +145,22 @@ impl Sides {
             chosen.extend(0..builds.len());
         }
         for &number in &chosen {
-            let unit = predict(module, Some(&builds[number]), false, options, llvm)?;
-            self.add(module, unit, (number, Some(&builds[number])), options.ir.measure, options, llvm);
+            let build = Some(&builds[number]);
+            // A missing or broken toolchain is an error even where no size turns out to differ.
+            let plan =
+                options.ir.measure.then(|| module.plan_to_compile(build, options, tools)).transpose()?;
+            let measure = plan.map(|plan| {
+                move || match plan.circumstances.stands_in_for {
+                    Some(meant) => {
+                        Err(format!("the code is from {meant}; name its llc with --llc, or pass --toolchain"))
+                    }
+                    None => analyze(module, &plan, true, options, tools),
+                }
+            });
+            self.add(predict(module, build, options, tools)?, number, measure);
         }
         if chosen.is_empty() {
-            let unit = predict(module, None, false, options, llvm)?;
+            let unit = predict(module, None, options, tools)?;
             self.targets.insert(unit.target.clone());
             self.add_alone(unit, builds.len(), options);
         }
@@ -165,17 +176,9 @@ impl Sides {
     }
 
     /// Measures the real frames only if a size differs, since that means compiling.
-    fn add(
-        &mut self,
-        module: &Modules,
-        unit: Unit,
-        build: (usize, Option<&Build>),
-        may_measure: bool,
-        options: &Options,
-        llvm: &dyn Llvm,
-    ) {
+    fn add(&mut self, unit: Unit, build: usize, measure: Option<impl FnOnce() -> Result<Unit, String>>) {
         let actual =
-            self.actual.units.iter().zip(&self.actual_builds).filter(|(_, number)| **number == build.0);
+            self.actual.units.iter().zip(&self.actual_builds).filter(|(_, number)| **number == build);
         let sizes: FxHashMap<&str, u64> = actual
             .flat_map(|(unit, _)| &unit.kernels)
             .map(|kernel| (kernel.name.as_str(), kernel.reported.scratch_bytes))
@@ -186,15 +189,10 @@ impl Sides {
                 .map(|&bytes| bytes as i64 - kernel.reported.scratch_bytes as i64)
                 .filter(|&by| by != 0)
         };
-        if may_measure && unit.kernels.iter().any(|kernel| missed(kernel).is_some()) {
-            let measured = match is_from_other_compiler(build.1, options) {
-                true => {
-                    Err("the code is from another release than the built-in one; name its llc with --llc"
-                        .into())
-                }
-                false => predict(module, build.1, true, options, llvm),
-            };
-            match measured {
+        if let Some(measure) = measure
+            && unit.kernels.iter().any(|kernel| missed(kernel).is_some())
+        {
+            match measure() {
                 Ok(measured) => {
                     for (position, kernel) in unit.kernels.iter().enumerate() {
                         // A breakdown of some other compilation would explain nothing.
@@ -216,6 +214,6 @@ impl Sides {
             }
         }
         self.predicted.units.push(unit);
-        self.predicted_builds.push(build.0);
+        self.predicted_builds.push(build);
     }
 }

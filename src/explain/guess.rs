@@ -6,7 +6,7 @@ use crate::analysis::Unit;
 use crate::need::{CallPath, CauseKind, Hop, Stacks};
 use crate::program::{CallId, Figures, FunctionId, Location, Program};
 use crate::symbol::quoted;
-use crate::target::{alloca_guess, call_guess};
+use crate::target::{ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES};
 
 pub struct Guess {
     pub bytes: u64,
@@ -45,10 +45,10 @@ impl Guess {
 /// The guesses on the path that sets the kernel's reported size.
 pub fn guesses(unit: &Unit, stacks: &Stacks<'_>, kernel: FunctionId, reported: &Figures) -> Vec<Guess> {
     let program = stacks.program;
-    let (Some(prediction), Some(toolchain)) = (&unit.prediction, &unit.toolchain) else {
+    let (Some(prediction), Some(codegen)) = (&unit.prediction, &unit.codegen) else {
         return in_machine_code(unit, stacks, kernel, reported).into_iter().collect();
     };
-    if toolchain.external_call_bytes == 0 && toolchain.dynamic_alloca_bytes == 0 {
+    if codegen.external_call_bytes == 0 && codegen.dynamic_alloca_bytes == 0 {
         return Vec::new();
     }
     let below = |hop: &Hop| {
@@ -62,13 +62,13 @@ pub fn guesses(unit: &Unit, stacks: &Stacks<'_>, kernel: FunctionId, reported: &
     let mut guesses = Vec::new();
     if let Some(first) = path.hops.iter().position(|hop| program[hop.function].has_dynamic_alloca()) {
         let path = CallPath { hops: path.hops[..=first].to_vec(), omitted: 0 };
-        let bytes = toolchain.dynamic_alloca_bytes.saturating_mul(allocating);
+        let bytes = codegen.dynamic_alloca_bytes.saturating_mul(allocating);
         guesses.push(Guess { bytes, kind: Guessed::DynamicAlloca, path });
     }
     let last = &prediction[path.last().function];
     if let Some(call) = last.deepest_call.filter(|_| last.deepest_is_guess) {
         path.hops.extend(program[call].direct_callee().map(|function| Hop { function, call: Some(call) }));
-        guesses.push(Guess { bytes: toolchain.external_call_bytes, kind: Guessed::Call(call), path });
+        guesses.push(Guess { bytes: codegen.external_call_bytes, kind: Guessed::Call(call), path });
     }
     guesses.retain(|guess| guess.bytes > 0);
     guesses
@@ -80,7 +80,7 @@ fn in_machine_code(
     kernel: FunctionId,
     reported: &Figures,
 ) -> Option<Guess> {
-    let (call_bytes, alloca_bytes) = (call_guess(), alloca_guess());
+    let (call_bytes, alloca_bytes) = (ASSUMED_CALL_BYTES, ASSUMED_ALLOCA_BYTES);
     if !unit.compiler_guesses() {
         return None;
     }

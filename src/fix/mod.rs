@@ -1,13 +1,19 @@
 //! Adds `norecurse` where it is provably true, and checks what that changes.
 
 mod proof;
+mod rewrite;
+
+use std::borrow::Cow;
 
 pub use proof::Obstacle;
-use proof::{Scope, examine};
+use proof::examine;
+use rewrite::{Marks, rewrite};
+use rustc_hash::FxHashMap;
 
-use crate::analysis::{Modules, Options, Unit, follow_compiler, nothing_left, predicted_unit};
-use crate::program::FunctionId;
-use crate::worker::{Ir, Llvm, Module};
+use crate::analysis::{Modules, Options, Plan, Unit, nothing_left};
+use crate::program::{FunctionId, Program};
+use crate::target::Compiler;
+use crate::toolchain::{Backend, Tools};
 
 /// The back end takes more than linear time on deep call graphs: minutes, for a few thousand functions.
 const MOST_FUNCTIONS_COMPILED: usize = 1000;
@@ -18,6 +24,8 @@ pub struct Fixed {
     pub before: Unit,
     pub after: Unit,
     pub notes: Vec<String>,
+    /// The module's compiler, if that may not read what the built-in LLVM wrote.
+    pub unreadable_for: Option<Compiler>,
 }
 
 pub struct Changes {
@@ -36,44 +44,66 @@ pub struct Request {
 }
 
 /// All that is kept of the module as written, which can take hundreds of megabytes.
-struct Plan {
-    to_mark: Vec<FunctionId>,
+struct Proof {
+    marks: Marks,
     changes: Changes,
     defined_functions: usize,
-    release: u32,
 }
 
-pub fn fix(input: &Modules, request: Request, options: &Options, llvm: &dyn Llvm) -> Result<Fixed, String> {
-    let (filter, mut options) = (&options.filter, options.clone());
-    options.ir.wrapped_for = input.target.clone();
-    let plan = plan(llvm.read(&input.members(), &options.ir, true)?, request.is_whole_program)?;
-    let module = llvm.mark_norecurse(&input.members(), &plan.to_mark, request.as_text)?;
-    let mut notes = Vec::new();
-    let is_asked_to_compile = options.ir.measure || options.ir.llc.is_some();
-    let (before, after) = if plan.defined_functions <= MOST_FUNCTIONS_COMPILED || is_asked_to_compile {
-        compiled(input, &module, plan.release, options, llvm, &mut notes)?
-    } else {
-        notes.push(format!(
-            "the figures are predicted, as a module of over {MOST_FUNCTIONS_COMPILED} functions is compiled \
-             only with --measure"
-        ));
-        before_and_after(input, &module, &options, llvm)?
+pub fn fix(input: &Modules<'_>, request: Request, options: &Options, tools: &Tools) -> Result<Fixed, String> {
+    // Modules are only joined, since optimizing them would change more than the attribute.
+    let mut options = options.clone();
+    options.ir.link = false;
+    let predicting = input.plan_to_predict(None, &options, tools)?;
+    let read = input.read(&predicting, true, tools)?;
+    let compiler = read.codegen.compiler.value;
+    let proof = prove(read.source.ok_or("the LLVM worker did not return the module as written")?, request);
+    drop(read.program);
+
+    let compiling = match options.ir.llvm {
+        // With no toolchain for that release, the model stands in.
+        Some(_) if !options.ir.measure => input.plan_to_compile(None, &options, tools),
+        _ => Ok(input.plan_to_compile(None, &options, tools)?),
     };
+    let rewritten = rewrite(input, &proof.marks, request.as_text, compiling.as_ref().ok(), tools)?;
+    let output = input.replaced_by(Cow::Borrowed(&rewritten.module));
+    let check = Check { input, output: &output, options: &options, tools };
+    let is_asked_to_compile = options.ir.measure || tools.llc().is_some();
+    let compiled = match compiling {
+        _ if proof.defined_functions > MOST_FUNCTIONS_COMPILED && !is_asked_to_compile => Err(format!(
+            "a module of over {MOST_FUNCTIONS_COMPILED} functions is compiled only with --measure"
+        )),
+        Ok(plan) => check.compiled(plan)?.map_err(not_checked),
+        Err(failure) => Err(not_checked(failure)),
+    };
+    let (before, after, notes) = match compiled {
+        Ok((before, after)) => (before, after, Vec::new()),
+        Err(cause) => {
+            let (before, after) = check.predicted(predicting, compiler)?;
+            (before, after, vec![format!("the figures are predicted, as {cause}")])
+        }
+    };
+    let filter = &options.filter;
     if before.kernels.is_empty() && !filter.kernels.is_empty() || !filter.keeps_target(&before.target) {
         return Err(nothing_left(filter, &[before.target.clone()].into(), &[before]));
     }
-    Ok(Fixed { module, changes: plan.changes, before, after, notes })
+    proof.changes.confirm(&after)?;
+    let made_by = before.producer.as_ref().and_then(|producer| producer.compiler);
+    let unreadable_for = rewritten.unreadable_among(made_by.into_iter().chain([compiler]));
+    Ok(Fixed { module: rewritten.module, changes: proof.changes, before, after, notes, unreadable_for })
 }
 
-fn plan(read: Module, is_whole_program: bool) -> Result<Plan, String> {
-    let program = read.source.ok_or("the LLVM worker did not return the module as written")?;
-    let scope = Scope { is_whole_program, is_unoptimized: read.facts.unoptimized };
+fn not_checked(failure: String) -> String {
+    format!("the result could not be checked by compiling it: {failure}")
+}
+
+fn prove(program: Program, request: Request) -> Proof {
     let provable = |examined: &[(FunctionId, Option<Obstacle>)]| -> Vec<FunctionId> {
         examined.iter().filter(|(_, obstacle)| obstacle.is_none()).map(|&(id, _)| id).collect()
     };
-    let examined = examine(&program, scope);
+    let examined = examine(&program, request.is_whole_program);
     let to_mark = provable(&examined);
-    let in_whole_program = provable(&examine(&program, Scope { is_whole_program: true, ..scope })).len();
+    let in_whole_program = provable(&examine(&program, true)).len();
     let name = |id: FunctionId| program[id].name.clone();
     let names = |kernels: bool| {
         to_mark.iter().filter(|&&id| program[id].is_kernel == kernels).map(|&id| name(id)).collect()
@@ -85,47 +115,50 @@ fn plan(read: Module, is_whole_program: bool) -> Result<Plan, String> {
         markable_in_whole_program: in_whole_program.saturating_sub(to_mark.len()),
     };
     let defined_functions = program.functions.iter().filter(|function| function.is_defined).count();
-    Ok(Plan { to_mark, changes, defined_functions, release: read.toolchain.llvm.value })
+    Proof { marks: Marks::new(&program, to_mark), changes, defined_functions }
 }
 
-/// Compiles both modules. Where that cannot be done, the model stands in.
-fn compiled(
-    input: &Modules,
-    fixed: &[u8],
-    release: u32,
-    mut options: Options,
-    llvm: &dyn Llvm,
-    notes: &mut Vec<String>,
-) -> Result<(Unit, Unit), String> {
-    options.ir.measure = true;
-    let has_own_llc = options.ir.llc.is_some();
-    let failure = match follow_compiler(&mut options.ir, llvm).and_then(|()| input.predict(&options, llvm)) {
-        // A program that the user named and that does not work is their error to see.
-        Err(failure) if has_own_llc => return Err(failure),
-        Err(failure) => failure,
-        Ok(before) => match unit(input, fixed, &options, llvm) {
-            Ok(after) => return Ok((before, after)),
-            Err(failure) => failure,
-        },
-    };
-    notes.push(format!(
-        "the figures are predicted, as the result could not be checked by compiling it: {failure}"
-    ));
-    let release =
-        options.ir.compiler.take().filter(|_| has_own_llc).map_or(release, |compiler| compiler.value);
-    (options.ir.measure, options.ir.llc, options.ir.llvm) = (false, None, Some(release));
-    before_and_after(input, fixed, &options, llvm)
+impl Changes {
+    /// Text is edited by position, so this makes sure that the attribute went to the functions that were meant.
+    fn confirm(&self, after: &Unit) -> Result<(), String> {
+        let functions = after.program.iter().flat_map(|program| &program.functions);
+        let is_marked: FxHashMap<&str, bool> =
+            functions.map(|function| (function.name.as_str(), function.norecurse == Some(true))).collect();
+        let meant = self.marked.iter().chain(&self.marked_kernels).map(|name| (name, true));
+        let mut expected = meant.chain(self.left.iter().map(|(name, _)| (name, false)));
+        match expected.find(|(name, wanted)| is_marked.get(name.as_str()).is_some_and(|has| has != wanted)) {
+            Some((name, _)) => {
+                Err(format!("the edit went wrong at `{name}`, so nothing was written; give bitcode"))
+            }
+            None => Ok(()),
+        }
+    }
 }
 
-fn before_and_after(
-    input: &Modules,
-    fixed: &[u8],
-    options: &Options,
-    llvm: &dyn Llvm,
-) -> Result<(Unit, Unit), String> {
-    Ok((input.predict(options, llvm)?, unit(input, fixed, options, llvm)?))
+/// The figures before and after.
+struct Check<'a> {
+    input: &'a Modules<'a>,
+    output: &'a Modules<'a>,
+    options: &'a Options,
+    tools: &'a Tools,
 }
 
-fn unit(input: &Modules, module: &[u8], options: &Options, llvm: &dyn Llvm) -> Result<Unit, String> {
-    predicted_unit(&input.source, &[Ir(module)], input.target.as_ref(), options, llvm)
+impl Check<'_> {
+    /// The outer error is a toolchain's that does not work, which the user must see. After the inner, the model stands in.
+    fn compiled(&self, mut plan: Plan) -> Result<Result<(Unit, Unit), String>, String> {
+        plan.options.measure = true;
+        let before = match self.input.analyze_as(&plan, self.options, self.tools) {
+            Err(failure) if matches!(plan.backend, Backend::External(_)) => return Err(failure),
+            before => before,
+        };
+        Ok(before.and_then(|before| Ok((before, self.output.analyze_as(&plan, self.options, self.tools)?))))
+    }
+
+    /// Rewriting can change the writer that a module names, so both are modelled as `compiler`.
+    fn predicted(&self, mut plan: Plan, compiler: Compiler) -> Result<(Unit, Unit), String> {
+        plan.options.measure = false;
+        let before = self.input.analyze_as(&plan, self.options, self.tools)?;
+        plan.options.llvm = Some(compiler);
+        Ok((before, self.output.analyze_as(&plan, self.options, self.tools)?))
+    }
 }

@@ -3,19 +3,12 @@
 //! One extra node stands for all code outside the module. Whatever may leave the module calls it, and it
 //! calls whatever may be entered from outside. A function on no cycle of that graph cannot recurse.
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::graph::on_cycles;
 use crate::program::{Callee, Function, FunctionId, Linkage, Program};
-
-/// What may be taken for granted about the rest of the program.
-#[derive(Debug, Clone, Copy)]
-pub struct Scope {
-    /// No other module calls into this one by name, or replaces its functions.
-    pub is_whole_program: bool,
-    /// No pass has run, so every copy of an inline function makes the same calls.
-    pub is_unoptimized: bool,
-}
+use crate::target::attribute::TRACING_ATTRIBUTES;
 
 /// Why a function cannot be marked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -30,16 +23,20 @@ pub enum Obstacle {
 }
 
 /// For each definition that lacks `norecurse`, what stands in the way of adding it, if anything.
-pub fn examine(program: &Program, scope: Scope) -> Vec<(FunctionId, Option<Obstacle>)> {
+///
+/// In a whole program, no other module calls into this one by name, or replaces its functions.
+pub fn examine(program: &Program, is_whole_program: bool) -> Vec<(FunctionId, Option<Obstacle>)> {
     let outside = program.functions.len();
     let mut edges: Vec<(usize, usize)> = program.direct_calls().collect();
+    let by_name: FxHashMap<&str, FunctionId> =
+        program.ids().map(|id| (program[id].name.as_str(), id)).collect();
     for id in program.ids() {
         let function = &program[id];
-        let mut leaves = !has_final_body(function, scope);
+        let mut leaves = !has_final_body(function, is_whole_program);
         for call in &function.calls {
             match &call.callee {
                 Callee::Direct(_) => {}
-                Callee::Alias { replaceable, .. } => leaves |= *replaceable && !scope.is_whole_program,
+                Callee::Alias { replaceable, .. } => leaves |= *replaceable && !is_whole_program,
                 Callee::Indirect { targets: Some(targets), .. } => {
                     edges.extend(targets.iter().map(|to| (id.0, to.0)))
                 }
@@ -51,7 +48,14 @@ pub fn examine(program: &Program, scope: Scope) -> Vec<(FunctionId, Option<Obsta
             edges.extend(call.callee.map(|callee| (id.0, callee.0)));
             leaves = true;
         }
-        let is_exported = function.linkage != Linkage::Local && !scope.is_whole_program;
+        // The back end adds these calls.
+        for hook in TRACING_ATTRIBUTES.iter().filter_map(|name| function.attribute(name)) {
+            match by_name.get(hook) {
+                Some(hook) => edges.push((id.0, hook.0)),
+                None => leaves = true,
+            }
+        }
+        let is_exported = function.linkage != Linkage::Local && !is_whole_program;
         // An alias exports a function under another name.
         let is_entered =
             !function.is_kernel && (function.address_taken || function.body.is_retained || is_exported);
@@ -62,7 +66,7 @@ pub fn examine(program: &Program, scope: Scope) -> Vec<(FunctionId, Option<Obsta
     let (recurses, may_recurse) = (program.on_direct_cycles(), on_cycles(outside + 1, edges.into_iter()));
     let obstacle = |id: FunctionId| match () {
         () if recurses[id.0] => Some(Obstacle::Recursive),
-        () if !has_final_body(&program[id], scope) => Some(Obstacle::Replaceable),
+        () if !has_final_body(&program[id], is_whole_program) => Some(Obstacle::Replaceable),
         () => may_recurse[id.0].then_some(Obstacle::PossibleCycle),
     };
     let unmarked = program.ids().filter(|&id| program[id].is_defined && program[id].norecurse != Some(true));
@@ -71,14 +75,15 @@ pub fn examine(program: &Program, scope: Scope) -> Vec<(FunctionId, Option<Obsta
 
 /// Whether the calls seen here are those of the body that will run.
 ///
-/// Another copy of an inline function may still have a recursive call that this one lost to optimization.
-fn has_final_body(function: &Function, scope: Scope) -> bool {
+/// Another copy of an inline function may still have a recursive call that this one lost to optimization, unless
+/// this one was never optimized.
+fn has_final_body(function: &Function, is_whole_program: bool) -> bool {
     match function.linkage {
         _ if !function.is_defined => false,
         _ if function.is_kernel => true,
         Linkage::External | Linkage::Local => true,
-        Linkage::Merged => scope.is_whole_program || scope.is_unoptimized,
-        Linkage::Replaceable => scope.is_whole_program,
+        Linkage::Merged => is_whole_program || function.body.is_unoptimized,
+        Linkage::Replaceable => is_whole_program,
         Linkage::AvailableExternally => false,
     }
 }
@@ -139,8 +144,7 @@ mod tests {
         let (mut marked, mut left) = (0, 0);
         for seed in 0..3000 {
             let (program, whole) = (random_program(&mut Rng::with_seed(seed)), seed % 2 == 0);
-            for (id, obstacle) in examine(&program, Scope { is_whole_program: whole, is_unoptimized: false })
-            {
+            for (id, obstacle) in examine(&program, whole) {
                 let mut reached = vec![id];
                 let mut returns = false;
                 for _ in program.ids() {

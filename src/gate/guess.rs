@@ -1,6 +1,7 @@
 //! What a size says where the compiler adds a guess for a stack that it cannot bound, rather than setting a flag.
 
 use super::snapshot::{Record, Stack};
+use crate::target::{ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, Compiler, assumes_sizes};
 
 impl Record {
     pub fn is_dynamic(&self) -> bool {
@@ -9,19 +10,19 @@ impl Record {
 
     /// Whether the size is large enough to hold what is assumed for an unbounded call.
     pub fn may_hold_call_guess(&self) -> bool {
-        self.may_hold(self.build.release().external_call_bytes)
+        self.may_hold(ASSUMED_CALL_BYTES)
     }
 
     /// The least that the size can be once the guesses are taken out.
     ///
     /// A guess stands in for the frames below it, and a path can hold several. All are multiples of the smallest.
     pub fn least_without_guesses(&self) -> u64 {
-        let (size, smallest) = (self.values.scratch, self.smallest_guess());
+        let (size, smallest) = (self.values.scratch, ASSUMED_ALLOCA_BYTES);
         if self.may_hold(smallest) { size % smallest } else { size }
     }
 
     pub fn guess_remark(&self) -> String {
-        let guess = self.build.release().external_call_bytes;
+        let guess = ASSUMED_CALL_BYTES;
         format!(
             "the flag is not recorded, and the size can hold the {guess} bytes assumed for an unbounded call"
         )
@@ -29,13 +30,9 @@ impl Record {
 
     fn is_from_a_guessing_compiler(&self) -> bool {
         // An object names the compiler of its IR, which can be older than the llc that made it.
-        let shows_no_guess = self.is_dynamic() && self.values.scratch < self.smallest_guess();
-        let guesses_always = !self.build.release().guesses_end_with_cov5 && !shows_no_guess;
-        self.build.cov < 5 || self.values.stack == Stack::Unrecorded || guesses_always
-    }
-
-    fn smallest_guess(&self) -> u64 {
-        self.build.release().dynamic_alloca_bytes.max(1)
+        let shows_no_guess = self.is_dynamic() && self.values.scratch < ASSUMED_ALLOCA_BYTES;
+        let compiler = self.build.llvm.filter(|_| !shows_no_guess).map(Compiler::upstream);
+        assumes_sizes(compiler, self.build.cov) || self.values.stack == Stack::Unrecorded
     }
 
     fn may_hold(&self, bytes: u64) -> bool {
@@ -62,15 +59,15 @@ pub fn was_perhaps_dynamic(old: &Record, new: &Record) -> bool {
     }
     // A guess for an alloca would have stayed as it was, or have left with the guesses.
     let fits_alloca_guess = match new.is_from_a_guessing_compiler() {
-        true => after < before.saturating_add(old.smallest_guess()),
+        true => after < before.saturating_add(ASSUMED_ALLOCA_BYTES),
         false => after < before,
     };
     // The oldest releases add nothing for recursion, and an unnamed compiler may be one of them.
     let left_no_trace = match old.build.llvm {
-        Some(_) => !old.build.release().unmarked_callee_costs_guess,
+        Some(llvm) => !Compiler::upstream(llvm).release().unmarked_callee_costs_guess,
         None => before == after,
     };
     old.may_hold_call_guess()
-        || (old.may_hold(old.smallest_guess()) && fits_alloca_guess)
+        || (old.may_hold(ASSUMED_ALLOCA_BYTES) && fits_alloca_guess)
         || (before > 0 && left_no_trace)
 }

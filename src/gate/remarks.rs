@@ -25,7 +25,7 @@ fn producers(build: &Build, texts: &BTreeSet<String>) -> Vec<String> {
         (None, false) => texts.iter().cloned().collect(),
         (Some(release), true) => vec![format!("LLVM {release}")],
         (Some(release), false) => {
-            let other = |text: &String| crate::target::Producer::parse(text).release != Some(release);
+            let other = |text: &String| crate::target::Producer::parse(text).llvm() != Some(release);
             texts
                 .iter()
                 .map(|text| if other(text) { format!("{text} with LLVM {release}") } else { text.clone() })

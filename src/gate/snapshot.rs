@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Metric;
 use crate::analysis::{Filter, Kernel, Origin, Report, Unit};
-use crate::target::{Agprs, Release, Target};
+use crate::target::{Agprs, Target};
 
 #[derive(Debug, Default)]
 pub struct Snapshot {
@@ -61,13 +61,8 @@ impl Build {
             target: unit.target.clone(),
             origin: unit.origin,
             cov: unit.code_object_version,
-            llvm: unit.release(),
+            llvm: unit.compiler().map(|compiler| compiler.llvm),
         }
-    }
-
-    /// The release that made it; the latest stands in for an unknown one.
-    pub fn release(&self) -> &'static Release {
-        self.llvm.map_or_else(Release::newest, Release::nearest)
     }
 
     pub fn may_have_agprs(&self) -> bool {

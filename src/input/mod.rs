@@ -23,7 +23,8 @@ mod walk;
 
 use std::path::{Path, PathBuf};
 
-pub use passed::PassedOver;
+pub use passed::{PassedOver, Skip};
+pub use progress::{Progress, with_progress};
 
 use crate::problem::Problem;
 use crate::target::Target;
@@ -55,16 +56,13 @@ pub struct Scan<T> {
 }
 
 /// Calls `visit`, on any thread, for each piece of device code under `paths`. `-` is standard input.
-pub fn scan<T: Send>(paths: &[PathBuf], visit: impl Fn(&Item<'_>) -> Result<T, String> + Sync) -> Scan<T> {
-    scan_each(paths, visit).into_iter().collect()
-}
-
-/// The same, with the outcome for each path kept apart.
+///
+/// The outcome for each path is kept apart.
 pub fn scan_each<T: Send>(
     paths: &[PathBuf],
     visit: impl Fn(&Item<'_>) -> Result<T, String> + Sync,
 ) -> Vec<Scan<T>> {
-    progress::shown(|progress| walk::Walk { visit: &visit, progress }.paths(paths))
+    with_progress("Reading", |progress| walk::Walk { visit: &visit, progress }.paths(paths))
 }
 
 /// The same for the contents of a file called `name`.
@@ -73,12 +71,18 @@ pub fn scan_bytes<T: Send>(
     bytes: &[u8],
     visit: impl Fn(&Item<'_>) -> Result<T, String> + Sync,
 ) -> Scan<T> {
-    walk::Walk { visit: &visit, progress: &progress::HIDDEN }.in_memory(name, bytes)
+    walk::Walk { visit: &visit, progress: &Progress::HIDDEN }.in_memory(name, bytes)
 }
 
 /// Whether `path` is `-`, which stands for standard input or output.
 pub fn is_stream(path: &Path) -> bool {
     path == Path::new("-")
+}
+
+impl<T> Scan<T> {
+    pub fn failed(problem: Problem) -> Self {
+        Self { problems: vec![problem], ..Self::default() }
+    }
 }
 
 impl<T> Default for Scan<T> {

@@ -17,6 +17,8 @@ pub enum Skip {
     EarlierStage,
     /// A library whose kpack archive is read in its own right.
     KpackUser,
+    /// A compile command that names no GPU, and whose compiler could not be asked what it does.
+    UnaskedCommand,
 }
 
 /// How much was skipped, for each reason.
@@ -26,6 +28,10 @@ pub struct PassedOver(BTreeMap<Skip, usize>);
 impl PassedOver {
     pub(super) fn one(reason: Skip) -> Self {
         Self(BTreeMap::from([(reason, 1)]))
+    }
+
+    pub fn add(&mut self, reason: Skip) {
+        *self.0.entry(reason).or_default() += 1;
     }
 
     pub fn merge(&mut self, other: &Self) {
@@ -52,6 +58,10 @@ impl PassedOver {
                     ("intermediate file", " whose compiled form lies in the same folder".into())
                 }
                 Skip::KpackUser => ("host file", " whose kernels are listed under a kpack archive".into()),
+                Skip::UnaskedCommand => (
+                    "compile command",
+                    " with no sign of a GPU, for a compiler that does not answer -###".into(),
+                ),
             };
             format!("passed over {}{rest}", count(number, noun))
         };

@@ -65,7 +65,7 @@ impl<'a> Piece<'a> {
         let (data, target) = if id.contains("spirv") {
             (Data::Skipped(Skip::Spirv), None)
         } else if id.contains("amdgcn") || id.contains("amdgpu") || id.contains("gfx") {
-            (data, Target::within(id))
+            (data, Target::of_offload_id(id))
         } else {
             // The content decides, so that a damaged ID does not hide a code object.
             return Some(Self::new(id, data, Role::Member));

@@ -7,16 +7,16 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-/// The share of the bar that all the work takes. Each container divides its own among its pieces.
-pub const WHOLE: u64 = 1 << 40;
 const PATIENCE: Duration = Duration::from_millis(500);
 const TICK: Duration = Duration::from_millis(100);
 
 pub struct Progress(Option<ProgressBar>);
 
-pub const HIDDEN: Progress = Progress(None);
-
 impl Progress {
+    /// The share of the bar that all the work takes. Each container divides its own among its pieces.
+    pub const WHOLE: u64 = 1 << 40;
+    pub const HIDDEN: Self = Self(None);
+
     pub fn advance(&self, share: u64) {
         if let Some(bar) = &self.0 {
             bar.inc(share);
@@ -24,12 +24,13 @@ impl Progress {
     }
 }
 
-pub fn shown<T>(work: impl FnOnce(&Progress) -> T) -> T {
+/// `verb` says what the work is, as in `Reading`.
+pub fn with_progress<T>(verb: &str, work: impl FnOnce(&Progress) -> T) -> T {
     if !io::stderr().is_terminal() {
-        return work(&HIDDEN);
+        return work(&Progress::HIDDEN);
     }
-    let style = ProgressStyle::with_template("Reading {bar:30} {percent:>3}% {elapsed}");
-    let bar = ProgressBar::with_draw_target(Some(WHOLE), ProgressDrawTarget::hidden())
+    let style = ProgressStyle::with_template(&format!("{verb} {{bar:30}} {{percent:>3}}% {{elapsed}}"));
+    let bar = ProgressBar::with_draw_target(Some(Progress::WHOLE), ProgressDrawTarget::hidden())
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     let progress = Progress(Some(bar.clone()));
     thread::scope(|scope| {

@@ -10,7 +10,7 @@ use super::kpack::{self, Surroundings};
 use super::limits::Allowance;
 use super::passed::{PassedOver, SPIRV_HAS_NO_FIGURES, Skip};
 use super::piece::{self, Data, Piece, Place, Role};
-use super::progress::{self, Progress};
+use super::progress::Progress;
 use super::{Content, Item, Scan, archive, bundle, embedded, folder, host, is_stream, stages, text};
 use crate::problem::Problem;
 use crate::target::Target;
@@ -52,7 +52,7 @@ impl Origin {
 impl<T: Send> Walk<'_, T> {
     pub fn paths(&self, paths: &[PathBuf]) -> Vec<Scan<T>> {
         let size = |path: &PathBuf| path.metadata().map_or(0, |metadata| metadata.len());
-        in_parallel(paths, progress::WHOLE, size, |path, share| {
+        in_parallel(paths, Progress::WHOLE, size, |path, share| {
             let is_folder = !is_stream(path) && path.is_dir();
             let scan =
                 if is_folder { self.folder(path, share) } else { self.file(path, Role::Named, &[], share) };

@@ -1,9 +1,14 @@
 //! What can be done with a file of IR without LLVM.
 
+mod annotate;
 pub mod bitcode;
+mod debug_info;
 mod respell;
+mod scan;
 
-pub use respell::respell;
+pub use annotate::add_attribute;
+pub use debug_info::drop_debug_field;
+pub use respell::{Respelling, respell};
 
 /// Editors on Windows put a byte-order mark first, which LLVM's tools refuse.
 pub fn without_mark(text: &[u8]) -> &[u8] {

@@ -2,10 +2,13 @@
 //!
 //! This works on words and parses nothing: what it gets wrong, LLVM's parser still refuses.
 
+use std::fmt;
 use std::sync::LazyLock;
 
 use half::{bf16, f16};
 use regex::bytes::{Captures, Regex};
+
+use super::debug_info;
 
 /// Strings, comments and names come first, so that nothing within them is taken for a word.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -16,47 +19,100 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
-const FLOATS: &str = "floating-point literals";
-const BYTES: &str = "byte types";
-const RANGES: &str = "`inrange` marks (dropped)";
-const ATTRIBUTES: &str = "attributes that it does not know (dropped)";
+/// A kind of change that was made to the text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Respelling {
+    Floats,
+    ByteTypes,
+    Ranges,
+    Attributes,
+    TargetMemory,
+    KernelConvention,
+    ForkDebugInfo,
+    DebugFields,
+}
+
+impl Respelling {
+    /// Whether only releases after LLVM 22 write what it replaces.
+    pub fn is_newer(self) -> bool {
+        matches!(self, Self::ByteTypes | Self::Attributes | Self::TargetMemory)
+    }
+}
+
+impl fmt::Display for Respelling {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Floats => "floating-point literals",
+            Self::ByteTypes => "byte types",
+            Self::Ranges => "`inrange` marks (dropped)",
+            Self::Attributes => "attributes that it does not know (dropped)",
+            Self::TargetMemory => "`target_mem`",
+            Self::KernelConvention => "`DW_CC_LLVM_OpenCLKernel`",
+            Self::ForkDebugInfo => "AMD's extensions to debug information (names and lines are kept)",
+            Self::DebugFields => "fields of debug information that it does not know (dropped)",
+        })
+    }
+}
 
 /// The new text and what was changed; `None` if nothing was.
-pub fn respell(text: &[u8], is_attribute: impl Fn(&str) -> bool) -> Option<(Vec<u8>, Vec<&'static str>)> {
-    let mut changes = Vec::new();
-    // A literal's type is the last one named before it.
-    let (mut float_type, mut in_attributes) = (String::new(), false);
-    let respelled = TOKEN.replace_all(text, |token: &Captures<'_>| {
-        let part = |name| token.name(name).and_then(|found| str::from_utf8(found.as_bytes()).ok());
-        let change = match (part("float"), part("word")) {
-            (Some(literal), _) => float(literal, &float_type).map(|old| (FLOATS, old)),
-            (_, Some(word @ ("half" | "bfloat" | "float" | "double"))) => {
-                word.clone_into(&mut float_type);
-                None
-            }
-            // Up to LLVM 18 it marked an index, with no range of its own. It is only a hint.
-            (_, Some("inrange")) if part("arguments").is_none() => Some((RANGES, String::new())),
-            (_, Some("attributes")) => {
-                in_attributes = true;
-                None
-            }
-            (_, Some(word)) if in_attributes && !is_attribute(word) && word.parse::<u64>().is_err() => {
-                Some((ATTRIBUTES, String::new()))
-            }
-            (_, Some(word)) => word
-                .strip_prefix('b')
-                .filter(|bits| bits.parse::<u32>().is_ok())
-                .map(|bits| (BYTES, format!("i{bits}"))),
-            (None, None) => {
-                in_attributes &= &token[0] != b"}";
-                None
-            }
-        };
-        let Some((kind, spelling)) = change else { return token[0].to_vec() };
-        changes.extend((!changes.contains(&kind)).then_some(kind));
+pub fn respell(text: &[u8], is_attribute: impl Fn(&str) -> bool) -> Option<(Vec<u8>, Vec<Respelling>)> {
+    let plain = debug_info::without_fork_syntax(text);
+    let mut changes = Vec::from_iter(plain.is_some().then_some(Respelling::ForkDebugInfo));
+    let mut speller = Speller { is_attribute, float_type: String::new(), in_attributes: false };
+    let respelled = TOKEN.replace_all(plain.as_deref().unwrap_or(text), |token: &Captures<'_>| {
+        let Some((kind, spelling)) = speller.change(token) else { return token[0].to_vec() };
+        if !changes.contains(&kind) {
+            changes.push(kind);
+        }
         spelling.into_bytes()
     });
     (!changes.is_empty()).then(|| (respelled.into_owned(), changes))
+}
+
+struct Speller<F> {
+    is_attribute: F,
+    /// A literal's type is the last one named before it.
+    float_type: String,
+    /// Within `attributes #0 = { … }`.
+    in_attributes: bool,
+}
+
+impl<F: Fn(&str) -> bool> Speller<F> {
+    fn change(&mut self, token: &Captures<'_>) -> Option<(Respelling, String)> {
+        let part = |name| token.name(name).and_then(|found| str::from_utf8(found.as_bytes()).ok());
+        if let Some(literal) = part("float") {
+            return Some((Respelling::Floats, float(literal, &self.float_type)?));
+        }
+        let Some(word) = part("word") else {
+            self.in_attributes &= &token[0] != b"}";
+            return None;
+        };
+        match (word, part("arguments")) {
+            ("half" | "bfloat" | "float" | "double", _) => word.clone_into(&mut self.float_type),
+            ("attributes", _) => self.in_attributes = true,
+            // Up to LLVM 18 it marked an index, with no range of its own. It is only a hint.
+            ("inrange", None) => return Some((Respelling::Ranges, String::new())),
+            ("DW_CC_LLVM_OpenCLKernel", _) => {
+                return Some((Respelling::KernelConvention, "DW_CC_LLVM_DeviceKernel".into()));
+            }
+            ("memory", Some(effects)) => return Some((Respelling::TargetMemory, target_memory(effects)?)),
+            _ if self.in_attributes && !(self.is_attribute)(word) && word.parse::<u64>().is_err() => {
+                return Some((Respelling::Attributes, String::new()));
+            }
+            _ => {
+                let bits: u32 = word.strip_prefix('b')?.parse().ok()?;
+                return Some((Respelling::ByteTypes, format!("i{bits}")));
+            }
+        }
+        None
+    }
+}
+
+/// Later releases have one name for the two kinds of memory that LLVM 22 numbers.
+fn target_memory(effects: &str) -> Option<String> {
+    let (before, rest) = effects.split_once("target_mem:")?;
+    let (access, after) = rest.split_at(rest.find([',', ')'])?);
+    Some(format!("memory{before}target_mem0:{access}, target_mem1:{access}{after}"))
 }
 
 /// LLVM 22 takes only literals that are exact, so each is given as bits.
@@ -157,6 +213,14 @@ mod tests {
     }
 
     #[test]
+    fn target_memory_keeps_its_access() {
+        assert_eq!(
+            respelled("attributes #0 = { memory(read, target_mem: none) }").unwrap(),
+            "attributes #0 = { memory(read, target_mem0: none, target_mem1: none) }"
+        );
+    }
+
+    #[test]
     fn any_bytes_are_survived_and_lines_kept() {
         let pieces = [
             "float ",
@@ -172,6 +236,10 @@ mod tests {
             ";",
             "\n",
             "attributes ",
+            "!DIExpression(DIOp",
+            "!DIExpr(",
+            "@llvm.dbg.def(metadata !1",
+            ", memorySpace:",
             "}",
             "b",
             "8",

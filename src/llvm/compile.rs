@@ -5,22 +5,33 @@ use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::targets::FileType;
 
 use super::instance::{self, Instance};
-use super::load;
-use crate::target::Toolchain;
-use crate::worker::{Compiled, Form, Ir, REMARK_OPTION};
+use super::{link, load};
+use crate::target::{BUILT_IN_RELEASE, Codegen};
+use crate::worker::{Compiled, Form, Ir, REMARK_PASS};
 
 pub fn compile(
     instance: &Instance,
     modules: &[Ir<'_>],
-    toolchain: &Toolchain,
+    codegen: &Codegen,
     form: Form,
 ) -> Result<Compiled, String> {
-    let module = load::load(instance, modules)?.module;
+    let loaded = load::load(instance, modules)?;
+    if let Some(intrinsic) = loaded.unknown_intrinsics.first() {
+        return Err(format!(
+            "LLVM {BUILT_IN_RELEASE} cannot compile `{intrinsic}` as this module declares it: pass --toolchain"
+        ));
+    }
+    let module = loaded.module;
     module.verify().map_err(|error| format!("LLVM refuses to compile it: {}", load::summary(&error)))?;
-    load::set_code_object_version(&module, toolchain.cov.value);
-    instance::set_options(toolchain.assumed_size_options().into_iter().chain([REMARK_OPTION.to_owned()]));
-    let machine =
-        instance::machine(&toolchain.cpu.value.processor, &toolchain.features(), toolchain.opt_level.value)?;
+    load::set_code_object_version(&module, codegen.cov.value);
+    link::optimize(&module, codegen)?;
+    let remarks = format!("-pass-remarks-analysis={REMARK_PASS}");
+    instance::set_options(codegen.assumed_size_options().into_iter().chain([remarks]));
+    let machine = instance::machine(
+        &codegen.cpu.value.processor,
+        &codegen.features().join(","),
+        codegen.opt_level.value,
+    )?;
     let file_type = if form == Form::Object { FileType::Object } else { FileType::Assembly };
     let object = machine.write_to_memory_buffer(&module, file_type).map_err(|error| load::summary(&error))?;
     // Code generation reports success even after an error, such as a frame over the limit.

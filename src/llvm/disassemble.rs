@@ -36,9 +36,8 @@ impl Context {
             // SAFETY: it takes no arguments, and the target that it adds to is registered.
             unsafe { LLVMInitializeAMDGPUDisassembler() };
         });
-        // LLVM 22 has dropped these two, whose encodings are those of gfx942.
-        let name = if matches!(processor, "gfx940" | "gfx941") { "gfx942" } else { processor };
-        let name = CString::new(name).map_err(|error| error.to_string())?;
+        let target = crate::target::Target::new(processor);
+        let name = CString::new(target.encoded_as()).map_err(|error| error.to_string())?;
         // Without it, LLVM refuses the 16-bit registers that newer compilers use from gfx11 on.
         let halves = if processor.starts_with("gfx11") || processor.starts_with("gfx12") {
             ",+real-true16"

@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::ir::{self, Value};
-use super::load;
-use super::load::Loaded;
-use crate::target::{ModuleFacts, Producer, Target, feature_in};
+use super::load::{self, Loaded};
+use crate::target::{COV_FLAG, ModuleFacts, Producer, Target, feature_in};
 
 pub fn of(loaded: &Loaded<'_>, notes: &mut Vec<String>) -> ModuleFacts {
     let module = &loaded.module;
@@ -15,6 +14,7 @@ pub fn of(loaded: &Loaded<'_>, notes: &mut Vec<String>) -> ModuleFacts {
     // Linked device libraries keep their own settings, so the kernels speak for the module.
     let speakers = if kernels.is_empty() { &defined } else { &kernels };
     let attribute = |name| speakers.iter().filter_map(move |function| function.string_attribute(name));
+    let flag = |name: &str| load::module_flag(module, name)?.operand(2)?.unsigned();
 
     let processors: BTreeSet<_> = attribute("target-cpu").collect();
     let mut target =
@@ -28,33 +28,34 @@ pub fn of(loaded: &Loaded<'_>, notes: &mut Vec<String>) -> ModuleFacts {
     let features = attribute("target-features").next().unwrap_or_default();
     let feature = |name: &str| feature_in(&features, name);
     if let Some(target) = &mut target {
-        (target.sramecc, target.xnack) = (feature("sramecc"), feature("xnack"));
+        // LLVM 24 has these two as module flags.
+        let setting = |name: &str| flag(&format!("amdgpu.{name}")).map(|value| value != 0).or(feature(name));
+        (target.sramecc, target.xnack) = (setting("sramecc"), setting("xnack"));
     }
 
     ModuleFacts {
         producer: producer(loaded),
         target,
-        cov: load::code_object_version_flag(module)
-            .and_then(|node| u32::try_from(node.operand(2)?.unsigned()? / 100).ok())
-            .filter(|&version| version > 0),
+        cov: flag(COV_FLAG).and_then(|value| u32::try_from(value / 100).ok()).filter(|&version| version > 0),
         cov_has_old_name: loaded.cov_has_old_name,
         wave_size: [64, 32].into_iter().find(|size| feature(&format!("wavefrontsize{size}")) == Some(true)),
         unoptimized: !speakers.is_empty() && speakers.iter().all(|function| function.has("optnone")),
+        has_debug_info: loaded.has_debug_info,
     }
 }
 
-/// The bitcode's writer decides the release. Later `llvm.ident`s come from linked device libraries.
+/// Only the first `llvm.ident` counts: later ones come from linked device libraries.
 fn producer(loaded: &Loaded<'_>) -> Option<Producer> {
     let idents = ir::named_metadata(&loaded.module, c"llvm.ident");
-    let named =
-        idents.first().and_then(|node| node.operand(0)?.metadata_text()).map(|text| Producer::parse(&text));
-    match (named, loaded.writer.clone()) {
-        (Some(named), Some(writer)) if named.release.is_none() => {
-            Some(Producer { release: writer.release, ..named })
-        }
-        (Some(named), Some(writer)) if writer.release.is_some() && writer.release != named.release => {
-            Some(writer)
-        }
+    let ident = idents.first().and_then(|node| node.operand(0)?.metadata_text());
+    let named = match (ident.map(|text| Producer::parse(&text)), loaded.writer.clone()) {
+        (Some(named), Some(writer)) => Some(named.written_by(writer)),
         (named, writer) => named.or(writer),
+    };
+    match (named, loaded.dialect.clone()) {
+        (Some(named), Some(dialect)) => {
+            Some(Producer { compiler: named.compiler.or(dialect.compiler), ..named })
+        }
+        (named, dialect) => named.or(dialect),
     }
 }

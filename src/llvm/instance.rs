@@ -12,7 +12,7 @@ use inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef;
 use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
 
-use crate::target::{BUILT_IN_RELEASE, TRIPLE};
+use crate::target::{BUILT_IN_RELEASE, Release, TRIPLE};
 
 #[derive(Default)]
 pub struct Diagnostics {
@@ -78,6 +78,16 @@ pub fn set_options(options: impl IntoIterator<Item = String>) {
     let pointers: Vec<_> = words.iter().map(|word| word.as_ptr()).collect();
     // SAFETY: the array holds that many C strings, which LLVM copies.
     unsafe { LLVMParseCommandLineOptions(pointers.len() as i32, pointers.as_ptr(), c"".as_ptr()) };
+}
+
+/// A machine for passes over IR. They hardly depend on the processor, so another will do for one that this LLVM lacks.
+pub fn machine_like(
+    target: &crate::target::Target,
+    features: &str,
+    opt_level: u8,
+) -> Result<TargetMachine, String> {
+    let is_known = target.is_known() && Release::nearest(BUILT_IN_RELEASE).supports(&target.processor);
+    machine(if is_known { &target.processor } else { "gfx900" }, features, opt_level)
 }
 
 pub fn machine(processor: &str, features: &str, opt_level: u8) -> Result<TargetMachine, String> {

@@ -6,11 +6,11 @@
 
 mod compile;
 mod disassemble;
-mod external;
 mod facts;
 mod instance;
 mod ir;
 mod jobs;
+mod link;
 mod load;
 mod passes;
 mod read;

@@ -10,33 +10,29 @@ use rustc_hash::FxHashSet;
 use super::ir::{self, Opcode, Value};
 use super::{instance, load};
 use crate::target::address_space::{LDS, PRIVATE, REGION};
-use crate::target::{BUILT_IN_RELEASE, LdsInlining, Release, Toolchain};
+use crate::target::{Codegen, LdsInlining};
 
 pub struct Passes<'a, 'c> {
     module: &'a Module<'c>,
-    toolchain: &'a Toolchain,
+    codegen: &'a Codegen,
     machine: TargetMachine,
 }
 
 impl<'a, 'c> Passes<'a, 'c> {
-    pub fn new(module: &'a Module<'c>, toolchain: &'a Toolchain) -> Result<Self, String> {
-        let processor = &toolchain.cpu.value;
-        let is_known =
-            processor.is_known() && Release::nearest(BUILT_IN_RELEASE).supports(&processor.processor);
-        // The passes hardly depend on the processor, so another will do for one that this LLVM does not know.
-        let machine = instance::machine(if is_known { &processor.processor } else { "gfx900" }, "", 2)?;
-        Ok(Self { module, toolchain, machine })
+    pub fn new(module: &'a Module<'c>, codegen: &'a Codegen) -> Result<Self, String> {
+        let machine = instance::machine_like(&codegen.cpu.value, "", 2)?;
+        Ok(Self { module, codegen, machine })
     }
 
     pub fn optimizes(&self, function: Value<'_>) -> bool {
-        self.toolchain.optimizes() && !function.has("optnone")
+        self.codegen.optimizes() && !function.has("optnone")
     }
 
     /// Inlines what is marked `alwaysinline`, and what this release forces inline.
     pub fn inline(&self) -> Result<(), String> {
         let forces = |variable: &Value<'_>| match (
             variable.ty().address_space(),
-            self.toolchain.release().lds_forces_inlining,
+            self.codegen.release().lds_forces_inlining,
         ) {
             (Some(REGION), _) | (Some(LDS), LdsInlining::AbortsOnNoinline | LdsInlining::Always) => true,
             (Some(LDS), LdsInlining::DynamicOnly) => variable.is_declaration(),
@@ -66,7 +62,7 @@ impl<'a, 'c> Passes<'a, 'c> {
         let is_cast =
             |step: Value<'_>| step.is(Opcode::LLVMAddrSpaceCast) && step.operand(0).is_some_and(is_private);
         let wanted = |function: &Value<'_>| {
-            self.toolchain.release().infers_address_spaces
+            self.codegen.release().infers_address_spaces
                 && self.optimizes(*function)
                 && allocas(*function).next().is_some()
                 && function.instructions().any(is_cast)
@@ -76,7 +72,7 @@ impl<'a, 'c> Passes<'a, 'c> {
 
     /// Makes the calls that instrumentation asks for. AddressSanitizer's also move a kernel's LDS to global memory.
     pub fn instrument(&self) -> Result<(), String> {
-        let release = self.toolchain.release();
+        let release = self.codegen.release();
         let is_sanitized = |function: Value<'_>| function.is_kernel() && function.has("sanitize_address");
         if release.sanitizer_replaces_lds && ir::functions(self.module).any(is_sanitized) {
             self.run("amdgpu-sw-lower-lds")?;
@@ -110,7 +106,7 @@ impl<'a, 'c> Passes<'a, 'c> {
     /// Removes dead code, and in some releases the allocas that can live in plain values.
     pub fn simplify<'m>(&self, functions: &[Value<'m>]) -> Result<(), String> {
         let optimized = functions.iter().copied().filter(|&function| self.optimizes(function));
-        if self.toolchain.release().runs_sroa && !self.toolchain.release().splits_flat_volatile {
+        if self.codegen.release().runs_sroa && !self.codegen.release().splits_flat_volatile {
             optimized
                 .clone()
                 .flat_map(allocas)
@@ -118,7 +114,7 @@ impl<'a, 'c> Passes<'a, 'c> {
                 .for_each(Value::expose);
         }
         let pipeline =
-            if self.toolchain.release().runs_sroa { "sroa<modify-cfg>,early-cse" } else { "early-cse" };
+            if self.codegen.release().runs_sroa { "sroa<modify-cfg>,early-cse" } else { "early-cse" };
         self.run_on(optimized, &format!("{pipeline},early-cse"))?;
         self.run_on(functions.iter().copied(), "lower-constant-intrinsics,lower-invoke,unreachableblockelim")
     }

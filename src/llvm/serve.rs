@@ -8,7 +8,7 @@ use std::time::Duration;
 use std::{env, thread};
 
 use inkwell::llvm_sys::error_handling::LLVMInstallFatalErrorHandler;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustix::process::{Resource, Rlimit, Signal, getpid, getrlimit, kill_process_group, setrlimit};
 
 use super::InProcess;
 use crate::worker::{Job, Llvm, wire};
@@ -38,7 +38,7 @@ pub fn serve() -> ExitCode {
 
     let parent = parent_id();
     let answering = thread::Builder::new().stack_size(STACK_BYTES).spawn(|| match answer_jobs() {
-        Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => die(&error.to_string()),
+        Err(error) if !is_hang_up(&error) => die(&error.to_string()),
         _ => {}
     });
     let answering = answering.unwrap_or_else(|error| die(&format!("cannot start a thread: {error}")));
@@ -46,7 +46,13 @@ pub fn serve() -> ExitCode {
     while !answering.is_finished() && parent_id() == parent {
         thread::sleep(WATCH_INTERVAL);
     }
+    // The group holds this process and whatever it has started.
+    let _ = kill_process_group(getpid(), Signal::KILL);
     die("scratchlint is gone")
+}
+
+fn is_hang_up(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::UnexpectedEof | io::ErrorKind::BrokenPipe)
 }
 
 fn answer_jobs() -> io::Result<()> {
@@ -57,7 +63,10 @@ fn answer_jobs() -> io::Result<()> {
         let job: Job<'_> = postcard::from_bytes(&request).map_err(io::Error::other)?;
         match InProcess.run(&job) {
             Ok(answer) => wire::send(&mut output, &[&answer, &[wire::DONE]])?,
-            Err(message) => wire::send(&mut output, &[message.as_bytes(), &[wire::REFUSED]])?,
+            Err(refusal) => {
+                let ending = if refusal.is_unreadable { wire::UNREADABLE } else { wire::REFUSED };
+                wire::send(&mut output, &[refusal.message.as_bytes(), &[ending]])?;
+            }
         }
     }
 }

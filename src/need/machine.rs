@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::causes::Searches;
 use super::{CallPath, Cause, CauseKind, Causes, Hop, Stacks};
 use crate::program::{CallId, Figures, FunctionId};
-use crate::target::call_guess;
+use crate::target::ASSUMED_CALL_BYTES;
 
 impl Stacks<'_> {
     /// A call that seems to be charged the compiler's assumed size: the frames above it and that
@@ -14,7 +14,7 @@ impl Stacks<'_> {
         if reported.dynamic_stack == Some(false) || !self.has_room_for_guess(kernel, reported) {
             return None;
         }
-        let mut open = vec![(CallPath::of(kernel), reported.scratch_bytes - call_guess())];
+        let mut open = vec![(CallPath::of(kernel), reported.scratch_bytes - ASSUMED_CALL_BYTES)];
         let mut seen = FxHashSet::default();
         let mut steps = self.calls_per_kernel();
         while let Some((path, left)) = open.pop() {
@@ -41,7 +41,7 @@ impl Stacks<'_> {
 
     pub(super) fn has_room_for_guess(&self, kernel: FunctionId, reported: &Figures) -> bool {
         let bytes = reported.scratch_bytes;
-        bytes >= call_guess() && bytes > self.known.of(kernel).bytes
+        bytes >= ASSUMED_CALL_BYTES && bytes > self.known.of(kernel).bytes
     }
 
     /// Larger for a call that is more likely to be the one charged.

@@ -183,9 +183,9 @@ fn write_summary(
     let misses_size =
         |pair: &Pair<'_>| pair.differences.iter().any(|difference| difference.field == "scratch_bytes");
     let guesses_release = |(unit, _): Side<'_>| {
-        unit.toolchain
+        unit.codegen
             .as_ref()
-            .is_some_and(|toolchain| matches!(toolchain.llvm.from, Basis::Default | Basis::Module))
+            .is_some_and(|codegen| matches!(codegen.compiler.from, Basis::Default | Basis::Module))
     };
     let remarks = [
         Some("Predicted and Actual are scratch, in bytes per lane.".to_owned()),

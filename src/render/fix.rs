@@ -125,15 +125,11 @@ fn advice(fixed: &Fixed, out: &mut dyn Write) -> io::Result<()> {
         "  kernel `norecurse`, and run `opt -passes='cgscc(function-attrs),rpo-function-attrs'`: that covers"
     )?;
     writeln!(out, "  the functions that are `internal` and only called directly.")?;
-    let made_by = fixed.before.producer.as_ref().and_then(|producer| producer.release);
-    let modelled = fixed.before.toolchain.as_ref().map(|toolchain| toolchain.llvm.value);
-    if let Some(older) =
-        made_by.into_iter().chain(modelled).min().filter(|&release| release < BUILT_IN_RELEASE)
-    {
+    if let Some(older) = fixed.unreadable_for {
         writeln!(
             out,
-            "  The output is LLVM {BUILT_IN_RELEASE} IR, which LLVM {older} may not read. With that \
-             release, take the second way,"
+            "  The output is LLVM {BUILT_IN_RELEASE} IR, which {older} may not read. With that compiler, pass \
+             --toolchain or give text,"
         )?;
         writeln!(out, "  or add the attribute to the functions that `--format json` lists under `marked`.")?;
     }

@@ -28,6 +28,13 @@ pub mod attribute {
     pub const NO_AGPR: &str = "amdgpu-no-agpr";
     pub const AGPR_ALLOC: &str = "amdgpu-agpr-alloc";
     pub const NO_LDS_KERNEL_ID: &str = "amdgpu-no-lds-kernel-id";
+    /// Each names a function that a later pass makes this one call.
+    pub const TRACING_ATTRIBUTES: [&str; 4] = [
+        "instrument-function-entry",
+        "instrument-function-exit",
+        "instrument-function-entry-inlined",
+        "instrument-function-exit-inlined",
+    ];
 }
 
 /// The values of an ELF header's `EI_OSABI`.

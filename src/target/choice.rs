@@ -1,174 +1,267 @@
-//! How each compiler setting is chosen: the options, then compiled code, then the module, then a default.
+//! How each setting is chosen: the options, then compiled code or the compile command, then the module, then a default.
 
 use super::{
-    BUILT_IN_RELEASE, Basis, Chosen, CovFlag, IrOptions, ModuleFacts, Producer, Release, Target, Toolchain,
+    ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, BUILT_IN_RELEASE, Basis, CfiSaves, Chosen, Circumstances,
+    Codegen, Compiler, CovFlag, IrOptions, Lineage, ModuleFacts, Producer, Target, assumes_sizes,
 };
 
 const DEFAULT_PROCESSOR: &str = "gfx90a";
 const DEFAULT_OPT_LEVEL: u8 = 2;
 
 impl<T> Chosen<T> {
-    /// Compiled code knows better than the module, but not better than the user.
-    fn unless_built_with(self, value: Option<T>) -> Self {
-        value.filter(|_| self.from != Basis::Option).map_or(self, |value| Self { value, from: Basis::Object })
-    }
-
-    fn first_of(option: Option<T>, module: Option<T>, default: T) -> Self {
-        match (option, module) {
-            (Some(value), _) => Self { value, from: Basis::Option },
-            (None, Some(value)) => Self { value, from: Basis::Module },
-            (None, None) => Self { value: default, from: Basis::Default },
-        }
+    /// The first candidate that has a value.
+    fn first_of<const N: usize>(candidates: [(Basis, Option<T>); N], default: T) -> Self {
+        let found = candidates.into_iter().find_map(|(from, value)| Some(Self { value: value?, from }));
+        found.unwrap_or(Self { value: default, from: Basis::Default })
     }
 }
 
-impl Toolchain {
+impl Codegen {
     /// Remarks on the choice go to `notes`.
     pub fn choose(
         options: &IrOptions,
+        circumstances: &Circumstances,
         module: &ModuleFacts,
         notes: &mut Vec<String>,
     ) -> Result<Self, String> {
-        if let Some(level @ 4..) = options.opt_level {
-            return Err(format!("there is no optimization level {level}; llc has 0 to 3"));
-        }
-        let llvm = choose_release(options, module, notes)?;
-        let release = Release::nearest(llvm.value);
-        let cpu = choose_target(options, module, notes);
-        let cov = choose_cov(options, module, llvm.value, notes)?;
-        let is_supported = release.supports(&cpu.value.processor);
-        if !is_supported {
-            notes.push(format!(
-                "LLVM {} does not support {}, so no size is called exact",
-                llvm.value, cpu.value.processor
-            ));
-        }
-        let guess = |bytes| if release.guesses_end_with_cov5 && cov.value >= 5 { 0 } else { bytes };
-        Ok(Self {
-            opt_level: Chosen::first_of(
-                options.opt_level,
-                module.unoptimized.then_some(0),
-                DEFAULT_OPT_LEVEL,
+        Choice { options, circumstances, module, notes, is_approximate: false }.codegen()
+    }
+}
+
+struct Choice<'a> {
+    options: &'a IrOptions,
+    circumstances: &'a Circumstances,
+    module: &'a ModuleFacts,
+    notes: &'a mut Vec<String>,
+    is_approximate: bool,
+}
+
+impl Choice<'_> {
+    fn codegen(mut self) -> Result<Codegen, String> {
+        let (options, command) = (self.options, self.circumstances.command.as_ref());
+        let compiler = self.compiler()?;
+        let cpu = self.target(compiler.value);
+        let cov = self.cov(compiler.value)?;
+        let assumed = |option: Option<u64>, in_command: Option<u64>, default: u64| {
+            let is_assumed = assumes_sizes(Some(compiler.value), cov.value);
+            option.or(in_command).unwrap_or(if is_assumed { default } else { 0 })
+        };
+        let optimizes_at_link =
+            options.link && self.module.producer.as_ref().is_some_and(Producer::is_llvm_front_end);
+        let mut codegen = Codegen {
+            opt_level: self.opt_level()?,
+            wave_size: self.wave_size(&cpu.value)?,
+            external_call_bytes: assumed(
+                options.external_call_bytes,
+                command.and_then(|command| command.external_call_bytes),
+                ASSUMED_CALL_BYTES,
             ),
-            wave_size: choose_wave_size(options, module, &cpu.value)?,
-            external_call_bytes: options.external_call_bytes.unwrap_or(guess(release.external_call_bytes)),
-            dynamic_alloca_bytes: options.dynamic_alloca_bytes.unwrap_or(guess(release.dynamic_alloca_bytes)),
-            is_approximate: !is_supported
-                || is_fork(options, module)
-                || module.target.as_ref().is_some_and(|own| own.processor != cpu.value.processor),
-            llvm,
+            dynamic_alloca_bytes: assumed(
+                options.dynamic_alloca_bytes,
+                command.and_then(|command| command.dynamic_alloca_bytes),
+                ASSUMED_ALLOCA_BYTES,
+            ),
+            spills_cfi_saved_regs: self.spills_cfi_saved_regs(compiler.value),
+            optimizes_at_link,
+            stands_in_for: self.circumstances.stands_in_for,
+            is_approximate: false,
+            compiler,
             cpu,
             cov,
-        })
+        };
+        self.note_linking(&codegen);
+        self.note_unmodelled_options();
+        codegen.is_approximate = self.is_approximate;
+        Ok(codegen)
     }
-}
 
-fn is_fork(options: &IrOptions, module: &ModuleFacts) -> bool {
-    let built_by = options.built_as.as_ref().and_then(|build| build.producer.as_ref());
-    options.llvm.is_none()
-        && options.compiler.is_none()
-        && built_by.or(module.producer.as_ref()).is_some_and(Producer::is_amd_fork)
-}
+    /// Notes why the model may not hold.
+    fn approximate(&mut self, cause: String) {
+        self.is_approximate = true;
+        self.notes.push(format!("{cause}, so no size is called exact"));
+    }
 
-fn choose_release(
-    options: &IrOptions,
-    module: &ModuleFacts,
-    notes: &mut Vec<String>,
-) -> Result<Chosen<u32>, String> {
-    let produced_by = module.producer.as_ref().and_then(|producer| producer.release);
-    let built_by = options.built_as.as_ref().and_then(|build| build.producer.as_ref()?.release);
-    let mut llvm = Chosen::first_of(options.llvm, produced_by, BUILT_IN_RELEASE).unless_built_with(built_by);
-    if let Some(actual) = options.compiler.as_ref().filter(|_| options.llvm.is_none()) {
-        llvm = actual.clone();
+    fn compiler(&mut self) -> Result<Chosen<Compiler>, String> {
+        let Circumstances { runs, stands_in_for, fallback_compiler, .. } = *self.circumstances;
+        // A compiler that meets the option can be more specific than it.
+        let is_refined =
+            |asked: &Compiler| stands_in_for.is_none() && runs.is_some_and(|runs| runs != *asked);
+        let asked = self.options.llvm.filter(|asked| !is_refined(asked));
+        let chosen = Chosen::first_of(
+            [
+                (Basis::Option, asked),
+                (Basis::Compiler, runs),
+                (Basis::Object, self.circumstances.built_by()),
+                (Basis::Module, self.module.producer.as_ref().and_then(|producer| producer.compiler)),
+                (Basis::Compiler, fallback_compiler),
+            ],
+            Compiler::upstream(BUILT_IN_RELEASE),
+        );
+        let (compiler, modelled) = (chosen.value, chosen.value.release().compiler());
+        if compiler.llvm < modelled.llvm && chosen.from == Basis::Option {
+            return Err(format!("{compiler} is not modelled: --llvm takes {} or later", modelled.llvm));
+        }
+        if let Some((runs, meant)) = runs.zip(stands_in_for) {
+            self.is_approximate = true;
+            self.notes.push(format!(
+                "{runs} stood in for {meant} as the compiler, so no size is called exact; --toolchain names the \
+                 install to compile with"
+            ));
+        } else if !compiler.is_measured() {
+            let stand_in = if modelled == compiler { Compiler::upstream(compiler.llvm) } else { modelled };
+            let is_development = compiler.lineage == Lineage::Development;
+            let hint = if is_development { " (for ROCm's, pass --llvm rocm-VERSION)" } else { "" };
+            self.approximate(format!("{compiler}{hint} has not been measured and is modelled as {stand_in}"));
+        }
+        Ok(chosen)
     }
-    if let Some(actual) = options.compiler.as_ref().filter(|actual| actual.value != llvm.value) {
-        notes.push(format!(
-            "the model is LLVM {}, as asked, but the compiler is LLVM {}",
-            llvm.value, actual.value
-        ));
-    }
-    let (number, modelled) = (llvm.value, Release::nearest(llvm.value).number);
-    if number < modelled && llvm.from == Basis::Option {
-        return Err(format!("LLVM {number} is not modelled: --llvm takes {modelled} or later"));
-    }
-    if number != modelled {
-        notes.push(format!(
-            "LLVM {number} has not been measured and is modelled as {modelled}, so no size is called exact"
-        ));
-    }
-    if is_fork(options, module) {
-        notes.push(format!("AMD's fork of LLVM {number} can differ from the release that is modelled, so no size is called exact"));
-    }
-    Ok(llvm)
-}
 
-fn choose_target(options: &IrOptions, module: &ModuleFacts, notes: &mut Vec<String>) -> Chosen<Target> {
-    // A bundle also names the features, which its modules need not.
-    let own = options.wrapped_for.clone().or_else(|| module.target.clone());
-    let fallback = options.fallback_cpu.clone().unwrap_or_else(|| Target::new(DEFAULT_PROCESSOR));
-    let built_for = options.built_as.as_ref().and_then(|build| build.target.clone());
-    let mut cpu = Chosen::first_of(options.cpu.clone(), own.clone(), fallback).unless_built_with(built_for);
-    match own {
-        Some(own) if cpu.value.selects(&own) && cpu.from != Basis::Object => cpu.value = own,
-        Some(own) if own.processor != cpu.value.processor => {
-            notes.push(format!(
+    fn target(&mut self, compiler: Compiler) -> Chosen<Target> {
+        let circumstances = self.circumstances;
+        // A bundle also names the features, which its modules need not.
+        let own = circumstances.wrapped_for.clone().or_else(|| self.module.target.clone());
+        let built_for = circumstances.built_as.as_ref().and_then(|build| build.target.clone());
+        let mut cpu = Chosen::first_of(
+            [
+                (Basis::Option, self.options.cpu.clone()),
+                (Basis::Object, built_for),
+                (Basis::Module, own.clone()),
+            ],
+            circumstances.fallback_cpu.clone().unwrap_or_else(|| Target::new(DEFAULT_PROCESSOR)),
+        );
+        match own {
+            Some(own) if cpu.value.selects(&own) && cpu.from != Basis::Object => cpu.value = own,
+            Some(own) if own.processor != cpu.value.processor => self.notes.push(format!(
                 "the module was made for {own}, and llc compiles each function for its own target-cpu"
+            )),
+            _ => {}
+        }
+        let name = &cpu.value.processor;
+        self.is_approximate |= self.module.target.as_ref().is_some_and(|own| own.processor != *name);
+        if !cpu.value.is_known() {
+            self.approximate(format!(
+                "unknown processor {name} is modelled as {}",
+                cpu.value.modelled_processor()
+            ));
+        } else if !compiler.release().supports(name) {
+            self.approximate(format!("{compiler} does not support {name}"));
+        }
+        cpu
+    }
+
+    fn cov(&mut self, compiler: Compiler) -> Result<Chosen<u32>, String> {
+        let (release, module) = (compiler.release(), self.module);
+        let is_read = match release.cov_flag {
+            CovFlag::Ignored => false,
+            CovFlag::OldName => module.cov_has_old_name,
+            CovFlag::EitherName => true,
+        };
+        // Where llc reads no flag, the front end that wrote one passes the same version as an option.
+        let is_own_compiler = self.options.llvm.is_none()
+            && module.producer.as_ref().and_then(Producer::llvm) == Some(compiler.llvm);
+        let cov = Chosen::first_of(
+            [
+                (Basis::Option, self.options.cov),
+                (Basis::Object, self.circumstances.built_as.as_ref().map(|build| build.cov)),
+                (Basis::Module, module.cov.filter(|_| is_read || is_own_compiler)),
+            ],
+            release.default_cov,
+        );
+        if let Some(stated) = module.cov
+            && cov.from == Basis::Default
+            && stated != cov.value
+        {
+            self.notes.push(format!(
+                "llc {} ignores the module's flag for code object version {stated}; pass --cov {stated} if your \
+                 build sets it",
+                compiler.llvm
             ));
         }
-        _ => {}
-    }
-    if !cpu.value.is_known() {
-        let (name, nearest) = (&cpu.value.processor, cpu.value.modelled_processor());
-        notes.push(format!("unknown processor {name} is modelled as {nearest}, so no size is called exact"));
-    }
-    cpu
-}
-
-fn choose_cov(
-    options: &IrOptions,
-    module: &ModuleFacts,
-    llvm: u32,
-    notes: &mut Vec<String>,
-) -> Result<Chosen<u32>, String> {
-    let release = Release::nearest(llvm);
-    let is_read = match release.cov_flag {
-        CovFlag::Ignored => false,
-        CovFlag::OldName => module.cov_has_old_name,
-        CovFlag::EitherName => true,
-    };
-    // Where llc reads no flag, the front end that wrote one passes the same version as an option.
-    let is_own_compiler = options.llvm.is_none()
-        && module.producer.as_ref().is_some_and(|producer| producer.release == Some(llvm));
-    let flag = module.cov.filter(|_| is_read || is_own_compiler);
-    let cov = Chosen::first_of(options.cov, flag, release.default_cov)
-        .unless_built_with(options.built_as.as_ref().map(|build| build.cov));
-    if let Some(stated) = module.cov.filter(|&stated| cov.from == Basis::Default && stated != cov.value) {
-        notes.push(format!("llc {llvm} ignores the module's flag for code object version {stated}; pass --cov {stated} if your build sets it"));
-    }
-    if !release.covs.contains(&cov.value) {
-        let accepted = release.covs.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
-        let message = format!("LLVM {llvm} has no code object version {}; it has {accepted}", cov.value);
-        if cov.from == Basis::Option {
-            return Err(message);
+        if !release.covs.contains(&cov.value) {
+            let accepted = release.covs.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
+            let message = format!("{compiler} has no code object version {}; it has {accepted}", cov.value);
+            if cov.from == Basis::Option {
+                return Err(message);
+            }
+            self.notes.push(message);
         }
-        notes.push(message);
+        Ok(cov)
     }
-    Ok(cov)
-}
 
-fn choose_wave_size(
-    options: &IrOptions,
-    module: &ModuleFacts,
-    target: &Target,
-) -> Result<Chosen<u32>, String> {
-    let default = target.hardware().default_wave_size;
-    let is_possible = |size: &u32| *size == default || *size == 64;
-    match options.wave_size.filter(|size| !is_possible(size)) {
-        Some(size) => Err(format!("{} has no wave size {size}", target.processor)),
-        None => {
-            let built_with = options.built_as.as_ref().and_then(|build| build.wave_size).filter(is_possible);
-            Ok(Chosen::first_of(options.wave_size, module.wave_size.filter(is_possible), default)
-                .unless_built_with(built_with))
+    fn opt_level(&self) -> Result<Chosen<u8>, String> {
+        if let Some(level @ 4..) = self.options.opt_level {
+            return Err(format!("there is no optimization level {level}; llc has 0 to 3"));
+        }
+        Ok(Chosen::first_of(
+            [
+                (Basis::Option, self.options.opt_level),
+                (Basis::Command, self.circumstances.command.as_ref().map(|command| command.opt_level)),
+                (Basis::Module, self.module.unoptimized.then_some(0)),
+            ],
+            DEFAULT_OPT_LEVEL,
+        ))
+    }
+
+    fn wave_size(&self, target: &Target) -> Result<Chosen<u32>, String> {
+        let default = target.hardware().default_wave_size;
+        let is_possible = |size: &u32| *size == default || *size == 64;
+        if let Some(size) = self.options.wave_size.filter(|size| !is_possible(size)) {
+            return Err(format!("{} has no wave size {size}", target.processor));
+        }
+        let built_with = self.circumstances.built_as.as_ref().and_then(|build| build.wave_size);
+        Ok(Chosen::first_of(
+            [
+                (Basis::Option, self.options.wave_size),
+                (Basis::Object, built_with.filter(is_possible)),
+                (Basis::Module, self.module.wave_size.filter(is_possible)),
+            ],
+            default,
+        ))
+    }
+
+    /// The fork's driver turns it on for every level of `-g`.
+    fn spills_cfi_saved_regs(&mut self, compiler: Compiler) -> bool {
+        let in_command = self.circumstances.command.as_ref().map(|command| command.spills_cfi_saved_regs);
+        let by_driver = compiler.is_amd_fork() && self.module.has_debug_info;
+        let is_wanted = self.options.spills_cfi_saved_regs.or(in_command).unwrap_or(by_driver);
+        let mut compilers = [compiler].into_iter().chain(self.circumstances.runs);
+        let has_option = compilers.all(|compiler| compiler.release().cfi_saves != CfiSaves::NoOption);
+        if self.options.spills_cfi_saved_regs == Some(true) && !has_option {
+            self.notes.push(format!("--spill-cfi-saved-regs has no effect, as {compiler} lacks that option"));
+        }
+        is_wanted && has_option
+    }
+
+    fn note_linking(&mut self, codegen: &Codegen) {
+        if codegen.is_linked_by_stand_in() {
+            self.approximate(format!(
+                "the modules were linked and optimized by LLVM {BUILT_IN_RELEASE}, and {} can optimize otherwise",
+                codegen.compiler.value
+            ));
+        } else if codegen.optimizes_at_link {
+            self.notes.push(format!(
+                "linked as -fgpu-rdc links: internalized, then optimized across modules at -O{}",
+                codegen.opt_level.value
+            ));
+        } else if self.options.link {
+            self.notes.push(
+                "joined as llvm-link joins modules, since clang did not make them; a link that optimizes across \
+                 them, as -fgpu-rdc does, gives other figures"
+                    .into(),
+            );
+        }
+    }
+
+    fn note_unmodelled_options(&mut self) {
+        let Some(command) = &self.circumstances.command else { return };
+        if command.is_optimized_again {
+            self.approximate(
+                "the build optimizes this module again as it links it, which was not replayed".into(),
+            );
+        }
+        if !command.other_llvm_options.is_empty() && !self.options.measure {
+            let options = command.other_llvm_options.join(" ");
+            self.approximate(format!("only --measure follows the build's -mllvm {options}"));
         }
     }
 }

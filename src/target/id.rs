@@ -27,9 +27,19 @@ impl Target {
         processor::name_of_machine(machine).map(Self::new)
     }
 
+    /// What stands for a processor that the code gives only a number for.
+    pub fn unnamed(machine: u8) -> Self {
+        Self::new(processor::placeholder(machine))
+    }
+
     /// The target named at the end of a triple or bundle ID, such as `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-`.
     pub fn within(text: &str) -> Option<Self> {
         text.get(text.rfind("gfx")?..)?.parse().ok()
+    }
+
+    /// The same for an offload ID, in which the triple alone may name the processor.
+    pub fn of_offload_id(id: &str) -> Option<Self> {
+        Self::within(id).or_else(|| Self::of_triple(&id[id.find("amdgpu")?..]))
     }
 
     /// The same without its features, however they are spelled.
@@ -41,9 +51,17 @@ impl Target {
     pub fn of_triple(triple: &str) -> Option<Self> {
         let version = triple.split('-').next()?.strip_prefix("amdgpu")?;
         let name = match version.split_once('.') {
-            Some((major, rest)) if rest.len() > 1 => format!("gfx{major}{rest}"),
+            Some((major, rest)) if rest.len() > 1 => match rest.split_at_checked(2)? {
+                (digits, "") => format!("gfx{major}{digits}"),
+                (digits, "s") => format!("gfx{major}{digits}-strict"),
+                (digits, variant) => format!("gfx{major}{digits}-{variant}"),
+            },
             Some((major, minor)) => format!("gfx{major}-{minor}-generic"),
-            None => format!("gfx{version}-generic"),
+            // The generations before the first generic processor stand for their first member.
+            None => match version.parse() {
+                Ok(generation @ ..=8) => processor::first_of(generation)?.to_owned(),
+                _ => format!("gfx{version}-generic"),
+            },
         };
         name.parse().ok()
     }
@@ -59,6 +77,11 @@ impl Target {
 
     pub fn hardware(&self) -> &'static Hardware {
         processor::named(&self.processor).unwrap_or_else(|| processor::nearest(&self.processor).1)
+    }
+
+    /// The name under which a disassembler that lacks this processor still reads its code.
+    pub fn encoded_as(&self) -> &str {
+        self.hardware().encoded_as.get(&self.processor).unwrap_or(&self.processor)
     }
 
     /// The features that are spelled out, each with its `+` or `-`.
@@ -141,8 +164,27 @@ mod tests {
 
     #[test]
     fn unlisted_processors_take_their_predecessor() {
-        assert_eq!(Target::new("gfx1170").modelled_processor(), "gfx1153");
-        assert_eq!(Target::new("gfx12-5-generic").modelled_processor(), "gfx1250");
-        assert_eq!(Target::new("gfx1310").modelled_processor(), "gfx1251");
+        assert_eq!(Target::new("gfx1180").modelled_processor(), "gfx1172");
+        assert_eq!(Target::new("gfx1250-lax").modelled_processor(), "gfx1250");
+        assert_eq!(Target::new("gfx14-generic").modelled_processor(), "gfx1310");
+        assert_eq!(
+            Target::unnamed(0xfe).to_string().parse::<Target>().unwrap().modelled_processor(),
+            "gfx1310"
+        );
+    }
+
+    // The pairs are those of LLVM 23 and of Triton's LLVM 24.
+    #[test]
+    fn triples_name_processors() {
+        for (version, name) in [
+            ("9.0a", "gfx90a"),
+            ("8", "gfx801"),
+            ("9", "gfx9-generic"),
+            ("11.7", "gfx11-7-generic"),
+            ("12.50s", "gfx1250-strict"),
+            ("13.10", "gfx1310"),
+        ] {
+            assert_eq!(Target::of_triple(&format!("amdgpu{version}-amd-amdhsa")), Some(Target::new(name)));
+        }
     }
 }

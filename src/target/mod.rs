@@ -1,19 +1,25 @@
-//! What code is compiled for, and by what: processors, LLVM releases and their settings.
+//! What code is compiled for, and by what: processors, releases of LLVM and ROCm, and their settings.
 
 mod abi;
+mod assumed;
 mod choice;
+mod codegen;
+mod compiler;
 mod id;
 mod occupancy;
+mod options;
 mod processor;
 mod producer;
 mod release;
 mod rows;
-mod toolchain;
 
 pub use abi::*;
+pub use assumed::{ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, assumes_sizes};
+pub use codegen::*;
+pub use compiler::{Compiler, Lineage, RocmVersion};
 pub use id::Target;
 pub use occupancy::{BARRIERS_PER_CU, ComputeUnit};
+pub use options::{Build, Circumstances, CommandOptions, IrOptions, ModuleFacts};
 pub use processor::{Agprs, Hardware};
 pub use producer::Producer;
 pub use release::*;
-pub use toolchain::{BUILT_IN_RELEASE, Basis, Build, Chosen, IrOptions, ModuleFacts, Toolchain};

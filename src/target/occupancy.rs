@@ -25,7 +25,7 @@ impl ComputeUnit {
     }
 
     pub fn lds_bytes(self) -> u64 {
-        if self.is_half { self.hardware.lds_bytes } else { self.hardware.lds_pool_bytes }
+        self.hardware.lds_pool_bytes / if self.is_half { 2 } else { 1 }
     }
 
     pub fn waves_in(self, threads: u32) -> u32 {

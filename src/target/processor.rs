@@ -5,14 +5,22 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-static FAMILIES: LazyLock<Vec<Hardware>> =
-    LazyLock::new(|| super::rows::inherited(include_str!("../../rules/processors.toml"), "family"));
+use super::rows;
+
+/// How a processor that the code gives only a number for is named.
+const UNNAMED: &str = "unknown-0x";
+
+static FAMILIES: LazyLock<Vec<Hardware>> = LazyLock::new(|| {
+    let mut file = rows::parse(include_str!("../../rules/processors.toml"));
+    rows::inherited(rows::take(&mut file, "family")).into_iter().map(rows::typed).collect()
+});
 
 /// What a family of processors has in common. The table documents the fields.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Hardware {
     members: BTreeMap<String, u8>,
+    pub(super) encoded_as: BTreeMap<String, String>,
     pub generation: u32,
     pub default_wave_size: u32,
     scratch_bytes_per_wave: u64,
@@ -69,27 +77,49 @@ pub(super) fn name_of_machine(machine: u8) -> Option<&'static str> {
     members.find(|&(_, &number)| number == machine).map(|(name, _)| name.as_str())
 }
 
+/// What stands for a processor that is known only by its number.
+pub(super) fn placeholder(machine: u8) -> String {
+    format!("{UNNAMED}{machine:02x}")
+}
+
+/// The first processor of a generation.
+pub(super) fn first_of(generation: u32) -> Option<&'static str> {
+    let family = FAMILIES.iter().find(|family| family.generation == generation)?;
+    family.members.keys().next().map(String::as_str)
+}
+
 /// The listed processor that an unlisted one is taken to resemble: the latest that precedes it.
 pub(super) fn nearest(processor: &str) -> (&'static str, &'static Hardware) {
     let wanted = version(processor).unwrap_or(u32::MAX);
     let listed =
         FAMILIES.iter().flat_map(|family| family.members.keys().map(move |name| (name.as_str(), family)));
     listed
-        .filter(|(name, _)| !name.ends_with("generic"))
+        .filter(|(name, _)| !name.contains('-'))
         .min_by_key(|(name, _)| version(name).map(|own| (own > wanted, own.abs_diff(wanted))))
         .expect("the table lists processors")
 }
 
 /// A number that orders processors: `gfx90a` is 0x90a, and `gfx12-5-generic` is 0x1250.
 pub(super) fn version(processor: &str) -> Option<u32> {
+    if let Some(machine) = processor.strip_prefix(UNNAMED) {
+        return u8::from_str_radix(machine, 16).ok().map(|_| u32::MAX);
+    }
     let digits = processor.strip_prefix("gfx")?;
     let digits = match digits.strip_suffix("-generic") {
         Some(family) => {
             let (major, minor) = family.split_once('-').unwrap_or((family, "0"));
             format!("{major}{minor}0")
         }
-        None => digits.to_owned(),
+        // A variant, such as `gfx1250-strict`.
+        None => match digits.split_once('-') {
+            Some((base, variant)) if is_word(variant) => base.to_owned(),
+            _ => digits.to_owned(),
+        },
     };
     let plausible = (3..=4).contains(&digits.len()) && digits.starts_with(|c: char| c.is_ascii_digit());
     u32::from_str_radix(&digits, 16).ok().filter(|_| plausible)
+}
+
+fn is_word(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|letter| letter.is_ascii_lowercase())
 }

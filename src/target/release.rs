@@ -1,26 +1,50 @@
-//! The named behaviours of each LLVM release, from `rules/releases.toml`, which documents them.
+//! The named behaviours of each release of LLVM and of AMD's fork, from `rules/releases.toml`, which documents them.
 
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-static RELEASES: LazyLock<Vec<Release>> =
-    LazyLock::new(|| super::rows::inherited(include_str!("../../rules/releases.toml"), "release"));
+use super::{Compiler, Lineage, RocmVersion, rows};
+
+static RELEASES: LazyLock<Releases> = LazyLock::new(Releases::load);
+
+/// Both lists are oldest first.
+struct Releases {
+    upstream: Vec<Release>,
+    forks: Vec<Release>,
+}
+
+impl Releases {
+    fn load() -> Self {
+        let mut file = rows::parse(include_str!("../../rules/releases.toml"));
+        let upstream = rows::inherited(rows::take(&mut file, "release"));
+        let mut forks = Vec::new();
+        for changes in rows::take(&mut file, "fork") {
+            let base = upstream.iter().find(|row| row["number"] == changes["number"]);
+            let mut row = base.expect("a fork is of a listed release").clone();
+            row.extend(changes);
+            forks.push(rows::typed(row));
+        }
+        Self { upstream: upstream.into_iter().map(rows::typed).collect(), forks }
+    }
+}
 
 /// How one release's back end behaves.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Release {
     pub number: u32,
+    pub rocm: Option<RocmVersion>,
+    commits: Vec<String>,
+    pub is_measured: bool,
 
     new_processors: Vec<String>,
     dropped_processors: Vec<String>,
     pub default_cov: u32,
     pub covs: Vec<u32>,
     pub cov_flag: CovFlag,
+    pub sizes_follow_flag_alone: bool,
 
-    pub external_call_bytes: u64,
-    pub dynamic_alloca_bytes: u64,
     pub guesses_end_with_cov5: bool,
     pub unmarked_callee_costs_guess: bool,
     pub evaluation_order: EvaluationOrder,
@@ -39,6 +63,7 @@ pub struct Release {
     pub always_saves_return_address: bool,
     pub frame_pointer_has_own_holder: bool,
     pub spills_lane_holders: bool,
+    pub cfi_saves: CfiSaves,
     pub saves_lane_operands: bool,
     pub inserts_through_memory: bool,
     pub overallocates_flat_stack: bool,
@@ -89,6 +114,7 @@ choices! {
     EvaluationOrder { Components, PostOrder }
     Recorded { Never, Always, FromCov5, DescriptorAlways }
     Construct { IndirectCall, CallCycle, VariableAlloca, LateAlloca, VariadicCall }
+    CfiSaves { NoOption, Lanes, SpareSgprs }
     Constructors { Ignored, Called, Looped }
     FlatScratchRule { FlatScratchAttribute, CallsOrStackObjects, UnlessDenied }
     VectorBudget { None, Each, Shared }
@@ -105,28 +131,44 @@ choices! {
 }
 
 impl Release {
-    /// The row for `number`; for a release without one, the latest before it or else the oldest.
+    /// The upstream row for `number`; for a release without one, the latest before it or else the oldest.
     pub fn nearest(number: u32) -> &'static Self {
-        RELEASES.iter().rfind(|release| release.number <= number).unwrap_or(&RELEASES[0])
+        let upstream = &RELEASES.upstream;
+        upstream.iter().rfind(|release| release.number <= number).unwrap_or(&upstream[0])
+    }
+
+    /// A fork without a row of its own is modelled as the latest measured one on the same LLVM.
+    pub(super) fn modelling(compiler: Compiler) -> &'static Self {
+        let forks =
+            || RELEASES.forks.iter().filter(|fork| compiler.is_amd_fork() && fork.number == compiler.llvm);
+        forks()
+            .find(|fork| fork.compiler() == compiler)
+            .or_else(|| forks().rfind(|fork| fork.is_measured))
+            .or_else(|| forks().next_back())
+            .unwrap_or_else(|| Self::nearest(compiler.llvm))
+    }
+
+    /// The compiler that this row describes.
+    pub fn compiler(&self) -> Compiler {
+        Compiler { llvm: self.number, lineage: self.rocm.map_or(Lineage::Upstream, Lineage::Rocm) }
+    }
+
+    /// The version of LLVM in a release of ROCm; for an unlisted one, that of the latest before it.
+    pub(super) fn llvm_in_rocm(version: RocmVersion) -> Option<u32> {
+        RELEASES.forks.iter().rfind(|fork| fork.rocm <= Some(version)).map(|fork| fork.number)
+    }
+
+    /// The release of ROCm that was built from a commit which `ident` names.
+    pub(super) fn rocm_built_from(ident: &str) -> Option<RocmVersion> {
+        let names = |commit: &String| ident.split([' ', '(']).any(|word| word.starts_with(commit));
+        RELEASES.forks.iter().find(|fork| fork.commits.iter().any(names))?.rocm
     }
 
     pub fn supports(&self, processor: &str) -> bool {
         let lists = |names: &[String]| names.iter().any(|name| name == processor);
-        let first = RELEASES.iter().find(|release| lists(&release.new_processors));
-        first.is_none_or(|first| first.number <= self.number) && !lists(&self.dropped_processors)
+        let first = RELEASES.upstream.iter().find(|release| lists(&release.new_processors));
+        let has_arrived =
+            lists(&self.new_processors) || first.is_none_or(|first| first.number <= self.number);
+        has_arrived && !lists(&self.dropped_processors)
     }
-
-    pub fn newest() -> &'static Self {
-        Self::nearest(u32::MAX)
-    }
-}
-
-/// The bytes that compilers assume for an unknown callee, where they still do.
-pub fn call_guess() -> u64 {
-    Release::newest().external_call_bytes
-}
-
-/// The same for a function's dynamic allocas. Every guess is a multiple of this.
-pub fn alloca_guess() -> u64 {
-    Release::newest().dynamic_alloca_bytes
 }

@@ -1,17 +1,30 @@
-//! Tables in `rules/` whose rows list only what differs from the row above.
+//! Tables in `rules/` whose rows list only what differs from another row.
+//!
+//! These panic on a malformed table. The tables are embedded, and tests load each of them.
 
 use serde::de::DeserializeOwned;
+use toml::Table;
 
-/// The rows of `[[key]]`, each completed from its predecessors.
-///
-/// Panics on a malformed table. The tables are embedded, and tests load each of them.
-pub fn inherited<T: DeserializeOwned>(text: &str, key: &str) -> Vec<T> {
-    let mut file: std::collections::BTreeMap<String, Vec<toml::Table>> =
-        toml::from_str(text).expect("an embedded table is valid TOML");
-    let mut current = toml::Table::new();
-    let complete = |changes: toml::Table| {
+pub fn parse(text: &str) -> Table {
+    toml::from_str(text).expect("an embedded table is valid TOML")
+}
+
+/// The rows of `[[key]]`, as written.
+pub fn take(file: &mut Table, key: &str) -> Vec<Table> {
+    file.remove(key).map(typed).unwrap_or_default()
+}
+
+/// Each row completed from its predecessors.
+pub fn inherited(rows: Vec<Table>) -> Vec<Table> {
+    let mut current = Table::new();
+    let mut completed = Vec::new();
+    for changes in rows {
         current.extend(changes);
-        current.clone().try_into().expect("an embedded row has the fields of its type")
-    };
-    file.remove(key).into_iter().flatten().map(complete).collect()
+        completed.push(current.clone());
+    }
+    completed
+}
+
+pub fn typed<T: DeserializeOwned>(row: impl Into<toml::Value>) -> T {
+    row.into().try_into().expect("an embedded row has the fields of its type")
 }

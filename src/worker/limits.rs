@@ -4,7 +4,7 @@ use std::env;
 use std::str::FromStr;
 use std::time::Duration;
 
-use super::Job;
+use super::{Invocation, Job};
 use crate::quantity::Bytes;
 
 pub const TIME_VARIABLE: &str = "SCRATCHLINT_TIME_LIMIT";
@@ -34,7 +34,7 @@ impl Limits {
     /// For a job that takes this many bytes to send.
     pub fn time(&self, job: &Job<'_>, bytes: usize) -> Duration {
         Duration::from_secs(self.seconds.unwrap_or(match job {
-            Job::Compile { .. } | Job::RunLlc { .. } => COMPILE_SECONDS,
+            Job::Compile { .. } | Job::Run(Invocation { is_query: false, .. }) => COMPILE_SECONDS,
             _ => READ_SECONDS + READ_SECONDS_PER_MEGABYTE * (bytes as u64 >> 20),
         }))
     }

@@ -2,6 +2,7 @@
 //!
 //! LLVM aborts or crashes on some input and is slow to load, so the command line never links it.
 
+pub mod external;
 mod job;
 mod limits;
 mod pool;

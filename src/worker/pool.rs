@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use super::process::Worker;
-use super::{Job, Limits, Llvm, wire};
+use super::{Job, Limits, Llvm, Refusal, wire};
 
 /// A worker keeps the memory of its largest job, so after one this large it is not kept.
 const LARGE_JOB_BYTES: usize = 8 << 20;
@@ -15,19 +15,27 @@ pub struct Workers {
 }
 
 impl Llvm for Workers {
-    fn run(&self, job: &Job<'_>) -> Result<Vec<u8>, String> {
+    fn run(&self, job: &Job<'_>) -> Result<Vec<u8>, Refusal> {
         let limits = Limits::from_environment()?;
         let request = postcard::to_stdvec(job).map_err(|error| error.to_string())?;
         let waiting = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
         let mut worker = waiting.map_or_else(|| Worker::start(&limits), Ok)?;
         let answer = worker.exchange(Some(&request), limits.time(job, request.len()));
-        let mut answer = answer.map_err(|cause| format!("LLVM failed on this input: {cause}"))?;
+        let mut answer = answer.map_err(|cause| match job {
+            Job::Run(invocation) => {
+                format!("{} did not finish: {cause}", invocation.program.display()).into()
+            }
+            _ => Refusal::unreadable(format!("LLVM failed on this input: {cause}")),
+        })?;
         if request.len().max(answer.len()) < LARGE_JOB_BYTES {
             self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
         }
         match answer.pop() {
             Some(wire::DONE) => Ok(answer),
-            _ => Err(String::from_utf8_lossy(&answer).into_owned()),
+            ending => Err(Refusal {
+                message: String::from_utf8_lossy(&answer).into_owned(),
+                is_unreadable: ending == Some(wire::UNREADABLE),
+            }),
         }
     }
 }

@@ -1,13 +1,19 @@
 //! One worker process. It is watched from here, so that a hang of any kind ends.
+//!
+//! A worker leads a process group, which the programs that it runs join. Whichever side outlives the other ends
+//! the whole group, so nothing is left behind by a wrapper script either.
 
 use std::env;
 use std::fs::File;
 use std::io::{self, Read, Seek};
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::limits::{Limits, MEMORY_VARIABLE, START_TIME, TIME_VARIABLE};
 use super::wire;
@@ -26,6 +32,8 @@ pub struct Worker {
     answers: ChildStdout,
     /// Its standard error. A file never fills up, as a pipe that nobody reads would.
     log: File,
+    /// Once it has been waited for, its number may be another group's.
+    status: Option<ExitStatus>,
 }
 
 impl Worker {
@@ -36,7 +44,7 @@ impl Worker {
             format!("cannot make a temporary file in {} (TMPDIR sets the folder): {error}", folder.display())
         })?;
         let mut command = Command::new(&program);
-        command.args([wire::SERVE, &limits.memory_bytes.to_string()]);
+        command.args([wire::SERVE, &limits.memory_bytes.to_string()]).process_group(0);
         let mut worker = Self::spawn(command, log).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => format!("the worker {} is missing: {INSTALL_HINT}", program.display()),
             _ => format!("cannot start the worker {}: {error}", program.display()),
@@ -58,12 +66,12 @@ impl Worker {
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.try_clone()?).spawn()?;
         let (requests, answers) =
             process.stdin.take().zip(process.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok(Self { process, requests, answers, log })
+        Ok(Self { process, requests, answers, log, status: None })
     }
 
     /// Sends the request, if there is one, and waits for a message. After an error the worker is dead.
     pub fn exchange(&mut self, request: Option<&[u8]>, limit: Duration) -> Result<Vec<u8>, String> {
-        let Self { process, requests, answers, log } = self;
+        let Self { process, requests, answers, log, .. } = self;
         let mut converse = || {
             if let Some(request) = request {
                 log.set_len(0)?;
@@ -77,7 +85,7 @@ impl Worker {
             let watchdog = scope.spawn(move || {
                 let mut ticks = 0..limit.as_millis() / TICK.as_millis();
                 ticks.all(|_| answered.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout))
-                    && process.kill().is_ok()
+                    && kill_group(process).is_ok()
             });
             let answer = converse();
             drop(waiting);
@@ -111,8 +119,10 @@ impl Worker {
 
     fn stop(&mut self) -> io::Result<ExitStatus> {
         // Killing a process that is already exiting does not change its status.
-        let _ = self.process.kill();
-        self.process.wait()
+        if self.status.is_none() {
+            let _ = kill_group(&self.process);
+        }
+        Ok(*self.status.insert(self.process.wait()?))
     }
 }
 
@@ -120,6 +130,10 @@ impl Drop for Worker {
     fn drop(&mut self) {
         let _ = self.stop();
     }
+}
+
+fn kill_group(worker: &Child) -> io::Result<()> {
+    Ok(kill_process_group(Pid::from_child(worker), Signal::KILL)?)
 }
 
 /// `SCRATCHLINT_WORKER`, else the worker beside this program, else the one on `PATH`.

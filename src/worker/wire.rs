@@ -11,6 +11,7 @@ pub const GREETING: &str = concat!("scratchlint-llvm ", env!("CARGO_PKG_VERSION"
 /// The last byte of an answer. A refusal's other bytes are its message.
 pub const DONE: u8 = 0;
 pub const REFUSED: u8 = 1;
+pub const UNREADABLE: u8 = 2;
 
 pub fn send(output: &mut impl Write, parts: &[&[u8]]) -> io::Result<()> {
     let length: usize = parts.iter().map(|part| part.len()).sum();

@@ -3,13 +3,29 @@
 use std::ops::Range;
 
 use crate::generate;
-use crate::score::{Score, answer};
+use crate::score::{Score, answer, compilers};
 use crate::support::{Folder, Outcome, named};
 
-/// Writes the modules that `release` compiles, each with its `.o` and `.s`, and returns their stems.
+/// The releases of ROCm that `make conformance` installs, each with the version of its LLVM.
+pub const FORKS: [(&str, u32); 7] = [
+    ("rocm-6.2", 18),
+    ("rocm-6.3", 18),
+    ("rocm-6.4", 19),
+    ("rocm-7.0", 20),
+    ("rocm-7.1", 20),
+    ("rocm-7.2", 22),
+    ("rocm-10.0", 23),
+];
+
+fn llvm_in(compiler: &str) -> u32 {
+    let fork = FORKS.iter().find(|(name, _)| *name == compiler);
+    fork.map_or_else(|| compiler.parse().unwrap(), |&(_, llvm)| llvm)
+}
+
+/// Writes the modules that `compiler` compiles, each with its `.o` and `.s`, and returns their stems.
 fn compiled(
     folder: &Folder,
-    release: u32,
+    compiler: &str,
     seeds: Range<u64>,
     options: &str,
     forms: &[(&str, &str)],
@@ -18,17 +34,17 @@ fn compiled(
     let compiles = |stem: &String| {
         forms.iter().all(|(form, extension)| {
             let arguments = format!("{options} -filetype={form} -o {stem}.{extension} {stem}.ll");
-            let mut llc = folder.command(format!("llc-{release}"));
+            let mut llc = folder.command(format!("llc-{compiler}"));
             Outcome::of(llc.env("LLVM_DISABLE_SYMBOLIZATION", "1").args(arguments.split(' '))).code == 0
         })
     };
     let write = |seed| {
-        folder.write(&format!("{seed}.ll"), generate::module(seed, release, false));
+        folder.write(&format!("{seed}.ll"), generate::module(seed, llvm_in(compiler), false));
         seed.to_string()
     };
     let stems: Vec<String> = seeds.map(write).filter(compiles).collect();
     // Some releases crash on some valid modules. A generator that they mostly refuse would prove nothing.
-    assert!(stems.len() * 2 > count, "llc-{release} compiled only {} of {count} modules", stems.len());
+    assert!(stems.len() * 2 > count, "llc-{compiler} compiled only {} of {count} modules", stems.len());
     stems
 }
 
@@ -36,18 +52,20 @@ fn with_extension(stems: &[String], extension: &str) -> String {
     stems.iter().map(|stem| format!("{stem}.{extension} ")).collect()
 }
 
-fn score_into(score: &mut Score, release: u32, cpu: &str, seeds: Range<u64>, extra: &str) {
+fn score_into(score: &mut Score, compiler: &str, cpu: &str, seeds: Range<u64>, extra: &str) {
+    let cfi = if extra.contains("--spill-cfi") { " -amdgpu-spill-cfi-saved-regs" } else { "" };
     let folder = Folder::new();
-    let stems = compiled(&folder, release, seeds, &format!("-mcpu={cpu}"), &[("obj", "o")]);
+    let stems = compiled(&folder, compiler, seeds, &format!("-mcpu={cpu}{cfi}"), &[("obj", "o")]);
     let report = |files: String| folder.scratchlint(&format!("report --format json {files}")).exits(0).json();
     let real = report(with_extension(&stems, "o"));
-    let predicted = report(format!("--llvm {release} --cpu {cpu} {extra} {}", with_extension(&stems, "ll")));
+    let predicted = report(format!("--llvm {compiler} --cpu {cpu} {extra} {}", with_extension(&stems, "ll")));
     for kernel in real["kernels"].as_array().unwrap() {
         let source = kernel["source"].as_str().unwrap().replace(".o", ".ll");
         let is_same =
             |other: &&serde_json::Value| other["source"] == *source && other["name"] == kernel["name"];
         score.add(
-            &format!("LLVM {release} {cpu} seed {source}"),
+            &format!("seed {} {cpu}{cfi}", source.trim_end_matches(".ll")),
+            compiler,
             predicted["kernels"].as_array().unwrap().iter().find(is_same).unwrap(),
             answer(kernel),
         );
@@ -57,18 +75,18 @@ fn score_into(score: &mut Score, release: u32, cpu: &str, seeds: Range<u64>, ext
 #[test]
 fn predictions_equal_llc_22() {
     let mut score = Score::default();
-    score_into(&mut score, 22, "gfx900", 0..40, "");
-    score_into(&mut score, 22, "gfx942", 40..60, "");
-    score_into(&mut score, 22, "gfx1100", 60..80, "");
-    score.assert_at_least(90);
+    score_into(&mut score, "22", "gfx900", 0..40, "");
+    score_into(&mut score, "22", "gfx942", 40..60, "");
+    score_into(&mut score, "22", "gfx1100", 60..80, "");
+    score.assert_known_misses("generated");
 }
 
 #[test]
 fn measured_figures_are_all_right() {
     let mut score = Score::default();
-    score_into(&mut score, 22, "gfx90a", 100..120, "--measure");
-    score_into(&mut score, 19, "gfx900", 120..130, "--measure --llc llc-19");
-    score.assert_at_least(100);
+    score_into(&mut score, "22", "gfx90a", 100..120, "--measure");
+    score_into(&mut score, "19", "gfx900", 120..130, "--measure --llc llc-19");
+    score.assert_all_right();
     assert_eq!(score.labelled_exact, score.kernels);
 }
 
@@ -76,7 +94,7 @@ fn measured_figures_are_all_right() {
 #[test]
 fn measured_frames_and_registers_propagate_as_in_llc() {
     let folder = Folder::new();
-    let stems = compiled(&folder, 22, 200..225, "-mcpu=gfx900", &[("obj", "o")]);
+    let stems = compiled(&folder, "22", 200..225, "-mcpu=gfx900", &[("obj", "o")]);
     for stem in stems {
         let real = folder.scratchlint(&format!("report --format json {stem}.o")).exits(0).json();
         let measured = folder
@@ -97,7 +115,7 @@ fn measured_frames_and_registers_propagate_as_in_llc() {
 /// The assembler's values of each function's `.set` lines, which the object keeps only for kernels.
 fn check_flags(release: u32, seeds: Range<u64>) {
     let folder = Folder::new();
-    let stems = compiled(&folder, release, seeds, "-mcpu=gfx900", &[("asm", "s")]);
+    let stems = compiled(&folder, &release.to_string(), seeds, "-mcpu=gfx900", &[("asm", "s")]);
     let report = folder.scratchlint(&format!(
         "report --format json --functions --llvm {release} --cpu gfx900 {}",
         with_extension(&stems, "ll")
@@ -144,23 +162,29 @@ fn function_flags_equal_the_set_lines() {
 #[test]
 #[ignore = "needs every release: make conformance"]
 fn every_release() {
-    let [mut oldest, mut old, mut new] = [(); 3].map(|()| Score::default());
-    for release in (10..=22).chain([24]) {
-        let score = match release {
-            ..13 => &mut oldest,
-            13..15 => &mut old,
-            _ => &mut new,
-        };
-        score_into(score, release, "gfx900", 1000..1060, "");
-        score_into(score, release, if release < 13 { "gfx1010" } else { "gfx90a" }, 1060..1080, "");
-        score_into(score, release, if release < 12 { "gfx803" } else { "gfx1030" }, 1080..1100, "");
+    let mut score = Score::default();
+    for compiler in compilers("10-24") {
+        let release = llvm_in(&compiler);
+        score_into(&mut score, &compiler, "gfx900", 1000..1060, "");
+        score_into(&mut score, &compiler, if release < 13 { "gfx1010" } else { "gfx90a" }, 1060..1080, "");
+        score_into(&mut score, &compiler, if release < 12 { "gfx803" } else { "gfx1030" }, 1080..1100, "");
+        println!("generated, up to LLVM {compiler}: {score}");
     }
-    println!("generated, LLVM 10 to 12: {oldest}\n13 and 14: {old}\n15 to 24: {new}");
-    new.assert_at_least(90);
-    old.assert_at_least(85);
-    // These place LDS variables in an order that is not modelled, and the output says so.
-    oldest.assert_sizes(85);
+    score.assert_known_misses("generated-upstream");
     for release in 20..=21 {
         check_flags(release, 300..340);
     }
+}
+
+#[test]
+#[ignore = "needs AMD's fork: make conformance"]
+fn every_fork() {
+    let mut score = Score::default();
+    for (compiler, _) in FORKS {
+        score_into(&mut score, compiler, "gfx900", 1000..1030, "");
+        score_into(&mut score, compiler, "gfx90a", 1030..1060, "--spill-cfi-saved-regs");
+        score_into(&mut score, compiler, "gfx1100", 1060..1090, "--spill-cfi-saved-regs");
+    }
+    println!("generated, ROCm: {score}");
+    score.assert_known_misses("generated-rocm");
 }

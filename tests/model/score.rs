@@ -1,70 +1,104 @@
-//! Counting how often predictions equal a compiler's answers.
+//! Holds predictions to a compiler's answers, and the misses to the list of those that are known.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde_json::Value;
 
-/// A kernel descriptor's scratch, dynamic stack, private-segment enable, flat-scratch-init and LDS.
+use crate::support::repository;
+
+const FIELDS: [&str; 5] =
+    ["scratch_bytes", "dynamic_stack", "private_segment_enabled", "flat_scratch_init", "lds_bytes"];
+
+/// A kernel descriptor's [`FIELDS`].
 pub type Answer = [u64; 5];
 
 pub fn answer(kernel: &Value) -> Answer {
     // A dynamic stack that is not recorded is a clear bit.
-    let number = |key| kernel[key].as_u64().unwrap_or((kernel[key] == true).into());
-    ["scratch_bytes", "dynamic_stack", "private_segment_enabled", "flat_scratch_init", "lds_bytes"]
-        .map(number)
+    FIELDS.map(|key| kernel[key].as_u64().unwrap_or((kernel[key] == true).into()))
 }
+
+/// The compilers in a list such as `15-17,rocm-6.4`, as `--llvm` takes them.
+pub fn compilers(spans: &str) -> Vec<String> {
+    let expand = |span: &str| match span.split_once('-').map(|(first, last)| (first.parse::<u32>(), last.parse())) {
+        Some((Ok(first), Ok(last))) => (first..=last).map(|number| number.to_string()).collect(),
+        _ => vec![span.to_owned()],
+    };
+    spans.split(',').flat_map(expand).collect()
+}
+
+/// What is wrong in which case, and for which compiler.
+type Miss = (String, String);
 
 #[derive(Default)]
 pub struct Score {
     pub kernels: usize,
     pub labelled_exact: usize,
-    pub wrong_sizes: Vec<String>,
-    pub wrongly_exact: Vec<String>,
-    /// In any field but the size.
-    pub wrong_fields: Vec<String>,
+    wrong_sizes: usize,
+    wrong_otherwise: usize,
+    misses: BTreeSet<Miss>,
+    wrongly_exact: Vec<String>,
 }
 
 impl Score {
-    pub fn add(&mut self, case: &str, predicted: &Value, real: Answer) {
+    pub fn add(&mut self, case: &str, compiler: &str, predicted: &Value, real: Answer) {
         let (guess, is_exact) = (answer(predicted), predicted["scratch_exact"] == true);
-        let line = || format!("{case} {}: predicted {guess:?}, real {real:?}", predicted["name"]);
+        let case = format!("{case} {}", predicted["name"].as_str().unwrap());
         self.kernels += 1;
         self.labelled_exact += usize::from(is_exact);
-        self.wrong_sizes.extend((guess[0] != real[0]).then(line));
-        self.wrongly_exact.extend((guess[0] != real[0] && is_exact).then(line));
-        self.wrong_fields.extend((guess[1..] != real[1..]).then(line));
+        self.wrong_sizes += usize::from(guess[0] != real[0]);
+        self.wrong_otherwise += usize::from(guess[1..] != real[1..]);
+        for ((field, guess), real) in FIELDS.iter().zip(guess).zip(real).filter(|((_, one), other)| one != other) {
+            self.misses.insert((format!("{case}: {field} {guess} for {real}"), compiler.into()));
+        }
+        if is_exact && guess[0] != real[0] {
+            self.wrongly_exact.push(format!("{case} in {compiler}: {} for {}", guess[0], real[0]));
+        }
     }
 
-    /// No size is wrongly exact, and this share of the sizes is right.
     #[track_caller]
-    pub fn assert_sizes(&self, percent: usize) {
+    pub fn assert_all_right(&self) {
+        self.assert_misses(BTreeSet::new(), "");
+    }
+
+    /// The misses are exactly those in `corpus/misses/{list}.txt`, and none of them was called exact.
+    #[track_caller]
+    pub fn assert_known_misses(&self, list: &str) {
+        let path = format!("corpus/misses/{list}.txt");
+        let text = std::fs::read_to_string(repository(&path)).unwrap();
+        let mut known = BTreeSet::new();
+        for group in text.split("\n\n") {
+            assert!(group.starts_with("# "), "each group of {path} starts with its cause:\n{group}");
+            for line in group.lines().filter(|line| !line.starts_with('#')) {
+                let (case, spans) = line.rsplit_once(" in ").unwrap();
+                known.extend(compilers(spans).into_iter().map(|compiler| (case.to_owned(), compiler)));
+            }
+        }
+        self.assert_misses(known, &path);
+    }
+
+    #[track_caller]
+    fn assert_misses(&self, known: BTreeSet<Miss>, path: &str) {
         assert!(self.kernels > 0);
         assert!(self.wrongly_exact.is_empty(), "wrongly exact:\n{}", self.wrongly_exact.join("\n"));
-        assert!(
-            self.wrong_sizes.len() * 100 <= self.kernels * (100 - percent),
-            "{self}\n{}",
-            self.wrong_sizes.join("\n")
-        );
+        let (new, gone) = (lines(self.misses.difference(&known)), lines(known.difference(&self.misses)));
+        assert!(new.is_empty() && gone.is_empty(), "{path}\nnew misses:\n{new}\nmisses that have gone:\n{gone}");
     }
+}
 
-    /// The same, and every other field is right.
-    #[track_caller]
-    pub fn assert_at_least(&self, percent: usize) {
-        self.assert_sizes(percent);
-        assert!(self.wrong_fields.is_empty(), "wrong flags or LDS:\n{}", self.wrong_fields.join("\n"));
+/// As the lists have them.
+fn lines<'a>(misses: impl Iterator<Item = &'a Miss>) -> String {
+    let mut by_case: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for (case, compiler) in misses {
+        by_case.entry(case).or_default().push(compiler);
     }
+    by_case.iter().map(|(case, compilers)| format!("{case} in {}\n", compilers.join(","))).collect()
 }
 
 impl fmt::Display for Score {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let right = |wrong: &[String]| self.kernels - wrong.len();
-        write!(
-            f,
-            "{} kernels: scratch right {}, other fields right {}, ",
-            self.kernels,
-            right(&self.wrong_sizes),
-            right(&self.wrong_fields)
-        )?;
-        write!(f, "labelled exact {} (wrongly {})", self.labelled_exact, self.wrongly_exact.len())
+        let Self { kernels, wrong_sizes, wrong_otherwise, labelled_exact, .. } = self;
+        let (sizes, others) = (kernels - wrong_sizes, kernels - wrong_otherwise);
+        write!(f, "{kernels} kernels: scratch right {sizes}, other fields right {others}, exact {labelled_exact}")
     }
 }

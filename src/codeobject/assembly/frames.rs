@@ -6,7 +6,7 @@ use super::syntax::{integer, split_name};
 use crate::codeobject::CompiledKernel;
 use crate::codeobject::flow::Stack;
 use crate::program::{Call, FrameSize, Function, Placement, Program, StackObject};
-use crate::target::{alloca_guess, call_guess};
+use crate::target::{ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES};
 
 /// What the symbols and comments say of one function's stack.
 struct Evidence {
@@ -40,7 +40,7 @@ pub fn add<'a>(
         let function = &mut program[id];
         known.settle_dynamic_alloca(function);
         let grows = function.has_dynamic_alloca();
-        let assumed = if grows && version < 5 { alloca_guess() } else { 0 };
+        let assumed = if grows && version < 5 { ASSUMED_ALLOCA_BYTES } else { 0 };
         let size = known.stated.map(|size| size.saturating_sub(assumed)).or_else(|| {
             if grows || function.calls.iter().any(|call| !call.is_tail) {
                 // Only then must the prologue move the stack pointer past the frame.
@@ -102,5 +102,5 @@ fn own_part(text: &str) -> Option<u64> {
 fn less_callees(total: u64, function: &Function, evidence: &[Evidence]) -> Option<u64> {
     let deeper = |most: u64, call: &Call| Some(most.max(evidence.get(call.direct_callee()?.0)?.total?));
     let own = total.checked_sub(function.calls.iter().try_fold(0, deeper)?);
-    own.filter(|_| function.calls.is_empty() || total < call_guess())
+    own.filter(|_| function.calls.is_empty() || total < ASSUMED_CALL_BYTES)
 }

@@ -21,7 +21,7 @@ impl Opcodes {
     fn get_pc(self) -> u32 {
         match self.generation {
             8 | 9 => 0x1c,
-            ..=10 => 0x1f,
+            ..=10 | 13 => 0x1f,
             _ => 0x47,
         }
     }
@@ -31,7 +31,7 @@ impl Opcodes {
         match self.generation {
             ..=8 => None,
             9 => Some(0x15),
-            10 => Some(0x16),
+            10 | 13 => Some(0x16),
             _ => Some(0x14),
         }
     }

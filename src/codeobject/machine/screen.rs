@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::opcodes::Opcodes;
 use crate::codeobject::elf::{Elf, Table};
 use crate::program::Figures;
-use crate::target::{Target, alloca_guess};
+use crate::target::{ASSUMED_ALLOCA_BYTES, BUILT_IN_RELEASE, Release, Target};
 
 /// The code of an object's functions, by name.
 pub struct Calls<'a> {
@@ -20,7 +20,9 @@ pub struct Calls<'a> {
 
 impl<'a> Calls<'a> {
     pub fn of(object: &'a [u8], target: &Target) -> Self {
-        let code = code_by_name(object).unwrap_or_default();
+        // An unknown processor can encode calls in any way, so none of its code is ruled out.
+        let code =
+            if target.is_known() { code_by_name(object).unwrap_or_default() } else { FxHashMap::default() };
         Self { opcodes: Opcodes::of(target.hardware()), code }
     }
 
@@ -36,15 +38,16 @@ pub fn why_unreadable(target: &Target, names_processor: bool) -> Option<String> 
     if !names_processor {
         return Some("it names no processor to disassemble it for".into());
     }
-    let is_known = target.is_known() && target.hardware().generation >= FIRST_GENERATION;
-    (!is_known).then(|| format!("LLVM cannot disassemble code for {}", target.processor))
+    let is_known = target.is_known()
+        && target.hardware().generation >= FIRST_GENERATION
+        && Release::nearest(BUILT_IN_RELEASE).supports(target.encoded_as());
+    (!is_known).then(|| format!("LLVM {BUILT_IN_RELEASE} cannot disassemble code for {}", target.processor))
 }
 
 /// Whether a kernel's scratch may be more than its frame even if it makes no call.
 pub fn may_grow_stack(kernel: &Figures) -> bool {
     // Where the flag is not recorded, a dynamic alloca leaves only its assumed size as a trace.
-    let assumed = alloca_guess();
-    kernel.dynamic_stack.unwrap_or(kernel.scratch_bytes >= assumed)
+    kernel.dynamic_stack.unwrap_or(kernel.scratch_bytes >= ASSUMED_ALLOCA_BYTES)
 }
 
 /// Whether the symbols show that `kernels` kernels have nothing to call. It touches no code and no names.

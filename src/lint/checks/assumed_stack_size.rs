@@ -15,7 +15,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let total = guesses.iter().map(|guess| guess.bytes).fold(0, u64::saturating_add);
         let (scratch, what) = (subject.reported.scratch_bytes, largest.what(program));
         let more = if guesses.len() > 1 { ", and for dynamic allocas" } else { "" };
-        let are = if context.unit.toolchain.is_some() { "are" } else { "appear to be" };
+        let are = if context.unit.codegen.is_some() { "are" } else { "appear to be" };
         let draft = Draft::new(format!(
             "{total} of its {scratch} bytes of scratch {are} the compiler's guess for {what}{more}"
         ))

@@ -17,7 +17,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let first = *callees.first()?;
         let callee = &program[first.function()];
         let (listed, consequence) = (names(program, &callees, NAMES_SHOWN), subject.consequence());
-        let draft = if callee.is_defined && context.unit.toolchain.is_none() {
+        let draft = if callee.is_defined && context.unit.codegen.is_none() {
             Draft::new(format!("calls {listed} in another object, {consequence}"))
                 .note(format!(
                     "the linker does not update the descriptor, which says {} bytes",

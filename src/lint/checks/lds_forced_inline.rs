@@ -7,8 +7,8 @@ use crate::symbol::quoted;
 use crate::target::LdsInlining;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
-    let Some(toolchain) = &context.unit.toolchain else { return Vec::new() };
-    let (rule, release) = (toolchain.release().lds_forces_inlining, toolchain.llvm.value);
+    let Some(codegen) = &context.unit.codegen else { return Vec::new() };
+    let (rule, release) = (codegen.release().lds_forces_inlining, codegen.compiler.value.llvm);
     let describe = |program: &Program, id: FunctionId| {
         let name = quoted(&program[id].name);
         let variable =

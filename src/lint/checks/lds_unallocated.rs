@@ -10,8 +10,7 @@ use crate::symbol::quoted;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let unit = context.unit;
-    let (Some(stacks), Some(prediction), Some(toolchain)) =
-        (&context.stacks, &unit.prediction, &unit.toolchain)
+    let (Some(stacks), Some(prediction), Some(codegen)) = (&context.stacks, &unit.prediction, &unit.codegen)
     else {
         return Vec::new();
     };
@@ -36,7 +35,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             "{} uses {name} ({} bytes of LDS), which LLVM {} does not allocate for this kernel",
             quoted(&user.name),
             variable.bytes,
-            toolchain.llvm.value
+            codegen.compiler.value.llvm
         );
         let draft = Draft::new(message)
             .along(program, &path)

@@ -27,7 +27,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let is_replaceable = unmarked.iter().map(|cause| program[cause.function()].linkage).any(|linkage| {
             linkage == Linkage::Replaceable || (linkage == Linkage::Merged && !is_unoptimized)
         });
-        let remedy = match (&context.unit.toolchain, is_unoptimized) {
+        let remedy = match (&context.unit.codegen, is_unoptimized) {
             (None, _) => {
                 "run `scratchlint lint` and `scratchlint fix` on the IR that this was built from, or \
                  let the callees be inlined"

@@ -3,15 +3,15 @@
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
 use crate::need::{CauseKind, Trust};
-use crate::target::{FlatScratchRule, Release};
+use crate::target::FlatScratchRule;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let unit = context.unit;
-    let stacks = context.stacks.as_ref().filter(|_| unit.toolchain.is_some());
+    let stacks = context.stacks.as_ref().filter(|_| unit.codegen.is_some());
     let casts =
         stacks.map(|stacks| stacks.search(Trust::Direct, |id| stacks.program[id].body.casts_private_to_flat));
 
-    let remedy = match unit.release().map(|number| Release::nearest(number).flat_scratch_init) {
+    let remedy = match unit.compiler().map(|compiler| compiler.release().flat_scratch_init) {
         Some(FlatScratchRule::UnlessDenied) => {
             "run `opt -passes=amdgpu-attributor` before `llc`, as `opt -O2` does, to infer \
              \"amdgpu-no-flat-scratch-init\""

@@ -8,7 +8,7 @@ use crate::target::{Agprs, MAX_BLOCK_SIZE, WORD};
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     // Without optimization every value that outlives its block is spilled, whatever the pressure.
-    if context.unit.toolchain.as_ref().is_some_and(|toolchain| !toolchain.optimizes()) {
+    if context.unit.codegen.as_ref().is_some_and(|codegen| !codegen.optimizes()) {
         return Vec::new();
     }
     context.each_kernel(|subject| {

@@ -10,20 +10,20 @@ use crate::program::{Function, FunctionId, Program};
 use crate::symbol::quoted;
 use crate::target::attribute::{AGPR_ALLOC, NO_AGPR, NO_FLAT_SCRATCH_INIT, UNIFORM_GROUPS, WORK_GROUP_SIZE};
 use crate::target::{
-    AgprAttribute, Agprs, Basis, COV_FLAG, CovFlag, FlatScratchRule, MAX_BLOCK_SIZE, OLD_COV_FLAG, Toolchain,
+    AgprAttribute, Agprs, Basis, COV_FLAG, Codegen, CovFlag, FlatScratchRule, MAX_BLOCK_SIZE, OLD_COV_FLAG,
 };
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
-    let (Some(toolchain), Some(source)) = (&context.unit.toolchain, context.source()) else {
+    let (Some(codegen), Some(source)) = (&context.unit.codegen, context.source()) else {
         return Vec::new();
     };
     let mut drafts = contradicted(context, source);
     drafts.extend(narrower_than_kernel(source));
     drafts.extend(context.each_source_path(
-        |program, id| ignored(toolchain, context, &program[id]).is_some(),
-        |program, id| ignored(toolchain, context, &program[id]).unwrap_or_default(),
+        |program, id| ignored(codegen, context, &program[id]).is_some(),
+        |program, id| ignored(codegen, context, &program[id]).unwrap_or_default(),
     ));
-    if let Some(draft) = ignored_version_flag(context, toolchain) {
+    if let Some(draft) = ignored_version_flag(context, codegen) {
         drafts.extend(context.each_kernel(|_| Some(draft.clone())));
     }
     drafts
@@ -138,8 +138,8 @@ fn narrower_than_kernel<'a>(source: &Source<'a>) -> Drafts<'a> {
     drafts
 }
 
-fn ignored(toolchain: &Toolchain, context: &Context<'_>, function: &Function) -> Option<Draft> {
-    let (release, has) = (toolchain.release(), |attribute| function.attribute(attribute).is_some());
+fn ignored(codegen: &Codegen, context: &Context<'_>, function: &Function) -> Option<Draft> {
+    let (release, has) = (codegen.release(), |attribute| function.attribute(attribute).is_some());
     let has_agprs = context.hardware.agprs != Agprs::None;
     let knows_alloc = matches!(release.agpr_attribute, AgprAttribute::AllocZero | AgprAttribute::AllocCount);
     let knows_no_agpr = release.agpr_attribute == AgprAttribute::NoAgpr;
@@ -168,7 +168,7 @@ fn ignored(toolchain: &Toolchain, context: &Context<'_>, function: &Function) ->
             && has(NO_FLAT_SCRATCH_INIT)
             && release.flat_scratch_init != FlatScratchRule::UnlessDenied
             && !context.hardware.architected_flat_scratch
-            && !is_from_this_release(context, toolchain)
+            && !is_from_this_release(context, codegen)
         {
             (NO_FLAT_SCRATCH_INIT, "remove it, or compile with the LLVM that wrote it")
         } else {
@@ -176,20 +176,20 @@ fn ignored(toolchain: &Toolchain, context: &Context<'_>, function: &Function) ->
         };
     let value =
         function.attribute(attribute).filter(|value| !value.is_empty()).map(|value| format!("={value:?}"));
-    let (number, name) = (toolchain.llvm.value, quoted(&function.name));
+    let (number, name) = (codegen.compiler.value.llvm, quoted(&function.name));
     Some(
         Draft::new(format!("LLVM {number} ignores \"{attribute}\"{} on {name}", value.unwrap_or_default()))
             .remedy(remedy),
     )
 }
 
-fn ignored_version_flag(context: &Context<'_>, toolchain: &Toolchain) -> Option<Draft> {
+fn ignored_version_flag(context: &Context<'_>, codegen: &Codegen) -> Option<Draft> {
     let facts = context.unit.facts.as_ref()?;
-    let (asked, used) = (facts.cov?, toolchain.cov.value);
-    let is_settled = toolchain.cov.from == Basis::Option && asked == used;
-    let remedy = match toolchain.release().cov_flag {
+    let (asked, used) = (facts.cov?, codegen.cov.value);
+    let is_settled = codegen.cov.from == Basis::Option && asked == used;
+    let remedy = match codegen.release().cov_flag {
         // A front end passes the version to its own back end as an option too.
-        _ if is_settled || is_from_this_release(context, toolchain) => return None,
+        _ if is_settled || is_from_this_release(context, codegen) => return None,
         CovFlag::Ignored => {
             format!("pass `--amdhsa-code-object-version={asked}` to `llc`, and `--cov {asked}` here")
         }
@@ -197,11 +197,15 @@ fn ignored_version_flag(context: &Context<'_>, toolchain: &Toolchain) -> Option<
         CovFlag::OldName | CovFlag::EitherName => return None,
     };
     let flag = if facts.cov_has_old_name { OLD_COV_FLAG } else { COV_FLAG };
-    let draft = Draft::new(format!("LLVM {} ignores the module flag `{flag}`", toolchain.llvm.value))
+    let draft = Draft::new(format!("LLVM {} ignores the module flag `{flag}`", codegen.compiler.value.llvm))
         .note(format!("the flag asks for code object version {asked}, and the code gets version {used}"));
     Some(draft.remedy(remedy).about(""))
 }
 
-fn is_from_this_release(context: &Context<'_>, toolchain: &Toolchain) -> bool {
-    context.unit.producer.as_ref().is_some_and(|producer| producer.release == Some(toolchain.llvm.value))
+fn is_from_this_release(context: &Context<'_>, codegen: &Codegen) -> bool {
+    context
+        .unit
+        .producer
+        .as_ref()
+        .is_some_and(|producer| producer.llvm() == Some(codegen.compiler.value.llvm))
 }

@@ -4,7 +4,7 @@ use crate::explain::words::undecided;
 use crate::lint::context::{Context, Subject};
 use crate::lint::draft::{Draft, Drafts};
 use crate::need::{CauseKind, Resolution, Stacks};
-use crate::target::call_guess;
+use crate::target::ASSUMED_CALL_BYTES;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_kernel(|subject| {
@@ -38,7 +38,7 @@ fn calls_not_read(context: &Context<'_>, subject: &Subject<'_>) -> Option<Draft>
     let bytes = subject.reported.scratch_bytes;
     let doubt = match subject.reported.dynamic_stack {
         Some(true) => "why the stack is dynamic".into(),
-        None if context.unit.compiler_guesses() && bytes >= call_guess() => {
+        None if context.unit.compiler_guesses() && bytes >= ASSUMED_CALL_BYTES => {
             format!("whether its {bytes} bytes of scratch hold a guess for an unbounded call")
         }
         _ => return None,

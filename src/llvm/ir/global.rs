@@ -2,6 +2,7 @@
 
 use std::iter::successors;
 
+use inkwell::llvm_sys::LLVMVisibility;
 use inkwell::llvm_sys::core::*;
 
 use super::LLVMLinkage;
@@ -15,6 +16,22 @@ const PTX_KERNEL: u32 = 71;
 impl<'m> Value<'m> {
     pub fn linkage(self) -> Option<LLVMLinkage> {
         given!(self.is_global(), LLVMGetLinkage(self.raw()))
+    }
+
+    /// Gives a definition that no other code object can name the linkage that says so, as a linker does.
+    pub fn internalize_if_hidden(self) {
+        let is_definition = self.is_global() && !self.is_declaration();
+        let visibility = given!(is_definition, LLVMGetVisibility(self.raw()));
+        let is_hint = self.linkage() == Some(LLVMLinkage::LLVMAvailableExternallyLinkage);
+        given!(
+            visibility == Some(LLVMVisibility::LLVMHiddenVisibility) && !is_hint,
+            LLVMSetLinkage(self.raw(), LLVMLinkage::LLVMInternalLinkage)
+        );
+    }
+
+    /// Changes the name of a function or a variable.
+    pub fn rename(self, name: &str) {
+        given!(self.is_global(), LLVMSetValueName2(self.raw(), name.as_ptr().cast(), name.len()));
     }
 
     pub fn is_declaration(self) -> bool {

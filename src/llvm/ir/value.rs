@@ -1,6 +1,7 @@
 //! What every value has.
 
 use std::borrow::Cow;
+use std::ffi::CStr;
 use std::iter::successors;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
@@ -125,6 +126,17 @@ impl<'m> Value<'m> {
         // SAFETY: this takes any value, and gives null for all but a metadata string.
         let start = unsafe { LLVMGetMDString(self.raw(), &mut length) };
         given!(!start.is_null(), String::from_utf8_lossy(bytes(start, length as usize)))
+    }
+
+    /// The value as LLVM prints it.
+    pub fn to_text(self) -> String {
+        // SAFETY: this takes any value, and the message is freed once.
+        unsafe {
+            let message = LLVMPrintValueToString(self.raw());
+            let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+            LLVMDisposeMessage(message);
+            text
+        }
     }
 
     /// The value under any casts between pointer types.

@@ -1,121 +1,154 @@
 //! Text and bitcode to a verified module for `amdgcn-amd-amdhsa`.
 
 mod errors;
+mod text;
+mod verify;
 
-use std::borrow::Cow;
 use std::ffi::CStr;
 use std::ptr;
 
 pub use errors::summary;
-use errors::{newer_advice, unreadable_bitcode, unreadable_text};
+use errors::{ParseError, newer_advice};
 use inkwell::llvm_sys::LLVMModuleFlagBehavior;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::ir_reader::LLVMParseIRInContext2;
 use inkwell::module::Module;
-use inkwell::targets::{TargetData, TargetTriple};
+use inkwell::targets::TargetData;
 use memchr::memmem;
 
 use super::instance::{self, Instance};
-use super::ir::{self, Opcode};
-use crate::irfile::{self, bitcode};
-use crate::target::address_space::PRIVATE;
-use crate::target::{BUILT_IN_RELEASE, COV_FLAG, OLD_COV_FLAG, Producer, Release, TRIPLE, Target};
-use crate::worker::Ir;
+use super::ir;
+use crate::irfile::{Respelling, bitcode};
+use crate::target::{BUILT_IN_RELEASE, COV_FLAG, Compiler, Lineage, OLD_COV_FLAG, Producer, TRIPLE, Target};
+use crate::worker::{Ir, Refusal};
+
+/// The LLVM in Triton 3.9, which writes triples such as `amdgpu9.42-amd-amdhsa` and no ident.
+const TRITON_RELEASE: u32 = 24;
 
 pub struct Loaded<'c> {
     pub module: Module<'c>,
-    /// What wrote the file, where its form tells.
+    /// What wrote its bitcode.
     pub writer: Option<Producer>,
+    /// What its syntax suggests, for a module that names no compiler.
+    pub dialect: Option<Producer>,
     /// The processor in a triple such as `amdgpu9.42-amd-amdhsa`.
     pub triple_target: Option<Target>,
     pub cov_has_old_name: bool,
+    pub has_debug_info: bool,
+    /// Those that it declares otherwise than this LLVM does, which therefore cannot compile them.
+    pub unknown_intrinsics: Vec<String>,
+    /// How the module in memory differs from the file.
+    pub alterations: Vec<String>,
     pub notes: Vec<String>,
 }
 
+impl Loaded<'_> {
+    fn alter(&mut self, how: String) {
+        self.notes.push(how.clone());
+        self.alterations.push(how);
+    }
+}
+
 /// Loads the modules and links them into the first.
-pub fn load<'c>(instance: &'c Instance, modules: &[Ir<'_>]) -> Result<Loaded<'c>, String> {
-    let (first, others) = modules.split_first().ok_or("no module was given")?;
-    let mut loaded = load_one(instance, first.0)?;
-    for other in others {
-        let Loaded { module, notes, .. } = load_one(instance, other.0)?;
-        loaded.notes.extend(notes);
+pub fn load<'c>(instance: &'c Instance, modules: &[Ir<'_>]) -> Result<Loaded<'c>, Refusal> {
+    let (first, others) = modules.split_first().ok_or("no module was given".to_owned())?;
+    let mut loaded = load_one(instance, *first)?;
+    for &other in others {
+        let other = load_one(instance, other)?;
+        loaded.has_debug_info |= other.has_debug_info;
+        loaded.unknown_intrinsics.extend(other.unknown_intrinsics);
+        loaded.alterations.extend(other.alterations);
+        loaded.notes.extend(other.notes);
         // SAFETY: both modules are in this context. Linking consumes the second, so it is not dropped.
         let failed = unsafe {
-            let source = std::mem::ManuallyDrop::new(module);
+            let source = std::mem::ManuallyDrop::new(other.module);
             inkwell::llvm_sys::linker::LLVMLinkModules2(loaded.module.as_mut_ptr(), source.as_mut_ptr()) != 0
         };
         if failed {
-            return Err(format!(
-                "the modules do not link: {}",
-                instance.take_diagnostics().errors.join("; ")
-            ));
+            let errors = instance.take_diagnostics().errors.join("; ");
+            return Err(format!("the modules do not link: {errors}").into());
         }
     }
     loaded.notes.dedup();
     Ok(loaded)
 }
 
-fn load_one<'c>(instance: &'c Instance, bytes: &[u8]) -> Result<Loaded<'c>, String> {
-    let mut notes = Vec::new();
-    let mut writer = bitcode::writer(bytes).map(|name| Producer::parse(&name));
-    let layout = data_layout()?;
-    let module = match bitcode::starts(bytes) {
-        true => parse(instance, bytes).map_err(|error| unreadable_bitcode(&error, writer.as_ref()))?,
-        false => parse_text(instance, bytes, &layout, &mut notes)?,
+fn load_one<'c>(instance: &'c Instance, file: Ir<'_>) -> Result<Loaded<'c>, Refusal> {
+    let Ir { bytes, writer } = file;
+    let (module, respellings) = if bitcode::starts(bytes) {
+        let refusal = |ParseError { cause, .. }| match file.foreign_writer() {
+            Some(_) => Refusal::unreadable(cause),
+            None => format!("the bitcode is damaged or cut short: {cause}").into(),
+        };
+        (parse(instance, bytes).map_err(refusal)?, Vec::new())
+    } else {
+        text::parse_text(instance, bytes)?
     };
     let triple = module.get_triple().as_str().to_string_lossy().into_owned();
-    check_triple(&triple, &mut notes)?;
-    if triple.starts_with("amdgpu") {
-        let text = format!("an LLVM after {BUILT_IN_RELEASE}, by its triple {triple}");
-        writer.get_or_insert(Producer { text, release: Some(Release::newest().number) });
+    let mut loaded = Loaded {
+        writer: bitcode::writer(bytes).as_deref().or(writer).map(Producer::parse),
+        dialect: None,
+        triple_target: Target::of_triple(&triple),
+        // The reader renames the old flag, so only the file's bytes show that it was there.
+        cov_has_old_name: memmem::find(bytes, OLD_COV_FLAG.as_bytes()).is_some()
+            && memmem::find(bytes, COV_FLAG.as_bytes()).is_none(),
+        has_debug_info: has_debug_info(&module),
+        unknown_intrinsics: Vec::new(),
+        alterations: Vec::new(),
+        notes: Vec::new(),
+        module,
+    };
+    if !respellings.is_empty() {
+        let changes = Vec::from_iter(respellings.iter().map(ToString::to_string)).join(", ");
+        loaded.alter(format!(
+            "text from another release was respelled for LLVM {BUILT_IN_RELEASE} to read it: {changes}"
+        ));
     }
-    module.set_data_layout(&layout.get_data_layout());
-    ir::functions(&module).for_each(ir::Value::restore_kernel_convention);
-    let newer = writer.as_ref().filter(|writer| writer.release > Some(BUILT_IN_RELEASE));
-    verify(&module, &mut notes)
-        .map_err(|error| error + &newer.map(|writer| newer_advice(&writer.text)).unwrap_or_default())?;
-    // The reader renames the old flag, so only the file's bytes show that it was there.
-    let cov_has_old_name = memmem::find(bytes, OLD_COV_FLAG.as_bytes()).is_some()
-        && memmem::find(bytes, COV_FLAG.as_bytes()).is_none();
-    Ok(Loaded { module, writer, triple_target: Target::of_triple(&triple), cov_has_old_name, notes })
+    check_triple(&triple, &mut loaded)?;
+    loaded.module.set_data_layout(&data_layout()?.get_data_layout());
+    ir::functions(&loaded.module).for_each(ir::Value::restore_kernel_convention);
+    let verdict = verify::verify(&mut loaded);
+    loaded.dialect = dialect(&triple, &respellings, &loaded);
+    let newer =
+        loaded.writer.iter().chain(&loaded.dialect).find(|writer| writer.llvm() > Some(BUILT_IN_RELEASE));
+    verdict.map_err(|error| error + &newer.map(|writer| newer_advice(&writer.text)).unwrap_or_default())?;
+    Ok(loaded)
+}
+
+fn dialect(triple: &str, respellings: &[Respelling], loaded: &Loaded<'_>) -> Option<Producer> {
+    let is_newer =
+        !loaded.unknown_intrinsics.is_empty() || respellings.iter().any(|change| change.is_newer());
+    let llvm = if is_newer { TRITON_RELEASE } else { BUILT_IN_RELEASE };
+    let (text, compiler) = if triple.starts_with("amdgpu") {
+        (
+            format!("an LLVM after {BUILT_IN_RELEASE}, by its triple {triple}"),
+            Compiler::upstream(TRITON_RELEASE),
+        )
+    } else if respellings.contains(&Respelling::ForkDebugInfo) {
+        ("AMD's fork, by its debug information".to_owned(), Compiler { llvm, lineage: Lineage::AmdFork })
+    } else if is_newer {
+        (
+            format!("an LLVM after {BUILT_IN_RELEASE}, by its syntax"),
+            Compiler { llvm, lineage: Lineage::Development },
+        )
+    } else {
+        return None;
+    };
+    Some(Producer { text, compiler: Some(compiler) })
+}
+
+/// Optimization remarks also bring source locations, in a unit that emits nothing.
+fn has_debug_info(module: &Module<'_>) -> bool {
+    let units = ir::named_metadata(module, c"llvm.dbg.cu");
+    units.into_iter().any(|unit| !unit.to_text().contains("emissionKind: NoDebug"))
 }
 
 pub fn data_layout() -> Result<TargetData, String> {
     Ok(instance::machine("", "", 0)?.get_target_data())
 }
 
-fn parse_text<'c>(
-    instance: &'c Instance,
-    text: &[u8],
-    layout: &TargetData,
-    notes: &mut Vec<String>,
-) -> Result<Module<'c>, String> {
-    let mut text = Cow::Borrowed(irfile::without_mark(text));
-    if text.trim_ascii().is_empty() {
-        return Err("the file is empty".into());
-    }
-    // The parser takes default alignments from the layout. It goes on the first line to keep line numbers.
-    let states_layout = text
-        .split(|&byte| byte == b'\n')
-        .any(|line| line.trim_ascii_start().starts_with(b"target datalayout"));
-    if !states_layout {
-        let line =
-            format!("target datalayout = \"{}\" ", layout.get_data_layout().as_str().to_string_lossy());
-        text = [line.as_bytes(), &text].concat().into();
-    }
-    parse(instance, &text).or_else(|error| {
-        let (respelled, changes) =
-            irfile::respell(&text, ir::is_attribute).ok_or_else(|| unreadable_text(&error, &text))?;
-        notes.push(format!(
-            "text from another release was respelled for LLVM {BUILT_IN_RELEASE} to read it: {}",
-            changes.join(", ")
-        ));
-        parse(instance, &respelled).map_err(|error| unreadable_text(&error, &text))
-    })
-}
-
 /// inkwell's wrapper leaks its buffer, and the text parser needs a terminated copy.
-fn parse<'c>(instance: &'c Instance, bytes: &[u8]) -> Result<Module<'c>, String> {
+fn parse<'c>(instance: &'c Instance, bytes: &[u8]) -> Result<Module<'c>, ParseError> {
     let (mut module, mut message) = (ptr::null_mut(), ptr::null_mut());
     // SAFETY: the buffer is a copy that is freed once; on failure there is a message and no module.
     unsafe {
@@ -126,17 +159,17 @@ fn parse<'c>(instance: &'c Instance, bytes: &[u8]) -> Result<Module<'c>, String>
         if !failed {
             return Ok(Module::new(module));
         }
-        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+        let error = ParseError::new(&CStr::from_ptr(message).to_string_lossy());
         LLVMDisposeMessage(message);
-        Err(text)
+        Err(error)
     }
 }
 
-fn check_triple(triple: &str, notes: &mut Vec<String>) -> Result<(), String> {
+fn check_triple(triple: &str, loaded: &mut Loaded<'_>) -> Result<(), String> {
     let mut parts = triple.split('-');
     let architecture = parts.next().unwrap_or_default();
     if triple.is_empty() {
-        notes.push(format!("the module has no triple and is taken as {TRIPLE}"));
+        loaded.notes.push(format!("the module has no triple and is taken as {TRIPLE}"));
     } else if architecture != "amdgcn" && !architecture.starts_with("amdgpu") {
         return Err(format!("not AMDGPU IR: its triple is {triple}, and only {TRIPLE} is modelled"));
     } else if !parts.any(|part| part == "amdhsa") {
@@ -144,34 +177,16 @@ fn check_triple(triple: &str, notes: &mut Vec<String>) -> Result<(), String> {
         let platform =
             platforms.iter().find(|(os, _)| triple.contains(os)).map_or("no HSA runtime", |(_, name)| name);
         return Err(format!("this IR is for {platform} ({triple}), and only {TRIPLE} is modelled"));
+    } else if architecture != "amdgcn" {
+        loaded.alterations.push(format!("LLVM {BUILT_IN_RELEASE} does not have the triple {triple}"));
     }
     Ok(())
 }
 
-/// Leaves the module with the standard triple. Code generation can hang on an unverified module.
-fn verify(module: &Module<'_>, notes: &mut Vec<String>) -> Result<(), String> {
-    let triple = TargetTriple::create(TRIPLE);
-    module.set_triple(&triple);
-    let Err(error) = module.verify() else { return Ok(()) };
-    // A misplaced alloca has a lint of its own, so the rest of the module is checked as any target's.
-    let misplaced =
-        |value: ir::Value<'_>| value.is(Opcode::LLVMAlloca) && value.ty().address_space() != Some(PRIVATE);
-    if ir::functions(module).flat_map(ir::Value::instructions).any(misplaced) {
-        notes.push("LLVM refuses this module: it has an alloca outside address space 5".into());
-        module.set_triple(&TargetTriple::create(""));
-    }
-    let mut verdict = module.verify();
-    if verdict.is_err() && module.strip_debug_info() {
-        notes.push(format!("its debug information is invalid and was dropped ({})", summary(&error)));
-        verdict = module.verify();
-    }
-    module.set_triple(&triple);
-    verdict.map_err(|error| format!("invalid IR: {}", summary(&error)))
-}
-
-pub fn code_object_version_flag<'m>(module: &'m Module<'_>) -> Option<ir::Value<'m>> {
+/// The flag's node: its behaviour, its name and its value.
+pub fn module_flag<'m>(module: &'m Module<'_>, name: &str) -> Option<ir::Value<'m>> {
     let is_it = |flag: &ir::Value<'_>| {
-        flag.operand(1).and_then(ir::Value::metadata_text).is_some_and(|key| key == COV_FLAG)
+        flag.operand(1).and_then(ir::Value::metadata_text).is_some_and(|key| key == name)
     };
     ir::named_metadata(module, c"llvm.module.flags").into_iter().find(is_it)
 }
@@ -183,7 +198,7 @@ pub fn set_code_object_version(module: &Module<'_>, version: u32) {
     // SAFETY: the number is a constant of the module's context, and a verified flag has three operands.
     unsafe {
         let number = LLVMValueAsMetadata(inkwell::values::AsValueRef::as_value_ref(&number));
-        match code_object_version_flag(module) {
+        match module_flag(module, COV_FLAG) {
             Some(flag) => LLVMReplaceMDNodeOperandWith(flag.raw(), 2, number),
             None => {
                 let behavior = LLVMModuleFlagBehavior::LLVMModuleFlagBehaviorError;

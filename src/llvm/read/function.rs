@@ -10,7 +10,7 @@ use super::{
 use crate::llvm::ir::{AttributeSlot, LLVMLinkage, Opcode, Value};
 use crate::program::{Attributes, Body, Function, Linkage, Placement, StackObject};
 use crate::target::address_space::{FLAT, LDS, PRIVATE};
-use crate::target::attribute::UNIFORM_GROUPS;
+use crate::target::attribute::{TRACING_ATTRIBUTES, UNIFORM_GROUPS};
 
 /// A function this short is simplified whenever that could change its frame, since it costs little.
 const SHORT_FUNCTION: usize = 60;
@@ -90,9 +90,10 @@ pub fn linkage(global: Value<'_>) -> Linkage {
 
 fn attributes<'m>(reader: &Reader<'m>, function: Value<'m>) -> Arc<Attributes> {
     let read = || {
-        let kept = function
-            .string_attributes()
-            .filter(|(key, _)| key.starts_with("amdgpu-") || OTHER_ATTRIBUTES.contains(&&**key));
+        let kept = function.string_attributes().filter(|(key, _)| {
+            key.starts_with("amdgpu-")
+                || OTHER_ATTRIBUTES.iter().chain(&TRACING_ATTRIBUTES).any(|name| key == name)
+        });
         let mut attributes: Attributes =
             kept.map(|(key, value)| (key.into_owned(), value.into_owned())).collect();
         if let Some(features) = attributes.get_mut("target-features") {

@@ -7,7 +7,7 @@ use super::Reader;
 use crate::llvm::ir::{self, Value};
 use crate::program::{Body, Call, CallSite, Callee, Function, LdsId, LdsVariable, Program};
 use crate::target::address_space::LDS;
-use crate::target::{Constructors, Toolchain};
+use crate::target::{Codegen, Constructors};
 
 /// The instructions and globals that refer to `global`, each with the operand that holds it.
 fn referrers(global: Value<'_>) -> Vec<(Value<'_>, Value<'_>)> {
@@ -97,7 +97,7 @@ pub fn add_lds<'m>(reader: &Reader<'m>, module: &'m Module<'_>, program: &mut Pr
 pub fn add_constructor_kernels<'m>(
     reader: &Reader<'m>,
     module: &'m Module<'_>,
-    toolchain: &Toolchain,
+    codegen: &Codegen,
     program: &mut Program,
 ) {
     for (list, name) in
@@ -110,7 +110,7 @@ pub fn add_constructor_kernels<'m>(
         if listed.is_empty() || program.functions.iter().any(|function| function.name == name) {
             continue;
         }
-        let callees = match toolchain.release().constructors {
+        let callees = match codegen.release().constructors {
             Constructors::Ignored => continue,
             Constructors::Called => listed.into_iter().map(Callee::Direct).collect(),
             Constructors::Looped => vec![Callee::pointer(Some(listed.into()))],

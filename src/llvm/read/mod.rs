@@ -30,7 +30,7 @@ use super::ir::{self, DebugInfo, Layout, Opcode, Type, Value};
 use super::load;
 use super::passes::Passes;
 use crate::program::{Attributes, Function, FunctionId, ObjectUse, Placement, Program, StackObject};
-use crate::target::Toolchain;
+use crate::target::Codegen;
 
 /// What reading any part of a module needs.
 struct Reader<'m> {
@@ -47,11 +47,11 @@ struct Reader<'m> {
 }
 
 impl<'m> Reader<'m> {
-    fn new(module: &'m Module<'_>, toolchain: &Toolchain) -> Result<Self, String> {
+    fn new(module: &'m Module<'_>, codegen: &Codegen) -> Result<Self, String> {
         let functions: Vec<_> = ir::functions(module).filter(|function| !function.is_intrinsic()).collect();
         Ok(Self {
             layout: Layout::new(load::data_layout()?),
-            spills_everything: !toolchain.optimizes(),
+            spills_everything: !codegen.optimizes(),
             debug: DebugInfo::default(),
             ids: functions
                 .iter()
@@ -80,8 +80,8 @@ impl<'m> Reader<'m> {
 }
 
 /// The module as it is.
-pub fn as_written(module: &Module<'_>, toolchain: &Toolchain) -> Result<Program, String> {
-    let reader = Reader::new(module, toolchain)?;
+pub fn as_written(module: &Module<'_>, codegen: &Codegen) -> Result<Program, String> {
+    let reader = Reader::new(module, codegen)?;
     let functions =
         reader.functions.iter().map(|&function| function::read(&reader, function).function).collect();
     Ok(reader.program(module, functions))
@@ -90,20 +90,20 @@ pub fn as_written(module: &Module<'_>, toolchain: &Toolchain) -> Result<Program,
 /// The module as instruction selection would meet it, which it is changed into.
 ///
 /// LDS uses and what promotion depends on are read before dead code goes, as the back end reads them.
-pub fn as_lowered(module: &Module<'_>, toolchain: &Toolchain) -> Result<Program, String> {
-    let passes = Passes::new(module, toolchain)?;
+pub fn as_lowered(module: &Module<'_>, codegen: &Codegen) -> Result<Program, String> {
+    let passes = Passes::new(module, codegen)?;
     passes.inline()?;
     passes.instrument()?;
     passes.infer_address_spaces()?;
     passes.expand_atomics()?;
 
     // The passes from here on change function bodies only, so the reader's handles stay valid.
-    let reader = Reader::new(module, toolchain)?;
+    let reader = Reader::new(module, codegen)?;
     let (mut functions, mut changing, mut exiting) = (Vec::new(), Vec::new(), Vec::new());
     for &value in &reader.functions {
         let Reading { function, may_fold, has_dead_blocks, has_unsettled_exits } =
             function::read(&reader, value);
-        let splits = toolchain.release().runs_sroa && !function.objects.is_empty();
+        let splits = codegen.release().runs_sroa && !function.objects.is_empty();
         let folds = passes.optimizes(value) && (may_fold || splits);
         if folds || has_dead_blocks || has_unsettled_exits {
             allocas(value).enumerate().for_each(|(index, alloca)| alloca.set_tag(index));
@@ -127,7 +127,7 @@ pub fn as_lowered(module: &Module<'_>, toolchain: &Toolchain) -> Result<Program,
         early.body.had_call = had_call;
     }
     lifetimes::add(&reader, &passes, &mut program)?;
-    globals::add_constructor_kernels(&reader, module, toolchain, &mut program);
+    globals::add_constructor_kernels(&reader, module, codegen, &mut program);
     Ok(program)
 }
 

@@ -104,9 +104,9 @@ impl<'a> Cause<'a> {
 pub fn rows(unit: &Unit) -> Vec<Row<'_>> {
     let Some(program) = &unit.program else { return Vec::new() };
     let mut attributes: FxHashMap<&str, Attributes> = FxHashMap::default();
-    if let Some((source, toolchain)) = unit.source_program.as_ref().zip(unit.toolchain.as_ref()) {
+    if let Some((source, codegen)) = unit.source_program.as_ref().zip(unit.codegen.as_ref()) {
         let names = source.functions.iter().map(|function| function.name.as_str());
-        attributes.extend(names.zip(backend::final_attributes(source, toolchain)));
+        attributes.extend(names.zip(backend::final_attributes(source, codegen)));
     }
     let row = |id: FunctionId| {
         let function = &program[id];

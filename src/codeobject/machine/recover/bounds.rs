@@ -8,7 +8,7 @@ use super::graph::{Few, Graph};
 use super::kernels::Kernel;
 use crate::codeobject::machine::may_grow_stack;
 use crate::program::{Call, FrameSize, FunctionId};
-use crate::target::call_guess;
+use crate::target::ASSUMED_CALL_BYTES;
 
 pub fn bound_frames(graph: &mut Graph<'_>) {
     cap(graph);
@@ -114,7 +114,7 @@ fn solve(graph: &mut Graph<'_>) -> bool {
         let total = kernel.figures.scratch_bytes;
         let holds_no_guess = kernel.figures.dynamic_stack == Some(false)
             || kernel.makes_no_guesses
-            || (total < call_guess() && growing[id.0] == Few::None);
+            || (total < ASSUMED_CALL_BYTES && growing[id.0] == Few::None);
         if let Few::One(function) = unknown[id.0]
             && plain[id.0]
             && unseen[id.0] == Few::None
