@@ -74,7 +74,7 @@ pub fn zip_members(bytes: &[u8]) -> Result<Vec<Piece<'_>>, String> {
         }
     }
     pieces.sort_by(|a, b| a.label.cmp(&b.label));
-    let superseded = stages::superseded(pieces.iter().map(|piece| piece.label.as_str()));
+    let superseded = stages::superseded(&Vec::from_iter(pieces.iter().map(|piece| piece.label.as_str())));
     for (piece, _) in pieces.iter_mut().zip(superseded).filter(|(_, superseded)| *superseded) {
         piece.data = Data::Skipped(Skip::EarlierStage);
     }

@@ -80,7 +80,8 @@ impl<T: Send> Walk<'_, T> {
         let names: Vec<_> = files.iter().map(|(path, _)| path.to_string_lossy()).collect();
         let archives = files.iter().zip(&names).filter(|(_, name)| name.ends_with(kpack::EXTENSION));
         let archives: Vec<_> = archives.filter_map(|((path, _), _)| path.canonicalize().ok()).collect();
-        let files: Vec<_> = files.iter().zip(stages::superseded(names.iter().map(AsRef::as_ref))).collect();
+        let superseded = stages::superseded(&Vec::from_iter(names.iter().map(AsRef::as_ref)));
+        let files: Vec<_> = files.iter().zip(superseded).collect();
         let scans = in_parallel(
             &files,
             share,

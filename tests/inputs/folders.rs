@@ -81,6 +81,35 @@ fn only_the_last_stage_of_save_temps_is_read() {
 }
 
 #[test]
+fn newer_names_of_save_temps_are_stages_too() {
+    let folder = project();
+    hip(&folder, "-c -save-temps --offload-device-only --no-gpu-bundle-output -o k.co");
+    folder.shell("for file in k-hip-*; do mv $file ${file/amdgcn/amdgpu9.0a}; done").exits(0);
+    holds(&folder, ".", &["./k-hip-amdgpu9.0a-amd-amdhsa-gfx90a.o", "./k.co"]);
+}
+
+#[test]
+fn the_new_drivers_save_temps_give_no_ir() {
+    let folder = project();
+    hip(&folder, "-c -save-temps --offload-new-driver -o k.o");
+    let fat = "./k.hip-hip-amdgcn-amd-amdhsa.hipfb";
+    let (bundle, image) = (format!("{fat}(gfx90a)"), format!("{fat}.amdgcn.gfx90a.img"));
+    let host = "./k-host-x86_64-pc-linux-gnu.bc(gfx90a)";
+    let found = kernels(&folder, ".");
+    assert_eq!(distinct(&found, "source"), [host, "./k.co", &bundle, &image, "./k.o(gfx90a)"]);
+    assert_eq!(distinct(&found, "origin"), ["compiled"]);
+}
+
+#[test]
+fn a_file_that_is_only_named_like_a_stage_is_read() {
+    let folder = project();
+    let stem = "out/k-hip-amdgcn-amd-amdhsa-gfx90a";
+    folder.write(&format!("{stem}.o"), object());
+    folder.write(&format!("{stem}.hsaco"), object());
+    holds(&folder, "out", &[&format!("{stem}.hsaco"), &format!("{stem}.o")]);
+}
+
+#[test]
 fn only_the_last_stage_of_tritons_cache_is_read() {
     let folder = project();
     folder.write("cache/A1/add.hsaco", object());
