@@ -114,6 +114,14 @@ impl<'a> Context<'a> {
         kernels.iter().filter_map(finding).collect()
     }
 
+    /// Why a finding that rests on a limit of the hardware is in doubt, if it is.
+    pub fn hardware_doubt(&self) -> Option<String> {
+        let target = &self.unit.target;
+        let stand_in = target.modelled_processor();
+        (!target.is_known())
+            .then(|| format!("{} is not known here, so the limits of {stand_in} stand in", target.processor))
+    }
+
     pub fn limits(&self, subject: &Subject<'_>) -> Limits {
         Limits::of(self.budgets, &subject.kernel.name, &self.unit.target)
     }

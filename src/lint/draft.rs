@@ -80,8 +80,9 @@ impl Draft {
         Self { weight, ..self }
     }
 
+    /// An earlier doubt stands.
     pub fn doubt(self, doubt: Option<String>) -> Self {
-        Self { doubt, ..self }
+        Self { doubt: self.doubt.or(doubt), ..self }
     }
 
     /// Points at the kernel if the check found no better place.

@@ -27,6 +27,9 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                     format!("{own} bytes are the kernel's own, and the launch adds {}", bytes - own)
                 }))
                 .notes((!parts.is_empty()).then(|| format!("it holds {}", list(described, parts.len(), 5))));
+        if bytes > most {
+            draft = draft.doubt(context.hardware_doubt());
+        }
         if let Some(largest) = parts.first() {
             draft = draft.at(largest.location, format!("`{}` takes {} bytes", largest.name, largest.bytes));
         }

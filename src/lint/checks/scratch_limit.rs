@@ -28,6 +28,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                 with_objects(draft.along(stacks.program, &path.call_path()), stacks.program, function, frame);
         }
         let remedy = if bytes > most {
+            draft = draft.doubt(context.hardware_doubt());
             "move the largest objects to global memory; no launch can get this much"
         } else {
             "see where it comes from with `scratchlint why`, or raise the `[[budget]]` in scratchlint.toml"

@@ -60,6 +60,6 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             "launch at most {allowed} threads and say so with `__launch_bounds__({allowed})`, or make \
              the callees use fewer registers"
         );
-        Some(draft.remedy(remedy).weight(vgprs.into()))
+        Some(draft.remedy(remedy).doubt(context.hardware_doubt()).weight(vgprs.into()))
     })
 }
