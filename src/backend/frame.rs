@@ -5,7 +5,7 @@ use super::saves::{self, Saves};
 use crate::program::{
     Argument, Frame, FrameParts, FrameSize, Function, Placement, Program, StackObject, place,
 };
-use crate::target::{Codegen, EvaluationOrder, WORD};
+use crate::target::{CfiSaves, Codegen, EvaluationOrder, WORD};
 
 pub const STACK_ALIGN: u64 = 16;
 
@@ -20,7 +20,7 @@ pub fn lay_out_all(program: &mut Program, codegen: &Codegen) {
 
 fn lay_out(function: &Function, saves: &Saves, codegen: &Codegen) -> Frame {
     if function.body.is_naked {
-        return Frame { size: FrameSize::Exact(0), parts: FrameParts::default() };
+        return naked_frame(codegen);
     }
     let plan = Plan::new(function, saves, codegen);
     // Accesses too far for an offset get a base register, and the objects are then placed as one block.
@@ -55,6 +55,16 @@ fn lay_out(function: &Function, saves: &Saves, codegen: &Codegen) -> Frame {
     Frame {
         size: if is_exact { FrameSize::Exact(bytes) } else { FrameSize::Estimate(bytes) },
         parts: plan.parts(),
+    }
+}
+
+/// A naked function has no prologue, but the slot for a debugger's copy of EXEC is made before that is known.
+fn naked_frame(codegen: &Codegen) -> Frame {
+    if codegen.spills_cfi_saved_regs && codegen.release().cfi_saves == CfiSaves::Lanes {
+        let parts = FrameParts { saved_registers: WORD, emergency_slot: WORD, ..FrameParts::default() };
+        Frame { size: FrameSize::Estimate(parts.sum()), parts }
+    } else {
+        Frame { size: FrameSize::Exact(0), parts: FrameParts::default() }
     }
 }
 
@@ -111,9 +121,8 @@ impl<'a> Plan<'a> {
         };
         let has_objects = parts.sum() > 0 || self.function.has_dynamic_alloca();
         // Saving a scalar register to a far offset can take two registers, and so two slots.
-        let has_second = self.saves.spills_sgprs
-            && self.codegen.release().second_slot_in_large_frames
-            && self.is_large();
+        let has_second =
+            self.saves.spills_sgprs && self.codegen.release().second_slot_in_large_frames && self.is_large();
         FrameParts { emergency_slot: WORD * (u64::from(has_objects) + u64::from(has_second)), ..parts }
     }
 

@@ -290,7 +290,7 @@ impl Allocation<'_> {
             && (!loses_return_address || release.always_saves_return_address);
 
         // Where there are AGPRs to spare, saved registers go there and not to the stack.
-        let goes_to_agprs = self.codegen.hardware().agprs != Agprs::None && !has_blind_call;
+        let goes_to_agprs = self.codegen.hardware().agprs != Agprs::None && !changes_all_free;
         let saved = if self.saves_nothing || goes_to_agprs { 0 } else { (taken | values).count_ones() };
         let saves = Saves {
             callee_saved_bytes: WORD * u64::from(saved),
