@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """triton_kernels.py OUTDIR [GFX]: compiles three Triton kernels, with no GPU, to IR and code objects."""
+
 import sys
 from pathlib import Path
 
@@ -42,7 +43,7 @@ def main(folder: Path, processor: str) -> None:
         (normalize, ["*bf16", "*bf16", "i32"], 128),
     ]
     for kernel, types, block in kernels:
-        signature = dict(zip(kernel.arg_names, [*types, "constexpr"]))
+        signature = dict(zip(kernel.arg_names, [*types, "constexpr"], strict=True))
         compiled = triton.compile(ASTSource(kernel, signature, {"BLOCK": block}), target=target)
         (folder / f"{kernel.__name__}.llir").write_text(compiled.asm["llir"])
         (folder / f"{kernel.__name__}.hsaco").write_bytes(compiled.asm["hsaco"])

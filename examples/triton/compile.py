@@ -12,8 +12,8 @@ from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
 
-@triton.jit
-def softmax(values, BLOCK: tl.constexpr):
+@triton.jit  # type: ignore[untyped-decorator]
+def softmax(values: tl.tensor, BLOCK: tl.constexpr) -> None:
     row = values + tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     loaded = tl.load(row)
     powers = tl.exp(loaded - tl.max(loaded, 0))
