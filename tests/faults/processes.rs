@@ -1,6 +1,5 @@
 //! However a run or its worker ends, no process, file or panic message is left.
 
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
@@ -16,8 +15,7 @@ fn project() -> Folder {
     let folder = Folder::new();
     folder.write("slow.ll", chain(20_000, 300, None));
     folder.write("quick.ll", chain(1, 1, None));
-    let llc = "#!/bin/sh\n[ $1 = --version ] && exec llc-22 $1\nwhile :; do :; done\n";
-    fs::set_permissions(folder.write("endless-llc", llc), fs::Permissions::from_mode(0o755)).unwrap();
+    folder.script("endless-llc", "[ $1 = --version ] && exec llc-22 $1\nwhile :; do :; done");
     folder
 }
 
@@ -49,10 +47,13 @@ fn status(process: Pid) -> Option<Vec<String>> {
 
 /// A worker of `run`, or the child of one, once it has used enough CPU to be past starting.
 fn busy_child(run: &Child) -> Pid {
-    const GROUP: usize = 2;
+    const PARENT: usize = 1;
     const USER_TICKS: usize = 11;
+    let parent = |fields: &[String]| Pid::from_raw(fields[PARENT].parse().unwrap());
     let is_it = |fields: Vec<String>| {
-        fields[GROUP] == run.id().to_string() && fields[USER_TICKS].parse::<u32>().unwrap() >= 10
+        let grandparent = parent(&fields).and_then(status).and_then(|above| parent(&above));
+        [parent(&fields), grandparent].contains(&Some(Pid::from_child(run)))
+            && fields[USER_TICKS].parse::<u32>().unwrap() >= 10
     };
     eventually(|| {
         let ids = fs::read_dir("/proc")

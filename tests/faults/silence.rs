@@ -172,7 +172,7 @@ fn a_required_block_size_is_a_minimum_too() {
 fn nothing_is_exact_for_a_compiler_that_was_not_measured() {
     let folder = Folder::new();
     folder.write("k.ll", [TRIPLE, HELPER, &CALLER.replace("declare hidden void @helper()", "")].concat());
-    for (release, is_exact) in [(22, true), (23, false)] {
+    for (release, is_exact) in [(22, true), (31, false)] {
         let why = folder.scratchlint(&format!("why k.ll --llvm {release} --format json")).exits(0).json();
         let kernel = named(&why["kernels"], "caller");
         let claims = [

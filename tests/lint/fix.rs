@@ -106,10 +106,57 @@ fn it_works_in_a_pipe_and_refuses_compiled_code() {
 #[test]
 fn for_another_release_it_says_what_was_checked_and_what_was_written() {
     let folder = with_example("needless-dynamic-stack");
-    let predicted = folder.scratchlint("fix bad.ll -o out.ll --llvm 16 --cov 4").exits(0).stdout;
+    let predicted = folder.scratchlint("fix bad.ll -o out.bc --llvm 16 --cov 4").exits(0).stdout;
     for words in ["16384 → 0", "the figures are predicted", "which LLVM 16 may not read"] {
         assert!(predicted.contains(words), "{predicted}");
     }
     let measured = folder.scratchlint("fix bad.ll -o out.ll --llc llc-19").exits(0).stdout;
     assert!(measured.contains("yes → no") && measured.contains("measured for LLVM 19"), "{measured}");
+}
+
+#[test]
+fn text_gains_the_attribute_and_changes_in_no_other_way() {
+    let folder = Folder::new();
+    // The built-in LLVM has neither this triple nor this attribute, and drops debug information that lacks a `!dbg`.
+    let module = r#"target triple = "amdgpu9.42-amd-amdhsa"
+define internal void @f() #0 !dbg !4 { ret void } ; a comment
+define amdgpu_kernel void @k() #0 !dbg !5 {
+  call void @f()
+  ret void
+}
+attributes #0 = { noinline denormal_fpenv(float: preservesign) }
+!llvm.dbg.cu = !{!0}
+!llvm.module.flags = !{!2}
+!0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1, emissionKind: FullDebug)
+!1 = !DIFile(filename: "a.c", directory: "/")
+!2 = !{i32 2, !"Debug Info Version", i32 3}
+!4 = distinct !DISubprogram(name: "f", file: !1, unit: !0, spFlags: DISPFlagDefinition)
+!5 = distinct !DISubprogram(name: "k", file: !1, unit: !0, spFlags: DISPFlagDefinition)
+"#;
+    folder.write("in.ll", module);
+    assert_eq!(marked(&folder, "in.ll"), ["f"]);
+    assert_eq!(String::from_utf8(folder.read("out.ll")).unwrap().replace(" norecurse", ""), module);
+    assert!(folder.scratchlint("fix in.ll -o out.bc").exits(2).stderr.contains(".ll"));
+    assert!(!folder.path("out.bc").exists());
+}
+
+#[test]
+fn a_cycle_that_the_back_end_closes_is_left() {
+    let folder = Folder::new();
+    let functions = r#"
+        define void @f() noinline "instrument-function-entry-inlined"="__cyg_profile_func_enter" { ret void }
+        define void @__cyg_profile_func_enter(ptr %a, ptr %b) noinline { call void @f() ret void }
+        define amdgpu_kernel void @k() { call void @f() ret void }"#;
+    folder.write("in.ll", format!("{TRIPLE}{functions}"));
+    assert_eq!(marked(&folder, "in.ll"), [""; 0]);
+}
+
+#[test]
+fn an_unoptimized_kernel_does_not_vouch_for_an_optimized_inline_function() {
+    let folder = Folder::new();
+    let functions = "
+        define linkonce_odr void @sum() noinline { ret void }
+        define amdgpu_kernel void @k() noinline optnone { call void @sum() ret void }";
+    folder.write("in.ll", format!("{TRIPLE}{functions}"));
+    assert_eq!(marked(&folder, "in.ll"), [""; 0]);
 }

@@ -131,10 +131,11 @@ fn what_was_not_measured_gets_a_note_and_no_exact_size() {
     let folder = Folder::new();
     let cases = [
         ("clang version 22.1.8", "", None),
-        ("AMD clang version 20.0.0git (roc-7.1.0 25425)", "", Some("AMD's fork")),
-        ("clang version 23.1.0", "", Some("modelled as 22")),
-        ("clang version 31.0.0", "", Some("modelled as 24")),
-        ("clang version 22.1.8", "--cpu gfx1310", Some("modelled as gfx1251")),
+        ("AMD clang version 20.0.0git (roc-7.1.0 25425)", "", None),
+        ("AMD clang version 17.0.0 (roc-6.1.2 24193)", "", Some("ROCm 6.1 has not been measured")),
+        ("clang version 20.0.0git", "", Some("development build")),
+        ("clang version 31.0.0", "", Some("modelled as LLVM 24")),
+        ("clang version 22.1.8", "--cpu gfx1410", Some("modelled as gfx1310")),
     ];
     for (ident, options, note) in cases {
         probe_from(&folder, &[ident]);

@@ -4,18 +4,7 @@ use std::ops::Range;
 
 use crate::generate;
 use crate::score::{Score, answer, compilers};
-use crate::support::{Folder, Outcome, named};
-
-/// The releases of ROCm that `make conformance` installs, each with the version of its LLVM.
-pub const FORKS: [(&str, u32); 7] = [
-    ("rocm-6.2", 18),
-    ("rocm-6.3", 18),
-    ("rocm-6.4", 19),
-    ("rocm-7.0", 20),
-    ("rocm-7.1", 20),
-    ("rocm-7.2", 22),
-    ("rocm-10.0", 23),
-];
+use crate::support::{FORKS, Folder, Outcome, named};
 
 fn llvm_in(compiler: &str) -> u32 {
     let fork = FORKS.iter().find(|(name, _)| *name == compiler);

@@ -26,7 +26,8 @@ pub fn rows() -> Vec<Row> {
     for line in text.lines().skip(2) {
         let cells: Vec<&str> = line.split('\t').collect();
         let settings = OPTIONS.iter().zip(&cells[2..7]).filter(|(_, value)| **value != "-");
-        let options = settings.map(|(option, value)| format!("{option}={value}")).collect::<Vec<_>>().join(" ");
+        let options =
+            settings.map(|(option, value)| format!("{option}={value}")).collect::<Vec<_>>().join(" ");
         rows.extend(compilers(cells[7]).into_iter().map(|compiler| Row {
             file: cells[0].into(),
             kernel: cells[1].into(),

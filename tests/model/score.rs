@@ -20,10 +20,11 @@ pub fn answer(kernel: &Value) -> Answer {
 
 /// The compilers in a list such as `15-17,rocm-6.4`, as `--llvm` takes them.
 pub fn compilers(spans: &str) -> Vec<String> {
-    let expand = |span: &str| match span.split_once('-').map(|(first, last)| (first.parse::<u32>(), last.parse())) {
-        Some((Ok(first), Ok(last))) => (first..=last).map(|number| number.to_string()).collect(),
-        _ => vec![span.to_owned()],
-    };
+    let expand =
+        |span: &str| match span.split_once('-').map(|(first, last)| (first.parse::<u32>(), last.parse())) {
+            Some((Ok(first), Ok(last))) => (first..=last).map(|number| number.to_string()).collect(),
+            _ => vec![span.to_owned()],
+        };
     spans.split(',').flat_map(expand).collect()
 }
 
@@ -48,7 +49,9 @@ impl Score {
         self.labelled_exact += usize::from(is_exact);
         self.wrong_sizes += usize::from(guess[0] != real[0]);
         self.wrong_otherwise += usize::from(guess[1..] != real[1..]);
-        for ((field, guess), real) in FIELDS.iter().zip(guess).zip(real).filter(|((_, one), other)| one != other) {
+        for ((field, guess), real) in
+            FIELDS.iter().zip(guess).zip(real).filter(|((_, one), other)| one != other)
+        {
             self.misses.insert((format!("{case}: {field} {guess} for {real}"), compiler.into()));
         }
         if is_exact && guess[0] != real[0] {
@@ -82,7 +85,10 @@ impl Score {
         assert!(self.kernels > 0);
         assert!(self.wrongly_exact.is_empty(), "wrongly exact:\n{}", self.wrongly_exact.join("\n"));
         let (new, gone) = (lines(self.misses.difference(&known)), lines(known.difference(&self.misses)));
-        assert!(new.is_empty() && gone.is_empty(), "{path}\nnew misses:\n{new}\nmisses that have gone:\n{gone}");
+        assert!(
+            new.is_empty() && gone.is_empty(),
+            "{path}\nnew misses:\n{new}\nmisses that have gone:\n{gone}"
+        );
     }
 }
 
@@ -99,6 +105,9 @@ impl fmt::Display for Score {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { kernels, wrong_sizes, wrong_otherwise, labelled_exact, .. } = self;
         let (sizes, others) = (kernels - wrong_sizes, kernels - wrong_otherwise);
-        write!(f, "{kernels} kernels: scratch right {sizes}, other fields right {others}, exact {labelled_exact}")
+        write!(
+            f,
+            "{kernels} kernels: scratch right {sizes}, other fields right {others}, exact {labelled_exact}"
+        )
     }
 }

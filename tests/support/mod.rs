@@ -7,6 +7,17 @@ use std::process::Command;
 
 use serde_json::Value;
 
+/// The releases of ROCm that `make conformance` installs, each with the version of its LLVM.
+pub const FORKS: [(&str, u32); 7] = [
+    ("rocm-6.2", 18),
+    ("rocm-6.3", 18),
+    ("rocm-6.4", 19),
+    ("rocm-7.0", 20),
+    ("rocm-7.1", 20),
+    ("rocm-7.2", 22),
+    ("rocm-10.0", 23),
+];
+
 /// A path in the repository.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -31,6 +42,17 @@ impl Folder {
         path
     }
 
+    /// Writes a shell script that can be run.
+    pub fn script(&self, name: &str, body: &str) -> PathBuf {
+        let path = self.path(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        // If this process wrote it, a child that another test forks meanwhile would keep it busy.
+        let mut writer = Command::new("sh");
+        writer.args(["-c", r#"printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0""#]).arg(&path).arg(body);
+        Outcome::of(&mut writer).exits(0);
+        path
+    }
+
     pub fn read(&self, name: &str) -> Vec<u8> {
         std::fs::read(self.path(name)).unwrap()
     }
@@ -43,6 +65,9 @@ impl Folder {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).env_remove("COLUMNS").env_remove("CLICOLOR_FORCE");
+        for variable in ["HIP_CLANG_PATH", "ROCM_PATH", "ROCM_HOME", "HIP_PATH"] {
+            command.env_remove(variable);
+        }
         command
     }
 
