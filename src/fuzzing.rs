@@ -3,14 +3,13 @@
 use crate::analysis::{self, Detail, Options, Report};
 use crate::gate::{Metric, Snapshot, baseline};
 use crate::irfile::{self, bitcode};
-use crate::worker::{Job, Llvm, Refusal};
+use crate::llvm::Refusal;
+use crate::worker::{Job, Llvm};
 use crate::{codeobject, input, lint};
 
 /// Bundles, archives and host files: each gives device code or says why not.
 pub fn containers(bytes: &[u8]) {
-    let file = tempfile::NamedTempFile::new().expect("a temporary file");
-    std::fs::write(&file, bytes).expect("room for a temporary file");
-    let scan = input::Scan::from_iter(input::scan_each(&[file.path().to_owned()], |_| Ok(())));
+    let scan = input::scan_bytes("input", bytes, |_| Ok(()));
     assert!(!scan.results.is_empty() || !scan.problems.is_empty());
 }
 

@@ -1,8 +1,9 @@
 //! Predicts, explains and gates the scratch, stack and LDS use of AMD GPU kernels.
 //!
 //! An [`Analyzer`] reads LLVM IR or compiled code and gives three figures for each [`Kernel`]: what
-//! its descriptor says, how deep its stack can really get, and what a launch is granted. It also
-//! runs the lints of `scratchlint lint`.
+//! its descriptor says, how deep its stack can really get, and what a launch is granted. It has a
+//! method for each of the commands `report`, `why`, `lint`, `compare`, `baseline` and `gate`, whose
+//! result serializes to that command's JSON.
 //!
 //! ```
 //! # #[cfg(feature = "llvm")] {
@@ -28,14 +29,16 @@
     allow(dead_code, unused_imports, reason = "the worker's half of shared modules")
 )]
 
+/// Items that only a build with LLVM has.
+macro_rules! with_llvm {
+    ($($item:item)*) => { $(#[cfg(feature = "llvm")] $item)* };
+}
+
 // Data flows down this list: a module imports only from the groups above its own.
-mod fields;
-mod graph;
-mod group;
-mod phrase;
+mod util;
+
+mod note;
 mod problem;
-mod temporary;
-mod typed;
 
 mod quantity;
 mod symbol;
@@ -49,12 +52,15 @@ mod input;
 
 mod codeobject;
 
-mod worker;
-
-#[cfg(feature = "llvm")]
 mod llvm;
 
-mod backend;
+#[cfg(feature = "llvm")]
+mod read;
+
+mod model;
+
+mod worker;
+
 mod toolchain;
 
 mod launch;
@@ -70,22 +76,33 @@ mod fix;
 mod gate;
 mod lint;
 
+mod command;
+
+mod document;
+
 mod api;
 mod render;
 
 mod cli;
 
-pub use api::{Analysis, Analyzer, Finding, Kernel};
+pub use analysis::Origin;
+pub use api::{
+    Analysis, Analyzer, Baseline, Cause, Change, Comparison, Explanation, Finding, Frame, Gate, GateOptions,
+    Input, Kernel, LintOptions, Lints, Pair, Report, Variable, Why,
+};
+pub use command::Status;
+pub use gate::Kind as ChangeKind;
 pub use lint::Level;
-pub use need::Bound;
-pub use problem::Problem;
+pub use need::{Bound, CauseKind};
+pub use note::{Note, NoteKind};
+pub use problem::{Problem, ProblemKind};
 
 // For the two programs only.
 #[doc(hidden)]
 pub use cli::main as cli_main;
 #[cfg(feature = "llvm")]
 #[doc(hidden)]
-pub use llvm::serve as worker_main;
+pub use worker::serve as worker_main;
 
 #[cfg(fuzzing)]
 #[doc(hidden)]

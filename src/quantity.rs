@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::typed::read_as_typed;
+use crate::util::serde_from_str::read_as_typed;
 
 /// A size in bytes. `K`, `KB` and `KiB` all mean 1024, as they do in GPU documentation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,6 +35,15 @@ impl Tolerance {
     pub fn margin(self, reference: u64) -> u64 {
         self.bytes.max((reference as f64 * self.percent / 100.0) as u64)
     }
+
+    /// In words, with `unit` after its absolute amount.
+    pub fn in_unit(self, unit: &str) -> String {
+        match (self.bytes, self.percent > 0.0) {
+            (amount, false) => format!("{amount}{unit}"),
+            (0, true) => format!("{}%", self.percent),
+            (amount, true) => format!("the larger of {amount}{unit} and {}%", self.percent),
+        }
+    }
 }
 
 impl FromStr for Tolerance {
@@ -54,11 +63,7 @@ impl FromStr for Tolerance {
 
 impl fmt::Display for Tolerance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.bytes, self.percent > 0.0) {
-            (bytes, false) => write!(f, "{bytes} bytes"),
-            (0, true) => write!(f, "{}%", self.percent),
-            (bytes, true) => write!(f, "the larger of {bytes} bytes and {}%", self.percent),
-        }
+        f.write_str(&self.in_unit(" bytes"))
     }
 }
 

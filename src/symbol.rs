@@ -10,10 +10,13 @@ use rayon::prelude::*;
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::typed::read_as_typed;
+use crate::util::serde_from_str::read_as_typed;
 
 /// How the symbol of an OpenMP target region begins.
 pub const OPENMP_PREFIX: &str = "__omp_offloading_";
+
+/// How the functions of OpenMP's device runtime begin. It is linked last.
+pub const OPENMP_RUNTIME_PREFIX: &str = "__kmpc_";
 
 /// What compilers append to make a local symbol unique: a hash of the path, the options or the module.
 static UNIQUE_SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
@@ -32,15 +35,15 @@ pub fn short_name(name: &str) -> Cow<'_, str> {
 }
 
 /// A symbol's readable name. Template arguments that would drown it are left out.
-pub fn brief(symbol: &str) -> String {
+pub fn display_name(symbol: &str) -> String {
     const LONGEST_WHOLE_NAME: usize = 72;
     let name = short_name(symbol);
     if name.len() <= LONGEST_WHOLE_NAME { name.into_owned() } else { without_template_arguments(&name) }
 }
 
-/// [`brief`], set off as code.
+/// [`display_name`], set off as code.
 pub fn quoted(symbol: &str) -> String {
-    format!("`{}`", brief(symbol))
+    format!("`{}`", display_name(symbol))
 }
 
 /// `a::b<int>::c<2>` becomes `a::b<…>::c<…>`.
@@ -111,10 +114,11 @@ impl<'a> Demangled<'a> {
     pub fn of(names: impl Iterator<Item = &'a str>) -> Self {
         const WORTH_THREADS: usize = 256;
         let names: FxHashSet<&str> = names.collect();
-        Self(match names.len() < WORTH_THREADS {
-            true => names.into_iter().map(|name| (name, demangle(name))).collect(),
-            false => names.into_par_iter().map(|name| (name, demangle(name))).collect(),
-        })
+        if names.len() < WORTH_THREADS {
+            Self(names.into_iter().map(|name| (name, demangle(name))).collect())
+        } else {
+            Self(names.into_par_iter().map(|name| (name, demangle(name))).collect())
+        }
     }
 
     pub fn get<'b>(&'b self, name: &'b str) -> Cow<'b, str> {

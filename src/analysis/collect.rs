@@ -6,14 +6,16 @@ use std::fmt::Display;
 use rayon::prelude::*;
 
 use super::inputs::{Code, Visitor};
-use super::{Filter, Inputs, Modules, Options, Report, Unit, compiled, linking};
+use super::predicted::predicted_unit;
+use super::{Filter, Inputs, Modules, Options, Report, Unit, compiled, idle, linking, unlinked};
 use crate::codeobject;
-use crate::input::{self, PassedOver, Scan};
-use crate::phrase::first_few;
-use crate::problem::Problem;
+use crate::input::{PassedOver, Scan};
+use crate::note::NoteKind;
+use crate::problem::{Fault, Problem, ProblemKind};
 use crate::symbol::quoted;
 use crate::target::Target;
 use crate::toolchain::Tools;
+use crate::util::phrase::first_few;
 
 /// What became of one piece of device code.
 enum Outcome {
@@ -26,21 +28,12 @@ enum Outcome {
 /// Analyses all device code among the inputs. One unreadable input does not stop the others.
 ///
 /// A path with no kernel is a problem even if others have some: it is seldom the file that was meant.
-pub fn analyze(inputs: &Inputs, options: &Options, tools: &Tools) -> Report {
+pub fn analyze(inputs: &Inputs<'_>, options: &Options, tools: &Tools) -> Report {
     let visitor = Visitor {
         skip: |target: &Target, is_ir| rule_out(target, is_ir, options),
         visit: |code: Code<'_>| examine(code, options, tools),
     };
     gather(&inputs.names(), inputs.scan(tools, &visitor), options, tools)
-}
-
-/// The same for the contents of one file.
-pub fn analyze_bytes(name: &str, bytes: &[u8], options: &Options, tools: &Tools) -> Report {
-    let visitor = Visitor {
-        skip: |target: &Target, is_ir| rule_out(target, is_ir, options),
-        visit: |code: Code<'_>| examine(code, options, tools),
-    };
-    gather(&[name], vec![input::scan_bytes(name, bytes, |item| visitor.item(item))], options, tools)
 }
 
 fn gather(names: &[impl Display], scans: Vec<Scan<Outcome>>, options: &Options, tools: &Tools) -> Report {
@@ -54,7 +47,7 @@ fn gather(names: &[impl Display], scans: Vec<Scan<Outcome>>, options: &Options, 
         for outcome in scan.results {
             match outcome {
                 Outcome::Analysed(unit) => report.units.push(*unit),
-                Outcome::LeftOut(target) => drop(targets.insert(target)),
+                Outcome::LeftOut(target) => targets.extend([target]),
                 Outcome::ToLink(module) => to_link.push(module),
             }
         }
@@ -70,11 +63,11 @@ fn gather(names: &[impl Display], scans: Vec<Scan<Outcome>>, options: &Options, 
 
     if report.problems.is_empty() && report.kernels().next().is_none() {
         let message = nothing_left(&options.filter, &targets, &report.units);
-        report.problems.push(Problem::new(first_few(names.iter(), ", "), message));
+        report.problems.push(ProblemKind::NoKernel.at(first_few(names.iter(), ", "), message));
     }
-    report.notes = passed_over.remarks();
-    report.note_idle_options(options, tools);
-    report.note_unlinked();
+    report.notes = passed_over.remarks().into_iter().map(|text| NoteKind::PassedOver.note(text)).collect();
+    report.notes.extend(idle::options(&report, options, tools));
+    unlinked::add_notes(&mut report);
     report
 }
 
@@ -86,10 +79,10 @@ fn rule_out(target: &Target, is_ir: bool, options: &Options) -> Option<Outcome> 
     (!is_wanted && !is_retargeted).then(|| Outcome::LeftOut(target.clone()))
 }
 
-fn examine(code: Code<'_>, options: &Options, tools: &Tools) -> Result<Outcome, String> {
+fn examine(code: Code<'_>, options: &Options, tools: &Tools) -> Result<Outcome, Fault> {
     let unit = match code {
         Code::Ir(module) if options.ir.link => return Ok(Outcome::ToLink(module.into_owned())),
-        Code::Ir(module) => module.analyze(options, tools)?,
+        Code::Ir(module) => predicted_unit(&module, options, tools)?,
         Code::Compiled(item) => {
             let mut object = codeobject::read(item.bytes)?;
             compiled::take_features(&mut object, item.target.as_ref());
@@ -104,26 +97,30 @@ fn examine(code: Code<'_>, options: &Options, tools: &Tools) -> Result<Outcome, 
 
 fn add_linked(report: &mut Report, to_link: Vec<Modules<'_>>, options: &Options, tools: &Tools) {
     let groups = linking::link(to_link, options, tools, &mut report.problems);
-    let units: Vec<_> = groups.par_iter().map(|group| group.analyze(options, tools)).collect();
+    let units: Vec<_> = groups.par_iter().map(|group| predicted_unit(group, options, tools)).collect();
     for (group, unit) in groups.iter().zip(units) {
         match unit {
             Ok(mut unit) => {
                 if groups.len() > 1 && !unit.had_kernels() {
-                    unit.notes.push(format!("it is for {}, so no kernel is linked with it", unit.target));
+                    unit.notes.push(
+                        NoteKind::Unlinked
+                            .note(format!("it is for {}, so no kernel is linked with it", unit.target)),
+                    );
                 }
                 report.units.push(unit);
             }
-            Err(cause) => report.problems.push(Problem::new(&group.source, cause)),
+            Err(cause) => report.problems.push(cause.at(&group.source)),
         }
     }
 }
 
 fn no_kernel(name: impl Display, is_linking: bool) -> Problem {
-    let advice = match is_linking {
-        true => "--link takes only IR, so link objects first and give the result",
-        false => "if it is a library of IR, give it with its users and --link",
+    let advice = if is_linking {
+        "--link takes only IR, so link objects first and give the result"
+    } else {
+        "if it is a library of IR, give it with its users and --link"
     };
-    Problem::new(name, format!("no kernel found in its device code; {advice}"))
+    ProblemKind::NoKernel.at(name, format!("no kernel found in its device code; {advice}"))
 }
 
 /// Why `units` have no kernel, given all the targets that were `found`.

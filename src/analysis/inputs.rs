@@ -1,19 +1,23 @@
 //! What the user gives to be analysed: files that hold device code, or sources to be compiled to it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::{Modules, Options, linking};
-use crate::input::{self, Content, Item, Scan, with_progress};
-use crate::problem::Problem;
+use crate::input::{self, Content, Item, Scan, is_stream, with_progress};
+use crate::problem::{Fault, Problem, ProblemKind};
 use crate::sources::{self, DeviceIr};
 use crate::target::Target;
 use crate::toolchain::Tools;
 
 #[derive(Debug, Clone, Default)]
-pub struct Inputs {
+pub struct Inputs<'a> {
     pub paths: Vec<PathBuf>,
+    /// What would be in a file, each with the name that stands for it in results.
+    pub buffers: Vec<(String, &'a [u8])>,
     /// With `-p`: the build whose compile commands make IR of the paths, or of all its sources if there are none.
     pub build: Option<PathBuf>,
+    /// Whether long work draws a bar on standard error, if that is a terminal.
+    pub shows_progress: bool,
 }
 
 /// One piece of device code.
@@ -32,9 +36,9 @@ pub(super) struct Visitor<Skip, Visit> {
 impl<T, Skip, Visit> Visitor<Skip, Visit>
 where
     Skip: Fn(&Target, bool) -> Option<T>,
-    Visit: Fn(Code<'_>) -> Result<T, String>,
+    Visit: Fn(Code<'_>) -> Result<T, Fault>,
 {
-    pub fn item(&self, item: &Item<'_>) -> Result<T, String> {
+    pub fn item(&self, item: &Item<'_>) -> Result<T, Fault> {
         let is_ir = item.content == Content::Ir;
         match item.target.as_ref().and_then(|target| (self.skip)(target, is_ir)) {
             Some(outcome) => Ok(outcome),
@@ -48,7 +52,7 @@ impl<T, Skip, Visit> sources::Visitor for Visitor<Skip, Visit>
 where
     T: Send,
     Skip: Fn(&Target, bool) -> Option<T> + Sync,
-    Visit: Fn(Code<'_>) -> Result<T, String> + Sync,
+    Visit: Fn(Code<'_>) -> Result<T, Fault> + Sync,
 {
     type Outcome = T;
 
@@ -56,35 +60,47 @@ where
         (self.skip)(target, true)
     }
 
-    fn visit(&self, ir: DeviceIr) -> Result<T, String> {
+    fn visit(&self, ir: DeviceIr) -> Result<T, Fault> {
         (self.visit)(Code::Ir(Modules::of_source(ir)))
     }
 }
 
-impl Inputs {
-    pub fn files(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
-        Self { paths: paths.into_iter().map(|path| path.as_ref().to_owned()).collect(), build: None }
-    }
-
-    /// What the user knows each by: the paths, or else the build.
+impl Inputs<'_> {
+    /// What the user knows each by: the paths or else the build, then the buffers.
     pub fn names(&self) -> Vec<String> {
         let paths = if self.paths.is_empty() { self.build.as_slice() } else { &self.paths };
-        paths.iter().map(|path| path.display().to_string()).collect()
+        let paths = paths.iter().map(|path| path.display().to_string());
+        paths.chain(self.buffers.iter().map(|(name, _)| name.clone())).collect()
     }
 
-    /// One scan for each of [`Self::names`], or a single one if the build cannot be read.
+    pub fn is_empty(&self) -> bool {
+        self.paths.is_empty() && self.buffers.is_empty() && self.build.is_none()
+    }
+
+    /// False for a pipe, which can be read only once, and for sources, which would be compiled again.
+    pub fn are_cheap_to_read_again(&self) -> bool {
+        self.build.is_none()
+            && self.paths.iter().all(|path| !is_stream(path) && (path.is_file() || path.is_dir()))
+    }
+
+    /// One scan for each of [`Self::names`]. A build that cannot be read gives a single one for all its paths.
     pub(super) fn scan<T, Skip, Visit>(&self, tools: &Tools, visitor: &Visitor<Skip, Visit>) -> Vec<Scan<T>>
     where
         T: Send,
         Skip: Fn(&Target, bool) -> Option<T> + Sync,
-        Visit: Fn(Code<'_>) -> Result<T, String> + Sync,
+        Visit: Fn(Code<'_>) -> Result<T, Fault> + Sync,
     {
-        match &self.build {
-            Some(build) => with_progress("Compiling", |progress| {
-                sources::scan_each(build, &self.paths, tools.llvm(), progress, visitor)
-            }),
-            None => input::scan_each(&self.paths, |item| visitor.item(item)),
-        }
+        let verb = if self.build.is_some() { "Compiling" } else { "Reading" };
+        let mut scans = with_progress(self.shows_progress, verb, |progress| match &self.build {
+            Some(build) => sources::scan_each(build, &self.paths, tools.llvm(), progress, visitor),
+            None => input::scan_each(&self.paths, progress, |item| visitor.item(item)),
+        });
+        scans.extend(
+            self.buffers
+                .iter()
+                .map(|(name, bytes)| input::scan_bytes(name, bytes, |item| visitor.item(item))),
+        );
+        scans
     }
 
     /// The IR among them, linked if the options say so. It is a problem if there is only compiled code.
@@ -102,7 +118,7 @@ impl Inputs {
             self.scan(tools, &Visitor { skip: |_: &Target, _| None, visit }).into_iter().collect();
         if !scan.results.is_empty() && scan.results.iter().all(Option::is_none) {
             let cause = "this is compiled code; give the IR that it was built from";
-            problems.push(Problem::new(self.names().join(", "), cause));
+            problems.push(ProblemKind::Input.at(self.names().join(", "), cause));
         }
         problems.extend(scan.problems);
         let modules = scan.results.into_iter().flatten().collect();

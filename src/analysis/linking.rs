@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 
 use super::{Modules, Options};
-use crate::phrase::first_few;
-use crate::problem::Problem;
+use crate::problem::{Fault, Problem};
 use crate::target::Target;
 use crate::toolchain::Tools;
+use crate::util::phrase::first_few;
 
 /// One group for each target, of all the modules that suit it.
 pub fn link<'a>(
@@ -20,7 +20,7 @@ pub fn link<'a>(
     // Reading each by itself also lays the blame for invalid IR on its own file.
     let with_target = |module: Modules<'a>| match module.named_target(options, tools) {
         Ok(target) => Ok(Modules { target, ..module }),
-        Err(cause) => Err(Problem::new(module.source, cause)),
+        Err(cause) => Err(cause.at(module.source)),
     };
     let mut readable = Vec::new();
     for outcome in modules.into_par_iter().map(with_target).collect::<Vec<_>>() {
@@ -67,7 +67,7 @@ fn joined<'a>(modules: &[Modules<'a>], target: Option<&Target>) -> Option<Module
 
 impl Modules<'_> {
     /// The processor that its wrapper or its kernels name. `None` for a library that suits any.
-    pub fn named_target(&self, options: &Options, tools: &Tools) -> Result<Option<Target>, String> {
+    pub fn named_target(&self, options: &Options, tools: &Tools) -> Result<Option<Target>, Fault> {
         let own = self.facts(tools)?.target.filter(|_| options.ir.cpu.is_none());
         Ok(self.target.clone().or(own))
     }

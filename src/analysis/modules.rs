@@ -6,12 +6,12 @@ use std::sync::{Arc, OnceLock};
 use super::Options;
 use crate::input::Item;
 use crate::irfile::bitcode;
+use crate::llvm::{BUILT_IN, Compiled, Form, Ir, Refusal};
+use crate::problem::{Fault, ProblemKind};
 use crate::sources::{Command, DeviceIr};
-use crate::target::{
-    BUILT_IN_RELEASE, Build, Circumstances, Codegen, Compiler, IrOptions, ModuleFacts, Producer, Target,
-};
+use crate::target::{Build, Circumstances, Codegen, IrOptions, ModuleFacts, Producer, Target};
 use crate::toolchain::{Backend, Tools, Wanted};
-use crate::worker::{Compiled, Form, Ir, Module, Refusal};
+use crate::worker::Module;
 
 /// One module, or several that are linked and so count as one.
 #[derive(Clone)]
@@ -112,12 +112,12 @@ impl<'a> Modules<'a> {
     }
 
     /// Those of the first module, which speaks for the others.
-    pub fn facts(&self, tools: &Tools) -> Result<ModuleFacts, String> {
+    pub fn facts(&self, tools: &Tools) -> Result<ModuleFacts, Fault> {
         let first = self.files.first().ok_or("no module was given")?;
         self.translating(tools, || tools.llvm().facts(first.readable()))
     }
 
-    pub fn read(&self, plan: &Plan, with_source: bool, tools: &Tools) -> Result<Module, String> {
+    pub fn read(&self, plan: &Plan, with_source: bool, tools: &Tools) -> Result<Module, Fault> {
         let Plan { options, circumstances, .. } = plan;
         self.translating(tools, || tools.llvm().read(self.readable(), options, circumstances, with_source))
     }
@@ -125,15 +125,16 @@ impl<'a> Modules<'a> {
     /// Does a job again with the text of bitcode that turns out to need its own toolchain.
     ///
     /// Modules that are linked have each been through this alone.
-    fn translating<T>(&self, tools: &Tools, job: impl Fn() -> Result<T, Refusal>) -> Result<T, String> {
+    fn translating<T>(&self, tools: &Tools, job: impl Fn() -> Result<T, Refusal>) -> Result<T, Fault> {
         let refusal = match job() {
             Ok(answer) => return Ok(answer),
             Err(refusal) => refusal,
         };
-        let ([file], true) = (&self.files[..], refusal.is_unreadable) else { return Err(refusal.message) };
-        let Some(producer) = file.readable().foreign_writer() else { return Err(refusal.message) };
+        let ([file], true) = (&self.files[..], refusal.is_unreadable) else { return Err(refusal.fault) };
+        let Some(producer) = file.readable().foreign_writer() else { return Err(refusal.fault) };
         let clang = self.command.as_ref().map(|command| command.clang.as_path());
-        let text = tools.translate(&file.bytes, &producer, clang, &refusal.message)?;
+        let text =
+            tools.translate(&file.bytes, &producer, clang, &refusal.fault.message).map_err(Fault::of_tool)?;
         file.translation.get_or_init(|| Translation { text, writer: bitcode::writer(&file.bytes) });
         Ok(job()?)
     }
@@ -144,7 +145,7 @@ impl<'a> Modules<'a> {
         built_as: Option<&Build>,
         options: &Options,
         tools: &Tools,
-    ) -> Result<Plan, String> {
+    ) -> Result<Plan, Fault> {
         let plan = self.bare_plan(built_as, options, tools);
         // `--llc` also chooses the release to model.
         if tools.llc().is_some() && options.ir.llvm.is_none() {
@@ -160,7 +161,7 @@ impl<'a> Modules<'a> {
         built_as: Option<&Build>,
         options: &Options,
         tools: &Tools,
-    ) -> Result<Plan, String> {
+    ) -> Result<Plan, Fault> {
         self.with_compiler(self.bare_plan(built_as, options, tools), tools)
     }
 
@@ -178,16 +179,18 @@ impl<'a> Modules<'a> {
         Plan { options: IrOptions { link, ..options.ir.clone() }, circumstances, backend: Backend::BuiltIn }
     }
 
-    fn with_compiler(&self, mut plan: Plan, tools: &Tools) -> Result<Plan, String> {
+    fn with_compiler(&self, mut plan: Plan, tools: &Tools) -> Result<Plan, Fault> {
         let facts = self.facts(tools)?;
         let is_optimized =
             plan.options.link && facts.producer.as_ref().is_some_and(Producer::is_llvm_front_end);
-        let selection = tools.select(Wanted {
-            asked: plan.options.llvm,
-            named: plan.circumstances.named_compiler(&facts),
-            clang: self.command.as_ref().map(|command| command.clang.as_path()),
-            needs_linking: self.files.len() > 1 || is_optimized,
-        })?;
+        let selection = tools
+            .select(Wanted {
+                asked: plan.options.llvm,
+                named: plan.circumstances.named_compiler(&facts),
+                clang: self.command.as_ref().map(|command| command.clang.as_path()),
+                needs_linking: self.files.len() > 1 || is_optimized,
+            })
+            .map_err(Fault::of_tool)?;
         plan.circumstances.runs = Some(selection.runs);
         plan.circumstances.stands_in_for = selection.stands_in_for;
         Ok(Plan { backend: selection.backend, ..plan })
@@ -199,25 +202,25 @@ impl<'a> Modules<'a> {
         codegen: &Codegen,
         form: Form,
         tools: &Tools,
-    ) -> Result<Compiled, String> {
+    ) -> Result<Compiled, Fault> {
         let cpu = &codegen.cpu.value;
         match (&plan.backend, self.only_file()) {
             (Backend::External(toolchain), Some(file)) => {
                 let options = self.command.as_ref().map(|command| &command.options.other_llvm_options[..]);
-                toolchain.compile(file, codegen, options.unwrap_or_default(), form, tools.llvm())
+                toolchain
+                    .compile(file, codegen, options.unwrap_or_default(), form, tools.llvm())
+                    .map_err(Fault::of_tool)
             }
-            (Backend::External(_), None) => {
-                Err("--llc compiles one module at a time: link them first, with that toolchain's llvm-link"
-                    .into())
-            }
-            (Backend::BuiltIn, _)
-                if cpu.is_known()
-                    && Compiler::upstream(BUILT_IN_RELEASE).release().supports(&cpu.processor) =>
-            {
-                Ok(tools.llvm().compile(self.readable(), codegen, form)?)
-            }
+            (Backend::External(_), None) => Err(Fault::new(
+                ProblemKind::Setting,
+                "--llc compiles one module at a time: link them first, with that toolchain's llvm-link",
+            )),
+            (Backend::BuiltIn, _) if cpu.is_known() && BUILT_IN.release().supports(&cpu.processor) => tools
+                .llvm()
+                .compile(self.readable(), codegen, form)
+                .map_err(|refusal| Fault::of_tool(refusal.into())),
             (Backend::BuiltIn, _) => {
-                Err(format!("LLVM {BUILT_IN_RELEASE} does not know {cpu}: use --llc or --toolchain"))
+                Err(Fault::of_tool(format!("{BUILT_IN} does not know {cpu}: use --llc or --toolchain")))
             }
         }
     }

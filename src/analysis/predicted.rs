@@ -1,89 +1,106 @@
 //! A unit from IR.
 
-use super::unlinked::Symbols;
-use super::{Detail, Kernel, Modules, Options, Origin, Plan, Unit, assess, measured};
-use crate::backend::{self, KernelPrediction};
+use super::symbols::Symbols;
+use super::{Detail, Evidence, IrEvidence, Kernel, Modules, Options, Plan, Unit, assess};
+use crate::llvm::Form;
+use crate::model::{self, Lowered, Measurement, Prediction};
+use crate::note::NoteKind;
+use crate::problem::Fault;
+use crate::program::Program;
 use crate::symbol::quoted;
+use crate::target::Codegen;
 use crate::toolchain::Tools;
-use crate::worker::{Form, Module};
+use crate::worker::Module;
 
-impl Modules<'_> {
-    /// Predicts its kernels, or measures them if the options say so.
-    pub fn analyze(&self, options: &Options, tools: &Tools) -> Result<Unit, String> {
-        let plan = if options.ir.measure {
-            self.plan_to_compile(None, options, tools)?
-        } else {
-            self.plan_to_predict(None, options, tools)?
-        };
-        self.analyze_as(&plan, options, tools)
-    }
-
-    /// The kernels are filtered and assessed, and the unit holds what `options.detail` asks for.
-    pub fn analyze_as(&self, plan: &Plan, options: &Options, tools: &Tools) -> Result<Unit, String> {
-        predicted_unit(self, plan, options, tools)
-    }
+/// Predicts the modules' kernels, or measures them if the options say so.
+pub fn predicted_unit(modules: &Modules<'_>, options: &Options, tools: &Tools) -> Result<Unit, Fault> {
+    let plan = if options.ir.measure {
+        modules.plan_to_compile(None, options, tools)?
+    } else {
+        modules.plan_to_predict(None, options, tools)?
+    };
+    planned_unit(modules, &plan, options, tools)
 }
 
-fn predicted_unit(
+/// The kernels are filtered and assessed, and the unit holds what `options.detail` asks for.
+pub fn planned_unit(
     modules: &Modules<'_>,
     plan: &Plan,
     options: &Options,
     tools: &Tools,
-) -> Result<Unit, String> {
-    let ir = &plan.options;
-    let Module { facts, codegen, mut program, source: source_program, mut notes } =
+) -> Result<Unit, Fault> {
+    let Module { facts, codegen, scanned, as_written, mut notes } =
         modules.read(plan, options.detail >= Detail::Source, tools)?;
-    let lowered = backend::lower(&mut program, &codegen);
-    notes.extend(backend::refusals(&program, &codegen));
-    let for_measuring = ir.measure.then(|| lowered.clone());
-    let mut prediction = backend::predict(&program, lowered, &codegen);
-    let is_over_limit = |kernel: &KernelPrediction| !backend::excesses(&kernel.figures, &codegen).is_empty();
-    let (mut measurement, mut failure) = (None, None);
-    if let Some(kernel) = prediction.kernels.iter().find(|kernel| ir.measure && is_over_limit(kernel)) {
-        let name = quoted(&program[kernel.function].name);
-        failure = Some(format!(
-            "it cannot be measured: llc refuses it, as {name} is over a limit of the processor"
-        ));
-        notes.extend(failure.clone());
-    } else if let Some(lowered) = for_measuring.filter(|_| !prediction.kernels.is_empty()) {
-        let compiled = modules.compile(plan, &codegen, Form::Assembly, tools)?;
-        measurement = Some(measured::measure(&mut program, &compiled, &codegen, plan.is_faithful())?);
-        prediction = backend::predict(&program, lowered, &codegen);
-    }
+    let mut lowered = model::lower(scanned, &codegen);
+    notes.append(&mut lowered.notes);
+    let mut prediction = model::predict(&lowered, &codegen);
 
-    let (mut kernels, mut left_out) = (Vec::new(), Vec::new());
-    for kernel in &mut prediction.kernels {
-        let name = &program[kernel.function].name;
-        let mut notes = backend::excesses(&kernel.figures, &codegen);
-        notes.extend(measurement.as_ref().and_then(|measurement| measurement.settle(name, kernel)));
-        if options.filter.keeps_kernel(name) {
-            let (reported, function) = (kernel.figures.clone(), Some(kernel.function));
-            kernels.push(Kernel { name: name.clone(), reported, function, notes, ..Kernel::default() });
+    let (mut measurement, mut unmeasured) = (None, None);
+    if plan.options.measure && !prediction.kernels.is_empty() {
+        unmeasured = why_unmeasurable(&lowered, &prediction, &codegen);
+        if let Some(cause) = &unmeasured {
+            notes.push(NoteKind::Uncompilable.note(cause));
         } else {
-            left_out.push(name.clone());
+            let compiled = modules.compile(plan, &codegen, Form::Assembly, tools)?;
+            let measured = model::measure(&mut lowered.program, &compiled, &codegen, plan.is_faithful());
+            measurement = Some(measured.map_err(Fault::of_tool)?);
+            prediction = model::predict(&lowered, &codegen);
         }
     }
+
+    let program = lowered.program;
+    let mut kernels = kernels(&program, &mut prediction, measurement.as_ref(), &codegen);
+    let hidden = kernels.extract_if(.., |kernel| !options.filter.keeps_kernel(&kernel.name));
+    let left_out = hidden.map(|kernel| kernel.name).collect();
+    let symbols = Symbols::of(&program, modules.is_relocatable);
+    let keeps_program = options.detail >= Detail::Program;
     let mut unit = Unit {
         source: modules.source.clone(),
         target: codegen.cpu.value.clone(),
-        origin: if measurement.is_some() { Origin::Measured } else { Origin::Predicted },
         producer: facts.producer.clone(),
         code_object_version: codegen.cov.value,
-        names_processor: true,
         kernels,
         left_out,
-        failure,
         notes,
-        symbols: Symbols::of(&program, modules.is_relocatable),
         program: Some(program),
-        codegen: Some(codegen),
-        facts: Some(facts),
-        prediction: Some(prediction),
-        source_program,
+        evidence: Evidence::Ir(Box::new(IrEvidence {
+            codegen,
+            module: facts,
+            is_measured: measurement.is_some(),
+            unmeasured,
+            prediction: keeps_program.then_some(prediction),
+            as_written,
+            symbols,
+        })),
     };
     assess::assess(&mut unit, options);
-    if options.detail == Detail::Figures {
-        (unit.program, unit.prediction) = (None, None);
+    if !keeps_program {
+        unit.program = None;
     }
     Ok(unit)
+}
+
+fn why_unmeasurable(lowered: &Lowered, prediction: &Prediction, codegen: &Codegen) -> Option<String> {
+    let mut kernels = prediction.kernels.iter();
+    let kernel = kernels.find(|kernel| !model::limit_violations(&kernel.figures, codegen).is_empty())?;
+    let name = quoted(&lowered.program[kernel.function].name);
+    Some(format!("it cannot be measured: llc refuses it, as {name} is over a limit of the processor"))
+}
+
+/// With a `measurement`, the prediction takes the compiler's figures too.
+fn kernels(
+    program: &Program,
+    prediction: &mut Prediction,
+    measurement: Option<&Measurement>,
+    codegen: &Codegen,
+) -> Vec<Kernel> {
+    let mut kernels = Vec::new();
+    for kernel in &mut prediction.kernels {
+        let name = program[kernel.function].name.clone();
+        let mut notes = model::limit_violations(&kernel.figures, codegen);
+        notes.extend(measurement.and_then(|measurement| measurement.settle(&name, kernel)));
+        let (reported, function) = (kernel.figures.clone(), Some(kernel.function));
+        kernels.push(Kernel { name, reported, function, notes, ..Kernel::default() });
+    }
+    kernels
 }

@@ -5,11 +5,13 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::{Detail, Kernel, Options, Unit};
+use super::{Detail, Evidence, Kernel, Options, Unit};
 use crate::codeobject::machine::{Calls, Recovered, holds_only_kernels, may_grow_stack, why_unreadable};
-use crate::phrase::and_more;
+use crate::llvm::BUILT_IN;
+use crate::note::NoteKind;
 use crate::program::{Frame, FrameSize, Function, FunctionId, Program};
 use crate::symbol::short_name;
+use crate::util::phrase::and_more;
 use crate::worker::Llvm;
 
 /// Sets [`Unit::program`] and each [`Kernel::function`]. The worker runs only if a kernel has more to
@@ -37,18 +39,20 @@ pub fn add_program(
     let needed: Vec<bool> = unit.kernels.iter().map(needs_code).collect();
 
     if needed.contains(&true) {
-        let unreadable = why_unreadable(&unit.target, unit.names_processor);
+        let unreadable = why_unreadable(&unit.target, unit.names_processor(), BUILT_IN);
         match unreadable.clone().map_or_else(|| Ok(llvm.recover(object)?), Err) {
             Ok(recovered) => {
                 attach(unit, recovered, options);
                 return needed;
             }
             Err(cause) => {
-                unit.notes.push(format!(
-                    "the machine code was not read, so calls, frames and the causes of a dynamic stack \
-             are missing and only the descriptors' figures are given: {cause}"
-                ));
-                unit.failure = unreadable.is_none().then_some(cause);
+                unit.notes.push(NoteKind::Unknown.note(format!(
+                    "the machine code was not read, so calls, frames and the causes of a dynamic stack are missing \
+                     and only the descriptors' figures are given: {cause}"
+                )));
+                if let (Evidence::Compiled { unread, .. }, None) = (&mut unit.evidence, unreadable) {
+                    *unread = Some(cause);
+                }
             }
         }
     }
@@ -84,7 +88,9 @@ fn attach(unit: &mut Unit, recovered: Recovered, options: &Options) {
         let found = by_name.get_mut(&kernel.name).and_then(VecDeque::pop_front);
         match found.unwrap_or_else(|| Err("its code was not found".into())) {
             Ok(function) => kernel.function = Some(function),
-            Err(cause) => kernel.notes.push(format!("cannot tell what it calls: {cause}")),
+            Err(cause) => {
+                kernel.notes.push(NoteKind::Unknown.note(format!("cannot tell what it calls: {cause}")))
+            }
         }
     }
     unit.notes.extend(recovered.notes);
@@ -92,11 +98,11 @@ fn attach(unit: &mut Unit, recovered: Recovered, options: &Options) {
     let unstated: Vec<&str> = names.filter(|name| options.facts.frame(name).is_none()).collect();
     if let Some((first, others)) = unstated.split_first() {
         let others = and_more(others.len());
-        unit.notes.push(format!(
+        unit.notes.push(NoteKind::Unknown.note(format!(
             "the machine code does not show how large the frame of `{}`{others} is: compile with \
              -fstack-size-section, and do not strip the result",
             short_name(first)
-        ));
+        )));
     }
     unit.program = Some(recovered.program);
 }

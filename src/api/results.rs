@@ -1,106 +1,150 @@
-//! What an [`Analyzer`](super::Analyzer) returns.
+//! What each command gives. Serialized, each is the document of `--format json`.
 
-use crate::analysis::{self, Report, Unit};
-use crate::lint::{self, Level};
-use crate::need::Bound;
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use super::{Change, Explanation, Finding, Kernel, Pair};
+use crate::command::{Compared, Gated, Linted, Outcome, Recorded, Reported, Status};
+use crate::note::Note;
 use crate::problem::Problem;
+use crate::{document, explain};
 
-/// Kernels, what the lints found in them, and what could not be read.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Analysis {
+/// The result of [`Analyzer::report`](super::Analyzer::report).
+pub struct Report {
+    pub(super) outcome: Reported,
+    pub(super) lists_functions: bool,
+}
+
+/// The result of [`Analyzer::why`](super::Analyzer::why).
+pub struct Why {
+    pub(super) outcome: Reported,
+}
+
+/// The result of [`Analyzer::lint`](super::Analyzer::lint).
+pub struct Lints {
+    pub(super) outcome: Linted,
+}
+
+/// The result of [`Analyzer::compare`](super::Analyzer::compare).
+pub struct Comparison {
+    pub(super) outcome: Compared,
+}
+
+/// The result of [`Analyzer::baseline`](super::Analyzer::baseline).
+pub struct Baseline {
+    pub(super) outcome: Recorded,
+}
+
+/// The result of [`Analyzer::gate`](super::Analyzer::gate).
+pub struct Gate {
+    pub(super) outcome: Gated,
+}
+
+/// Gives a result what all have, from the expressions for its notes and its document.
+macro_rules! result {
+    ($name:ident, |$this:ident| notes: $notes:expr, document: $document:expr) => {
+        impl $name {
+            /// What the command line would exit with.
+            pub fn status(&self) -> Status {
+                self.outcome.status()
+            }
+
+            /// What could not be read or done. With any, the status is [`Status::Incomplete`].
+            pub fn problems(&self) -> &[Problem] {
+                self.outcome.problems()
+            }
+
+            /// What was assumed or could not be checked.
+            pub fn notes(&self) -> Vec<Note> {
+                let $this = self;
+                $notes
+            }
+        }
+
+        impl Serialize for $name {
+            fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+                let $this = self;
+                $document.serialize(output)
+            }
+        }
+
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                let mut fields = f.debug_struct(stringify!($name));
+                fields
+                    .field("status", &self.status())
+                    .field("problems", &self.problems())
+                    .finish_non_exhaustive()
+            }
+        }
+    };
+}
+
+result!(Report, |this|
+    notes: this.outcome.report.all_notes(),
+    document: document::report(&this.outcome, this.lists_functions));
+result!(Why, |this|
+    notes: this.outcome.report.all_notes(),
+    document: document::why(&this.outcome));
+result!(Lints, |this|
+    notes: this.outcome.report.all_notes(),
+    document: document::lint(&this.outcome));
+result!(Comparison, |this|
+    notes: [this.outcome.sides.predicted.all_notes(), this.outcome.sides.actual.all_notes()].concat(),
+    document: document::compare(&this.outcome, &this.outcome.pairs()));
+result!(Baseline, |this|
+    notes: this.outcome.report.all_notes(),
+    document: document::baseline(&this.outcome));
+result!(Gate, |this|
+    notes: this.outcome.verdict.notes.clone(),
+    document: document::gate(&this.outcome));
+
+impl Report {
     /// One for each kernel and code object, in input order.
-    pub kernels: Vec<Kernel>,
-    /// Every lint, at its default level.
-    pub findings: Vec<Finding>,
-    /// The inputs that gave no result. Finding no kernel at all is a problem too.
-    pub problems: Vec<Problem>,
-    /// What was assumed or could not be checked.
-    pub notes: Vec<String>,
-}
-
-/// A kernel's figures. Stack sizes are in bytes per lane.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Kernel {
-    /// Its symbol.
-    pub name: String,
-    /// The file, and the place within it.
-    pub source: String,
-    /// The processor and its features, such as `gfx90a:xnack-`.
-    pub target: String,
-    /// `.amdhsa_private_segment_fixed_size`: predicted for IR, actual for compiled code.
-    pub scratch_bytes: u64,
-    /// True only if `scratch_bytes` cannot differ from the compiler's.
-    pub scratch_exact: bool,
-    /// `None` where the compiler does not record it.
-    pub dynamic_stack: Option<bool>,
-    /// Static LDS, per work-group.
-    pub lds_bytes: u64,
-    /// How deep the stack can really get.
-    pub needed_bytes: u64,
-    /// How far `needed_bytes` can be relied on.
-    pub needed_bound: Bound,
-    /// The stack that a launch gets.
-    pub granted_bytes: u64,
-}
-
-/// What one lint says about one kernel.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Finding {
-    /// The lint's name, such as `stack-overflow`.
-    pub rule: &'static str,
-    /// How serious it is.
-    pub level: Level,
-    /// The kernel's symbol, or the function's where no kernel is concerned.
-    pub name: String,
-    /// What is wrong.
-    pub message: String,
-    /// What to do about it.
-    pub remedy: String,
-    /// The call path, as symbols from the kernel down.
-    pub path: Vec<String>,
-    /// `file:line:column`, where there is debug information.
-    pub location: Option<String>,
-}
-
-impl Analysis {
-    pub(super) fn new(report: &Report, findings: Vec<lint::Finding>) -> Self {
-        Self {
-            kernels: report.kernels().map(|(unit, kernel)| Kernel::new(unit, kernel)).collect(),
-            findings: findings.into_iter().map(Finding::new).collect(),
-            problems: report.problems.clone(),
-            notes: report.all_notes(),
-        }
-    }
-
-    /// Whether every input was read and no finding is an error: what exit status 0 means for `lint`.
-    pub fn is_clean(&self) -> bool {
-        self.problems.is_empty() && self.findings.iter().all(|finding| finding.level < Level::Error)
+    pub fn kernels(&self) -> Vec<Kernel> {
+        self.outcome.report.kernels().map(Kernel::new).collect()
     }
 }
 
-impl Kernel {
-    fn new(unit: &Unit, kernel: &analysis::Kernel) -> Self {
-        Self {
-            name: kernel.name.clone(),
-            source: unit.source.clone(),
-            target: unit.target.to_string(),
-            scratch_bytes: kernel.reported.scratch_bytes,
-            scratch_exact: kernel.reported.scratch_exact,
-            dynamic_stack: kernel.reported.dynamic_stack,
-            lds_bytes: kernel.reported.lds_bytes,
-            needed_bytes: kernel.needed.bytes,
-            needed_bound: kernel.needed.bound,
-            granted_bytes: kernel.granted_bytes,
-        }
+impl Why {
+    /// One for each kernel and code object, in input order.
+    pub fn kernels(&self) -> Vec<Explanation> {
+        explain::Explanation::of_all(&self.outcome.report, &self.outcome.options)
+            .map(Explanation::new)
+            .collect()
     }
 }
 
-impl Finding {
-    fn new(finding: lint::Finding) -> Self {
-        let lint::Finding { rule, level, name, message, remedy, path, location, .. } = finding;
-        Self { rule, level, name, message, remedy, path, location: location.map(|place| place.to_string()) }
+impl Lints {
+    /// The kernels that were checked, in input order.
+    pub fn kernels(&self) -> Vec<Kernel> {
+        self.outcome.report.kernels().map(Kernel::new).collect()
+    }
+
+    /// What the lints found, notes included.
+    pub fn findings(&self) -> Vec<Finding> {
+        self.outcome.findings.iter().map(Finding::new).collect()
+    }
+}
+
+impl Comparison {
+    /// One for each kernel of either side.
+    pub fn kernels(&self) -> Vec<Pair> {
+        self.outcome.pairs().iter().map(Pair::new).collect()
+    }
+}
+
+impl Baseline {
+    /// The content of a baseline file. `None` if it would be incomplete.
+    pub fn text(&self) -> Option<&str> {
+        self.outcome.text.as_deref()
+    }
+}
+
+impl Gate {
+    /// Regressions first.
+    pub fn changes(&self) -> Vec<Change> {
+        self.outcome.verdict.changes.iter().map(Change::new).collect()
     }
 }

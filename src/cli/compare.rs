@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::output::{Failure, Status, Stdout, conclude};
-use super::shared::{Shared, formats};
-use crate::analysis::Detail;
-use crate::compare;
+use super::output::{Failure, Stdout, conclude};
+use super::shared::{Shared, files, formats};
+use crate::command::{self, Status};
 use crate::quantity::Tolerance;
 use crate::render::Format::{Json, Table};
-use crate::render::{self};
+use crate::{document, render};
 
 /// Predicted beside actual. With no compiled file, compiles the IR
 #[derive(clap::Args)]
@@ -30,16 +29,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
-    let setup = args.shared.prepare(Detail::Figures, out)?;
-    let format = setup.format;
-    let sides =
-        compare::gather(&setup.inputs(args.ir.as_slice()), &args.compiled, &setup.options, &setup.tools);
-    let tolerance = args.tolerance.unwrap_or(Tolerance::ESTIMATE);
-    let pairs = compare::pairs(&sides, tolerance);
-    let problems = [&sides.predicted.problems[..], &sides.actual.problems].concat();
+    let (format, ir) = (args.shared.format, args.shared.inputs(Vec::from_iter(args.ir)));
+    let compared = command::compare(&args.shared.prepare(out)?, &ir, &files(args.compiled), args.tolerance)?;
+    let pairs = compared.pairs();
     match format {
-        Json => render::compare::json(&sides, &pairs, &problems, out)?,
-        _ => render::compare::table(&sides, &pairs, tolerance, args.all, out)?,
+        Json => document::write(document::compare(&compared, &pairs), out)?,
+        _ => render::compare::table(&compared.sides, &pairs, compared.tolerance, args.all, out)?,
     }
-    conclude(!pairs.iter().all(compare::Pair::agrees), &problems, out)
+    conclude(&compared, out)
 }

@@ -1,12 +1,12 @@
 //! `scratchlint lint`.
 
-use super::output::{Failure, Status, Stdout, conclude, print_notes};
+use super::output::{Failure, Stdout, conclude, print_notes};
 use super::shared::{Paths, Shared, formats};
-use crate::analysis::Detail;
-use crate::lint::{self, Level, RuleName, Setting};
+use crate::command::{self, LintRequest, Linted, Status};
+use crate::lint::{Level, RuleName, Setting};
 use crate::render::Format::{Csv, Github, Json, Markdown, Sarif, Table};
 use crate::render::diagnostics::Show;
-use crate::render::{self};
+use crate::{document, render};
 
 /// Findings with source locations and a remedy
 #[derive(clap::Args)]
@@ -37,30 +37,25 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
-    let mut setup = args.shared.prepare(Detail::Source, out)?;
+    let (format, inputs) = (args.shared.format, args.shared.inputs(args.inputs.paths));
+    let mut request = LintRequest { deny_warnings: args.deny_warnings, levels: Vec::new() };
     for (rules, level) in
         [(args.allow, None), (args.warn, Some(Level::Warning)), (args.deny, Some(Level::Error))]
     {
-        rules.into_iter().for_each(|rule| setup.config.lint.force(rule, Setting(level)));
+        request.levels.extend(rules.into_iter().map(|rule| (rule, Setting(level))));
     }
-    let (format, options, config) = (setup.format, &setup.options, &setup.config);
-    let mut report = setup.analyze(&args.inputs.paths);
-    report.note_idle_facts(options);
-    report.note_idle_budgets(options, &config.budget);
-    report.notes.extend(config.lint.idle(&report, options));
-    report.note_gaps_for_lints(options);
-    let findings = lint::check(&report, options, &config.lint, &config.budget);
+    let linted = command::lint(&args.shared.prepare(out)?, &inputs, &request)?;
+    let Linted { report, findings, .. } = &linted;
     let show = match (args.all, args.notes) {
         (true, _) => Show::All,
         (false, true) => Show::Notes,
         (false, false) => Show::Usual,
     };
     match format {
-        Table => render::diagnostics::text(&findings, &report, show, out)?,
-        Json => render::diagnostics::json(&findings, &report, out)?,
-        _ => render::export::findings(format, &findings, &report, out)?,
+        Table => render::diagnostics::text(findings, report, show, out)?,
+        Json => document::write(document::lint(&linted), out)?,
+        _ => render::export::findings(format, findings, report, out)?,
     }
-    let failing = if args.deny_warnings || config.lint.deny_warnings { Level::Warning } else { Level::Error };
     print_notes(format, report.all_notes());
-    conclude(findings.iter().any(|finding| finding.level >= failing), &report.problems, out)
+    conclude(&linted, out)
 }

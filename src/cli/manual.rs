@@ -7,7 +7,8 @@ use clap_complete::Shell;
 use clap_mangen::Man;
 
 use super::Cli;
-use super::output::{Failure, Status, Stdout};
+use super::output::{Failure, Stdout};
+use crate::command::Status;
 
 /// Prints a completion script for a shell
 #[derive(clap::Args)]

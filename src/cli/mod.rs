@@ -2,10 +2,8 @@
 
 mod baseline;
 mod compare;
-mod config;
 mod fix;
 mod gate;
-mod ir;
 mod lint;
 mod manual;
 mod output;
@@ -18,7 +16,9 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use output::{Failure, Status};
+use output::Failure;
+
+use crate::command::{Status, Stop};
 
 /// Predicts, explains and gates the scratch, stack and LDS use of AMD GPU kernels.
 #[derive(Parser)]
@@ -64,6 +64,10 @@ pub fn main() -> ExitCode {
         Ok(status) => status,
         // The reader has left, as `head` does; there is nobody to tell.
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => Status::Incomplete,
+        Err(Failure::Stop(Stop::Input(problem))) => {
+            output::print_problem(&problem);
+            Status::Incomplete
+        }
         Err(failure) => {
             output::print_error(&failure);
             Status::Incomplete

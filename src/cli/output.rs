@@ -2,32 +2,20 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
 
 use anstream::{AutoStream, ColorChoice};
 
+use crate::command::{Outcome, Status, Stop};
 use crate::problem::Problem;
 use crate::render::Format;
 use crate::render::context::{first_notes, write_note};
-use crate::render::terminal::{BAD, inert, paint};
-use crate::temporary;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Status {
-    Clean = 0,
-    /// A finding at error level, a disagreement or a regression.
-    Failed = 1,
-    /// The job could not be done in full.
-    Incomplete = 2,
-}
+use crate::render::terminal::{BAD, escape_controls, paint};
 
 /// What stops a command altogether.
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
-    #[error("{0}")]
-    Usage(String),
     #[error(transparent)]
-    Input(#[from] Problem),
+    Stop(#[from] Stop),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
 }
@@ -62,35 +50,28 @@ impl Write for Stdout {
     }
 }
 
-/// Ends a command: prints `problems` after the results, and gives the exit status.
-pub fn conclude(failed: bool, problems: &[Problem], out: &mut Stdout) -> Result<Status, Failure> {
+/// Ends a command: prints its problems after the results, and gives the exit status.
+pub fn conclude(outcome: &impl Outcome, out: &mut Stdout) -> Result<Status, Failure> {
     let flushed = out.flush();
-    for problem in problems {
-        print_error(&inert(&problem.to_string()));
-    }
+    outcome.problems().iter().for_each(print_problem);
     flushed?;
-    Ok(match (problems.is_empty(), failed) {
-        (false, _) => Status::Incomplete,
-        (true, true) => Status::Failed,
-        (true, false) => Status::Clean,
-    })
+    Ok(outcome.status())
+}
+
+pub fn print_problem(problem: &Problem) {
+    print_error(&escape_controls(&problem.to_string()));
 }
 
 /// Rows and graphs have no place for what qualifies them all, so that goes to standard error.
-pub fn print_notes(format: Format, notes: Vec<String>) {
+pub fn print_notes(format: Format, notes: Vec<impl ToString>) {
     if matches!(format, Format::Csv | Format::Dot) {
         let _ = first_notes(notes).iter().try_for_each(|note| write_note(note, &mut anstream::stderr()));
     }
 }
 
 pub fn print_error(message: &dyn Display) {
-    let lines: Vec<String> = message.to_string().lines().map(|line| inert(line).into_owned()).collect();
+    let lines: Vec<String> =
+        message.to_string().lines().map(|line| escape_controls(line).into_owned()).collect();
     // With standard error closed too, the exit status is all that is left.
     let _ = writeln!(anstream::stderr(), "{} {}", paint(BAD, "error:"), lines.join("\n"));
-}
-
-/// Replaces `path` with `bytes` in one step, so that no reader ever sees half a file.
-pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Problem> {
-    temporary::replace(path, bytes)
-        .map_err(|error| Problem::new(path.display(), format!("cannot write it: {error}")))
 }

@@ -1,10 +1,11 @@
 //! `scratchlint report`.
 
-use super::output::{Failure, Status, Stdout, conclude, print_notes};
+use super::output::{Failure, Stdout, conclude, print_notes};
 use super::shared::{Paths, Shared, formats};
 use crate::analysis::Detail;
+use crate::command::{self, Reported, Status, Stop};
 use crate::render::Format::{Csv, Html, Json, Markdown, Table};
-use crate::render::{self};
+use crate::{document, render};
 
 /// A row per kernel: predicted for IR, actual for compiled code
 #[derive(clap::Args)]
@@ -23,21 +24,22 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
-    let mut setup = args.shared.prepare(Detail::Figures, out)?;
-    setup.options.detail = match (setup.format, args.functions) {
+    let (format, inputs) = (args.shared.format, args.shared.inputs(args.inputs.paths));
+    let setup = args.shared.prepare(out)?;
+    let detail = match (format, args.functions) {
         (Table | Json, true) => Detail::Source,
-        (_, true) => return Err(Failure::Usage("--functions needs the format table or json".into())),
+        (_, true) => return Err(Stop::Usage("--functions needs the format table or json".into()).into()),
         (Html, false) => Detail::Program,
         (_, false) => Detail::Figures,
     };
+    let reported = command::report(&setup, &inputs, detail)?;
+    let Reported { report, options } = &reported;
     let parts = render::report::Parts { all_rows: args.all, functions: args.functions };
-    let (format, options, mut report) = (setup.format, &setup.options, setup.analyze(&args.inputs.paths));
-    report.note_assumed_runtime(options);
     match format {
-        Table => render::report::table(&report, options, parts, out)?,
-        Json => render::report::json(&report, options, parts, out)?,
-        _ => render::export::report(format, &report, options, out)?,
+        Table => render::report::table(report, options, parts, out)?,
+        Json => document::write(document::report(&reported, args.functions), out)?,
+        _ => render::export::report(format, report, options, out)?,
     }
     print_notes(format, report.all_notes());
-    conclude(false, &report.problems, out)
+    conclude(&reported, out)
 }

@@ -1,7 +1,9 @@
 //! `scratchlint rules`.
 
-use super::output::{Failure, Status, Stdout};
+use super::output::{Failure, Stdout};
 use super::shared::formats;
+use crate::command::Status;
+use crate::document;
 use crate::lint::{RULES, Rule, RuleName};
 use crate::render::Format;
 use crate::render::Format::{Json, Table};
@@ -21,7 +23,7 @@ pub struct Args {
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     match (args.format, args.name.and_then(|name| Rule::named(name.0))) {
-        (Json, rule) => pages::json(rule.map_or(RULES, std::slice::from_ref), out)?,
+        (Json, rule) => document::write(document::rules(rule.map_or(RULES, std::slice::from_ref)), out)?,
         (_, Some(rule)) => pages::page(rule, out)?,
         (_, None) => pages::table(out)?,
     }

@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ValueEnum};
 
-use super::config::Config;
-use super::ir::IrArgs;
 use super::output::{Failure, Stdout};
-use crate::analysis::{self, Detail, Filter, Inputs, Options, Report};
-use crate::launch;
+use crate::analysis::{Filter, Inputs};
+use crate::command::{Config, IrSettings, Setup, Stop};
+use crate::problem::Problem;
 use crate::render::{self, Format};
 use crate::symbol::NameGlob;
 use crate::target::Target;
-use crate::toolchain::{Tools, Wanted};
+use crate::toolchain::Tools;
 use crate::worker::{self, Workers};
+use crate::{document, launch};
 
 #[derive(clap::Args)]
 pub struct Paths {
@@ -27,7 +27,7 @@ pub struct Paths {
 pub struct Shared {
     /// Output format
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    format: Format,
+    pub format: Format,
     /// Only kernels whose symbol or readable name matches (repeatable)
     #[arg(long, value_name = "GLOB")]
     kernel: Vec<NameGlob>,
@@ -48,7 +48,7 @@ pub struct Shared {
     #[arg(long, value_name = "PROGRAM")]
     llc: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Options for IR (unset, they come from the module)")]
-    ir: IrArgs,
+    ir: IrSettings,
     #[command(flatten, next_help_heading = "Options for launches")]
     launch: launch::Settings,
 }
@@ -59,63 +59,45 @@ pub fn formats(formats: &'static [Format]) -> impl FnOnce(Arg) -> Arg {
     |option| option.value_parser(names.try_map(|name| Format::from_str(&name, true)))
 }
 
-/// What a command works with.
-pub struct Setup {
-    pub format: Format,
-    pub options: Options,
-    pub config: Config,
-    pub tools: Tools,
-    build: Option<PathBuf>,
-    /// Whether the command line itself says how IR is compiled.
-    describes_compiler: bool,
+pub fn files(paths: Vec<PathBuf>) -> Inputs<'static> {
+    Inputs { paths, shows_progress: true, ..Inputs::default() }
 }
 
 impl Shared {
-    /// Lays the options over the configuration.
-    pub fn prepare(self, detail: Detail, out: &mut Stdout) -> Result<Setup, Failure> {
+    /// The same as [`files`], but with `-p` they are sources.
+    pub fn inputs(&self, paths: Vec<PathBuf>) -> Inputs<'static> {
+        Inputs { build: self.build.clone(), ..files(paths) }
+    }
+
+    pub fn prepare(self, out: &mut Stdout) -> Result<Setup, Failure> {
         out.select(self.format);
-        worker::Limits::from_environment().map_err(Failure::Usage)?;
-        let config = Config::load(self.config.as_deref());
-        if let Err(problem) = &config {
-            render::export::refusal(self.format, problem, out)?;
-        }
-        let config = config?;
-        let launch = self.launch.or(&config.launch);
-        let describes_compiler = self.ir.describes_compiler();
-        let ir = self.ir.over(&config.ir);
-        let mut tools = Tools::new(Workers::default());
+        worker::Limits::from_environment().map_err(Stop::Usage)?;
+        let config = match Config::load(self.config.as_deref()) {
+            Ok(config) => config,
+            Err(problem) => {
+                write_refusal(self.format, &problem, out)?;
+                return Err(Stop::Input(problem).into());
+            }
+        };
+        let filter = Filter { kernels: self.kernel, targets: self.target };
+        let mut setup =
+            Setup { ir: self.ir, launch: self.launch, filter, config, tools: Tools::new(Workers::default()) };
         if let Some(folder) = &self.toolchain {
-            tools.use_toolchain(folder).map_err(Failure::Usage)?;
+            setup.tools.use_toolchain(folder).map_err(Stop::Tool)?;
         }
         if let Some(program) = &self.llc {
-            tools.use_llc(program, ir.llvm).map_err(Failure::Usage)?;
+            let asked = setup.asked_release();
+            setup.tools.use_llc(program, asked).map_err(Stop::Tool)?;
         }
-        // A release that nothing here can compile for is one error, not one for each file.
-        if ir.measure && self.build.is_none() {
-            tools.select(Wanted { asked: ir.llvm, ..Wanted::default() }).map_err(Failure::Usage)?;
-        }
-        let filter = Filter { kernels: self.kernel, targets: self.target };
-        let options = Options { ir, launch, facts: config.facts.clone(), filter, detail };
-        Ok(Setup { format: self.format, options, config, tools, build: self.build, describes_compiler })
+        Ok(setup)
     }
 }
 
-impl Setup {
-    pub fn inputs(&self, paths: &[PathBuf]) -> Inputs {
-        Inputs { paths: paths.to_vec(), build: self.build.clone() }
-    }
-
-    pub fn analyze(&self, paths: &[PathBuf]) -> Report {
-        let mut report = analysis::analyze(&self.inputs(paths), &self.options, &self.tools);
-        if self.describes_compiler
-            && !report.units.is_empty()
-            && report.units.iter().all(|unit| unit.codegen.is_none())
-        {
-            report.notes.push(
-                "the options for IR change nothing in compiled code; --target chooses among processors"
-                    .into(),
-            );
-        }
-        report
+/// A document that holds only an error, in the formats whose readers expect one whatever happens.
+fn write_refusal(format: Format, problem: &Problem, out: &mut Stdout) -> std::io::Result<()> {
+    match format {
+        Format::Json => document::write(document::refusal(problem), out),
+        Format::Sarif | Format::Github | Format::Markdown => render::export::refusal(format, problem, out),
+        _ => Ok(()),
     }
 }

@@ -1,10 +1,10 @@
 //! `scratchlint why`.
 
-use super::output::{Failure, Status, Stdout, conclude, print_notes};
+use super::output::{Failure, Stdout, conclude, print_notes};
 use super::shared::{Paths, Shared, formats};
-use crate::analysis::Detail;
+use crate::command::{self, Reported, Status};
 use crate::render::Format::{Dot, Html, Json, Table};
-use crate::render::{self};
+use crate::{document, render};
 
 /// The causes of a kernel's scratch, dynamic stack and LDS, as call paths
 #[derive(clap::Args)]
@@ -20,16 +20,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
-    let setup = args.shared.prepare(Detail::Program, out)?;
-    let (format, options, mut report) = (setup.format, &setup.options, setup.analyze(&args.inputs.paths));
-    report.note_idle_facts(options);
-    report.note_assumed_runtime(options);
+    let (format, inputs) = (args.shared.format, args.shared.inputs(args.inputs.paths));
+    let reported = command::why(&args.shared.prepare(out)?, &inputs)?;
+    let Reported { report, options } = &reported;
     match format {
-        Table => render::why::text(&report, options, args.all, out)?,
-        Json => render::why::json(&report, options, out)?,
-        Dot => render::dot::write(&report, options, out)?,
-        _ => render::export::report(format, &report, options, out)?,
+        Table => render::why::text(report, options, args.all, out)?,
+        Json => document::write(document::why(&reported), out)?,
+        Dot => render::dot::write(report, options, out)?,
+        _ => render::export::report(format, report, options, out)?,
     }
     print_notes(format, report.all_notes());
-    conclude(false, &report.problems, out)
+    conclude(&reported, out)
 }

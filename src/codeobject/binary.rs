@@ -6,6 +6,7 @@ use goblin::elf::note::Note;
 use super::elf::{Elf, Symbol, Table, damaged};
 use super::metadata::Metadata;
 use super::{CodeObject, DEFAULT_PROCESSOR, LATEST_VERSION, compiler, descriptor, kernels};
+use crate::note::NoteKind;
 use crate::target::{Target, os};
 
 const NT_AMD_HSA_METADATA: u32 = 10;
@@ -41,11 +42,15 @@ pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
 
     let mut notes = Vec::new();
     if version != declared {
-        notes.push(format!(
+        notes.push(NoteKind::Inconsistent.note(format!(
             "its header says code object version {declared}, but its metadata is that of {version}"
-        ));
+        )));
     } else if version > LATEST_VERSION {
-        notes.push(format!("code object version {version} is new, and is read as version {LATEST_VERSION}"));
+        notes.push(
+            NoteKind::Assumption.note(format!(
+                "code object version {version} is new, and is read as version {LATEST_VERSION}"
+            )),
+        );
     }
     let comment = String::from_utf8_lossy(elf.section(".comment").unwrap_or_default());
     Ok(CodeObject {

@@ -1,8 +1,8 @@
 //! The record that the hardware and the loader read when a kernel is launched.
 
-use crate::fields::Fields;
 use crate::program::Figures;
 use crate::target::{Agprs, Hardware};
+use crate::util::le_reader::LeReader;
 
 // Both kinds of descriptor keep these at the same offsets.
 pub const ENTRY_AT: u64 = 16;
@@ -36,7 +36,7 @@ impl Layout {
     /// The figures of the descriptor at the start of `bytes`. `None` if it is incomplete.
     pub fn decode(&self, bytes: &[u8], hardware: &Hardware) -> Option<Figures> {
         let bytes = bytes.get(..self.size)?;
-        let word = |offset| Fields::at(bytes, offset).u32();
+        let word = |offset| LeReader::at(bytes, offset).u32();
         let (rsrc1, rsrc2, properties) = (word(RSRC1_AT)?, word(RSRC2_AT)?, word(PROPERTIES_AT)?);
         let wave_size = if properties & WAVE32 != 0 { 32 } else { 64 };
         Some(Figures {

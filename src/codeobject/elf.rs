@@ -37,7 +37,7 @@ pub enum Table {
 }
 
 pub fn damaged(cause: impl Display) -> String {
-    crate::fields::damaged("code object", cause)
+    crate::util::le_reader::damaged("code object", cause)
 }
 
 impl<'a> Elf<'a> {

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::CompiledKernel;
 use super::metadata::Entry;
+use crate::note::{Note, NoteKind};
 use crate::program::Figures;
 
 /// The kernels in the order of their descriptors, each given as a kernel's name and figures.
@@ -54,10 +55,9 @@ fn from_metadata(entry: &Entry<'_>) -> Option<CompiledKernel> {
         ..Figures::default()
     };
     let mut kernel = kernel(entry.name(), figures, Some(entry));
-    kernel.notes.push(
-        "no symbol leads to its descriptor, so its figures are the metadata's and flat scratch init is not known"
-            .into(),
-    );
+    kernel.notes.push(NoteKind::Unknown.note(
+        "no symbol leads to its descriptor, so its figures are the metadata's and flat scratch init is not known",
+    ));
     Some(kernel)
 }
 
@@ -83,7 +83,8 @@ fn kernel(name: &[u8], descriptor: Figures, entry: Option<&Entry<'_>>) -> Compil
     let name =
         str::from_utf8(name).map_or_else(|_| String::from_utf8_lossy(name).into_owned(), str::to_owned);
     let Some(entry) = entry else {
-        let notes = vec!["it has no metadata, so its registers and spills are not known".into()];
+        let notes =
+            vec![NoteKind::Unknown.note("it has no metadata, so its registers and spills are not known")];
         return CompiledKernel { name, figures: descriptor, notes, function: None };
     };
     let notes = disagreements(&descriptor, entry);
@@ -103,7 +104,7 @@ fn kernel(name: &[u8], descriptor: Figures, entry: Option<&Entry<'_>>) -> Compil
     CompiledKernel { name, figures, notes, function: None }
 }
 
-fn disagreements(descriptor: &Figures, entry: &Entry<'_>) -> Vec<String> {
+fn disagreements(descriptor: &Figures, entry: &Entry<'_>) -> Vec<Note> {
     let sizes = [
         ("scratch size", descriptor.scratch_bytes, entry.scratch_bytes),
         ("LDS size", descriptor.lds_bytes, entry.lds_bytes),
@@ -125,5 +126,5 @@ fn disagreements(descriptor: &Figures, entry: &Entry<'_>) -> Vec<String> {
             "the descriptor and the metadata disagree on dynamic stack: only the {setter} sets it"
         ));
     }
-    notes
+    notes.into_iter().map(|text| NoteKind::Inconsistent.note(text)).collect()
 }

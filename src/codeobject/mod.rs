@@ -10,6 +10,7 @@ pub mod machine;
 mod message_pack;
 mod metadata;
 
+use crate::note::{Note, NoteKind};
 use crate::program::{Figures, FunctionId, Program};
 use crate::target::{Producer, Target};
 
@@ -26,7 +27,7 @@ pub struct CodeObject {
     pub version: u32,
     pub producer: Option<Producer>,
     pub kernels: Vec<CompiledKernel>,
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
     /// Functions, frames and calls. Only assembly spells them out.
     pub program: Option<Program>,
 }
@@ -35,7 +36,7 @@ pub struct CodeObject {
 pub struct CompiledKernel {
     pub name: String,
     pub figures: Figures,
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
     /// Its place in [`CodeObject::program`].
     pub function: Option<FunctionId>,
 }
@@ -48,17 +49,17 @@ pub fn is_elf(bytes: &[u8]) -> bool {
 pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
     let mut object = if is_elf(bytes) { binary::read(bytes) } else { assembly::read(bytes) }?;
     if !object.names_processor {
-        object.notes.push(format!(
+        object.notes.push(NoteKind::Assumption.note(format!(
             "{} is what llc writes when it runs without -mcpu, and the file names no other processor; \
              limits and launch sizes may not be those of the real one",
             object.target
-        ));
+        )));
     } else if !object.target.is_known() {
-        object.notes.push(format!(
+        object.notes.push(NoteKind::Approximation.note(format!(
             "{} is not a processor that this version knows; its limits are taken to be those of {}",
             object.target.processor,
             object.target.modelled_processor()
-        ));
+        )));
     }
     Ok(object)
 }

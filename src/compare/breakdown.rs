@@ -33,7 +33,7 @@ impl Breakdown {
     /// `predicted` and `measured` are units of one module under one toolchain, so their ids agree.
     pub fn of(kernel: FunctionId, predicted: &Unit, measured: &Unit) -> Option<Self> {
         let (before, after) = predicted.program.as_ref().zip(measured.program.as_ref())?;
-        let (guessed, real) = predicted.prediction.as_ref().zip(measured.prediction.as_ref())?;
+        let (guessed, real) = predicted.prediction().zip(measured.prediction())?;
         let deeper = |&id: &FunctionId| {
             after[real[id].deepest_call.filter(|_| !real[id].deepest_is_guess)?].direct_callee()
         };

@@ -47,7 +47,9 @@ impl Pair<'_> {
 
 /// Pairs kernels by name, within the units that were predicted for each other.
 pub fn pairs(sides: &Sides, tolerance: Tolerance) -> Vec<Pair<'_>> {
-    let mut predictions: FxHashMap<(usize, &str), Vec<(usize, usize)>> = FxHashMap::default();
+    /// The positions of a predicted unit and of a kernel in it.
+    type Place = (usize, usize);
+    let mut predictions: FxHashMap<(Option<usize>, &str), Vec<Place>> = FxHashMap::default();
     for (number, (unit, build)) in sides.predicted.units.iter().zip(&sides.predicted_builds).enumerate() {
         for (position, kernel) in unit.kernels.iter().enumerate() {
             predictions.entry((*build, &kernel.name)).or_default().push((number, position));
@@ -61,7 +63,7 @@ pub fn pairs(sides: &Sides, tolerance: Tolerance) -> Vec<Pair<'_>> {
     let mut pairs = Vec::new();
     for (unit, &build) in sides.actual.units.iter().zip(&sides.actual_builds) {
         for kernel in &unit.kernels {
-            let key = (build, kernel.name.as_str());
+            let key = (Some(build), kernel.name.as_str());
             // Nothing but their figures tells kernels of one name apart, as static ones from several files.
             let distance = |&&(number, position): &&(usize, usize)| {
                 let (guess, real) = (&side((number, position)).1.reported, &kernel.reported);
@@ -78,7 +80,7 @@ pub fn pairs(sides: &Sides, tolerance: Tolerance) -> Vec<Pair<'_>> {
             let predicted = place.map(side);
             pairs.push(Pair {
                 differences: predicted.map_or_else(Vec::new, |(ir, guess)| {
-                    differences(&guess.reported, &kernel.reported, ir.codegen.as_ref(), tolerance)
+                    differences(&guess.reported, &kernel.reported, ir.codegen(), tolerance)
                 }),
                 breakdown: place.and_then(|place| sides.breakdowns.get(&place)),
                 predicted,

@@ -1,24 +1,24 @@
 //! The two sides of a comparison: each module predicted for the build that it is compared with.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 
 use super::Breakdown;
-use crate::analysis::{self, Detail, Inputs, Modules, Options, Plan, Report, Unit};
-use crate::problem::Problem;
+use crate::analysis::{self, Detail, Inputs, Modules, Options, Plan, Report, Unit, planned_unit};
+use crate::llvm::Form;
+use crate::note::NoteKind;
+use crate::problem::{Fault, ProblemKind};
 use crate::symbol::quoted;
 use crate::target::{Build, IrOptions, Target};
 use crate::toolchain::Tools;
-use crate::worker::Form;
 
 #[derive(Default)]
 pub struct Sides {
     pub predicted: Report,
     pub actual: Report,
-    /// For each unit, a number that it shares with the units that it is compared with.
-    pub predicted_builds: Vec<usize>,
+    /// For each unit, a number that it shares with the units that it is compared with, if there are any.
+    pub predicted_builds: Vec<Option<usize>>,
     pub actual_builds: Vec<usize>,
     /// By predicted unit and kernel, where the real frames were measured.
     pub breakdowns: FxHashMap<(usize, usize), Breakdown>,
@@ -29,45 +29,48 @@ pub struct Sides {
 }
 
 /// With no `compiled` files, the modules are compiled.
-pub fn gather(ir: &Inputs, compiled: &[PathBuf], options: &Options, tools: &Tools) -> Sides {
+pub fn gather(ir: &Inputs<'_>, compiled: &Inputs<'_>, options: &Options, tools: &Tools) -> Sides {
     let mut sides = Sides { is_measured: options.ir.measure || compiled.is_empty(), ..Sides::default() };
     let modules = ir.modules(options, tools, &mut sides.predicted.problems);
     let mut builds: Vec<Build> = Vec::new();
     if !compiled.is_empty() {
         let figures_only = Options { ir: IrOptions::default(), detail: Detail::Figures, ..options.clone() };
-        sides.actual = analysis::analyze(&Inputs::files(compiled), &figures_only, tools);
-        for unit in sides.actual.units.extract_if(.., |unit| unit.codegen.is_some()) {
-            sides.actual.problems.push(Problem::new(
+        sides.actual = analysis::analyze(compiled, &figures_only, tools);
+        for unit in sides.actual.units.extract_if(.., |unit| unit.codegen().is_some()) {
+            sides.actual.problems.push(ProblemKind::Input.at(
                 unit.source,
                 "this is IR, and the files after the first must be compiled code; give several modules as one folder",
             ));
         }
         for build in sides.actual.units.iter().map(build_of) {
             let number = builds.iter().position(|known| *known == build).unwrap_or(builds.len());
-            builds.extend((number == builds.len()).then_some(build));
+            if number == builds.len() {
+                builds.push(build);
+            }
             sides.actual_builds.push(number);
         }
     }
     for module in &modules {
-        let outcome = match compiled {
-            [] => sides.add_compiling(module, options, tools),
-            _ => sides.add_for_builds(module, &builds, modules.len() == 1, options, tools),
+        let outcome = if compiled.is_empty() {
+            sides.add_compiling(module, options, tools)
+        } else {
+            sides.add_for_builds(module, &builds, modules.len() == 1, options, tools)
         };
-        sides.predicted.problems.extend(outcome.err().map(|cause| Problem::new(&module.source, cause)));
+        sides.predicted.problems.extend(outcome.err().map(|cause| cause.at(&module.source)));
     }
     if sides.predicted.problems.is_empty()
         && sides.actual.problems.is_empty()
         && sides.predicted.kernels().next().is_none()
     {
         let cause = analysis::nothing_left(&options.filter, &sides.targets, &sides.predicted.units);
-        sides.predicted.problems.push(Problem::new(ir.names().join(", "), cause));
+        sides.predicted.problems.push(ProblemKind::NoKernel.at(ir.names().join(", "), cause));
     }
     sides
 }
 
 fn build_of(unit: &Unit) -> Build {
     Build {
-        target: unit.names_processor.then(|| unit.target.clone()),
+        target: unit.names_processor().then(|| unit.target.clone()),
         producer: unit.producer.clone(),
         cov: unit.code_object_version,
         wave_size: unit.kernels.first().map(|kernel| kernel.reported.wave_size),
@@ -81,9 +84,9 @@ fn analyze(
     measure: bool,
     options: &Options,
     tools: &Tools,
-) -> Result<Unit, String> {
+) -> Result<Unit, Fault> {
     let plan = Plan { options: IrOptions { measure, ..plan.options.clone() }, ..plan.clone() };
-    module.analyze_as(&plan, &Options { detail: Detail::Program, ..options.clone() }, tools)
+    planned_unit(module, &plan, &Options { detail: Detail::Program, ..options.clone() }, tools)
 }
 
 fn predict(
@@ -91,23 +94,18 @@ fn predict(
     build: Option<&Build>,
     options: &Options,
     tools: &Tools,
-) -> Result<Unit, String> {
+) -> Result<Unit, Fault> {
     analyze(module, &module.plan_to_predict(build, options, tools)?, false, options, tools)
 }
 
 impl Sides {
-    fn add_compiling(
-        &mut self,
-        module: &Modules<'_>,
-        options: &Options,
-        tools: &Tools,
-    ) -> Result<(), String> {
+    fn add_compiling(&mut self, module: &Modules<'_>, options: &Options, tools: &Tools) -> Result<(), Fault> {
         let plan = module.plan_to_compile(None, options, tools)?;
         let unit = analyze(module, &plan, false, options, tools)?;
         self.targets.insert(unit.target.clone());
         let is_wanted = options.filter.keeps_target(&unit.target);
-        let Some(codegen) = unit.codegen.as_ref().filter(|_| is_wanted && !unit.kernels.is_empty()) else {
-            self.add_alone(unit, usize::MAX, options);
+        let Some(codegen) = unit.codegen().filter(|_| is_wanted && !unit.kernels.is_empty()) else {
+            self.add_alone(unit, options);
             return Ok(());
         };
         let object = module.compile(&plan, codegen, Form::Object, tools)?.object;
@@ -131,7 +129,7 @@ impl Sides {
         is_alone: bool,
         options: &Options,
         tools: &Tools,
-    ) -> Result<(), String> {
+    ) -> Result<(), Fault> {
         let named = match options.ir.cpu.clone() {
             None if builds.len() > 1 || !is_alone => module.named_target(options, tools)?,
             named => named.or_else(|| module.target.clone()),
@@ -151,9 +149,9 @@ impl Sides {
                 options.ir.measure.then(|| module.plan_to_compile(build, options, tools)).transpose()?;
             let measure = plan.map(|plan| {
                 move || match plan.circumstances.stands_in_for {
-                    Some(meant) => {
-                        Err(format!("the code is from {meant}; name its llc with --llc, or pass --toolchain"))
-                    }
+                    Some(meant) => Err(Fault::of_tool(format!(
+                        "the code is from {meant}; name its llc with --llc, or pass --toolchain"
+                    ))),
                     None => analyze(module, &plan, true, options, tools),
                 }
             });
@@ -162,58 +160,66 @@ impl Sides {
         if chosen.is_empty() {
             let unit = predict(module, None, options, tools)?;
             self.targets.insert(unit.target.clone());
-            self.add_alone(unit, builds.len(), options);
+            self.add_alone(unit, options);
         }
         Ok(())
     }
 
     /// A unit that has nothing to be compared with.
-    fn add_alone(&mut self, unit: Unit, build: usize, options: &Options) {
+    fn add_alone(&mut self, unit: Unit, options: &Options) {
         if options.filter.keeps_target(&unit.target) {
             self.predicted.units.push(unit);
-            self.predicted_builds.push(build);
+            self.predicted_builds.push(None);
         }
     }
 
     /// Measures the real frames only if a size differs, since that means compiling.
-    fn add(&mut self, unit: Unit, build: usize, measure: Option<impl FnOnce() -> Result<Unit, String>>) {
+    fn add(&mut self, unit: Unit, build: usize, measure: Option<impl FnOnce() -> Result<Unit, Fault>>) {
         let actual =
             self.actual.units.iter().zip(&self.actual_builds).filter(|(_, number)| **number == build);
         let sizes: FxHashMap<&str, u64> = actual
             .flat_map(|(unit, _)| &unit.kernels)
             .map(|kernel| (kernel.name.as_str(), kernel.reported.scratch_bytes))
             .collect();
-        let missed = |kernel: &analysis::Kernel| {
-            sizes
-                .get(kernel.name.as_str())
-                .map(|&bytes| bytes as i64 - kernel.reported.scratch_bytes as i64)
-                .filter(|&by| by != 0)
-        };
+        // For each kernel, the actual size less the predicted, where they differ.
+        let misses: Vec<Option<i64>> = (unit.kernels.iter())
+            .map(|kernel| {
+                Some(*sizes.get(kernel.name.as_str())? as i64 - kernel.reported.scratch_bytes as i64)
+            })
+            .map(|miss| miss.filter(|&bytes| bytes != 0))
+            .collect();
         if let Some(measure) = measure
-            && unit.kernels.iter().any(|kernel| missed(kernel).is_some())
+            && misses.iter().any(Option::is_some)
         {
             match measure() {
-                Ok(measured) => {
-                    for (position, kernel) in unit.kernels.iter().enumerate() {
-                        // A breakdown of some other compilation would explain nothing.
-                        let breakdown = kernel.function.and_then(|id| Breakdown::of(id, &unit, &measured));
-                        let breakdown =
-                            breakdown.filter(|breakdown| Some(breakdown.total()) == missed(kernel));
-                        if breakdown.is_none() && missed(kernel).is_some() {
-                            let name = quoted(&kernel.name);
-                            self.predicted.notes.push(format!("compiling the IR gives {name} another size, so the code may be from other IR or options"));
-                        }
-                        self.breakdowns.extend(
-                            breakdown.map(|breakdown| ((self.predicted.units.len(), position), breakdown)),
-                        );
-                    }
-                }
-                Err(cause) => {
-                    self.predicted.notes.push(format!("the differences could not be broken down: {cause}"))
+                Ok(measured) => self.add_breakdowns(&unit, &measured, &misses),
+                Err(fault) => {
+                    self.note(format!("the differences could not be broken down: {}", fault.message))
                 }
             }
         }
         self.predicted.units.push(unit);
-        self.predicted_builds.push(build);
+        self.predicted_builds.push(Some(build));
+    }
+
+    /// `unit` is the next to be added.
+    fn add_breakdowns(&mut self, unit: &Unit, measured: &Unit, misses: &[Option<i64>]) {
+        for (position, (kernel, miss)) in unit.kernels.iter().zip(misses).enumerate() {
+            let Some(miss) = *miss else { continue };
+            match kernel.function.and_then(|id| Breakdown::of(id, unit, measured)) {
+                Some(breakdown) if breakdown.total() == miss => {
+                    self.breakdowns.insert((self.predicted.units.len(), position), breakdown);
+                }
+                // A breakdown of some other compilation would explain nothing.
+                _ => self.note(format!(
+                    "compiling the IR gives {} another size, so the code may be from other IR or options",
+                    quoted(&kernel.name)
+                )),
+            }
+        }
+    }
+
+    fn note(&mut self, text: String) {
+        self.predicted.notes.push(NoteKind::Comparison.note(text));
     }
 }

@@ -3,7 +3,7 @@
 use std::iter::successors;
 
 use crate::analysis::Unit;
-use crate::need::{CallPath, CauseKind, Hop, Stacks};
+use crate::need::{CallPath, CauseKind, Hop, StackAnalysis};
 use crate::program::{CallId, Figures, FunctionId, Location, Program};
 use crate::symbol::quoted;
 use crate::target::{ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES};
@@ -43,9 +43,14 @@ impl Guess {
 }
 
 /// The guesses on the path that sets the kernel's reported size.
-pub fn guesses(unit: &Unit, stacks: &Stacks<'_>, kernel: FunctionId, reported: &Figures) -> Vec<Guess> {
+pub fn guesses(
+    unit: &Unit,
+    stacks: &StackAnalysis<'_>,
+    kernel: FunctionId,
+    reported: &Figures,
+) -> Vec<Guess> {
     let program = stacks.program;
-    let (Some(prediction), Some(codegen)) = (&unit.prediction, &unit.codegen) else {
+    let (Some(prediction), Some(codegen)) = (unit.prediction(), unit.codegen()) else {
         return in_machine_code(unit, stacks, kernel, reported).into_iter().collect();
     };
     if codegen.external_call_bytes == 0 && codegen.dynamic_alloca_bytes == 0 {
@@ -76,12 +81,12 @@ pub fn guesses(unit: &Unit, stacks: &Stacks<'_>, kernel: FunctionId, reported: &
 
 fn in_machine_code(
     unit: &Unit,
-    stacks: &Stacks<'_>,
+    stacks: &StackAnalysis<'_>,
     kernel: FunctionId,
     reported: &Figures,
 ) -> Option<Guess> {
     let (call_bytes, alloca_bytes) = (ASSUMED_CALL_BYTES, ASSUMED_ALLOCA_BYTES);
-    if !unit.compiler_guesses() {
+    if !unit.adds_assumed_sizes(reported) {
         return None;
     }
     if let Some((path, call)) = stacks.call_assumed_in(kernel, reported) {

@@ -1,9 +1,9 @@
 //! A kernel's LDS, variable by variable.
 
 use crate::analysis::{Kernel, Unit};
-use crate::backend::LdsShare;
+use crate::model::LdsShare;
 use crate::program::Location;
-use crate::symbol::brief;
+use crate::symbol::display_name;
 
 pub struct Part<'a> {
     pub name: String,
@@ -22,7 +22,7 @@ impl Part<'_> {
 /// Largest first. Empty for compiled code, which keeps no names for LDS.
 pub fn parts<'a>(unit: &'a Unit, kernel: &Kernel) -> Vec<Part<'a>> {
     let (Some(program), Some(prediction), Some(function)) =
-        (&unit.program, &unit.prediction, kernel.function)
+        (&unit.program, unit.prediction(), kernel.function)
     else {
         return Vec::new();
     };
@@ -35,7 +35,7 @@ pub fn parts<'a>(unit: &'a Unit, kernel: &Kernel) -> Vec<Part<'a>> {
                 _ => None,
             };
             Some(Part {
-                name: brief(&variable.name),
+                name: display_name(&variable.name),
                 bytes: variable.bytes,
                 location: variable.location.as_ref(),
                 remark,

@@ -1,16 +1,16 @@
 //! Sizes, cycles and calls as findings and explanations word them.
 
 use crate::launch::DeviceScratch;
-use crate::need::{Bound, Cause, Cycle, Needed, Resolution, Stacks};
-use crate::phrase::list;
-use crate::program::{CallId, Function, FunctionId, Placement, Program};
-use crate::symbol::{brief, quoted};
+use crate::need::{Bound, Cause, Cycle, Needed, Resolution, StackAnalysis};
+use crate::program::{CallId, Function, FunctionId, Placement, Program, StackObject};
+use crate::symbol::{display_name, quoted};
+use crate::util::phrase::list;
 
 const MOST_OF_A_TRIP: usize = 6;
 
 /// The name as a key of `[facts]`: quoted, and a glob where it is abridged.
 pub fn fact_key(symbol: &str) -> String {
-    format!("{:?}", brief(symbol).replace('…', "*"))
+    format!("{:?}", display_name(symbol).replace('…', "*"))
 }
 
 /// `3016 bytes`, `about 3016 bytes`, `at least 3016 bytes`.
@@ -66,7 +66,7 @@ pub fn levels_fit(levels: u64) -> String {
 }
 
 /// What an indirect call can reach, and how that is known.
-pub fn targets(stacks: &Stacks<'_>, call: CallId) -> String {
+pub fn targets(stacks: &StackAnalysis<'_>, call: CallId) -> String {
     let (resolution, targets) = stacks.targets(call);
     let total = targets.len();
     let names = list(targets.map(|target| quoted(&stacks.program[target].name)), total, 3);
@@ -84,12 +84,16 @@ pub fn targets(stacks: &Stacks<'_>, call: CallId) -> String {
     }
 }
 
+/// The dynamic alloca that is hardest to bound.
+pub fn worst_dynamic_alloca(function: &Function) -> Option<&StackObject> {
+    function.dynamic_allocas().max_by_key(|object| {
+        (object.bytes.is_none(), object.placement == Placement::Dynamic { in_loop: true })
+    })
+}
+
 /// What a function's dynamic allocas are, and whether moving them to the entry block would do.
 pub fn dynamic_allocation(function: &Function) -> (String, bool) {
-    let worst = function.dynamic_allocas().max_by_key(|object| {
-        (object.bytes.is_none(), object.placement == Placement::Dynamic { in_loop: true })
-    });
-    let Some(object) = worst else { return ("stack as it runs".into(), false) };
+    let Some(object) = worst_dynamic_alloca(function) else { return ("stack as it runs".into(), false) };
     let named = Some(&object.name).filter(|name| !name.is_empty()).map(|name| format!("`{name}`"));
     let place = if matches!(object.placement, Placement::Dynamic { in_loop: true }) {
         "in a loop"

@@ -10,7 +10,9 @@ use proof::examine;
 use rewrite::{Marks, rewrite};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Modules, Options, Plan, Unit, nothing_left};
+use crate::analysis::{Kernel, Modules, Options, Plan, Unit, nothing_left, planned_unit};
+use crate::note::{Note, NoteKind};
+use crate::problem::{Fault, ProblemKind};
 use crate::program::{FunctionId, Program};
 use crate::target::Compiler;
 use crate::toolchain::{Backend, Tools};
@@ -23,9 +25,18 @@ pub struct Fixed {
     pub changes: Changes,
     pub before: Unit,
     pub after: Unit,
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
     /// The module's compiler, if that may not read what the built-in LLVM wrote.
     pub unreadable_for: Option<Compiler>,
+}
+
+impl Fixed {
+    /// Each kernel, before and after.
+    pub fn kernels(&self) -> impl Iterator<Item = (&Kernel, &Kernel)> {
+        let after: FxHashMap<&str, &Kernel> =
+            self.after.kernels.iter().map(|kernel| (&*kernel.name, kernel)).collect();
+        self.before.kernels.iter().filter_map(move |before| Some((before, *after.get(&*before.name)?)))
+    }
 }
 
 pub struct Changes {
@@ -50,15 +61,16 @@ struct Proof {
     defined_functions: usize,
 }
 
-pub fn fix(input: &Modules<'_>, request: Request, options: &Options, tools: &Tools) -> Result<Fixed, String> {
+pub fn fix(input: &Modules<'_>, request: Request, options: &Options, tools: &Tools) -> Result<Fixed, Fault> {
     // Modules are only joined, since optimizing them would change more than the attribute.
     let mut options = options.clone();
     options.ir.link = false;
     let predicting = input.plan_to_predict(None, &options, tools)?;
     let read = input.read(&predicting, true, tools)?;
     let compiler = read.codegen.compiler.value;
-    let proof = prove(read.source.ok_or("the LLVM worker did not return the module as written")?, request);
-    drop(read.program);
+    let proof =
+        prove(read.as_written.ok_or("the LLVM worker did not return the module as written")?, request);
+    drop(read.scanned);
 
     let compiling = match options.ir.llvm {
         // With no toolchain for that release, the model stands in.
@@ -80,12 +92,15 @@ pub fn fix(input: &Modules<'_>, request: Request, options: &Options, tools: &Too
         Ok((before, after)) => (before, after, Vec::new()),
         Err(cause) => {
             let (before, after) = check.predicted(predicting, compiler)?;
-            (before, after, vec![format!("the figures are predicted, as {cause}")])
+            (before, after, vec![NoteKind::Unknown.note(format!("the figures are predicted, as {cause}"))])
         }
     };
     let filter = &options.filter;
     if before.kernels.is_empty() && !filter.kernels.is_empty() || !filter.keeps_target(&before.target) {
-        return Err(nothing_left(filter, &[before.target.clone()].into(), &[before]));
+        return Err(Fault::new(
+            ProblemKind::NoKernel,
+            nothing_left(filter, &[before.target.clone()].into(), &[before]),
+        ));
     }
     proof.changes.confirm(&after)?;
     let made_by = before.producer.as_ref().and_then(|producer| producer.compiler);
@@ -93,8 +108,8 @@ pub fn fix(input: &Modules<'_>, request: Request, options: &Options, tools: &Too
     Ok(Fixed { module: rewritten.module, changes: proof.changes, before, after, notes, unreadable_for })
 }
 
-fn not_checked(failure: String) -> String {
-    format!("the result could not be checked by compiling it: {failure}")
+fn not_checked(failure: Fault) -> String {
+    format!("the result could not be compiled: {}", failure.message)
 }
 
 fn prove(program: Program, request: Request) -> Proof {
@@ -145,20 +160,21 @@ struct Check<'a> {
 
 impl Check<'_> {
     /// The outer error is a toolchain's that does not work, which the user must see. After the inner, the model stands in.
-    fn compiled(&self, mut plan: Plan) -> Result<Result<(Unit, Unit), String>, String> {
+    fn compiled(&self, mut plan: Plan) -> Result<Result<(Unit, Unit), Fault>, Fault> {
         plan.options.measure = true;
-        let before = match self.input.analyze_as(&plan, self.options, self.tools) {
+        let before = match planned_unit(self.input, &plan, self.options, self.tools) {
             Err(failure) if matches!(plan.backend, Backend::External(_)) => return Err(failure),
             before => before,
         };
-        Ok(before.and_then(|before| Ok((before, self.output.analyze_as(&plan, self.options, self.tools)?))))
+        Ok(before
+            .and_then(|before| Ok((before, planned_unit(self.output, &plan, self.options, self.tools)?))))
     }
 
     /// Rewriting can change the writer that a module names, so both are modelled as `compiler`.
-    fn predicted(&self, mut plan: Plan, compiler: Compiler) -> Result<(Unit, Unit), String> {
+    fn predicted(&self, mut plan: Plan, compiler: Compiler) -> Result<(Unit, Unit), Fault> {
         plan.options.measure = false;
-        let before = self.input.analyze_as(&plan, self.options, self.tools)?;
+        let before = planned_unit(self.input, &plan, self.options, self.tools)?;
         plan.options.llvm = Some(compiler);
-        Ok((before, self.output.analyze_as(&plan, self.options, self.tools)?))
+        Ok((before, planned_unit(self.output, &plan, self.options, self.tools)?))
     }
 }

@@ -6,9 +6,9 @@
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::graph::on_cycles;
 use crate::program::{Callee, Function, FunctionId, Linkage, Program};
 use crate::target::attribute::TRACING_ATTRIBUTES;
+use crate::util::graph::on_cycles;
 
 /// Why a function cannot be marked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -43,7 +43,7 @@ pub fn examine(program: &Program, is_whole_program: bool) -> Vec<(FunctionId, Op
                 Callee::Indirect { targets: None, .. } => leaves = true,
             }
         }
-        for call in &function.body.assembly_calls {
+        for call in &function.assembly_calls {
             // Assembly that names one function can still call another.
             edges.extend(call.callee.map(|callee| (id.0, callee.0)));
             leaves = true;
@@ -58,16 +58,23 @@ pub fn examine(program: &Program, is_whole_program: bool) -> Vec<(FunctionId, Op
         let is_exported = function.linkage != Linkage::Local && !is_whole_program;
         // An alias exports a function under another name.
         let is_entered =
-            !function.is_kernel && (function.address_taken || function.body.is_retained || is_exported);
-        edges.extend(
-            leaves.then_some((id.0, outside)).into_iter().chain(is_entered.then_some((outside, id.0))),
-        );
+            !function.is_kernel && (function.address_taken || function.ir.is_retained || is_exported);
+        if leaves {
+            edges.push((id.0, outside));
+        }
+        if is_entered {
+            edges.push((outside, id.0));
+        }
     }
     let (recurses, may_recurse) = (program.on_direct_cycles(), on_cycles(outside + 1, edges.into_iter()));
-    let obstacle = |id: FunctionId| match () {
-        () if recurses[id.0] => Some(Obstacle::Recursive),
-        () if !has_final_body(&program[id], is_whole_program) => Some(Obstacle::Replaceable),
-        () => may_recurse[id.0].then_some(Obstacle::PossibleCycle),
+    let obstacle = |id: FunctionId| {
+        if recurses[id.0] {
+            Some(Obstacle::Recursive)
+        } else if !has_final_body(&program[id], is_whole_program) {
+            Some(Obstacle::Replaceable)
+        } else {
+            may_recurse[id.0].then_some(Obstacle::PossibleCycle)
+        }
     };
     let unmarked = program.ids().filter(|&id| program[id].is_defined && program[id].norecurse != Some(true));
     unmarked.map(|id| (id, obstacle(id))).collect()
@@ -82,7 +89,7 @@ fn has_final_body(function: &Function, is_whole_program: bool) -> bool {
         _ if !function.is_defined => false,
         _ if function.is_kernel => true,
         Linkage::External | Linkage::Local => true,
-        Linkage::Merged => is_whole_program || function.body.is_unoptimized,
+        Linkage::Merged => is_whole_program || function.ir.is_unoptimized,
         Linkage::Replaceable => is_whole_program,
         Linkage::AvailableExternally => false,
     }
@@ -122,7 +129,7 @@ mod tests {
                 ..Function::default()
             }
         };
-        Program { functions: (0..size).map(function).collect(), lds: Vec::new() }
+        Program { functions: (0..size).map(function).collect(), lds: Vec::new(), is_from_ir: true }
     }
 
     /// Whether `from` can call `to` when the rest of the program does its worst.

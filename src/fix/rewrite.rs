@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::analysis::{Modules, Plan};
 use crate::irfile::{self, bitcode};
+use crate::llvm::BUILT_IN;
 use crate::program::{FunctionId, Program};
-use crate::target::{BUILT_IN_RELEASE, Compiler, Lineage};
+use crate::target::{Compiler, Lineage};
 use crate::toolchain::{Backend, Toolchain, Tools};
 
 /// The functions to mark.
@@ -40,8 +41,8 @@ impl Rewritten {
     pub fn unreadable_among(&self, mut compilers: impl Iterator<Item = Compiler>) -> Option<Compiler> {
         // A build that calls itself 22 before that release is older than it.
         let is_older = |compiler: &Compiler| {
-            compiler.llvm < BUILT_IN_RELEASE
-                || (compiler.llvm == BUILT_IN_RELEASE && compiler.lineage != Lineage::Upstream)
+            compiler.llvm < BUILT_IN.llvm
+                || (compiler.llvm == BUILT_IN.llvm && compiler.lineage != Lineage::Upstream)
         };
         compilers.find(is_older).filter(|_| self.is_from_built_in)
     }

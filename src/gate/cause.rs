@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Cause, Change, Kind, Metric};
 use crate::analysis::{Kernel, Options, Report};
-use crate::need::{CallPath, CauseKind, Stacks};
+use crate::need::{CallPath, CauseKind, StackAnalysis};
 use crate::program::{FunctionId, Program};
 
 pub fn add_to(changes: &mut [Change], report: &Report, options: &Options) {
@@ -16,7 +16,7 @@ pub fn add_to(changes: &mut [Change], report: &Report, options: &Options) {
     }
     for (unit, regressions) in by_unit {
         let Some(program) = &report.units[unit].program else { continue };
-        let stacks = Stacks::new(program, &options.facts).for_kernels(regressions.len());
+        let stacks = StackAnalysis::new(program, &options.facts).for_kernels(regressions.len());
         for (change, kernel) in regressions {
             let Some(function) = kernel.function else { continue };
             let is_unexplained = kernel.reported.scratch_bytes > kernel.needed.bytes;
@@ -31,7 +31,7 @@ pub fn add_to(changes: &mut [Change], report: &Report, options: &Options) {
 }
 
 /// The gravest reason why the compiler cannot bound the stack.
-fn unbounded(stacks: &Stacks<'_>, function: FunctionId, kernel: &Kernel) -> Option<Cause> {
+fn unbounded(stacks: &StackAnalysis<'_>, function: FunctionId, kernel: &Kernel) -> Option<Cause> {
     let causes = stacks.causes(function, &kernel.reported).list;
     let cause = causes.first()?;
     let mut predicate = match cause.kind {
@@ -60,7 +60,7 @@ fn unbounded(stacks: &Stacks<'_>, function: FunctionId, kernel: &Kernel) -> Opti
 }
 
 /// The function that holds most of the deepest path.
-fn largest_frame(stacks: &Stacks<'_>, kernel: FunctionId) -> Option<Cause> {
+fn largest_frame(stacks: &StackAnalysis<'_>, kernel: FunctionId) -> Option<Cause> {
     let deepest = stacks.deepest_known_path(kernel);
     let (position, step) = deepest.steps.iter().enumerate().max_by_key(|(_, step)| step.bytes)?;
     let function = &stacks.program[step.function];

@@ -8,19 +8,26 @@ use serde::Serialize;
 use super::Metric;
 use crate::need::CauseKind;
 use crate::program::Location;
+use crate::symbol::quoted;
 use crate::target::Target;
 
+/// How a kernel differs between two builds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Kind {
+    /// A gated figure got worse.
     Regression,
+    /// A gated figure got better.
     Improvement,
+    /// Only the new build has the kernel.
     Added,
+    /// Only the old build has it.
     Removed,
 }
 
 impl Kind {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Regression => "regression",
             Self::Improvement => "improvement",
@@ -84,6 +91,12 @@ pub struct Cause {
     /// Symbols from the kernel down.
     pub path: Vec<String>,
     pub location: Option<Location>,
+}
+
+impl Cause {
+    pub fn sentence(&self) -> String {
+        format!("{} {}", quoted(self.path.last().map_or("", String::as_str)), self.predicate)
+    }
 }
 
 /// Two names taken for one kernel. Field names are JSON keys.

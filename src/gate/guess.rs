@@ -1,7 +1,7 @@
 //! What a size says where the compiler adds a guess for a stack that it cannot bound, rather than setting a flag.
 
 use super::snapshot::{Record, Stack};
-use crate::target::{ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, Compiler, assumes_sizes};
+use crate::target::{ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, AssumedSizes, Compiler};
 
 impl Record {
     pub fn is_dynamic(&self) -> bool {
@@ -32,7 +32,7 @@ impl Record {
         // An object names the compiler of its IR, which can be older than the llc that made it.
         let shows_no_guess = self.is_dynamic() && self.values.scratch < ASSUMED_ALLOCA_BYTES;
         let compiler = self.build.llvm.filter(|_| !shows_no_guess).map(Compiler::upstream);
-        assumes_sizes(compiler, self.build.cov) || self.values.stack == Stack::Unrecorded
+        AssumedSizes::of(compiler, self.build.cov, self.values.stack != Stack::Unrecorded).are_added()
     }
 
     fn may_hold(&self, bytes: u64) -> bool {
@@ -58,9 +58,10 @@ pub fn was_perhaps_dynamic(old: &Record, new: &Record) -> bool {
         return false;
     }
     // A guess for an alloca would have stayed as it was, or have left with the guesses.
-    let fits_alloca_guess = match new.is_from_a_guessing_compiler() {
-        true => after < before.saturating_add(ASSUMED_ALLOCA_BYTES),
-        false => after < before,
+    let fits_alloca_guess = if new.is_from_a_guessing_compiler() {
+        after < before.saturating_add(ASSUMED_ALLOCA_BYTES)
+    } else {
+        after < before
     };
     // The oldest releases add nothing for recursion, and an unnamed compiler may be one of them.
     let left_no_trace = match old.build.llvm {

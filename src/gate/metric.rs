@@ -5,8 +5,8 @@ use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
 
-use crate::phrase::unknown;
-use crate::typed::read_as_typed;
+use crate::util::phrase::unknown;
+use crate::util::serde_from_str::read_as_typed;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Metric {

@@ -4,6 +4,7 @@
 //! one got worse, and [`verdict`] sums that up.
 
 pub mod baseline;
+mod case;
 mod cause;
 mod change;
 mod guess;
@@ -20,9 +21,10 @@ mod tally;
 mod targets;
 mod verdict;
 
+pub use case::Case;
 pub use change::{Cause, Change, Kind, Rename, Value};
 pub use metric::Metric;
 pub use old::{Old, is_baseline};
 pub use settings::Settings;
 pub use snapshot::Snapshot;
-pub use verdict::{Case, Verdict, verdict};
+pub use verdict::{Verdict, verdict};

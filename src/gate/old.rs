@@ -5,9 +5,9 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::{Snapshot, baseline};
+use crate::analysis::Inputs;
 use crate::input::is_stream;
-use crate::problem::Problem;
-use crate::temporary;
+use crate::problem::{Problem, ProblemKind};
 
 /// Enough for the first line of a baseline, even below a long comment.
 const HEAD_BYTES: u64 = 16 << 10;
@@ -16,53 +16,68 @@ const HEAD_BYTES: u64 = 16 << 10;
 pub struct Old {
     /// Every kernel of the baselines, unfiltered.
     pub recorded: Snapshot,
-    pub baselines: Vec<PathBuf>,
-    /// What is not a baseline and is left to the analysis.
-    pub builds: Vec<PathBuf>,
+    /// The file of each baseline, unless it came through a pipe or from memory.
+    pub baselines: Vec<Option<PathBuf>>,
     pub problems: Vec<Problem>,
-    /// Builds that came through pipes, which can be read only once.
-    copies: Vec<File>,
+    build_paths: Vec<PathBuf>,
+    /// Builds that came from memory, or through pipes, which can be read only once.
+    build_buffers: Vec<(String, Vec<u8>)>,
 }
 
 impl Old {
     /// Tells baselines from builds by their content, and reads the baselines.
-    pub fn read(paths: &[PathBuf]) -> Self {
+    pub fn read(inputs: &Inputs<'_>) -> Self {
         let mut old = Self::default();
-        for path in paths {
-            let files = baselines_in(path).unwrap_or_else(|problem| {
-                old.problems.push(problem);
-                Some(Vec::new())
-            });
-            for file in files.unwrap_or_else(|| vec![path.clone()]) {
-                if let Err(error) = old.add(&file) {
-                    old.problems.push(Problem::new(file.display(), error));
-                }
+        for path in &inputs.paths {
+            match baselines_in(path) {
+                Ok(Some(files)) => files.iter().for_each(|file| old.add_path(file)),
+                Ok(None) => old.add_path(path),
+                Err(problem) => old.problems.push(problem),
             }
+        }
+        for (name, bytes) in &inputs.buffers {
+            old.add_bytes(name.clone(), bytes.to_vec(), None);
         }
         old
     }
 
-    fn add(&mut self, path: &Path) -> io::Result<()> {
+    /// What is not a baseline, and is left to the analysis.
+    pub fn builds(&self) -> Inputs<'_> {
+        let buffers = self.build_buffers.iter().map(|(name, bytes)| (name.clone(), &bytes[..]));
+        Inputs { paths: self.build_paths.clone(), buffers: buffers.collect(), ..Inputs::default() }
+    }
+
+    fn add_path(&mut self, path: &Path) {
         let is_stdin = is_stream(path);
         if !is_stdin && (path.is_dir() || (path.is_file() && !is_baseline(path))) {
-            self.builds.push(path.into());
-            return Ok(());
+            self.build_paths.push(path.into());
+            return;
         }
         let mut bytes = Vec::new();
-        if is_stdin {
+        let outcome = if is_stdin {
             io::stdin().read_to_end(&mut bytes)
         } else {
-            File::open(path)?.read_to_end(&mut bytes)
-        }?;
-        if baseline::resembles(&bytes[..bytes.len().min(HEAD_BYTES as usize)]) {
-            self.recorded.absorb(baseline::parse(&bytes).map_err(io::Error::other)?);
-            self.baselines.push(path.into());
-        } else {
-            let copy = temporary::holding(&bytes)?;
-            self.builds.push(temporary::path_of(&copy));
-            self.copies.push(copy);
+            File::open(path).and_then(|mut file| file.read_to_end(&mut bytes))
+        };
+        let file = (!is_stdin && path.is_file()).then(|| path.to_owned());
+        match outcome {
+            Ok(_) => self.add_bytes(path.display().to_string(), bytes, file),
+            Err(error) => self.problems.push(ProblemKind::Input.at(path.display(), error)),
         }
-        Ok(())
+    }
+
+    fn add_bytes(&mut self, name: String, bytes: Vec<u8>, file: Option<PathBuf>) {
+        if !baseline::resembles(&bytes[..bytes.len().min(HEAD_BYTES as usize)]) {
+            self.build_buffers.push((name, bytes));
+            return;
+        }
+        match baseline::parse(&bytes) {
+            Ok(snapshot) => {
+                self.recorded.absorb(snapshot);
+                self.baselines.push(file);
+            }
+            Err(cause) => self.problems.push(ProblemKind::Input.at(name, cause)),
+        }
     }
 }
 
@@ -84,7 +99,7 @@ fn baselines_in(folder: &Path) -> Result<Option<Vec<PathBuf>>, Problem> {
     match others.first() {
         _ if baselines.is_empty() => Ok(None),
         None => Ok(Some(baselines)),
-        Some(stray) => Err(Problem::new(
+        Some(stray) => Err(ProblemKind::Input.at(
             stray.display(),
             "this is no baseline, and a folder of them may hold nothing else; give --against either the baselines or the build",
         )),

@@ -8,14 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::identity::{Region, bare_name, lambda, may_name_lambda, stable_name};
 use super::judge::severity;
-use super::sequence::{align, sequence};
+use super::sequence::{Numbering, align, sequence};
 use super::snapshot::{Record, worst_of};
 use crate::analysis::Origin;
 
 const NEW_SUFFIX: &str = "only its compiler-made id differs";
 const NEW_SIGNATURE: &str = "only its parameter types or linkage differ";
-const SAME_REGION: &str = "the OpenMP region at the same place in its function";
-const SAME_LAMBDA: &str = "the lambda at the same place in its function";
 
 /// The kernels of one target.
 #[derive(Default)]
@@ -135,12 +133,11 @@ impl<'a> Pairing<'a> {
         let line = |symbol| Region::of(symbol).map(|region| region.position);
         let mut left = Sides::default();
         for (function, group) in grouped(sides, |record| Region::of(&record.name).map(&key)) {
-            left.extend(
-                match function.is_some() && in_one_function(&group.old) && in_one_function(&group.new) {
-                    true => self.pair_in_order(group, line, SAME_REGION),
-                    false => group,
-                },
-            );
+            if function.is_some() && in_one_function(&group.old) && in_one_function(&group.new) {
+                left.extend(self.pair_in_order(group, line, Numbering::Line));
+            } else {
+                left.extend(group);
+            }
         }
         left
     }
@@ -158,10 +155,11 @@ impl<'a> Pairing<'a> {
         for (family, group) in grouped(sides, |record| lambda(&record.name).map(|(family, _)| family)) {
             let places =
                 |records| Vec::from_iter(sequence(records, ordinals).into_iter().map(|(place, _)| place));
-            left.extend(match family.is_some() && places(&group.old) != places(&group.new) {
-                true => self.pair_in_order(group, ordinals, SAME_LAMBDA),
-                false => group,
-            });
+            if family.is_some() && places(&group.old) != places(&group.new) {
+                left.extend(self.pair_in_order(group, ordinals, Numbering::Ordinal));
+            } else {
+                left.extend(group);
+            }
         }
         left
     }
@@ -170,24 +168,20 @@ impl<'a> Pairing<'a> {
         &mut self,
         sides: Sides<'a>,
         place: impl Fn(&'a str) -> Place,
-        reason: &'static str,
+        numbering: Numbering,
     ) -> Sides<'a> {
         if sides.old.is_empty() || sides.new.is_empty() {
             return sides;
         }
         let (mut old, mut new) = (sequence(&sides.old, &place), sequence(&sides.new, &place));
-        let Some(pairs) = align(&old, &new, reason == SAME_REGION) else { return sides };
+        let Some(pairs) = align(&old, &new, numbering) else { return sides };
         if old.len() != new.len() {
             self.doubts.push(Doubt::Renumbered(bare_name(&new[0].1[0].name)));
         }
         let mut left = Sides::default();
         for (before, after) in pairs {
-            left.extend(
-                self.pair_copies(
-                    Sides { old: take(&mut old[before].1), new: take(&mut new[after].1) },
-                    reason,
-                ),
-            );
+            let copies = Sides { old: take(&mut old[before].1), new: take(&mut new[after].1) };
+            left.extend(self.pair_copies(copies, numbering.reason()));
         }
         left.old.extend(old.into_iter().flat_map(|(_, copies)| copies));
         left.new.extend(new.into_iter().flat_map(|(_, copies)| copies));

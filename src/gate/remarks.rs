@@ -7,8 +7,8 @@ use super::pairing::Doubt;
 use super::snapshot::Build;
 use super::{Settings, Snapshot};
 use crate::analysis::Origin;
-use crate::phrase::count;
 use crate::target::Target;
+use crate::util::phrase::count;
 
 type Aspect = fn(&Build, &BTreeSet<String>) -> Vec<String>;
 
@@ -91,7 +91,7 @@ pub fn on_caveat(caveat: Caveat, kernels: usize, settings: &Settings) -> String 
             crate::quantity::Tolerance::ESTIMATE
         ),
         Caveat::Tolerated(metric) => {
-            let tolerance = settings.tolerance_of(metric).to_string().replace(" bytes", metric.unit());
+            let tolerance = settings.tolerance_of(metric).in_unit(metric.unit());
             format!("{metric} got worse within the tolerance of {tolerance}")
         }
         Caveat::OnlyInOld(metric) => format!("{metric} not compared: known for the old side only"),

@@ -10,6 +10,25 @@ use super::snapshot::{Record, worst_of};
 /// Past this many candidate pairs, names decide.
 const MOST_CANDIDATES: usize = 1 << 20;
 
+/// What a kernel's name says of its place.
+#[derive(Clone, Copy)]
+pub enum Numbering {
+    /// An OpenMP region is named by its source line.
+    Line,
+    /// A lambda is named by how many come before it.
+    Ordinal,
+}
+
+impl Numbering {
+    /// Why two kernels that were matched in this way are taken for one.
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Line => "the OpenMP region at the same place in its function",
+            Self::Ordinal => "the lambda at the same place in its function",
+        }
+    }
+}
+
 /// The copies of the kernel at each place, in order.
 pub type Sequence<'a, Place> = Vec<(Place, Vec<&'a Record>)>;
 
@@ -25,20 +44,17 @@ pub fn sequence<'a, Place: Ord>(
 }
 
 /// The positions of the likeliest pairs that keep the order and leave none of the shorter side over.
-///
-/// An ordinal stays in use whatever was inserted, so an equal one says less than an equal line does.
 pub fn align<Place: Eq>(
     old: &Sequence<'_, Place>,
     new: &Sequence<'_, Place>,
-    by_line: bool,
+    numbering: Numbering,
 ) -> Option<Vec<(usize, usize)>> {
     let (pairs, most_skipped) = (old.len().min(new.len()), old.len().abs_diff(new.len()));
     if pairs.saturating_mul(most_skipped) > MOST_CANDIDATES {
         return None;
     }
-    let positions = |pair: usize, skipped: usize| match old.len() < new.len() {
-        true => (pair, pair + skipped),
-        false => (pair + skipped, pair),
+    let positions = |pair: usize, skipped: usize| {
+        if old.len() < new.len() { (pair, pair + skipped) } else { (pair + skipped, pair) }
     };
     // The most evidence for the first so many pairs, with at most so many of the longer side skipped.
     let mut best = vec![vec![0; most_skipped + 1]];
@@ -46,7 +62,7 @@ pub fn align<Place: Eq>(
         let extend = |most: &mut u64, (skipped, so_far): (usize, &u64)| {
             let (before, after) = positions(pair, skipped);
             let has_stayed = old[before].0 == new[after].0;
-            *most = (*most).max(so_far + evidence(&old[before].1, &new[after].1, has_stayed, by_line));
+            *most = (*most).max(so_far + evidence(&old[before].1, &new[after].1, has_stayed, numbering));
             Some(*most)
         };
         best.push(best[pair].iter().enumerate().scan(0, extend).collect());
@@ -61,16 +77,30 @@ pub fn align<Place: Eq>(
 }
 
 /// How strongly two kernels seem to be one. Other things being equal, growth is not explained away.
-fn evidence(old: &[&Record], new: &[&Record], has_stayed: bool, by_line: bool) -> u64 {
+///
+/// The weights are empirical, and only their order matters: the same scratch, then the same line, then the same
+/// ordinal or other figures, then no shrinking.
+fn evidence(old: &[&Record], new: &[&Record], has_stayed: bool, numbering: Numbering) -> u64 {
     /// Outweighs any number of kernels without scratch, which all look alike.
     const SAME_SCRATCH: u64 = 1 << 32;
+    const SAME_LINE: u64 = 4;
+    /// After a lambda is inserted, its ordinal passes to the newcomer. A line number seldom does that.
+    const SAME_ORDINAL: u64 = 2;
+    const SAME_FIGURES: u64 = 2;
+    const GROWTH: u64 = 1;
+
     let (Some(old), Some(new)) = (worst_of(old), worst_of(new)) else { return 0 };
     let (old, new) = (old.values, new.values);
     let (of_figures, of_ordinal) = match old.scratch.cmp(&new.scratch) {
         Ordering::Equal if old.scratch > 0 => (SAME_SCRATCH, 0),
-        Ordering::Equal if old.stack >= new.stack => (2 * u64::from(old == new), 2),
-        Ordering::Equal | Ordering::Less => (1, 2),
+        Ordering::Equal if old == new => (SAME_FIGURES, SAME_ORDINAL),
+        Ordering::Equal if old.stack >= new.stack => (0, SAME_ORDINAL),
+        Ordering::Equal | Ordering::Less => (GROWTH, SAME_ORDINAL),
         Ordering::Greater => (0, 0),
     };
-    of_figures + u64::from(has_stayed) * if by_line { 4 } else { of_ordinal }
+    match numbering {
+        _ if !has_stayed => of_figures,
+        Numbering::Line => of_figures + SAME_LINE,
+        Numbering::Ordinal => of_figures + of_ordinal,
+    }
 }

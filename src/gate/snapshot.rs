@@ -59,7 +59,7 @@ impl Build {
     fn of(unit: &Unit) -> Self {
         Self {
             target: unit.target.clone(),
-            origin: unit.origin,
+            origin: unit.origin(),
             cov: unit.code_object_version,
             llvm: unit.compiler().map(|compiler| compiler.llvm),
         }

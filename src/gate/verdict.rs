@@ -7,27 +7,10 @@ use rayon::prelude::*;
 use super::judge::{Caveat, Judge};
 use super::tally::Tally;
 use super::targets::{self, Targets};
-use super::{Change, Kind, Metric, Rename, Settings, Snapshot, cause, remarks};
-use crate::analysis::{Budget, Options, Report};
-use crate::problem::Problem;
+use super::{Case, Change, Kind, Metric, Rename, cause, remarks};
+use crate::note::{Note, NoteKind};
+use crate::problem::{Problem, ProblemKind};
 use crate::target::Target;
-
-/// What a gate is given.
-pub struct Case<'a> {
-    pub old: &'a Snapshot,
-    /// What the user calls the old side.
-    pub old_name: &'a str,
-    /// Why parts of the old side could not be read.
-    pub old_problems: &'a [Problem],
-    pub new: &'a Snapshot,
-    /// What `new` was taken from.
-    pub report: &'a Report,
-    pub options: &'a Options,
-    pub settings: &'a Settings,
-    pub budgets: &'a [Budget],
-    /// The old side is about to be replaced by the new, so what it lacks is no obstacle.
-    pub updating: bool,
-}
 
 #[derive(Debug, Default)]
 pub struct Verdict {
@@ -35,7 +18,7 @@ pub struct Verdict {
     pub changes: Vec<Change>,
     pub renames: Vec<Rename>,
     /// What differs between the toolchains, and what could therefore not be compared.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
     /// Why the comparison is incomplete.
     pub problems: Vec<Problem>,
     /// The number of kernels found on both sides.
@@ -79,14 +62,18 @@ pub fn verdict(case: &Case<'_>) -> Verdict {
         problems.extend(left.into_iter().filter_map(|target| vanished(target, case)));
         problems.extend(unchecked(case, &gated, &tally.caveats));
     }
-    let mut notes = remarks::on_toolchains(case.old, case.new, &matched);
-    notes.extend(
-        tally.caveats.iter().map(|(&caveat, &count)| remarks::on_caveat(caveat, count, case.settings)),
-    );
-    notes.extend(tally.doubts.iter().map(remarks::on_doubt));
+    let mut notes = Vec::new();
+    for text in remarks::on_toolchains(case.old, case.new, &matched) {
+        notes.push(NoteKind::BuildChanged.note(text));
+    }
+    for (&caveat, &count) in &tally.caveats {
+        notes.push(NoteKind::Comparison.note(remarks::on_caveat(caveat, count, case.settings)));
+    }
+    notes.extend(tally.doubts.iter().map(|doubt| NoteKind::Comparison.note(remarks::on_doubt(doubt))));
     notes.extend(case.report.notes.iter().cloned().chain(case.report.notes_on_units()));
     if tally.compared == 0 && problems.is_empty() {
-        notes.push("the two sides have no kernel in common, so only new kernels were checked".into());
+        let text = "the two sides have no kernel in common, so only new kernels were checked";
+        notes.push(NoteKind::Comparison.note(text));
     }
 
     let mut changes = tally.changes;
@@ -124,7 +111,7 @@ fn vanished(target: &Target, case: &Case<'_>) -> Option<Problem> {
         "the new build has no kernel for {target}; choose the targets to gate with --target, \
          or record a new baseline if it was dropped on purpose"
     );
-    (!filtered_out).then(|| Problem::new(case.old_name, message))
+    (!filtered_out).then(|| ProblemKind::Unchecked.at(case.old_name, message))
 }
 
 /// What was asked for and could not be done.
@@ -146,5 +133,5 @@ fn unchecked(case: &Case<'_>, gated: &BTreeSet<Metric>, caveats: &BTreeMap<Cavea
                 .push(format!("cannot gate {name}: it is not recorded here; record it with `gate --update`"));
         }
     }
-    causes.into_iter().map(|cause| Problem::new(case.old_name, cause)).collect()
+    causes.into_iter().map(|cause| ProblemKind::Unchecked.at(case.old_name, cause)).collect()
 }

@@ -10,7 +10,7 @@ use super::limits::{self, Allowance};
 use super::passed::Skip;
 use super::piece::{Data, Piece, Role};
 use super::{form, stages};
-use crate::fields::damaged;
+use crate::util::le_reader::damaged;
 
 /// `path` is where the archive lies, if it is a file of its own: a thin one only names its members.
 pub fn static_members<'a>(bytes: &'a [u8], path: Option<&Path>) -> Result<Vec<Piece<'a>>, String> {
@@ -44,7 +44,7 @@ pub fn static_members<'a>(bytes: &'a [u8], path: Option<&Path>) -> Result<Vec<Pi
     let indexed = archive.symbols().ok().flatten().into_iter().flatten().map_while(Result::ok);
     if let Some(last) = indexed.map(|symbol| symbol.offset().0).max().filter(|&at| at >= bytes.len() as u64) {
         let cause = format!("it has {} bytes, but its index lists a member at offset {last}", bytes.len());
-        pieces.push(Piece::broken(crate::fields::damaged("static archive", cause)));
+        pieces.push(Piece::broken(crate::util::le_reader::damaged("static archive", cause)));
     }
     Ok(pieces)
 }
@@ -60,7 +60,7 @@ pub fn zip_members(bytes: &[u8]) -> Result<Vec<Piece<'_>>, String> {
     let archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
     if archive.offset() != 0 {
         // What was found is then the directory of a zip file stored within this one.
-        return Err(crate::fields::damaged("zip file", "its directory is missing"));
+        return Err(crate::util::le_reader::damaged("zip file", "its directory is missing"));
     }
     if archive.len() as u64 > limits::MEMBERS {
         return Err(limits::too_many_members());
@@ -100,7 +100,7 @@ impl ZipMember<'_> {
         let mut bytes = allowance.buffer(self.size)?;
         match head.as_slice().chain(member).read_to_end(&mut bytes).map_err(damaged)? as u64 {
             size if size == self.size => Ok(bytes),
-            _ => Err(crate::fields::damaged("zip member", "its size is not the one declared")),
+            _ => Err(crate::util::le_reader::damaged("zip member", "its size is not the one declared")),
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::compression::{self, Compressed, Method};
 use super::piece::{Data, Piece, Role, joined};
 use super::{limits, offload};
-use crate::fields::{Fields, damaged};
+use crate::util::le_reader::{LeReader, damaged};
 
 pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 pub const COMPRESSED_MAGIC: &[u8] = b"CCOB";
@@ -39,7 +39,7 @@ pub fn leading_run(mut bytes: &[u8]) -> (Vec<Piece<'_>>, &[u8]) {
         };
         let (pieces, length) = wrapper.unwrap_or_else(|cause| (vec![Piece::broken(cause)], u64::MAX));
         wrappers.push(pieces);
-        bytes = Fields::at(bytes, length).rest();
+        bytes = LeReader::at(bytes, length).rest();
     }
     if wrappers.len() > 1 {
         for (number, pieces) in (1..).zip(&mut wrappers) {
@@ -53,7 +53,7 @@ pub fn leading_run(mut bytes: &[u8]) -> (Vec<Piece<'_>>, &[u8]) {
 
 fn plain(bytes: &[u8]) -> Result<Wrapper<'_>, String> {
     let incomplete = || damaged("offload bundle", "its list of entries is incomplete");
-    let mut header = Fields::at(bytes, MAGIC.len() as u64);
+    let mut header = LeReader::at(bytes, MAGIC.len() as u64);
     let count = header.u64().ok_or_else(incomplete)?;
     if count > limits::MEMBERS {
         return Err(damaged("offload bundle", limits::too_many_members()));
@@ -68,7 +68,7 @@ fn plain(bytes: &[u8]) -> Result<Wrapper<'_>, String> {
             continue;
         }
         end = offset.saturating_add(size).max(end);
-        match Fields::at(bytes, offset).bytes(size) {
+        match LeReader::at(bytes, offset).bytes(size) {
             Some(payload) => {
                 stored += size;
                 pieces.extend(Piece::offloaded(&id, Data::Stored(payload)));
@@ -89,7 +89,7 @@ fn plain(bytes: &[u8]) -> Result<Wrapper<'_>, String> {
 
 fn compressed(bytes: &[u8]) -> Result<Wrapper<'_>, String> {
     let incomplete = || damaged("compressed bundle", "its header is incomplete");
-    let mut header = Fields::at(bytes, COMPRESSED_MAGIC.len() as u64);
+    let mut header = LeReader::at(bytes, COMPRESSED_MAGIC.len() as u64);
     let (version, method) = header.u16().zip(header.u16()).ok_or_else(incomplete)?;
     let sizes = match version {
         1 => header.u32().map(|size| (None, size.into())),

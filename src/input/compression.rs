@@ -59,5 +59,5 @@ pub fn frame_size(frame: &[u8]) -> Result<u64, String> {
 }
 
 fn damaged(cause: impl std::fmt::Display) -> String {
-    crate::fields::damaged("compressed data", cause)
+    crate::util::le_reader::damaged("compressed data", cause)
 }

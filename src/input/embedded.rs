@@ -3,7 +3,7 @@
 use memchr::memmem;
 
 use super::{bundle, offload};
-use crate::fields::Fields;
+use crate::util::le_reader::LeReader;
 
 /// What the host's symbol table names if it holds device code: HIP's registration, or the new driver's variable.
 const MARKS: [&[u8]; 2] = [b"__hipRegisterFatBinary", b"llvm.embedded.object"];
@@ -21,7 +21,7 @@ pub fn wrappers(bitcode: &[u8]) -> Vec<Vec<u8>> {
         let shifted: Vec<u8> =
             bitcode.windows(2).map(|two| (u16::from_le_bytes([two[0], two[1]]) >> bit) as u8).collect();
         let is_wrapper = |magic: &[u8], at: usize| {
-            let version = Fields::at(&shifted, (at + magic.len()) as u64).u16();
+            let version = LeReader::at(&shifted, (at + magic.len()) as u64).u16();
             magic == bundle::MAGIC || version.is_some_and(|version| (1..=LATEST_VERSION).contains(&version))
         };
         let mut starts = Vec::new();

@@ -7,8 +7,8 @@ use std::path::Path;
 
 use memmap2::Mmap;
 
+use super::form;
 use super::limits::PIECE_BYTES;
-use super::{form, is_stream};
 
 /// Below this, reading is quicker than mapping.
 const SMALL_FILE_BYTES: u64 = 1 << 16;
@@ -73,6 +73,11 @@ impl Deref for Contents {
             Self::Read(bytes) => bytes,
         }
     }
+}
+
+/// Whether `path` is `-`, which stands for standard input or output.
+pub fn is_stream(path: &Path) -> bool {
+    path == Path::new("-")
 }
 
 pub fn cannot_read(error: &io::Error) -> String {

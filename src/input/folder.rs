@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use walkdir::WalkDir;
 
 use super::file::cannot_read;
-use crate::problem::Problem;
+use crate::problem::{Problem, ProblemKind};
 
 #[derive(Default)]
 pub struct Listing {
@@ -47,7 +47,9 @@ pub fn list(root: &Path) -> Listing {
                 Ok(_) => {}
                 Err(error) => {
                     let cause = error.io_error().map_or_else(|| error.to_string(), cannot_read);
-                    listing.problems.push(Problem::new(error.path().unwrap_or(&start).display(), cause));
+                    listing
+                        .problems
+                        .push(ProblemKind::Input.at(error.path().unwrap_or(&start).display(), cause));
                 }
             }
         }

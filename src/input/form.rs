@@ -5,9 +5,9 @@ use std::io::{self, Read};
 use goblin::elf::header::{EI_OSABI, ELFMAG, EM_AMDGPU};
 
 use super::{bundle, embedded, kpack, text};
-use crate::fields::Fields;
 use crate::irfile::bitcode;
 use crate::target::os;
+use crate::util::le_reader::LeReader;
 
 /// Enough to tell text from binary data, and to reach a PE file's signature.
 const HEAD_BYTES: usize = 4096;
@@ -98,7 +98,9 @@ fn by_magic(bytes: &[u8]) -> Option<Form> {
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Form::Utf16,
         _ if is_windows(bytes) => Form::Host,
         _ if COMPRESSORS.into_iter().any(starts) => Form::Tarball,
-        _ if Fields::at(bytes, TAR_MAGIC_AT).rest().starts_with(b"ustar") && !is_text(bytes) => Form::Tarball,
+        _ if LeReader::at(bytes, TAR_MAGIC_AT).rest().starts_with(b"ustar") && !is_text(bytes) => {
+            Form::Tarball
+        }
         _ if bytes.len() > 2 && magics.iter().any(|magic| magic.starts_with(bytes)) => Form::Stub,
         _ => return None,
     })
@@ -118,7 +120,7 @@ fn of_bitcode(bytes: &[u8]) -> Form {
 }
 
 fn elf(bytes: &[u8]) -> Form {
-    match (Fields::at(bytes, ELF_MACHINE_AT).u16(), bytes.get(EI_OSABI)) {
+    match (LeReader::at(bytes, ELF_MACHINE_AT).u16(), bytes.get(EI_OSABI)) {
         (None, _) => Form::Stub,
         (Some(EM_AMDGPU), Some(&(os::NONE | os::PAL | os::MESA))) => Form::OtherCodeObject,
         // Either mark will do, so that damage to the other is reported as damage.
@@ -130,10 +132,10 @@ fn elf(bytes: &[u8]) -> Form {
 
 fn is_windows(bytes: &[u8]) -> bool {
     if bytes.starts_with(b"MZ") {
-        let signature_at = Fields::at(bytes, PE_SIGNATURE_OFFSET_AT).u32();
-        return signature_at.is_some_and(|at| Fields::at(bytes, at.into()).rest().starts_with(b"PE\0\0"));
+        let signature_at = LeReader::at(bytes, PE_SIGNATURE_OFFSET_AT).u32();
+        return signature_at.is_some_and(|at| LeReader::at(bytes, at.into()).rest().starts_with(b"PE\0\0"));
     }
     // A COFF object has a magic of only two bytes, so its lack of an optional header is checked too.
-    let is_object = matches!(bytes, [0x64, 0x86 | 0xaa, ..]) && Fields::at(bytes, 16).u16() == Some(0);
+    let is_object = matches!(bytes, [0x64, 0x86 | 0xaa, ..]) && LeReader::at(bytes, 16).u16() == Some(0);
     is_object || matches!(object::FileKind::parse(bytes), Ok(object::FileKind::CoffBig))
 }

@@ -6,17 +6,17 @@ use object::{Object, ObjectSection};
 use super::bundle;
 use super::kpack::{self, Surroundings};
 use super::piece::{Data, Piece};
-use crate::fields::{self, Fields};
+use crate::util::le_reader::{self, LeReader};
 
 /// HIP starts each bundle on a page of this size.
 const BUNDLE_ALIGNMENT: usize = 4096;
 
 pub fn pieces<'a>(bytes: &'a [u8], surroundings: &Surroundings<'_>) -> Result<Vec<Piece<'a>>, String> {
-    let damaged = |cause| fields::damaged("host file", cause);
+    let damaged = |cause| le_reader::damaged("host file", cause);
     let file = object::File::parse(bytes).map_err(damaged)?;
     if let Some(end) = declared_end(&file, bytes).filter(|&end| end > bytes.len() as u64) {
         let cause = format!("it has {} bytes, but its headers describe {end}", bytes.len());
-        return Err(fields::damaged("host file", cause));
+        return Err(le_reader::damaged("host file", cause));
     }
     if file.sections().next().is_none() {
         return without_sections(&file, bytes);
@@ -42,7 +42,7 @@ pub fn pieces<'a>(bytes: &'a [u8], surroundings: &Surroundings<'_>) -> Result<Ve
     }
     let sizes = holders.iter().map(|data| data.len() as u64).chain(pieces.iter().map(Piece::size));
     if sizes.sum::<u64>() > bytes.len() as u64 {
-        return Err(fields::damaged("host file", "its sections overlap"));
+        return Err(le_reader::damaged("host file", "its sections overlap"));
     }
     pieces.extend(holders.into_iter().flat_map(bundle::run));
     Ok(pieces)
@@ -56,7 +56,7 @@ fn declared_end(file: &object::File<'_>, bytes: &[u8]) -> Option<u64> {
         object::File::CoffBig(object) => symbols_end(object.coff_header())?,
         _ => return None,
     };
-    Some(strings_at + u64::from(Fields::at(bytes, strings_at).u32()?))
+    Some(strings_at + u64::from(LeReader::at(bytes, strings_at).u32()?))
 }
 
 fn symbols_end<Header: CoffHeader>(header: &Header) -> Option<u64> {
@@ -66,7 +66,7 @@ fn symbols_end<Header: CoffHeader>(header: &Header) -> Option<u64> {
 
 fn without_sections<'a>(file: &object::File<'a>, bytes: &'a [u8]) -> Result<Vec<Piece<'a>>, String> {
     for segment in file.segments() {
-        object::ObjectSegment::data(&segment).map_err(|cause| fields::damaged("host file", cause))?;
+        object::ObjectSegment::data(&segment).map_err(|cause| le_reader::damaged("host file", cause))?;
     }
     let mut pages = (0..bytes.len()).step_by(BUNDLE_ALIGNMENT).map(|offset| &bytes[offset..]);
     Ok(pages.find(|rest| bundle::starts(rest)).map(|rest| bundle::leading_run(rest).0).unwrap_or_default())

@@ -9,8 +9,8 @@ use serde::Deserialize;
 use super::compression::{self, Compressed, Method};
 use super::passed::Skip;
 use super::piece::{Data, Piece, Role, joined};
-use crate::fields::{Fields, damaged};
 use crate::target::Target;
+use crate::util::le_reader::{LeReader, damaged};
 
 pub const MAGIC: &[u8] = b"KPAK";
 pub const EXTENSION: &str = ".kpack";
@@ -43,18 +43,19 @@ struct Blob {
 /// The code objects in an archive: all of them, or those of one library.
 pub fn members<'a>(bytes: &'a [u8], library: Option<&str>) -> Result<Vec<Piece<'a>>, String> {
     let damaged = |cause: &str| damaged("kpack archive", cause);
-    let mut header = Fields::at(bytes, MAGIC.len() as u64);
+    let mut header = LeReader::at(bytes, MAGIC.len() as u64);
     let (version, index_at) =
         header.u32().zip(header.u64()).ok_or_else(|| damaged("its header is incomplete"))?;
     if version != 1 {
         return Err(format!("the kpack archive has version {version}; version 1 is supported"));
     }
-    let index: Index = decode(Fields::at(bytes, index_at).rest())
+    let index: Index = decode(LeReader::at(bytes, index_at).rest())
         .map_err(|cause| damaged(&format!("its index is unreadable ({cause})")))?;
     let (blobs, is_compressed) = match index.compression_scheme.as_deref().unwrap_or("none") {
-        "none" => {
-            (index.blobs.iter().map(|blob| Fields::at(bytes, blob.offset).bytes(blob.size)).collect(), false)
-        }
+        "none" => (
+            index.blobs.iter().map(|blob| LeReader::at(bytes, blob.offset).bytes(blob.size)).collect(),
+            false,
+        ),
         "zstd-per-kernel" => (index.zstd_offset.and_then(|offset| frames(bytes, offset)), true),
         other => {
             return Err(format!("the kpack archive is compressed with `{other}`, which is not supported"));
@@ -90,7 +91,7 @@ pub fn members<'a>(bytes: &'a [u8], library: Option<&str>) -> Result<Vec<Piece<'
 }
 
 fn frames(bytes: &[u8], offset: u64) -> Option<Vec<&[u8]>> {
-    let mut fields = Fields::at(bytes, offset);
+    let mut fields = LeReader::at(bytes, offset);
     (0..fields.u32()?).map(|_| fields.u32().and_then(|length| fields.bytes(length.into()))).collect()
 }
 

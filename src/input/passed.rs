@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::phrase::count;
+use crate::util::phrase::count;
 
 /// Why something gave no result without being an error.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -25,8 +25,8 @@ impl Progress {
 }
 
 /// `verb` says what the work is, as in `Reading`.
-pub fn with_progress<T>(verb: &str, work: impl FnOnce(&Progress) -> T) -> T {
-    if !io::stderr().is_terminal() {
+pub fn with_progress<T>(is_wanted: bool, verb: &str, work: impl FnOnce(&Progress) -> T) -> T {
+    if !is_wanted || !io::stderr().is_terminal() {
         return work(&Progress::HIDDEN);
     }
     let style = ProgressStyle::with_template(&format!("{verb} {{bar:30}} {{percent:>3}}% {{elapsed}}"));

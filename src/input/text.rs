@@ -4,8 +4,8 @@ use memchr::memmem;
 
 use super::form::Form;
 use super::piece::{Data, Piece, Role};
-use crate::fields::damaged;
 use crate::irfile::without_mark;
+use crate::util::le_reader::damaged;
 
 const BUNDLE_START: &[u8] = b" __CLANG_OFFLOAD_BUNDLE____START__ ";
 const BUNDLE_END: &[u8] = b" __CLANG_OFFLOAD_BUNDLE____END__ ";

@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::file::Contents;
+use super::file::{Contents, is_stream};
 use super::form::Form;
 use super::kpack::{self, Surroundings};
 use super::limits::Allowance;
 use super::passed::{PassedOver, SPIRV_HAS_NO_FIGURES, Skip};
 use super::piece::{self, Data, Piece, Place, Role};
 use super::progress::Progress;
-use super::{Content, Item, Scan, archive, bundle, embedded, folder, host, is_stream, stages, text};
-use crate::problem::Problem;
+use super::scan::{Content, Item, Scan};
+use super::{archive, bundle, embedded, folder, host, stages, text};
+use crate::problem::{Fault, ProblemKind};
 use crate::target::Target;
 
 /// Endings that only device code has. Such a file is damaged, not unrelated, if it is nothing known.
@@ -21,7 +22,7 @@ const DEVICE_ENDINGS: [&str; 3] = [".hsaco", ".hipfb", kpack::EXTENSION];
 const COMPILED_ENDINGS: [&str; 6] = [".o", ".obj", ".co", ".bc", ".a", ".so"];
 
 pub struct Walk<'a, T> {
-    pub visit: &'a (dyn Fn(&Item<'_>) -> Result<T, String> + Sync),
+    pub visit: &'a (dyn Fn(&Item<'_>) -> Result<T, Fault> + Sync),
     pub progress: &'a Progress,
 }
 
@@ -211,7 +212,7 @@ impl<T: Send> Walk<'_, T> {
                 self.container(kpack::members(&origin.contents, Some(library)), site, origin)
             }),
             Data::Skipped(reason) => self.skipped(*reason, site.share),
-            Data::Broken(cause) => self.failed(site, cause),
+            Data::Broken(cause) => self.failed(site, cause.as_str()),
         }
     }
 
@@ -235,7 +236,7 @@ impl<T: Send> Walk<'_, T> {
         Scan { passed_over: PassedOver::one(reason), ..Scan::default() }
     }
 
-    fn failed(&self, site: &Site<'_>, cause: impl ToString) -> Scan<T> {
+    fn failed(&self, site: &Site<'_>, cause: impl Into<Fault>) -> Scan<T> {
         self.progress.advance(site.share);
         failure(&site.place, cause)
     }
@@ -253,13 +254,13 @@ fn or_no_code<T>(mut scan: Scan<T>, name: impl ToString) -> Scan<T> {
     if scan.results.is_empty() && scan.problems.is_empty() {
         let remarks = std::mem::take(&mut scan.passed_over).remarks();
         let causes = ["no AMDGPU device code found in it".to_owned()].into_iter().chain(remarks);
-        scan.problems.push(Problem::new(name, causes.collect::<Vec<_>>().join("; ")));
+        scan.problems.push(ProblemKind::NoKernel.at(name, causes.collect::<Vec<_>>().join("; ")));
     }
     scan
 }
 
-fn failure<T>(place: &Place<'_>, cause: impl ToString) -> Scan<T> {
-    Scan { problems: vec![Problem::new(place, cause)], ..Scan::default() }
+fn failure<T>(place: &Place<'_>, cause: impl Into<Fault>) -> Scan<T> {
+    Scan::failed(cause.into().at(place))
 }
 
 /// The outcomes in the order of `items`. Each item gets a part of `share`, by its size.

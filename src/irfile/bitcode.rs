@@ -2,7 +2,7 @@
 //!
 //! LLVM has no accessor for the writer, and the command line needs the triple without loading LLVM.
 
-use crate::fields::Fields;
+use crate::util::le_reader::LeReader;
 
 pub const MAGIC: &[u8] = b"BC\xc0\xde";
 /// Apple's wrapper, which gives the offset of the bitcode.
@@ -76,8 +76,8 @@ struct Bits<'a> {
 impl<'a> Bits<'a> {
     fn of(file: &'a [u8]) -> Option<Self> {
         let start =
-            if file.starts_with(WRAPPER_MAGIC) { Fields::at(file, WRAPPED_OFFSET_AT).u32()? } else { 0 };
-        Some(Self { bytes: Fields::at(file, start.into()).rest().strip_prefix(MAGIC)?, at: 0 })
+            if file.starts_with(WRAPPER_MAGIC) { LeReader::at(file, WRAPPED_OFFSET_AT).u32()? } else { 0 };
+        Some(Self { bytes: LeReader::at(file, start.into()).rest().strip_prefix(MAGIC)?, at: 0 })
     }
 
     /// Moves into the first outer block of this kind.
@@ -107,7 +107,7 @@ impl<'a> Bits<'a> {
 
     fn fixed(&mut self, width: u32) -> Option<u64> {
         let skipped = self.at % 8;
-        let bytes = Fields::at(self.bytes, self.at / 8).bytes((skipped + u64::from(width)).div_ceil(8))?;
+        let bytes = LeReader::at(self.bytes, self.at / 8).bytes((skipped + u64::from(width)).div_ceil(8))?;
         self.at += u64::from(width);
         let window = bytes.iter().rfold(0, |window, &byte| window << 8 | u64::from(byte));
         Some(window >> skipped & ((1 << width) - 1))

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::phrase::did_you_mean;
 use crate::target::{Hardware, Target};
+use crate::util::phrase::did_you_mean;
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     toml::from_str(include_str!("../../rules/devices.toml")).expect("the embedded table is valid")

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use crate::program::Figures;
 use crate::quantity::Bytes;
 use crate::target::{Hardware, MAX_BLOCK_SIZE, Target};
-use crate::typed::read_as_typed;
+use crate::util::serde_from_str::read_as_typed;
 
 /// How kernels will be launched. Also the `[launch]` section of the configuration.
 #[derive(Debug, Clone, Default, clap::Args, Deserialize)]

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::phrase::did_you_mean;
 use crate::program::Figures;
 use crate::target::Hardware;
+use crate::util::phrase::did_you_mean;
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     toml::from_str(include_str!("../../rules/runtimes.toml")).expect("the embedded table is valid")

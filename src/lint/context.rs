@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 use super::draft::{Draft, Drafts};
 use crate::analysis::{Budget, Kernel, Limits, Options, Unit};
 use crate::launch::{DeviceScratch, Grant};
-use crate::need::{CallPath, Cause, CauseKind, Causes, Stacks, Trust};
-use crate::phrase::list;
+use crate::need::{CallPath, Cause, CauseKind, Causes, StackAnalysis, Trust};
 use crate::program::{Figures, FunctionId, Program};
 use crate::quantity::Tolerance;
 use crate::symbol::quoted;
 use crate::target::Hardware;
+use crate::util::phrase::list;
 
 /// How many names a message lists.
 pub const NAMES_SHOWN: usize = 3;
@@ -22,7 +22,7 @@ pub struct Context<'a> {
     pub options: &'a Options,
     pub hardware: &'static Hardware,
     budgets: &'a [Budget],
-    pub stacks: Option<Stacks<'a>>,
+    pub stacks: Option<StackAnalysis<'a>>,
     subjects: Vec<Subject<'a>>,
     source: OnceCell<Option<Source<'a>>>,
 }
@@ -37,7 +37,7 @@ pub struct Subject<'a> {
 
 /// The module as written.
 pub struct Source<'a> {
-    pub stacks: Stacks<'a>,
+    pub stacks: StackAnalysis<'a>,
     /// The kernels under check.
     pub kernels: Vec<(&'a Kernel, FunctionId)>,
 }
@@ -70,24 +70,25 @@ impl<'a> Context<'a> {
     /// The same, for the kernels whose calls are known.
     pub fn each_graph(
         &self,
-        mut check: impl FnMut(&Subject<'a>, &Stacks<'a>, FunctionId) -> Option<Draft>,
+        mut check: impl FnMut(&Subject<'a>, &StackAnalysis<'a>, FunctionId) -> Option<Draft>,
     ) -> Drafts<'a> {
         self.each_kernel(|subject| self.graph(subject).and_then(|(stacks, id)| check(subject, stacks, id)))
     }
 
-    pub fn graph(&self, subject: &Subject<'a>) -> Option<(&Stacks<'a>, FunctionId)> {
+    pub fn graph(&self, subject: &Subject<'a>) -> Option<(&StackAnalysis<'a>, FunctionId)> {
         self.stacks.as_ref().zip(subject.kernel.function)
     }
 
     /// `None` for compiled code.
     pub fn source(&self) -> Option<&Source<'a>> {
         let read = || {
-            let program = self.unit.source_program.as_ref()?;
+            let program = self.unit.as_written()?;
             let ids: FxHashMap<&str, FunctionId> =
                 program.kernels().map(|id| (&*program[id].name, id)).collect();
             let kernels =
                 self.unit.kernels.iter().filter_map(|kernel| Some((kernel, *ids.get(&*kernel.name)?)));
-            let stacks = Stacks::new(program, &self.options.facts).for_kernels(self.unit.kernels.len());
+            let stacks =
+                StackAnalysis::new(program, &self.options.facts).for_kernels(self.unit.kernels.len());
             Some(Source { stacks, kernels: kernels.collect() })
         };
         self.source.get_or_init(read).as_ref()
@@ -97,18 +98,17 @@ impl<'a> Context<'a> {
     pub fn each_source_path(
         &self,
         is_faulty: impl Fn(&Program, FunctionId) -> bool,
-        describe: impl Fn(&Program, FunctionId) -> Draft,
+        describe: impl Fn(&Program, FunctionId) -> Option<Draft>,
     ) -> Drafts<'a> {
         let has_any = |program: &Program| program.ids().any(|id| is_faulty(program, id));
-        let source =
-            self.unit.source_program.as_ref().filter(|program| has_any(program)).and_then(|_| self.source());
+        let source = self.unit.as_written().filter(|program| has_any(program)).and_then(|_| self.source());
         let Some(Source { stacks, kernels }) = source else { return Vec::new() };
         let program = stacks.program;
         let search = stacks.search(Trust::Listed, |id| is_faulty(program, id));
         let finding = |&(kernel, id): &(&'a Kernel, FunctionId)| {
             let path: CallPath = stacks.nearest(&search, id)?;
             let faulty = &program[path.last().function];
-            let draft = describe(program, path.last().function).along(program, &path);
+            let draft = describe(program, path.last().function)?.along(program, &path);
             Some((kernel.name.as_str(), draft.about(&faulty.name).or_at(faulty.location.as_ref())))
         };
         kernels.iter().filter_map(finding).collect()

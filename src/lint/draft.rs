@@ -1,6 +1,6 @@
 //! A finding as a check writes it, before it has a level.
 
-use super::{Finding, Level, Rule};
+use super::finding::{Finding, Level, Variant};
 use crate::analysis::Unit;
 use crate::need::{CallPath, Cause};
 use crate::program::{CallId, Location, Program};
@@ -9,7 +9,7 @@ use crate::program::{CallId, Location, Program};
 pub type Drafts<'a> = Vec<(&'a str, Draft)>;
 
 /// [`Finding`] documents the fields.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct Draft {
     message: String,
     notes: Vec<String>,
@@ -18,15 +18,38 @@ pub struct Draft {
     label: String,
     path: Vec<String>,
     call_sites: Vec<Option<Location>>,
-    subject: Option<String>,
+    variable: Option<String>,
+    subject: Subject,
+    variant: Variant,
     weight: u64,
     /// Why it may be wrong, which makes an error a warning.
     pub doubt: Option<String>,
 }
 
+#[derive(Debug, Clone)]
+enum Subject {
+    Kernel,
+    Symbol(String),
+    Build,
+}
+
 impl Draft {
+    #[track_caller]
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), ..Self::default() }
+        Self {
+            message: message.into(),
+            notes: Vec::new(),
+            remedy: String::new(),
+            location: None,
+            label: String::new(),
+            path: Vec::new(),
+            call_sites: Vec::new(),
+            variable: None,
+            subject: Subject::Kernel,
+            variant: std::panic::Location::caller(),
+            weight: 0,
+            doubt: None,
+        }
     }
 
     pub fn note(self, note: impl Into<String>) -> Self {
@@ -69,11 +92,24 @@ impl Draft {
 
     /// Unless this is called, the subject is the kernel.
     pub fn about(self, subject: &str) -> Self {
-        Self { subject: Some(subject.to_owned()), ..self }
+        Self { subject: Subject::Symbol(subject.to_owned()), ..self }
+    }
+
+    /// No function needs changing, but how they are all built.
+    pub fn about_the_build(self) -> Self {
+        Self { subject: Subject::Build, ..self }
+    }
+
+    /// Says which variable is declared at its location, so that an excerpt can underline that.
+    pub fn naming(self, variable: &str) -> Self {
+        Self { variable: (!variable.is_empty()).then(|| variable.to_owned()), ..self }
     }
 
     pub fn subject(&self) -> Option<&str> {
-        self.subject.as_deref()
+        match &self.subject {
+            Subject::Symbol(symbol) => Some(symbol),
+            Subject::Kernel | Subject::Build => None,
+        }
     }
 
     pub fn weight(self, weight: u64) -> Self {
@@ -90,10 +126,10 @@ impl Draft {
         if self.location.is_some() { self } else { self.at(location, "") }
     }
 
-    pub fn finish(mut self, rule: &Rule, level: Level, name: &str, unit: &Unit) -> Finding {
+    pub fn finish(mut self, rule: &'static str, level: Level, name: &str, unit: &Unit) -> Finding {
         self.notes.extend(self.doubt);
         Finding {
-            rule: rule.name,
+            rule,
             level,
             name: name.to_owned(),
             target: unit.target.clone(),
@@ -105,7 +141,13 @@ impl Draft {
             label: self.label,
             path: self.path,
             call_sites: self.call_sites,
-            subject: self.subject.unwrap_or_else(|| name.to_owned()),
+            variable: self.variable,
+            subject: match self.subject {
+                Subject::Kernel => Some(name.to_owned()),
+                Subject::Symbol(symbol) => Some(symbol),
+                Subject::Build => None,
+            },
+            variant: self.variant,
             weight: self.weight,
         }
     }

@@ -1,8 +1,9 @@
 //! The list of lints. Each has a check in `checks` and a folder of its name in `rules/lints`.
 
 use super::checks::*;
+use super::context::Context;
 use super::draft::Drafts;
-use super::{Context, Level};
+use super::finding::Level;
 
 #[derive(Debug)]
 pub struct Rule {

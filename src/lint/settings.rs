@@ -6,11 +6,12 @@ use std::str::FromStr;
 use serde::Deserialize;
 
 use super::{Level, RULES, Rule};
-use crate::analysis::{Options, Report};
-use crate::phrase::did_you_mean;
-use crate::phrase::unknown;
+use crate::analysis::{Options, Report, idle};
+use crate::note::{Note, NoteKind};
 use crate::symbol::NameGlob;
-use crate::typed::read_as_typed;
+use crate::util::phrase::did_you_mean;
+use crate::util::phrase::unknown;
+use crate::util::serde_from_str::read_as_typed;
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -48,10 +49,11 @@ impl Settings {
     }
 
     /// Notes on the settings that can have no effect on `report`.
-    pub fn idle(&self, report: &Report, options: &Options) -> Vec<String> {
+    pub fn idle(&self, report: &Report, options: &Options) -> Vec<Note> {
         const NEEDS_DEVICE: RuleName = RuleName("scratch-reallocation");
         let globs = self.overrides.iter().map(|entry| &entry.kernel);
-        let unmatched = globs.filter(|glob| options.filter.is_empty() && !report.has_kernel(glob));
+        let unmatched =
+            globs.filter(|glob| options.filter.is_empty() && !idle::matches_a_kernel(glob, report));
         let mut notes = Vec::from_iter(
             unmatched.map(|glob| format!("`{}` in [[lint.override]] matches no kernel here", glob.as_str())),
         );
@@ -60,7 +62,7 @@ impl Settings {
         {
             notes.push(format!("{} is checked only with --device", NEEDS_DEVICE.0));
         }
-        notes
+        notes.into_iter().map(|text| NoteKind::IdleSetting.note(text)).collect()
     }
 
     /// A level that the user chose holds even for a finding that is in doubt.

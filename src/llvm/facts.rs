@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use super::ir::{self, Value};
 use super::load::{self, Loaded};
+use crate::note::{Note, NoteKind};
 use crate::target::{COV_FLAG, ModuleFacts, Producer, Target, feature_in};
 
-pub fn of(loaded: &Loaded<'_>, notes: &mut Vec<String>) -> ModuleFacts {
+pub fn facts(loaded: &Loaded<'_>, notes: &mut Vec<Note>) -> ModuleFacts {
     let module = &loaded.module;
     let defined: Vec<Value<'_>> =
-        ir::functions(module).filter(|function| !function.is_declaration()).collect();
+        ir::Module::of(module).functions().filter(|function| !function.is_declaration()).collect();
     let kernels: Vec<Value<'_>> = defined.iter().copied().filter(|function| function.is_kernel()).collect();
     // Linked device libraries keep their own settings, so the kernels speak for the module.
     let speakers = if kernels.is_empty() { &defined } else { &kernels };
@@ -21,9 +22,9 @@ pub fn of(loaded: &Loaded<'_>, notes: &mut Vec<String>) -> ModuleFacts {
         attribute("target-cpu").find_map(|name| name.parse::<Target>().ok()).or(loaded.triple_target.clone());
     if let (Some(target), 2..) = (&target, processors.len()) {
         let names = processors.into_iter().collect::<Vec<_>>().join(", ");
-        notes.push(format!(
+        notes.push(NoteKind::Assumption.note(format!(
             "its kernels name different processors ({names}); all are modelled as {target} unless told"
-        ));
+        )));
     }
     let features = attribute("target-features").next().unwrap_or_default();
     let feature = |name: &str| feature_in(&features, name);
@@ -46,7 +47,7 @@ pub fn of(loaded: &Loaded<'_>, notes: &mut Vec<String>) -> ModuleFacts {
 
 /// Only the first `llvm.ident` counts: later ones come from linked device libraries.
 fn producer(loaded: &Loaded<'_>) -> Option<Producer> {
-    let idents = ir::named_metadata(&loaded.module, c"llvm.ident");
+    let idents = loaded.view().named_metadata(c"llvm.ident");
     let ident = idents.first().and_then(|node| node.operand(0)?.metadata_text());
     let named = match (ident.map(|text| Producer::parse(&text)), loaded.writer.clone()) {
         (Some(named), Some(writer)) => Some(named.written_by(writer)),

@@ -10,9 +10,10 @@ use inkwell::llvm_sys::LLVMDiagnosticSeverity;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef;
 use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
-use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
+use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetData, TargetMachine, TargetTriple};
 
-use crate::target::{BUILT_IN_RELEASE, Release, TRIPLE};
+use super::BUILT_IN;
+use crate::target::TRIPLE;
 
 #[derive(Default)]
 pub struct Diagnostics {
@@ -21,7 +22,7 @@ pub struct Diagnostics {
 }
 
 pub struct Instance {
-    pub context: Context,
+    pub(super) context: Context,
     // Boxed, because the context holds its address. It is dropped after the context.
     diagnostics: Box<RefCell<Diagnostics>>,
 }
@@ -30,9 +31,9 @@ impl Instance {
     pub fn new() -> Result<Self, String> {
         let (major, minor, _) = inkwell::support::get_llvm_version();
         // The enums of the C API differ in other releases.
-        if major != BUILT_IN_RELEASE {
+        if major != BUILT_IN.llvm {
             return Err(format!(
-                "this build is linked with LLVM {major}.{minor}: install LLVM {BUILT_IN_RELEASE} and rebuild"
+                "this build is linked with LLVM {major}.{minor}: install {BUILT_IN} and rebuild"
             ));
         }
         static START: Once = Once::new();
@@ -50,7 +51,7 @@ impl Instance {
         Ok(instance)
     }
 
-    pub fn take_diagnostics(&self) -> Diagnostics {
+    pub(super) fn take_diagnostics(&self) -> Diagnostics {
         self.diagnostics.take()
     }
 }
@@ -86,7 +87,7 @@ pub fn machine_like(
     features: &str,
     opt_level: u8,
 ) -> Result<TargetMachine, String> {
-    let is_known = target.is_known() && Release::nearest(BUILT_IN_RELEASE).supports(&target.processor);
+    let is_known = target.is_known() && BUILT_IN.release().supports(&target.processor);
     machine(if is_known { &target.processor } else { "gfx900" }, features, opt_level)
 }
 
@@ -108,4 +109,8 @@ pub fn machine(processor: &str, features: &str, opt_level: u8) -> Result<TargetM
         CodeModel::Default,
     );
     machine.ok_or_else(|| format!("LLVM cannot generate code for {processor}"))
+}
+
+pub fn data_layout() -> Result<TargetData, String> {
+    Ok(machine("", "", 0)?.get_target_data())
 }

@@ -1,13 +1,13 @@
 //! What the linker does to device code after joining it: `ld.lld`'s link-time optimization.
 
-use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
 
+use super::load::Loaded;
 use super::{instance, ir, load};
 use crate::target::Codegen;
 
 /// Does nothing unless the settings ask for it.
-pub fn optimize(module: &Module<'_>, codegen: &Codegen) -> Result<(), String> {
+pub fn optimize_at_link(loaded: &Loaded<'_>, codegen: &Codegen) -> Result<(), String> {
     if !codegen.optimizes_at_link {
         return Ok(());
     }
@@ -21,9 +21,9 @@ pub fn optimize(module: &Module<'_>, codegen: &Codegen) -> Result<(), String> {
             format!("-amdgpu-enable-lower-module-lds={}", !is_linking),
         ]
     };
-    ir::functions(module).chain(ir::variables(module)).for_each(ir::Value::internalize_if_hidden);
+    loaded.view().functions().chain(loaded.view().variables()).for_each(ir::Value::internalize_if_hidden);
     instance::set_options(switches(true));
-    let outcome = module.run_passes(&format!("lto<O{level}>"), &machine, PassBuilderOptions::create());
+    let outcome = loaded.module.run_passes(&format!("lto<O{level}>"), &machine, PassBuilderOptions::create());
     instance::set_options(switches(false));
     outcome.map_err(|error| format!("link-time optimization failed: {}", load::summary(&error)))
 }

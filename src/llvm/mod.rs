@@ -1,20 +1,31 @@
-//! The only user of LLVM: IR to plain data, code generation, rewriting and disassembly.
+//! The only code that calls LLVM, or knows which release it is. It knows nothing of how the back end behaves.
 //!
 //! inkwell owns the context, modules, target and passes. Its value accessors panic on valid IR
-//! (metadata operands, target types), so `ir` reads values through the C API instead.
+//! (metadata operands, target types), so `ir` reads values through the C API instead. No type of either leaves here.
 #![allow(unsafe_code, reason = "LLVM's C API")]
 
-mod compile;
-mod disassemble;
-mod facts;
-mod instance;
-mod ir;
-mod jobs;
-mod link;
-mod load;
-mod passes;
-mod read;
-mod serve;
+mod plain;
 
-pub use jobs::InProcess;
-pub use serve::serve;
+pub use plain::*;
+
+with_llvm! {
+    mod compile;
+    mod disassemble;
+    mod facts;
+    mod fatal;
+    mod instance;
+    pub mod ir;
+    mod link;
+    mod load;
+    mod passes;
+    mod write;
+
+    pub use compile::compile;
+    pub use disassemble::recover;
+    pub use facts::facts;
+    pub use fatal::{die, die_on_fatal_errors};
+    pub use instance::Instance;
+    pub use link::optimize_at_link;
+    pub use load::load;
+    pub use passes::PassRunner;
+}

@@ -3,11 +3,13 @@
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::{CallPath, Resolution, Search, Stacks, Trust};
+use super::{CallPath, Resolution, Search, StackAnalysis, Trust};
 use crate::program::{Call, CallId, Figures, Function, FunctionId, Linkage, Location, Program};
 
+/// What keeps the compiler from bounding a kernel's stack.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum CauseKind {
     /// The path ends at the first function of the cycle.
     Recursion,
@@ -27,7 +29,7 @@ pub enum CauseKind {
 
 impl CauseKind {
     /// For people: `missing norecurse`.
-    pub fn label(self) -> &'static str {
+    pub(crate) fn label(self) -> &'static str {
         match self {
             Self::Recursion => "recursion",
             Self::ExternalCall => "external call",
@@ -62,9 +64,7 @@ impl Cause {
             CauseKind::DynamicAlloca => {
                 function.dynamic_allocas().find_map(|object| object.location.as_ref())
             }
-            CauseKind::AssemblyCall => {
-                function.body.assembly_calls.iter().find_map(|call| call.location.as_ref())
-            }
+            CauseKind::AssemblyCall => function.assembly_calls.iter().find_map(|call| call.location.as_ref()),
             _ => self.call.and_then(|call| program[call].locations.first()),
         };
         own.or(function.location.as_ref())
@@ -87,18 +87,18 @@ impl Causes {
 
 pub(super) struct Searches {
     real: Vec<(CauseKind, Search)>,
-    pub unmarked: Search,
+    unmarked: Search,
     /// In machine code, the callees that may or may not have `norecurse`.
-    pub maybe_unmarked: Search,
+    maybe_unmarked: Search,
     /// In machine code, the callees that may have come from another object.
-    pub maybe_linked_later: Search,
+    maybe_linked_later: Search,
 }
 
-impl Stacks<'_> {
+impl StackAnalysis<'_> {
     /// The causes that `kernel` reaches. `reported` tells whether a missing `norecurse` has any effect.
     pub fn causes(&self, kernel: FunctionId, reported: &Figures) -> Causes {
         let searches = self.cause_searches();
-        let (mut causes, is_from_ir) = (Causes::default(), self.program[kernel].is_from_ir());
+        let (mut causes, is_from_ir) = (Causes::default(), self.program.is_from_ir);
         for (kind, search) in &searches.real {
             self.add(&mut causes, *kind, search, kernel);
         }
@@ -117,7 +117,35 @@ impl Stacks<'_> {
         causes
     }
 
-    pub(super) fn add(&self, causes: &mut Causes, kind: CauseKind, search: &Search, kernel: FunctionId) {
+    /// Machine code has no attributes. With every call resolved and no cycle, a callee lacks `norecurse` or came from another object.
+    fn infer_causes(&self, causes: &mut Causes, searches: &Searches, kernel: FunctionId, is_dynamic: bool) {
+        self.add(causes, CauseKind::MissingNorecurse, &searches.unmarked, kernel);
+        if !causes.list.is_empty() {
+            return;
+        }
+        let suspect = self.nearest(&searches.maybe_linked_later, kernel);
+        if suspect.is_none() {
+            self.add(causes, CauseKind::MissingNorecurse, &searches.maybe_unmarked, kernel);
+            let is_certain = causes.list.len() == 1 && is_dynamic;
+            causes.list.iter_mut().for_each(|cause| cause.is_certain = is_certain);
+        }
+        if causes.list.is_empty() && is_dynamic {
+            let path = suspect.unwrap_or_else(|| CallPath::of(kernel));
+            causes.list.push(Cause {
+                kind: CauseKind::Unknown,
+                call: path.last().call,
+                path,
+                is_certain: false,
+            });
+        }
+    }
+
+    /// Whether `kernel` has callees of which the machine code does not tell if they have `norecurse`.
+    pub fn hides_norecurse(&self, kernel: FunctionId) -> bool {
+        self.cause_searches().maybe_unmarked.reaches(kernel)
+    }
+
+    fn add(&self, causes: &mut Causes, kind: CauseKind, search: &Search, kernel: FunctionId) {
         let (paths, complete) = self.all(search, kernel);
         causes.is_cut_short |= !complete;
         causes.list.extend(paths.into_iter().map(|path| {
@@ -150,7 +178,7 @@ impl Stacks<'_> {
         cause.call.map_or(Resolution::Unknown, |call| self.targets(call).0)
     }
 
-    pub(super) fn cause_searches(&self) -> &Searches {
+    fn cause_searches(&self) -> &Searches {
         self.cause_searches.get_or_init(|| self.searches())
     }
 
@@ -170,7 +198,7 @@ impl Stacks<'_> {
             ),
             (CauseKind::IndirectCall, search(Function::calls_pointer)),
             (CauseKind::DynamicAlloca, search(Function::has_dynamic_alloca)),
-            (CauseKind::AssemblyCall, search(|f| !f.body.assembly_calls.is_empty())),
+            (CauseKind::AssemblyCall, search(|f| !f.assembly_calls.is_empty())),
         ];
         let with_norecurse = |state: Option<bool>| {
             self.search(Trust::Direct, |id| {

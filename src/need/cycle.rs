@@ -5,42 +5,16 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::depth::{Deepest, Depths, Doubts};
 use super::graph::{Edge, Graph};
-use crate::program::FunctionId;
+use super::node::{Cycle, Deepest, Depths, MOST_MEMBERS_WALKED_APART, Uncertainty};
 
-/// Up to this size a cycle is walked once from each member. A larger one is walked once in all.
-const MOST_MEMBERS_WALKED_APART: usize = 32;
-
-/// Functions that can all reach each other.
-#[derive(Debug, Clone)]
-pub struct Cycle {
-    /// The costliest way round that was found. Its last function calls its first.
-    pub trip: Vec<FunctionId>,
-    /// What that trip leaves on the stack.
-    pub level_bytes: u64,
-    /// False if every call in it is a tail call, which makes it a loop.
-    pub grows: bool,
-    /// The user's limit on its depth, if the limits cover every way round.
-    pub stated_depth: Option<u64>,
-}
-
-impl Cycle {
-    /// The trip, starting at `entry` if that lies on it.
-    pub fn trip_from(&self, entry: FunctionId) -> impl Iterator<Item = FunctionId> {
-        let start = self.trip.iter().take(MOST_MEMBERS_WALKED_APART).position(|&member| member == entry);
-        let (before, after) = self.trip.split_at(start.unwrap_or(0));
-        after.iter().chain(before).copied()
-    }
-}
-
-/// Sets the depth of each of `members`, which are one component, and adds to their `doubts`.
+/// Sets the depth of each of `members`, which are one component, and adds to their `uncertainty`.
 pub(super) fn evaluate(
     depths: &mut Depths,
     graph: &Graph,
     members: &[usize],
     stated: impl Fn(usize) -> Option<u64>,
-    doubts: &mut Doubts,
+    uncertainty: &mut Uncertainty,
 ) -> Cycle {
     let component = depths.nodes[members[0]].component;
     let mut edges = members.iter().flat_map(|&member| graph.edges(member, depths.trust));
@@ -53,11 +27,11 @@ pub(super) fn evaluate(
     let cycle = match limited {
         Some(walk) => {
             // With several limits, not every mix of levels that they allow need be possible.
-            doubts.approximate |= limits.len() > 1;
+            uncertainty.approximate |= limits.len() > 1;
             with_limits(depths, graph, &walk, &limits)
         }
         None => {
-            doubts.unbounded |= grows;
+            uncertainty.unbounded |= grows;
             Cycle { grows, ..once_round(depths, graph, members, grows) }
         }
     };

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, de};
 
+use crate::program::Function;
 use crate::quantity::Bytes;
 use crate::symbol::NameGlob;
-use crate::typed::read_as_typed;
+use crate::util::serde_from_str::read_as_typed;
 
 /// What only the user knows. Where several globs match a function, the largest figure holds.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -36,6 +37,15 @@ impl Facts {
 
     pub fn frame(&self, function: &str) -> Option<u64> {
         self.frames.matching(function).map(|(_, size)| size.0).max()
+    }
+
+    /// The sizes of a function's dynamic allocas: as stated, or else as far as its code shows them.
+    pub(super) fn allocated_bytes(&self, function: &Function) -> u64 {
+        if !function.has_dynamic_alloca() {
+            return 0;
+        }
+        let shown = function.dynamic_allocas().filter_map(|object| object.bytes).fold(0, u64::saturating_add);
+        self.allocas(&function.name).unwrap_or(shown)
     }
 
     pub(super) fn allocas(&self, function: &str) -> Option<u64> {

@@ -9,7 +9,6 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::Facts;
-use super::depth::allocated_bytes;
 use crate::program::{CallId, Callee, Function, FunctionId, Program};
 use crate::symbol::NameGlob;
 
@@ -173,7 +172,7 @@ impl<'a> Builder<'a> {
                 Edge { from: caller.0, to, call: Some(id), is_tail: call.is_tail, trust, bytes_between };
             self.graph.out[caller.0].push(edge);
         }
-        let hidden = function.body.assembly_calls.iter().filter_map(|call| call.callee);
+        let hidden = function.assembly_calls.iter().filter_map(|call| call.callee);
         let edge = |to: FunctionId| Edge {
             from: caller.0,
             to: to.0,
@@ -188,14 +187,14 @@ impl<'a> Builder<'a> {
 
     /// How far the stack pointer moves past a function's dynamic allocas, where its own size does not count that.
     fn excess(&self, function: &Function) -> u64 {
-        let factor = if function.body.stacks_allocas { 1 } else { function.alloca_factor() };
-        allocated_bytes(function, self.facts).saturating_mul(factor.saturating_sub(1))
+        let factor = if function.stacks_allocas { 1 } else { function.alloca_factor() };
+        self.facts.allocated_bytes(function).saturating_mul(factor.saturating_sub(1))
     }
 
     /// Code that is handed a function is taken to call it, as OpenMP's runtime does a parallel region.
     fn add_callbacks(&mut self, caller: FunctionId, excess: u64) {
         let (program, function) = (self.program, &self.program[caller]);
-        if function.body.callbacks.is_empty() {
+        if function.callbacks.is_empty() {
             return;
         }
         let external = function.calls.iter().enumerate().filter_map(|(index, call)| {
@@ -206,7 +205,7 @@ impl<'a> Builder<'a> {
         let Some((bytes_between, index)) = external.max() else { return };
         let (call, trust) = (Some(CallId { caller, index }), Trust::Guessed);
         let callable =
-            function.body.callbacks.iter().filter(|&&id| program[id].is_defined && !program[id].is_kernel);
+            function.callbacks.iter().filter(|&&id| program[id].is_defined && !program[id].is_kernel);
         let edge =
             |to: &FunctionId| Edge { from: caller.0, to: to.0, call, is_tail: false, trust, bytes_between };
         self.graph.out[caller.0].extend(callable.map(edge));

@@ -1,14 +1,16 @@
 //! The *needed* figure: how deep the stack can really get, and what keeps that from being known.
 //!
-//! [`Stacks::new`] does the work once for a whole program, in time linear in its size. Questions
+//! [`StackAnalysis::new`] does the work once for a whole program, in time linear in its size. Questions
 //! about one kernel are then cheap.
 
+mod assumed;
 mod causes;
+mod compiled;
 mod cycle;
 mod depth;
 mod facts;
 mod graph;
-mod machine;
+mod node;
 mod path;
 mod search;
 #[cfg(test)]
@@ -17,11 +19,12 @@ mod tests;
 use std::cell::OnceCell;
 
 pub use causes::{Cause, CauseKind, Causes};
-pub use cycle::Cycle;
-use depth::Depths;
+pub use compiled::{from_descriptor, of_compiled};
 pub use facts::Facts;
 use graph::Graph;
 pub use graph::{Resolution, Trust};
+pub use node::Cycle;
+use node::Depths;
 pub use path::{CallPath, DeepestPath, Hop, Step};
 pub use search::Search;
 use serde::Serialize;
@@ -56,7 +59,7 @@ pub enum Bound {
 }
 
 /// The stack depth of every function of a program.
-pub struct Stacks<'a> {
+pub struct StackAnalysis<'a> {
     pub program: &'a Program,
     facts: &'a Facts,
     graph: Graph,
@@ -68,7 +71,7 @@ pub struct Stacks<'a> {
     cause_searches: OnceCell<causes::Searches>,
 }
 
-impl<'a> Stacks<'a> {
+impl<'a> StackAnalysis<'a> {
     pub fn new(program: &'a Program, facts: &'a Facts) -> Self {
         let graph = Graph::new(program, facts);
         let depths = |trust| Depths::new(program, facts, &graph, trust);
@@ -89,8 +92,8 @@ impl<'a> Stacks<'a> {
     }
 
     pub fn needed(&self, function: FunctionId) -> Needed {
-        let depth = self.widest().of(function);
-        Needed { bytes: depth.bytes, bound: depth.doubts.bound() }
+        let depth = self.with_guessed_targets().of(function);
+        Needed { bytes: depth.bytes, bound: depth.uncertainty.bound() }
     }
 
     /// The part of [`Self::needed`] that does not rest on a guessed call target.
@@ -100,22 +103,22 @@ impl<'a> Stacks<'a> {
 
     /// Whether the need is a lower bound only because machine code hides the size of some frames.
     pub fn only_frames_are_hidden(&self, function: FunctionId) -> bool {
-        let doubts = self.widest().of(function).doubts;
-        doubts.hidden_frame && !doubts.unbounded
+        let uncertainty = self.with_guessed_targets().of(function).uncertainty;
+        uncertainty.hidden_frame && !uncertainty.unbounded
     }
 
     /// Whether any frame under `function` was laid out from IR, and so can still change.
     pub fn rests_on_estimates(&self, function: FunctionId) -> bool {
-        self.widest().of(function).doubts.estimate
+        self.with_guessed_targets().of(function).uncertainty.estimate
     }
 
     pub fn reaches_tail_call(&self, function: FunctionId) -> bool {
-        self.widest().of(function).doubts.tail_call
+        self.with_guessed_targets().of(function).uncertainty.tail_call
     }
 
     /// Whether it reaches a call whose callee the compiler may not have counted.
     pub fn reaches_unseen_call(&self, function: FunctionId) -> bool {
-        self.widest().of(function).doubts.unseen_call
+        self.with_guessed_targets().of(function).uncertainty.unseen_call
     }
 
     /// The recursion that `function` is part of, by calls whose targets are known.
@@ -155,7 +158,7 @@ impl<'a> Stacks<'a> {
         self.steps_per_kernel * CALLS_PER_STEP
     }
 
-    fn widest(&self) -> &Depths {
+    fn with_guessed_targets(&self) -> &Depths {
         self.guessed.as_ref().unwrap_or(&self.known)
     }
 }

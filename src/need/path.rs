@@ -1,7 +1,8 @@
 //! Call paths, and the deepest of them.
 
-use super::Stacks;
+use super::StackAnalysis;
 use super::graph::{Edge, Graph, Trust};
+use super::node::Depths;
 use crate::program::{CallId, FunctionId, Program};
 
 /// Calls from a kernel down to some function.
@@ -78,9 +79,9 @@ impl DeepestPath {
     }
 }
 
-impl Stacks<'_> {
+impl StackAnalysis<'_> {
     pub fn deepest_path(&self, kernel: FunctionId) -> DeepestPath {
-        self.deepest_in(self.widest(), kernel)
+        self.deepest_in(self.with_guessed_targets(), kernel)
     }
 
     /// The path behind [`Self::bytes_without_guesses`].
@@ -88,38 +89,58 @@ impl Stacks<'_> {
         self.deepest_in(&self.known, kernel)
     }
 
-    fn deepest_in(&self, depths: &super::Depths, kernel: FunctionId) -> DeepestPath {
+    fn deepest_in(&self, depths: &Depths, kernel: FunctionId) -> DeepestPath {
         let mut path = DeepestPath { steps: Vec::new(), omitted_bytes: depths.of(kernel).bytes };
-        let (mut node, mut is_entry) = (kernel.0, true);
         let mut entered_by: Option<Edge> = None;
-        let mut route = None;
-        while path.steps.len() < self.steps_per_kernel {
-            let depth = &depths.nodes[node];
-            if is_entry {
-                route = depths.routes.get(&node).map(|edges| edges.iter().copied());
+        for Visit { node, next, repeated_bytes } in descent(depths, kernel.0) {
+            if path.steps.len() >= self.steps_per_kernel {
+                break;
             }
-            let next = route.as_mut().map_or(depth.next, Iterator::next);
-            let repeated_bytes = if is_entry { depth.repeated_bytes } else { 0 };
+            let depth = &depths.nodes[node];
             let bytes = next.map_or(depth.own_bytes, |edge| depth.held_during(&edge));
             path.omitted_bytes = path.omitted_bytes.saturating_sub(bytes).saturating_sub(repeated_bytes);
-            if let Some(function) = self.graph.function(node) {
-                path.steps.push(Step {
-                    function,
-                    call: entered_by.and_then(|edge| edge.call),
-                    is_guess: entered_by.is_some_and(|edge| edge.trust == Trust::Guessed),
-                    bytes,
-                    bytes_between: next.filter(|edge| !edge.is_tail).map_or(0, |edge| edge.bytes_between),
-                    leaves_by_tail_call: next.is_some_and(|edge| edge.is_tail),
-                    repeated_bytes,
-                });
-                entered_by = next;
-            } else if let Some(caller) = path.steps.last_mut() {
-                caller.repeated_bytes = caller.repeated_bytes.saturating_add(repeated_bytes);
-            }
-            let Some(edge) = next else { break };
-            is_entry = depths.nodes[edge.to].component != depth.component;
-            node = edge.to;
+            let Some(function) = self.graph.function(node) else {
+                // A set of targets is no step of its own.
+                if let Some(caller) = path.steps.last_mut() {
+                    caller.repeated_bytes = caller.repeated_bytes.saturating_add(repeated_bytes);
+                }
+                continue;
+            };
+            path.steps.push(Step {
+                function,
+                call: entered_by.and_then(|edge| edge.call),
+                is_guess: entered_by.is_some_and(|edge| edge.trust == Trust::Guessed),
+                bytes,
+                bytes_between: next.filter(|edge| !edge.is_tail).map_or(0, |edge| edge.bytes_between),
+                leaves_by_tail_call: next.is_some_and(|edge| edge.is_tail),
+                repeated_bytes,
+            });
+            entered_by = next;
         }
         path
     }
+}
+
+/// A node on the deepest path.
+struct Visit {
+    node: usize,
+    next: Option<Edge>,
+    repeated_bytes: u64,
+}
+
+/// The deepest path from `start`. Within a small cycle it follows the route that was kept for its point of entry.
+fn descent(depths: &Depths, start: usize) -> impl Iterator<Item = Visit> {
+    // The next node, and whether a new component is entered there.
+    let mut coming = Some((start, true));
+    let mut route = None;
+    std::iter::from_fn(move || {
+        let (node, is_entry) = coming?;
+        let depth = &depths.nodes[node];
+        if is_entry {
+            route = depths.routes.get(&node).map(|edges| edges.iter().copied());
+        }
+        let next = route.as_mut().map_or(depth.next, Iterator::next);
+        coming = next.map(|edge| (edge.to, depths.nodes[edge.to].component != depth.component));
+        Some(Visit { node, next, repeated_bytes: if is_entry { depth.repeated_bytes } else { 0 } })
+    })
 }

@@ -6,7 +6,7 @@ use std::iter::successors;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Edge, Trust};
-use super::{CallPath, Hop, Stacks};
+use super::{CallPath, Hop, StackAnalysis};
 use crate::program::{CallId, FunctionId};
 
 /// One walk backwards from all marked functions, which then serves every kernel.
@@ -33,7 +33,7 @@ impl Search {
     }
 }
 
-impl Stacks<'_> {
+impl StackAnalysis<'_> {
     /// Prepares to find the functions for which `marked` holds, along edges at least as sure as `trust`.
     pub fn search(&self, trust: Trust, marked: impl Fn(FunctionId) -> bool) -> Search {
         self.search_along(trust, |_| true, marked)
@@ -132,7 +132,7 @@ pub struct Link {
     pub trust: Trust,
 }
 
-impl Stacks<'_> {
+impl StackAnalysis<'_> {
     /// Everything that `kernels` can reach, each once.
     pub fn reached_from(&self, kernels: &[FunctionId]) -> impl Iterator<Item = Node> {
         let mut open: VecDeque<usize> = kernels.iter().map(|kernel| kernel.0).collect();

@@ -41,7 +41,7 @@ fn random_program(rng: &mut Rng, cycles: bool) -> Program {
         let calls = calls.collect();
         function(index, rng.u64(1..100) * 16, calls)
     });
-    Program { functions: functions.collect(), lds: Vec::new() }
+    Program { functions: functions.collect(), lds: Vec::new(), is_from_ir: true }
 }
 
 /// Runs every path on which function `f` is entered at most `visits[f]` times.
@@ -67,7 +67,7 @@ fn brute_force(program: &Program, at: usize, visits: &mut [u64]) -> u64 {
 }
 
 fn needed_with_path_checked(program: &Program, facts: &Facts) -> Needed {
-    let stacks = Stacks::new(program, facts);
+    let stacks = StackAnalysis::new(program, facts);
     let (needed, path) = (stacks.needed(FunctionId(0)), stacks.deepest_path(FunctionId(0)));
     assert_eq!(path.steps.iter().map(|step| step.bytes + step.repeated_bytes).sum::<u64>(), needed.bytes);
     for pair in path.steps.windows(2) {
@@ -119,7 +119,7 @@ fn stated_depths_give_an_upper_bound() {
         }
         let (facts, no_facts) = (toml::from_str(&text).unwrap(), Facts::default());
         let needed = needed_with_path_checked(&program, &facts);
-        let stacks = Stacks::new(&program, &no_facts);
+        let stacks = StackAnalysis::new(&program, &no_facts);
         let loops = program.ids().any(|id| stacks.cycle_of(id).is_some_and(|cycle| !cycle.grows));
         if needed.bound == Bound::AtLeast || loops || stacks.needed(FunctionId(0)).bound == Bound::Exact {
             continue;
@@ -143,8 +143,8 @@ fn many_kernels_share_one_huge_cycle() {
     let mut functions: Vec<Function> = (0..ring).map(|index| calling(index, (index + 1) % ring)).collect();
     functions[0].is_kernel = false;
     functions.extend((0..kernels).map(|index| Function { is_kernel: true, ..calling(ring + index, 0) }));
-    let (program, facts) = (Program { functions, lds: Vec::new() }, Facts::default());
-    let stacks = Stacks::new(&program, &facts);
+    let (program, facts) = (Program { functions, lds: Vec::new(), is_from_ir: true }, Facts::default());
+    let stacks = StackAnalysis::new(&program, &facts);
     for kernel in program.kernels() {
         assert_eq!(stacks.needed(kernel), Needed { bytes: 16 * (ring as u64 + 1), bound: Bound::AtLeast });
         let causes = stacks.causes(kernel, &Figures::default());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Body, Frame, FunctionId, LdsId, Location, ObjectUse};
+use super::{Frame, FunctionId, IrFacts, LdsId, Location};
 use crate::target::{MAX_BLOCK_SIZE, attribute};
 
 /// String attributes by name. Only those that the back end or a lint reads are kept.
@@ -30,12 +30,27 @@ pub struct Function {
     pub location: Option<Location>,
     /// In instruction order. Intrinsics and inline assembly are not calls.
     pub calls: Vec<Call>,
+    pub assembly_calls: Vec<AssemblyCall>,
+    /// The functions that it hands to code defined elsewhere; in machine code, all whose address it takes.
+    pub callbacks: Vec<FunctionId>,
     pub objects: Vec<StackObject>,
+    /// One dynamic alloca can be made on top of another.
+    pub stacks_allocas: bool,
+    /// The factor by which its compiler moves the stack pointer too far for a dynamic alloca, if it does.
+    pub overallocation: Option<u32>,
     /// The LDS variables that its own instructions name.
     pub lds_uses: Vec<LdsId>,
     pub frame: Frame,
-    /// What the model of the back end reads from IR. Empty for machine code.
-    pub body: Body,
+    /// Without its callees. Only assembly tells, as under `--measure`.
+    pub registers: Option<RegisterCounts>,
+    /// Empty for machine code.
+    pub ir: IrFacts,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RegisterCounts {
+    pub vgprs: u32,
+    pub agprs: u32,
 }
 
 impl Function {
@@ -55,21 +70,13 @@ impl Function {
 
     /// For each call in IR, the callee that LLVM's call graph shows, if it shows one.
     pub fn visible_callees(&self) -> impl Iterator<Item = Option<FunctionId>> {
-        self.calls
-            .iter()
-            .zip(&self.body.sites)
-            .map(|(call, site)| call.direct_callee().filter(|_| !site.is_disguised))
+        self.calls.iter().map(|call| if call.is_hidden_from_call_graph { None } else { call.direct_callee() })
     }
 
     /// The range of work-group sizes that it declares, if the back end accepts that.
     pub fn work_group_sizes(&self) -> Option<(u32, u32)> {
         let (least, most) = self.range_attribute(attribute::WORK_GROUP_SIZE)?;
         Some((least, most?)).filter(|&(least, most)| 0 < least && least <= most && most <= MAX_BLOCK_SIZE)
-    }
-
-    /// Machine code has no types, so this tells the two apart.
-    pub fn is_from_ir(&self) -> bool {
-        self.signature.is_some()
     }
 
     pub fn calls_pointer(&self) -> bool {
@@ -91,8 +98,8 @@ impl Function {
 
     /// How many times their size its dynamic allocas can take. Excess costs nothing until something lies above it.
     pub fn alloca_factor(&self) -> u64 {
-        let is_built_upon = self.body.stacks_allocas || self.calls.iter().any(|call| call.is_above_alloca);
-        self.body.overallocation.filter(|_| is_built_upon).map_or(1, u64::from)
+        let is_built_upon = self.stacks_allocas || self.calls.iter().any(|call| call.is_above_alloca);
+        if is_built_upon { self.overallocation.map_or(1, u64::from) } else { 1 }
     }
 }
 
@@ -122,6 +129,8 @@ pub struct Call {
     pub is_cold: bool,
     /// A dynamic alloca of the caller can be on the stack at the time.
     pub is_above_alloca: bool,
+    /// Made in IR through an alias or with another type, so that LLVM's call graph does not show its callee.
+    pub is_hidden_from_call_graph: bool,
     /// Innermost first: the call itself, then each place where its function was inlined.
     pub locations: Vec<Location>,
 }
@@ -135,6 +144,7 @@ impl Call {
             linked_later: Some(false),
             is_cold: false,
             is_above_alloca: false,
+            is_hidden_from_call_graph: false,
             locations: Vec::new(),
         }
     }
@@ -171,7 +181,15 @@ impl Callee {
     }
 }
 
-/// An alloca.
+/// Inline assembly that holds a call instruction, which the back end does not see.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct AssemblyCall {
+    /// The function that its operands or its text name, if any.
+    pub callee: Option<FunctionId>,
+    pub location: Option<Location>,
+}
+
+/// An alloca, or a slot that instruction selection makes.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct StackObject {
     /// The variable's name in the source, else the value's in the IR, else empty.
@@ -182,7 +200,8 @@ pub struct StackObject {
     pub align: u64,
     pub address_space: u32,
     pub placement: Placement,
-    pub usage: ObjectUse,
+    /// It is no alloca: instruction selection makes it.
+    pub is_temporary: bool,
 }
 
 impl StackObject {

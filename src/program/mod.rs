@@ -2,22 +2,22 @@
 //!
 //! IR and machine code are both read into a [`Program`], so every analysis serves both.
 
-mod body;
 mod figures;
 mod frame;
 mod function;
+mod ir_facts;
 
 use std::fmt;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-pub use body::*;
 pub use figures::Figures;
 pub use frame::{Frame, FrameParts, FrameSize, place};
 pub use function::*;
+pub use ir_facts::IrFacts;
 use serde::{Deserialize, Serialize};
 
-use crate::graph;
+use crate::util::graph;
 
 /// A function's position in [`Program::functions`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -40,6 +40,8 @@ pub struct Program {
     /// Definitions and declarations in module order, without intrinsics.
     pub functions: Vec<Function>,
     pub lds: Vec<LdsVariable>,
+    /// False if it was read from machine code or assembly.
+    pub is_from_ir: bool,
 }
 
 impl Program {

@@ -1,55 +1,22 @@
-//! A comparison as a table and as JSON.
+//! A comparison as a table.
 
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use serde::Serialize;
 use serde_json::Value;
 
-use super::context::{self, UnitJson};
-use super::json::{KernelJson, write_document};
-use super::report::{dynamic_text, scratch_text};
+use super::columns::{dynamic_text, scratch_text};
+use super::context;
 use super::terminal::{
-    BAD, CAUTION, Column, FAINT, GOOD, STRONG, TOP_ROWS, inert, paint, wrap, write_rest, write_table,
+    BAD, CAUTION, Column, FAINT, GOOD, STRONG, TOP_ROWS, escape_controls, paint, wrap, write_rest,
+    write_table,
 };
-use crate::compare::{Breakdown, Difference, Pair, Side, Sides};
-use crate::phrase::count;
-use crate::problem::Problem;
+use crate::compare::{Difference, Pair, Side, Sides};
 use crate::program::Figures;
 use crate::quantity::Tolerance;
 use crate::symbol::short_name;
-use crate::target::{Basis, Target};
-
-pub fn json(sides: &Sides, pairs: &[Pair<'_>], problems: &[Problem], out: &mut dyn Write) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct Entry<'a> {
-        name: &'a str,
-        target: &'a Target,
-        predicted: Option<KernelJson<'a>>,
-        actual: Option<KernelJson<'a>>,
-        agrees: bool,
-        differences: &'a [Difference],
-        breakdown: Option<&'a Breakdown>,
-    }
-    #[derive(Serialize)]
-    struct Body<'a> {
-        kernels: Vec<Entry<'a>>,
-        inputs: Vec<UnitJson<'a>>,
-        notes: Vec<&'a String>,
-    }
-    let kernels = pairs.iter().map(|pair| Entry {
-        name: &pair.either.1.name,
-        target: &pair.either.0.target,
-        predicted: pair.predicted.map(|(unit, kernel)| KernelJson::new(unit, kernel)),
-        actual: pair.actual.map(|(unit, kernel)| KernelJson::new(unit, kernel)),
-        agrees: pair.agrees(),
-        differences: &pair.differences,
-        breakdown: pair.breakdown,
-    });
-    let inputs = sides.predicted.units.iter().chain(&sides.actual.units).map(UnitJson::new).collect();
-    let notes = sides.predicted.notes.iter().chain(&sides.actual.notes).collect();
-    write_document(Body { kernels: kernels.collect(), inputs, notes }, problems, out)
-}
+use crate::target::Basis;
+use crate::util::phrase::count;
 
 pub fn table(
     sides: &Sides,
@@ -106,11 +73,7 @@ fn write_rows(pairs: &[&Pair<'_>], out: &mut dyn Write) -> io::Result<()> {
         let mut cells = vec![short_name(&pair.either.1.name).into_owned()];
         cells.extend(has_targets.then(|| pair.either.0.target.to_string()));
         cells.extend([scratch(pair.predicted), scratch(pair.actual)]);
-        cells.extend([
-            both(|figures| dynamic_text(figures).to_owned()),
-            both(|figures| figures.lds_bytes.to_string()),
-            verdict,
-        ]);
+        cells.extend([both(dynamic_text), both(|figures| figures.lds_bytes.to_string()), verdict]);
         cells
     };
     let mut columns = vec![("Kernel", Column::Name)];
@@ -124,7 +87,7 @@ fn write_details(pair: &Pair<'_>, out: &mut dyn Write) -> io::Result<()> {
     writeln!(
         out,
         "\n{} on {}",
-        paint(STRONG, inert(&short_name(&pair.either.1.name))),
+        paint(STRONG, escape_controls(&short_name(&pair.either.1.name))),
         pair.either.0.target
     )?;
     let word = |value: &Value| match value {
@@ -150,7 +113,7 @@ fn write_details(pair: &Pair<'_>, out: &mut dyn Write) -> io::Result<()> {
         writeln!(
             out,
             "  frame of {}: predicted {}, actual {}",
-            inert(&name),
+            escape_controls(&name),
             frame.predicted_bytes,
             frame.actual_bytes
         )
@@ -183,9 +146,7 @@ fn write_summary(
     let misses_size =
         |pair: &Pair<'_>| pair.differences.iter().any(|difference| difference.field == "scratch_bytes");
     let guesses_release = |(unit, _): Side<'_>| {
-        unit.codegen
-            .as_ref()
-            .is_some_and(|codegen| matches!(codegen.compiler.from, Basis::Default | Basis::Module))
+        unit.codegen().is_some_and(|codegen| matches!(codegen.compiler.from, Basis::Default | Basis::Module))
     };
     let remarks = [
         Some("Predicted and Actual are scratch, in bytes per lane.".to_owned()),

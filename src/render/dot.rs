@@ -4,11 +4,11 @@ use std::io::{self, Write};
 
 use rustc_hash::FxHashSet;
 
-use super::terminal::inert;
+use super::terminal::escape_controls;
 use crate::analysis::{Options, Report, Unit};
-use crate::need::{Resolution, Stacks, Trust};
+use crate::need::{Resolution, StackAnalysis, Trust};
 use crate::program::{FrameSize, FunctionId};
-use crate::symbol::brief;
+use crate::symbol::display_name;
 
 /// One cluster for each unit, with what its kernels reach. The deepest paths are bold.
 pub fn write(report: &Report, options: &Options, out: &mut dyn Write) -> io::Result<()> {
@@ -21,8 +21,10 @@ pub fn write(report: &Report, options: &Options, out: &mut dyn Write) -> io::Res
         )?;
         for (number, kernel) in unit.kernels.iter().enumerate() {
             if unit.program.is_none() || kernel.function.is_none() {
-                let label =
-                    quote(&[brief(&kernel.name), format!("{} bytes in all", kernel.reported.scratch_bytes)]);
+                let label = quote(&[
+                    display_name(&kernel.name),
+                    format!("{} bytes in all", kernel.reported.scratch_bytes),
+                ]);
                 writeln!(out, "    u{index}_k{number} [label={label}, peripheries=2];")?;
             }
         }
@@ -34,7 +36,7 @@ pub fn write(report: &Report, options: &Options, out: &mut dyn Write) -> io::Res
     writeln!(out, "}}")
 }
 
-fn graph(prefix: &str, unit: &Unit, stacks: &Stacks<'_>, out: &mut dyn Write) -> io::Result<()> {
+fn graph(prefix: &str, unit: &Unit, stacks: &StackAnalysis<'_>, out: &mut dyn Write) -> io::Result<()> {
     let kernels: Vec<FunctionId> = unit.kernels.iter().filter_map(|kernel| kernel.function).collect();
     let steps = kernels.iter().flat_map(|&kernel| stacks.deepest_path(kernel).steps);
     let deepest: FxHashSet<_> = steps.filter_map(|step| step.call).collect();
@@ -61,7 +63,7 @@ fn graph(prefix: &str, unit: &Unit, stacks: &Stacks<'_>, out: &mut dyn Write) ->
     Ok(())
 }
 
-fn function_attributes(stacks: &Stacks<'_>, id: FunctionId) -> String {
+fn function_attributes(stacks: &StackAnalysis<'_>, id: FunctionId) -> String {
     let function = &stacks.program[id];
     let size = match function.frame.size {
         FrameSize::Exact(bytes) => format!("{bytes} bytes"),
@@ -85,7 +87,7 @@ fn function_attributes(stacks: &Stacks<'_>, id: FunctionId) -> String {
             "lacks norecurse",
         ),
     ];
-    let mut lines = vec![brief(&function.name), size];
+    let mut lines = vec![display_name(&function.name), size];
     lines.extend(troubles.into_iter().filter(|&(applies, _)| applies).map(|(_, words)| words.to_owned()));
     let (colour, outline) = (
         if lines.len() > 2 { ", color=red" } else { "" },
@@ -96,7 +98,8 @@ fn function_attributes(stacks: &Stacks<'_>, id: FunctionId) -> String {
 
 /// Graphviz also decodes HTML entities in a quoted label.
 fn quote(lines: &[String]) -> String {
-    let escaped =
-        lines.iter().map(|line| inert(line).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;"));
+    let escaped = lines
+        .iter()
+        .map(|line| escape_controls(line).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;"));
     format!("\"{}\"", escaped.collect::<Vec<_>>().join("\\n"))
 }

@@ -3,27 +3,17 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use rustc_hash::FxHashMap;
-use serde::Serialize;
-
+use super::columns::dynamic_text;
 use super::context::assumptions;
-use super::json::{KernelJson, write_document};
-use super::terminal::{Column, FAINT, GOOD, STRONG, inert, paint, write_table};
+use super::terminal::{Column, FAINT, GOOD, STRONG, escape_controls, paint, write_table};
 use crate::analysis::{Kernel, Options};
 use crate::fix::{Fixed, Obstacle};
-use crate::phrase::{count, list};
-use crate::problem::Problem;
-use crate::symbol::{brief, quoted};
-use crate::target::BUILT_IN_RELEASE;
+use crate::llvm::BUILT_IN;
+use crate::symbol::{display_name, quoted};
+use crate::util::phrase::{count, list};
 
 const KERNELS_SHOWN: usize = 20;
 const NAMES_SHOWN: usize = 6;
-
-fn pairs(fixed: &Fixed) -> impl Iterator<Item = (&Kernel, &Kernel)> {
-    let after: FxHashMap<&str, &Kernel> =
-        fixed.after.kernels.iter().map(|kernel| (&*kernel.name, kernel)).collect();
-    fixed.before.kernels.iter().filter_map(move |before| Some((before, *after.get(&*before.name)?)))
-}
 
 pub fn text(fixed: &Fixed, destination: &str, options: &Options, out: &mut dyn Write) -> io::Result<()> {
     let (functions, kernels) =
@@ -33,13 +23,13 @@ pub fn text(fixed: &Fixed, destination: &str, options: &Options, out: &mut dyn W
         (_, 0) => format!("with `norecurse` added to {functions}"),
         _ => format!("with `norecurse` added to {functions} and {kernels}"),
     };
-    writeln!(out, "Wrote {}, {added}.", inert(destination))?;
+    writeln!(out, "Wrote {}, {added}.", escape_controls(destination))?;
     let mut names = |title: &str, symbols: Vec<&String>| match symbols.len() {
         0 => Ok(()),
         total => writeln!(
             out,
             "  {title}: {}",
-            inert(&list(symbols.into_iter().map(|name| quoted(name)), total, NAMES_SHOWN))
+            escape_controls(&list(symbols.into_iter().map(|name| quoted(name)), total, NAMES_SHOWN))
         ),
     };
     names("marked", fixed.changes.marked.iter().collect())?;
@@ -62,8 +52,8 @@ pub fn text(fixed: &Fixed, destination: &str, options: &Options, out: &mut dyn W
     }
     writeln!(out)?;
     kernel_table(fixed, options, out)?;
-    for line in [assumptions(&fixed.after)].iter().chain(&fixed.notes) {
-        writeln!(out, "{}", paint(FAINT, inert(line)))?;
+    for line in [&assumptions(&fixed.after)].into_iter().chain(fixed.notes.iter().map(|note| &note.text)) {
+        writeln!(out, "{}", paint(FAINT, escape_controls(line)))?;
     }
     if fixed.changes.marked.is_empty() { Ok(()) } else { advice(fixed, out) }
 }
@@ -72,7 +62,7 @@ fn kernel_table(fixed: &Fixed, options: &Options, out: &mut dyn Write) -> io::Re
     let figures = |kernel: &Kernel| {
         (kernel.reported.scratch_bytes, kernel.reported.dynamic_stack, kernel.granted_bytes)
     };
-    let mut shown: Vec<_> = pairs(fixed).collect();
+    let mut shown: Vec<_> = fixed.kernels().collect();
     shown.sort_by_key(|(before, after)| {
         (figures(before) == figures(after), !after.reported.has_dynamic_stack())
     });
@@ -81,18 +71,15 @@ fn kernel_table(fixed: &Fixed, options: &Options, out: &mut dyn Write) -> io::Re
     let change = |before: String, after: String| {
         if before == after { after } else { format!("{before} → {}", paint(GOOD, after)) }
     };
-    let dynamic = |kernel: &Kernel| {
-        kernel.reported.dynamic_stack.map_or("-", |on| if on { "yes" } else { "no" }).to_owned()
-    };
     let row = |(before, after): (&Kernel, &Kernel)| {
         let causes =
             stacks.as_ref().zip(after.function).map(|(stacks, id)| stacks.causes(id, &after.reported));
         let kinds: BTreeSet<_> =
             causes.iter().flat_map(|causes| &causes.list).map(|cause| cause.kind).collect();
         vec![
-            brief(&before.name),
+            display_name(&before.name),
             change(before.reported.scratch_bytes.to_string(), after.reported.scratch_bytes.to_string()),
-            change(dynamic(before), dynamic(after)),
+            change(dynamic_text(&before.reported), dynamic_text(&after.reported)),
             change(before.granted_bytes.to_string(), after.granted_bytes.to_string()),
             kinds.into_iter().map(|kind| kind.label()).collect::<Vec<_>>().join(", "),
         ]
@@ -128,45 +115,10 @@ fn advice(fixed: &Fixed, out: &mut dyn Write) -> io::Result<()> {
     if let Some(older) = fixed.unreadable_for {
         writeln!(
             out,
-            "  The output is LLVM {BUILT_IN_RELEASE} IR, which {older} may not read. With that compiler, pass \
+            "  The output is {BUILT_IN} IR, which {older} may not read. With that compiler, pass \
              --toolchain or give text,"
         )?;
         writeln!(out, "  or add the attribute to the functions that `--format json` lists under `marked`.")?;
     }
     Ok(())
-}
-
-/// Without `fixed`, the document that says why nothing was written.
-pub fn json(fixed: Option<&Fixed>, problems: &[Problem], out: &mut dyn Write) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct Left<'a> {
-        name: &'a str,
-        reason: Obstacle,
-    }
-    #[derive(Serialize)]
-    struct Pair<'a> {
-        name: &'a str,
-        before: KernelJson<'a>,
-        after: KernelJson<'a>,
-    }
-    #[derive(Default, Serialize)]
-    struct Body<'a> {
-        marked: Vec<&'a String>,
-        left: Vec<Left<'a>>,
-        kernels: Vec<Pair<'a>>,
-        notes: &'a [String],
-    }
-    let body = fixed.map(|fixed| Body {
-        marked: fixed.changes.marked.iter().chain(&fixed.changes.marked_kernels).collect(),
-        left: fixed.changes.left.iter().map(|(name, reason)| Left { name, reason: *reason }).collect(),
-        kernels: pairs(fixed)
-            .map(|(before, after)| Pair {
-                name: &before.name,
-                before: KernelJson::new(&fixed.before, before),
-                after: KernelJson::new(&fixed.after, after),
-            })
-            .collect(),
-        notes: &fixed.notes,
-    });
-    write_document(body.unwrap_or_default(), problems, out)
 }

@@ -1,5 +1,6 @@
 //! Results as tables and as the formats that other programs read.
 
+mod columns;
 pub mod compare;
 pub mod context;
 pub mod diagnostics;
@@ -7,7 +8,6 @@ pub mod dot;
 pub mod export;
 pub mod fix;
 pub mod gate;
-pub mod json;
 pub mod report;
 pub mod terminal;
 pub mod why;

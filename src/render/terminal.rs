@@ -28,7 +28,7 @@ pub fn paint(style: Style, text: impl Display) -> String {
 }
 
 /// Text from an input, with control and direction characters written as escapes.
-pub fn inert(text: &str) -> Cow<'_, str> {
+pub fn escape_controls(text: &str) -> Cow<'_, str> {
     let acts = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(acts) {
         return text.into();
@@ -74,7 +74,7 @@ pub fn shorten(text: &str, columns: usize) -> Cow<'_, str> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Column {
-    /// Plain text from an input. It is made inert, and shortened to fit the terminal.
+    /// Plain text from an input. Its controls are escaped, and it is shortened to fit the terminal.
     Name,
     Text,
     Number,
@@ -104,7 +104,7 @@ pub fn write_narrowing_table(
             *cell = change(cell).into_owned();
         }
     };
-    change_names(&mut rows, &inert);
+    change_names(&mut rows, &escape_controls);
     let mut kept = columns.len();
     if let Some(available) = width() {
         let widths = build(columns, &rows).column_max_content_widths();

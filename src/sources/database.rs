@@ -7,8 +7,8 @@ use path_clean::PathClean;
 use serde::Deserialize;
 
 use crate::irfile::without_mark;
-use crate::phrase::did_you_mean;
-use crate::problem::Problem;
+use crate::problem::{Problem, ProblemKind};
+use crate::util::phrase::did_you_mean;
 
 const FILE_NAME: &str = "compile_commands.json";
 const LARGEST_FILE: u64 = 2 << 30;
@@ -43,7 +43,7 @@ impl Database {
     /// `build` is the file, or the folder that holds it.
     pub fn read(build: &Path) -> Result<Self, Problem> {
         let path = if build.is_file() { build.to_owned() } else { build.join(FILE_NAME) };
-        let problem = |cause: String| Problem::new(path.display(), cause);
+        let problem = |cause: String| ProblemKind::Input.at(path.display(), cause);
         if path.metadata().is_ok_and(|file| file.len() > LARGEST_FILE || !file.is_file()) {
             return Err(problem("it is not a file of at most 2 GiB".into()));
         }
@@ -77,7 +77,7 @@ impl Database {
             }
             None => did_you_mean(&typed, self.entries.iter().map(|entry| entry.name.as_str())),
         };
-        Err(Problem::new(&typed, format!("{} has no command for it{hint}", self.name)))
+        Err(ProblemKind::Input.at(&typed, format!("{} has no command for it{hint}", self.name)))
     }
 }
 

@@ -14,7 +14,7 @@ use job::DeviceJob;
 use rayon::prelude::*;
 
 use crate::input::{Progress, Scan, Skip};
-use crate::problem::Problem;
+use crate::problem::{Fault, Problem, ProblemKind};
 use crate::target::{CommandOptions, Target};
 use crate::worker::Llvm;
 
@@ -43,7 +43,7 @@ pub trait Visitor: Sync {
     /// An outcome here saves compiling for this target.
     fn without_compiling(&self, target: &Target) -> Option<Self::Outcome>;
 
-    fn visit(&self, ir: DeviceIr) -> Result<Self::Outcome, String>;
+    fn visit(&self, ir: DeviceIr) -> Result<Self::Outcome, Fault>;
 }
 
 /// One scan for each of `paths`, which are sources or folders of them. With none, one for all device sources.
@@ -87,13 +87,14 @@ impl<V: Visitor> Replay<'_, V> {
             match plan {
                 Ok(planned) => jobs.extend(planned.into_iter().map(|job| (*entry, job))),
                 Err(cause) if entries.len() == 1 || entry.mentions_gpu() => {
-                    scan.problems.push(Problem::new(&entry.name, cause));
+                    scan.problems.push(ProblemKind::Tool.at(&entry.name, cause));
                 }
                 Err(_) => scan.passed_over.add(Skip::UnaskedCommand),
             }
         }
         if jobs.is_empty() && scan.problems.is_empty() {
-            scan.problems.push(Problem::new(name, "the build compiles nothing of this for an AMD GPU"));
+            scan.problems
+                .push(ProblemKind::NoKernel.at(name, "the build compiles nothing of this for an AMD GPU"));
         }
         let share = share / jobs.len().max(1) as u64;
         let run = |((entry, job), source): (&(&Entry, DeviceJob), String)| {
@@ -117,8 +118,9 @@ impl<V: Visitor> Replay<'_, V> {
         if let Some(outcome) = job.target.as_ref().and_then(|target| self.visitor.without_compiling(target)) {
             return Ok(outcome);
         }
-        let bitcode =
-            job.compile(&entry.folder, self.llvm).map_err(|cause| Problem::new(&entry.name, cause))?;
+        let bitcode = job
+            .compile(&entry.folder, self.llvm)
+            .map_err(|cause| ProblemKind::Tool.at(&entry.name, cause))?;
         let ir = DeviceIr {
             source: source.clone(),
             bitcode,
@@ -126,7 +128,7 @@ impl<V: Visitor> Replay<'_, V> {
             is_relocatable: job.is_relocatable(),
             command: Command { clang: job.clang.clone(), options: job.back_end_options() },
         };
-        self.visitor.visit(ir).map_err(|cause| Problem::new(source, cause))
+        self.visitor.visit(ir).map_err(|cause| cause.at(source))
     }
 }
 

@@ -12,6 +12,12 @@ pub const WORD: u64 = 4;
 /// The most threads in a work-group.
 pub const MAX_BLOCK_SIZE: u32 = 1024;
 
+/// A result that takes more VGPRs than this is returned in memory.
+pub const RESULT_REGISTERS: u64 = 32;
+
+/// What the stack pointer is aligned to at a call, in bytes of one lane.
+pub const STACK_ALIGN: u64 = 16;
+
 pub mod address_space {
     pub const FLAT: u32 = 0;
     pub const REGION: u32 = 2;

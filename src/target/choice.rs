@@ -1,9 +1,10 @@
 //! How each setting is chosen: the options, then compiled code or the compile command, then the module, then a default.
 
 use super::{
-    ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, BUILT_IN_RELEASE, Basis, CfiSaves, Chosen, Circumstances,
-    Codegen, Compiler, CovFlag, IrOptions, Lineage, ModuleFacts, Producer, Target, assumes_sizes,
+    ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, AssumedSizes, Basis, CfiSaves, Chosen, Circumstances, Codegen,
+    Compiler, CovFlag, IrOptions, Lineage, ModuleFacts, Producer, Target,
 };
+use crate::note::{Note, NoteKind};
 
 const DEFAULT_PROCESSOR: &str = "gfx90a";
 const DEFAULT_OPT_LEVEL: u8 = 2;
@@ -22,9 +23,10 @@ impl Codegen {
         options: &IrOptions,
         circumstances: &Circumstances,
         module: &ModuleFacts,
-        notes: &mut Vec<String>,
+        built_in: Compiler,
+        notes: &mut Vec<Note>,
     ) -> Result<Self, String> {
-        Choice { options, circumstances, module, notes, is_approximate: false }.codegen()
+        Choice { options, circumstances, module, built_in, notes, is_approximate: false }.codegen()
     }
 }
 
@@ -32,7 +34,9 @@ struct Choice<'a> {
     options: &'a IrOptions,
     circumstances: &'a Circumstances,
     module: &'a ModuleFacts,
-    notes: &'a mut Vec<String>,
+    /// The LLVM that reads the module, which is also the default.
+    built_in: Compiler,
+    notes: &'a mut Vec<Note>,
     is_approximate: bool,
 }
 
@@ -43,7 +47,7 @@ impl Choice<'_> {
         let cpu = self.target(compiler.value);
         let cov = self.cov(compiler.value)?;
         let assumed = |option: Option<u64>, in_command: Option<u64>, default: u64| {
-            let is_assumed = assumes_sizes(Some(compiler.value), cov.value);
+            let is_assumed = AssumedSizes::of(Some(compiler.value), cov.value, true) == AssumedSizes::Added;
             option.or(in_command).unwrap_or(if is_assumed { default } else { 0 })
         };
         let optimizes_at_link =
@@ -75,10 +79,14 @@ impl Choice<'_> {
         Ok(codegen)
     }
 
+    fn note(&mut self, kind: NoteKind, text: impl Into<String>) {
+        self.notes.push(kind.note(text));
+    }
+
     /// Notes why the model may not hold.
     fn approximate(&mut self, cause: String) {
         self.is_approximate = true;
-        self.notes.push(format!("{cause}, so no size is called exact"));
+        self.note(NoteKind::Approximation, format!("{cause}, so no size is called exact"));
     }
 
     fn compiler(&mut self) -> Result<Chosen<Compiler>, String> {
@@ -95,7 +103,7 @@ impl Choice<'_> {
                 (Basis::Module, self.module.producer.as_ref().and_then(|producer| producer.compiler)),
                 (Basis::Compiler, fallback_compiler),
             ],
-            Compiler::upstream(BUILT_IN_RELEASE),
+            self.built_in,
         );
         let (compiler, modelled) = (chosen.value, chosen.value.release().compiler());
         if compiler.llvm < modelled.llvm && chosen.from == Basis::Option {
@@ -103,7 +111,7 @@ impl Choice<'_> {
         }
         if let Some((runs, meant)) = runs.zip(stands_in_for) {
             self.is_approximate = true;
-            self.notes.push(format!(
+            self.note(NoteKind::StandIn, format!(
                 "{runs} stood in for {meant} as the compiler, so no size is called exact; --toolchain names the \
                  install to compile with"
             ));
@@ -131,9 +139,12 @@ impl Choice<'_> {
         );
         match own {
             Some(own) if cpu.value.selects(&own) && cpu.from != Basis::Object => cpu.value = own,
-            Some(own) if own.processor != cpu.value.processor => self.notes.push(format!(
-                "the module was made for {own}, and llc compiles each function for its own target-cpu"
-            )),
+            Some(own) if own.processor != cpu.value.processor => self.note(
+                NoteKind::Approximation,
+                format!(
+                    "the module was made for {own}, and llc compiles each function for its own target-cpu"
+                ),
+            ),
             _ => {}
         }
         let name = &cpu.value.processor;
@@ -171,7 +182,7 @@ impl Choice<'_> {
             && cov.from == Basis::Default
             && stated != cov.value
         {
-            self.notes.push(format!(
+            self.note(NoteKind::Assumption, format!(
                 "llc {} ignores the module's flag for code object version {stated}; pass --cov {stated} if your \
                  build sets it",
                 compiler.llvm
@@ -183,7 +194,7 @@ impl Choice<'_> {
             if cov.from == Basis::Option {
                 return Err(message);
             }
-            self.notes.push(message);
+            self.note(NoteKind::Uncompilable, message);
         }
         Ok(cov)
     }
@@ -227,27 +238,32 @@ impl Choice<'_> {
         let mut compilers = [compiler].into_iter().chain(self.circumstances.runs);
         let has_option = compilers.all(|compiler| compiler.release().cfi_saves != CfiSaves::NoOption);
         if self.options.spills_cfi_saved_regs == Some(true) && !has_option {
-            self.notes.push(format!("--spill-cfi-saved-regs has no effect, as {compiler} lacks that option"));
+            self.note(
+                NoteKind::IdleSetting,
+                format!("--spill-cfi-saved-regs has no effect, as {compiler} lacks that option"),
+            );
         }
         is_wanted && has_option
     }
 
     fn note_linking(&mut self, codegen: &Codegen) {
-        if codegen.is_linked_by_stand_in() {
+        if codegen.optimizes_at_link && codegen.compiler.value != self.built_in {
             self.approximate(format!(
-                "the modules were linked and optimized by LLVM {BUILT_IN_RELEASE}, and {} can optimize otherwise",
-                codegen.compiler.value
+                "the modules were linked and optimized by {}, and {} can optimize otherwise",
+                self.built_in, codegen.compiler.value
             ));
         } else if codegen.optimizes_at_link {
-            self.notes.push(format!(
-                "linked as -fgpu-rdc links: internalized, then optimized across modules at -O{}",
-                codegen.opt_level.value
-            ));
+            self.note(
+                NoteKind::Assumption,
+                format!(
+                    "linked as -fgpu-rdc links: internalized, then optimized across modules at -O{}",
+                    codegen.opt_level.value
+                ),
+            );
         } else if self.options.link {
-            self.notes.push(
+            self.note(NoteKind::Assumption,
                 "joined as llvm-link joins modules, since clang did not make them; a link that optimizes across \
-                 them, as -fgpu-rdc does, gives other figures"
-                    .into(),
+                 them, as -fgpu-rdc does, gives other figures",
             );
         }
     }

@@ -4,9 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Compiler, Hardware, Release, Target};
 
-/// The LLVM that the worker links.
-pub const BUILT_IN_RELEASE: u32 = 22;
-
 /// The options of `llc` that set the assumed sizes, and the one that the fork's driver adds for `-g`.
 pub const ASSUMED_CALL_OPTION: &str = "amdgpu-assume-external-call-stack-size";
 pub const ASSUMED_ALLOCA_OPTION: &str = "amdgpu-assume-dynamic-stack-object-size";
@@ -69,11 +66,6 @@ impl Codegen {
     /// Whether the model was checked against this very compiler and processor. If not, no size is exact.
     pub fn is_measured_model(&self) -> bool {
         !self.is_approximate && self.compiler.value.is_measured() && self.cpu.value.is_known()
-    }
-
-    /// Whether the built-in LLVM optimized the modules in place of another compiler's linker.
-    pub fn is_linked_by_stand_in(&self) -> bool {
-        self.optimizes_at_link && self.compiler.value != Compiler::upstream(BUILT_IN_RELEASE)
     }
 
     /// The target features, as `llc -mattr` takes them.

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::Release;
-use crate::typed::read_as_typed;
+use crate::util::serde_from_str::read_as_typed;
 
 /// A compiler's back end, as far as it is known.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,7 +36,7 @@ pub struct RocmVersion {
 }
 
 impl Compiler {
-    pub fn upstream(llvm: u32) -> Self {
+    pub const fn upstream(llvm: u32) -> Self {
         Self { llvm, lineage: Lineage::Upstream }
     }
 

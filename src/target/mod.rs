@@ -14,7 +14,7 @@ mod release;
 mod rows;
 
 pub use abi::*;
-pub use assumed::{ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, assumes_sizes};
+pub use assumed::{ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, AssumedSizes};
 pub use codegen::*;
 pub use compiler::{Compiler, Lineage, RocmVersion};
 pub use id::Target;

@@ -61,8 +61,8 @@ pub struct Release {
     pub slot_first_in_large_frames: bool,
     pub second_slot_in_large_frames: bool,
     pub always_saves_return_address: bool,
-    pub frame_pointer_has_own_holder: bool,
-    pub spills_lane_holders: bool,
+    pub frame_pointer_has_own_spill_vgpr: bool,
+    pub spills_sgpr_spill_vgprs: bool,
     pub cfi_saves: CfiSaves,
     pub saves_lane_operands: bool,
     pub inserts_through_memory: bool,
@@ -80,8 +80,9 @@ pub struct Release {
     pub vector_elements: u64,
     pub vector_registers: u64,
     pub vector_budget: VectorBudget,
+    pub oversized_alloca_ends_promotion: bool,
     pub small_budget_in_functions: bool,
-    pub skills: Vec<Skill>,
+    pub promote_capabilities: Vec<PromoteCapability>,
     pub lds_occupancy: LdsOccupancy,
 
     pub lds_forces_inlining: LdsInlining,
@@ -118,7 +119,7 @@ choices! {
     Constructors { Ignored, Called, Looped }
     FlatScratchRule { FlatScratchAttribute, CallsOrStackObjects, UnlessDenied }
     VectorBudget { None, Each, Shared }
-    Skill {
+    PromoteCapability {
         Casts, CastsInLds, ByteOffsets, AggregateAccess, Memcpy, Memset, AnyCopy, Subvectors, NestedArrays,
         ComputedIndex, ChainedOffsets, OddElements, ShiftedIndex, WideScalars,
     }
@@ -130,11 +131,27 @@ choices! {
     AgprAttribute { None, NoAgpr, AllocZero, AllocCount }
 }
 
+impl LdsInlining {
+    /// Whether a function that names such a variable is inlined, whatever its attributes say.
+    pub fn applies(self, is_dynamic_lds: bool) -> bool {
+        match self {
+            Self::AbortsOnNoinline | Self::Always => true,
+            Self::DynamicOnly => is_dynamic_lds,
+            Self::Never => false,
+        }
+    }
+}
+
 impl Release {
     /// The upstream row for `number`; for a release without one, the latest before it or else the oldest.
     pub fn nearest(number: u32) -> &'static Self {
         let upstream = &RELEASES.upstream;
         upstream.iter().rfind(|release| release.number <= number).unwrap_or(&upstream[0])
+    }
+
+    pub(super) fn first_with_resource_symbols() -> &'static Self {
+        let upstream = &RELEASES.upstream;
+        upstream.iter().find(|release| release.symbolic_totals).unwrap_or(&upstream[0])
     }
 
     /// A fork without a row of its own is modelled as the latest measured one on the same LLVM.

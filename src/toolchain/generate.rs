@@ -6,10 +6,11 @@ use memchr::memmem;
 
 use super::{Toolchain, run};
 use crate::irfile::{self, bitcode};
+use crate::llvm::{Compiled, Form, REMARK_PASS};
 use crate::target::{
-    ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, CFI_OPTION, Codegen, OLD_COV_FLAG, TRIPLE, assumes_sizes,
+    ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, AssumedSizes, CFI_OPTION, Codegen, OLD_COV_FLAG, TRIPLE,
 };
-use crate::worker::{Compiled, Form, Invocation, Llvm, REMARK_PASS};
+use crate::worker::{Invocation, Llvm};
 
 /// Wrappers of `llc` want a path, and a named temporary file would outlive Ctrl-C.
 const INPUT: &str = "/dev/stdin";
@@ -58,7 +59,7 @@ impl Toolchain {
 
 /// Only those that differ from the defaults, since old releases lack some.
 fn back_end_options(codegen: &Codegen) -> Vec<String> {
-    let is_assumed = assumes_sizes(Some(codegen.compiler.value), codegen.cov.value);
+    let is_assumed = AssumedSizes::of(Some(codegen.compiler.value), codegen.cov.value, true).are_added();
     let is_default = |bytes: u64, assumed: u64| bytes == if is_assumed { assumed } else { 0 };
     let [external_call, dynamic_alloca] = codegen.assumed_size_options();
     let mut options = Vec::new();

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Toolchain, Tools};
-use crate::target::{BUILT_IN_RELEASE, Compiler, Lineage};
+use crate::llvm::BUILT_IN;
+use crate::target::{Compiler, Lineage};
 
 /// What a module should be compiled with.
 #[derive(Debug, Clone, Copy, Default)]
@@ -38,7 +39,7 @@ pub struct Selection {
 impl fmt::Display for Backend {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::BuiltIn => write!(f, "the built-in LLVM {BUILT_IN_RELEASE}"),
+            Self::BuiltIn => write!(f, "the built-in {BUILT_IN}"),
             Self::External(toolchain) => f.write_str(&toolchain.label),
         }
     }
@@ -79,7 +80,7 @@ impl Tools {
             let named = wanted.named.filter(|named| named.merged_with(llc.compiler).is_some());
             return Ok(Wanted { named, ..wanted }.served_by_toolchain(llc));
         }
-        let built_in = wanted.served_by(Backend::BuiltIn, Compiler::upstream(BUILT_IN_RELEASE));
+        let built_in = wanted.served_by(Backend::BuiltIn, BUILT_IN);
         if wanted.needs_linking {
             return Ok(built_in);
         }
@@ -104,7 +105,7 @@ impl Tools {
                 let program =
                     if asked.is_amd_fork() { "PROGRAM".into() } else { format!("llc-{}", asked.llvm) };
                 Err(format!(
-                    "the built-in compiler is LLVM {BUILT_IN_RELEASE}; to compile with {asked}, add --llc {program} \
+                    "the built-in compiler is {BUILT_IN}; to compile with {asked}, add --llc {program} \
                      or --toolchain DIR"
                 ))
             }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::generate::CLANG_ON_IR;
 use super::{Toolchain, Tools, run};
 use crate::irfile::bitcode;
-use crate::target::{BUILT_IN_RELEASE, Compiler, Producer, TRIPLE};
+use crate::llvm::BUILT_IN;
+use crate::target::{Compiler, Producer, TRIPLE};
 use crate::worker::{Invocation, Llvm};
 
 impl Toolchain {
@@ -58,7 +59,7 @@ impl Tools {
         let (name, writer) = (&producer.text, producer.compiler.ok_or(refusal)?);
         let Some(toolchain) = self.reader_for(writer, clang)? else {
             return Err(format!(
-                "{name} wrote this bitcode, which the built-in LLVM {BUILT_IN_RELEASE} cannot read ({refusal}): \
+                "{name} wrote this bitcode, which the built-in {BUILT_IN} cannot read ({refusal}): \
                  pass --toolchain with the folder of that compiler, or give text (-S -emit-llvm)"
             ));
         };

@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek};
 use std::process::Command;
 
 use super::{Invocation, Output};
-use crate::temporary;
+use crate::util::temporary;
 
 pub fn run(invocation: &Invocation<'_>) -> io::Result<Output> {
     // With pipes, a daemon that the program leaves behind would keep this waiting.

@@ -7,40 +7,17 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::codeobject::machine::Recovered;
-use crate::irfile::bitcode;
+use crate::llvm::{Compiled, Form, Ir, Refusal};
+use crate::model::Scanned;
+use crate::note::Note;
 use crate::program::{FunctionId, Program};
-use crate::target::{BUILT_IN_RELEASE, Circumstances, Codegen, IrOptions, Lineage, ModuleFacts, Producer};
-
-/// The pass whose remarks [`Compiled::remarks`] holds.
-pub const REMARK_PASS: &str = "stack-frame-layout";
-
-/// Text or bitcode.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Ir<'a> {
-    #[serde(with = "serde_bytes")]
-    pub bytes: &'a [u8],
-    /// For text that another toolchain made from bitcode, the writer that the bitcode named.
-    pub writer: Option<&'a str>,
-}
-
-impl Ir<'_> {
-    /// Who wrote it, if it is whole bitcode that the built-in LLVM need not be able to read.
-    pub fn foreign_writer(self) -> Option<Producer> {
-        let writer = Producer::parse(&bitcode::writer(self.bytes).filter(|_| bitcode::is_whole(self.bytes))?);
-        let producer = match Producer::mentioned_in(self.bytes) {
-            Some(ident) => ident.written_by(writer),
-            None => writer,
-        };
-        let compiler = producer.compiler?;
-        (compiler.llvm > BUILT_IN_RELEASE || compiler.lineage != Lineage::Upstream).then_some(producer)
-    }
-}
+use crate::target::{Circumstances, Codegen, IrOptions, ModuleFacts};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Job<'a> {
     /// Loads one module. Answers with its [`ModuleFacts`].
     Facts(#[serde(borrow)] Ir<'a>),
-    /// Links the modules and reads the result. Answers with [`Module::source`], then the rest of the [`Module`].
+    /// Links the modules and reads the result. Answers with [`Module::as_written`], then the rest of the [`Module`].
     Read {
         #[serde(borrow)]
         modules: Vec<Ir<'a>>,
@@ -55,7 +32,7 @@ pub enum Job<'a> {
         codegen: Codegen,
         form: Form,
     },
-    /// Links the modules and adds `norecurse` to functions of [`Module::source`]. Answers with the new module's bytes.
+    /// Links the modules and adds `norecurse` to functions of [`Module::as_written`]. Answers with the new module's bytes.
     MarkNorecurse {
         #[serde(borrow)]
         modules: Vec<Ir<'a>>,
@@ -71,32 +48,17 @@ pub enum Job<'a> {
     },
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Form {
-    Object,
-    Assembly,
-}
-
 /// An IR module, read.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Module {
     pub facts: ModuleFacts,
     pub codegen: Codegen,
     /// As instruction selection meets it: after forced inlining and dead-code removal.
-    pub program: Program,
-    /// As written. Its function ids differ from those of `program`; names are the same.
+    pub scanned: Scanned,
+    /// As written. Its function ids differ from those of `scanned`; names are the same.
     #[serde(skip)]
-    pub source: Option<Program>,
-    pub notes: Vec<String>,
-}
-
-/// What the real back end made of a module.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Compiled {
-    #[serde(with = "serde_bytes")]
-    pub object: Vec<u8>,
-    /// The back end's remarks on the slots of each frame, as `llc` prints them.
-    pub remarks: String,
+    pub as_written: Option<Program>,
+    pub notes: Vec<Note>,
 }
 
 /// A program to run.
@@ -133,33 +95,6 @@ pub struct Output {
     pub stderr: String,
 }
 
-/// Why a job has no answer.
-#[derive(Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct Refusal {
-    pub message: String,
-    /// LLVM could not parse a module or died of it. Another toolchain may still read it.
-    pub is_unreadable: bool,
-}
-
-impl Refusal {
-    pub fn unreadable(message: String) -> Self {
-        Self { message, is_unreadable: true }
-    }
-}
-
-impl From<String> for Refusal {
-    fn from(message: String) -> Self {
-        Self { message, is_unreadable: false }
-    }
-}
-
-impl From<Refusal> for String {
-    fn from(refusal: Refusal) -> Self {
-        refusal.message
-    }
-}
-
 /// Something that runs jobs: the worker processes, or LLVM in this process.
 pub trait Llvm: Send + Sync {
     /// The job's encoded answer.
@@ -179,8 +114,8 @@ impl dyn Llvm + '_ {
         with_source: bool,
     ) -> Result<Module, Refusal> {
         let (options, circumstances) = (options.clone(), Box::new(circumstances.clone()));
-        let (source, module) = self.ask(&Job::Read { modules, options, circumstances, with_source })?;
-        Ok(Module { source, ..module })
+        let (as_written, module) = self.ask(&Job::Read { modules, options, circumstances, with_source })?;
+        Ok(Module { as_written, ..module })
     }
 
     pub fn compile(&self, modules: Vec<Ir<'_>>, codegen: &Codegen, form: Form) -> Result<Compiled, Refusal> {

@@ -1,9 +1,11 @@
 //! Worker processes: started when first needed, kept across files, replaced when they die.
 
+use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use super::process::Worker;
-use super::{Job, Limits, Llvm, Refusal, wire};
+use super::{Job, Limits, Llvm, wire};
+use crate::llvm::Refusal;
 
 /// A worker keeps the memory of its largest job, so after one this large it is not kept.
 const LARGE_JOB_BYTES: usize = 8 << 20;
@@ -12,18 +14,29 @@ const LARGE_JOB_BYTES: usize = 8 << 20;
 #[derive(Default)]
 pub struct Workers {
     idle: Mutex<Vec<Worker>>,
+    /// Unset, it is looked for.
+    program: Option<PathBuf>,
+}
+
+impl Workers {
+    pub fn of_program(program: PathBuf) -> Self {
+        Self { program: Some(program), ..Self::default() }
+    }
 }
 
 impl Llvm for Workers {
     fn run(&self, job: &Job<'_>) -> Result<Vec<u8>, Refusal> {
-        let limits = Limits::from_environment()?;
+        let limits = Limits::from_environment().map_err(Refusal::of_tool)?;
         let request = postcard::to_stdvec(job).map_err(|error| error.to_string())?;
         let waiting = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        let mut worker = waiting.map_or_else(|| Worker::start(&limits), Ok)?;
+        let mut worker = match waiting {
+            Some(worker) => worker,
+            None => Worker::start(self.program.as_deref(), &limits).map_err(Refusal::of_tool)?,
+        };
         let answer = worker.exchange(Some(&request), limits.time(job, request.len()));
         let mut answer = answer.map_err(|cause| match job {
             Job::Run(invocation) => {
-                format!("{} did not finish: {cause}", invocation.program.display()).into()
+                Refusal::of_tool(format!("{} did not finish: {cause}", invocation.program.display()))
             }
             _ => Refusal::unreadable(format!("LLVM failed on this input: {cause}")),
         })?;
@@ -32,10 +45,7 @@ impl Llvm for Workers {
         }
         match answer.pop() {
             Some(wire::DONE) => Ok(answer),
-            ending => Err(Refusal {
-                message: String::from_utf8_lossy(&answer).into_owned(),
-                is_unreadable: ending == Some(wire::UNREADABLE),
-            }),
+            ending => Err(wire::refusal(&answer, ending)),
         }
     }
 }

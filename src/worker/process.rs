@@ -7,7 +7,7 @@ use std::env;
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
@@ -17,10 +17,9 @@ use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::limits::{Limits, MEMORY_VARIABLE, START_TIME, TIME_VARIABLE};
 use super::wire;
+use crate::llvm::BUILT_IN;
 
 const PROGRAM: &str = "scratchlint-llvm";
-const INSTALL_HINT: &str =
-    "install LLVM 22 (Debian: llvm-22-dev) and build scratchlint with its default features";
 /// As LLVM and Rust put it. The only exception that LLVM throws is `bad_alloc`.
 const OUT_OF_MEMORY: [&str; 4] = ["out of memory", "memory allocation of", "bad_alloc", "foreign exception"];
 /// Time is counted in ticks, so that a run which is suspended and resumed has not used it up.
@@ -37,8 +36,8 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn start(limits: &Limits) -> Result<Self, String> {
-        let program = locate();
+    pub fn start(program: Option<&Path>, limits: &Limits) -> Result<Self, String> {
+        let program = program.map_or_else(locate, Path::to_owned);
         let log = tempfile::tempfile().map_err(|error| {
             let folder = env::temp_dir();
             format!("cannot make a temporary file in {} (TMPDIR sets the folder): {error}", folder.display())
@@ -46,18 +45,20 @@ impl Worker {
         let mut command = Command::new(&program);
         command.args([wire::SERVE, &limits.memory_bytes.to_string()]).process_group(0);
         let mut worker = Self::spawn(command, log).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => format!("the worker {} is missing: {INSTALL_HINT}", program.display()),
+            io::ErrorKind::NotFound => {
+                format!("the worker {} is missing: {}", program.display(), install_hint())
+            }
             _ => format!("cannot start the worker {}: {error}", program.display()),
         })?;
         match worker.exchange(None, START_TIME) {
-            Ok(greeting) if greeting == wire::GREETING.as_bytes() => Ok(worker),
+            Ok(greeting) if greeting == wire::greeting().as_bytes() => Ok(worker),
             Ok(greeting) => Err(format!(
                 "{} is {}, but {} is needed: install both programs from one build",
                 program.display(),
                 String::from_utf8_lossy(&greeting),
-                wire::GREETING
+                wire::greeting()
             )),
-            Err(cause) => Err(format!("the worker did not start ({cause}): {INSTALL_HINT}")),
+            Err(cause) => Err(format!("the worker did not start ({cause}): {}", install_hint())),
         }
     }
 
@@ -130,6 +131,13 @@ impl Drop for Worker {
     fn drop(&mut self) {
         let _ = self.stop();
     }
+}
+
+fn install_hint() -> String {
+    format!(
+        "install {BUILT_IN} (Debian: llvm-{}-dev) and build scratchlint with its default features",
+        BUILT_IN.llvm
+    )
 }
 
 fn kill_group(worker: &Child) -> io::Result<()> {

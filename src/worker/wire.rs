@@ -2,16 +2,39 @@
 
 use std::io::{self, Read, Write};
 
+use crate::llvm::{BUILT_IN, Refusal};
+use crate::problem::ProblemKind;
+
 /// A worker's first argument. The second is its limit on memory, in bytes.
 pub const SERVE: &str = "--serve";
 
-/// A worker's first message. Jobs are not self-describing, so both sides must be one build.
-pub const GREETING: &str = concat!("scratchlint-llvm ", env!("CARGO_PKG_VERSION"));
+/// A worker's first message. Jobs are not self-describing, so both sides must be one build, for one LLVM.
+pub fn greeting() -> String {
+    format!("scratchlint-llvm {} for {BUILT_IN}", env!("CARGO_PKG_VERSION"))
+}
 
 /// The last byte of an answer. A refusal's other bytes are its message.
 pub const DONE: u8 = 0;
-pub const REFUSED: u8 = 1;
-pub const UNREADABLE: u8 = 2;
+const REFUSED: u8 = 1;
+const UNREADABLE: u8 = 2;
+const TOOL_FAILED: u8 = 3;
+
+pub fn ending_of(refusal: &Refusal) -> u8 {
+    match refusal.fault.kind {
+        _ if refusal.is_unreadable => UNREADABLE,
+        ProblemKind::Tool => TOOL_FAILED,
+        _ => REFUSED,
+    }
+}
+
+pub fn refusal(message: &[u8], ending: Option<u8>) -> Refusal {
+    let message = String::from_utf8_lossy(message).into_owned();
+    match ending {
+        Some(UNREADABLE) => Refusal::unreadable(message),
+        Some(TOOL_FAILED) => Refusal::of_tool(message),
+        _ => message.into(),
+    }
+}
 
 pub fn send(output: &mut impl Write, parts: &[&[u8]]) -> io::Result<()> {
     let length: usize = parts.iter().map(|part| part.len()).sum();

@@ -5,8 +5,8 @@ use super::listing::{Body, Listing};
 use super::syntax::{integer, split_name};
 use crate::codeobject::CompiledKernel;
 use crate::codeobject::flow::Stack;
-use crate::program::{Call, FrameSize, Function, Placement, Program, StackObject};
-use crate::target::{ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES};
+use crate::program::{Call, FrameSize, Function, Placement, Program, RegisterCounts, StackObject};
+use crate::target::{ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, AssumedSizes};
 
 /// What the symbols and comments say of one function's stack.
 struct Evidence {
@@ -16,7 +16,7 @@ struct Evidence {
     stated: Option<u64>,
     /// Whether it or a callee has a dynamic stack.
     is_dynamic: Option<bool>,
-    registers: Option<[u32; 2]>,
+    registers: Option<RegisterCounts>,
 }
 
 /// Sizes the frames of the functions with a body, which come first in `program` and have `stacks`.
@@ -40,7 +40,11 @@ pub fn add<'a>(
         let function = &mut program[id];
         known.settle_dynamic_alloca(function);
         let grows = function.has_dynamic_alloca();
-        let assumed = if grows && version < 5 { ASSUMED_ALLOCA_BYTES } else { 0 };
+        let assumed = if grows && AssumedSizes::with_resource_symbols(version).are_added() {
+            ASSUMED_ALLOCA_BYTES
+        } else {
+            0
+        };
         let size = known.stated.map(|size| size.saturating_sub(assumed)).or_else(|| {
             if grows || function.calls.iter().any(|call| !call.is_tail) {
                 // Only then must the prologue move the stack pointer past the frame.
@@ -52,7 +56,7 @@ pub fn add<'a>(
         });
         function.frame.size =
             size.map_or(FrameSize::Between { least: 0, most: known.total }, FrameSize::Exact);
-        function.body.registers.measured = known.registers;
+        function.registers = known.registers;
     }
 }
 
@@ -74,7 +78,7 @@ impl Evidence {
             stated: property("private_seg_size").and_then(own_part),
             is_dynamic: value(property("has_dyn_sized_stack")).map(|flag| flag != 0),
             registers: count("num_vgpr", "NumVgprs")
-                .map(|vgprs| [vgprs, count("num_agpr", "NumAgprs").unwrap_or(0)]),
+                .map(|vgprs| RegisterCounts { vgprs, agprs: count("num_agpr", "NumAgprs").unwrap_or(0) }),
         }
     }
 

@@ -7,8 +7,8 @@ use super::routines::{Located, Symbols};
 use super::syntax::{split_name, unescape};
 use crate::codeobject::CompiledKernel;
 use crate::codeobject::flow::{Destination, Stack};
-use crate::graph::reached;
 use crate::program::{Call, Callee, Function, FunctionId, Linkage, Location, Program};
+use crate::util::graph::reached;
 
 /// The functions, with no frames yet, and what each body does with the stack. Also points each kernel to its own.
 pub fn program<'a>(
@@ -34,7 +34,7 @@ pub fn program<'a>(
         graph.add_calls(id, &located, &symbols);
         let names = || located.routine.taken.iter().filter_map(|&address| symbols.name(address));
         taken.extend(names());
-        graph.program[id].body.callbacks = names().filter_map(|name| graph.ids.get(name).copied()).collect();
+        graph.program[id].callbacks = names().filter_map(|name| graph.ids.get(name).copied()).collect();
         stacks.push(located.routine.stack);
     }
     for name in taken {

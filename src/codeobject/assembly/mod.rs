@@ -13,6 +13,7 @@ use listing::{Listing, Statement};
 
 use super::metadata::Metadata;
 use super::{CodeObject, CompiledKernel, DEFAULT_PROCESSOR, LATEST_VERSION, compiler, kernels};
+use crate::note::NoteKind;
 use crate::target::{Hardware, Target};
 
 pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
@@ -38,7 +39,10 @@ pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
     let mut kernels = kernels::join(descriptors, &metadata.kernels)?;
     let mut notes = Vec::new();
     if listing.has_macros {
-        notes.push("its functions and calls are not read, since macros and conditions may hide some".into());
+        notes.push(
+            NoteKind::Unknown
+                .note("its functions and calls are not read, since macros and conditions may hide some"),
+        );
     }
     let scale = stack_scale(&listing, &kernels, target.hardware());
     let program = (!listing.has_macros).then(|| {

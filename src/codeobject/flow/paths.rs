@@ -2,14 +2,14 @@
 
 use super::blocks::{Block, Placed};
 use super::instruction::Kind;
-use crate::graph;
+use crate::util::graph;
 
 fn is_trap(placed: &Placed) -> bool {
     placed.instruction.kind == Kind::Trap
 }
 
 /// For each block, whether every way on from it ends in a trap or a call that does not return.
-pub fn doomed(blocks: &[Block]) -> Vec<bool> {
+pub fn cold_blocks(blocks: &[Block]) -> Vec<bool> {
     let mut predecessors = vec![Vec::new(); blocks.len()];
     let (mut returning, mut failing) = (Vec::new(), Vec::new());
     for (index, block) in blocks.iter().enumerate() {

@@ -81,11 +81,11 @@ impl Routine {
             is_kernel,
             setting,
         };
-        let (doomed, looping) = (paths::doomed(blocks), paths::in_loops(blocks));
+        let (cold_blocks, looping) = (paths::cold_blocks(blocks), paths::in_loops(blocks));
         for (index, (block, state)) in blocks.iter().zip(states).enumerate() {
             let Some(mut state) = state else { continue };
             for placed in &block.instructions {
-                reader.read(placed, &mut state, doomed[index], looping[index]);
+                reader.read(placed, &mut state, cold_blocks[index], looping[index]);
             }
             if block.successors.contains(&(index + 1)) {
                 reader.note_access(accesses::end_of_loop(&blocks[index + 1], state, setting));
@@ -109,14 +109,14 @@ impl Routine {
             placement: Placement::Dynamic { in_loop: growth.in_loop },
             ..StackObject::default()
         }));
-        function.body.stacks_allocas = self.stack.grows_on_growth;
+        function.stacks_allocas = self.stack.grows_on_growth;
         // The compiler gives a kernel a stack pointer if it knows of any call.
         if function.is_kernel && !self.stack.is_written {
             let hidden = |call: Call| AssemblyCall {
                 callee: call.direct_callee(),
                 location: call.locations.into_iter().next(),
             };
-            function.body.assembly_calls = calls.into_iter().map(hidden).collect();
+            function.assembly_calls = calls.into_iter().map(hidden).collect();
         } else {
             function.calls = calls;
         }

@@ -3,15 +3,16 @@
 //! [`Calls`] needs no disassembler and says whether `recover`, which does, is worth running.
 
 mod opcodes;
+mod prefilter;
 #[cfg(feature = "llvm")]
 mod recover;
-mod screen;
 
+pub use prefilter::{Calls, holds_only_kernels, may_grow_stack, why_unreadable};
 #[cfg(feature = "llvm")]
 pub use recover::{Disassembler, recover};
-pub use screen::{Calls, holds_only_kernels, may_grow_stack, why_unreadable};
 use serde::{Deserialize, Serialize};
 
+use crate::note::Note;
 use crate::program::{FunctionId, Program};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -21,7 +22,7 @@ pub struct Recovered {
     pub kernels: Vec<RecoveredKernel>,
     /// The functions whose frames a dynamic stack may have to hold, and that nothing bounds.
     pub unbounded: Vec<FunctionId>,
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -4,6 +4,7 @@ use crate::explain::guess::{Guess, Guessed, guesses};
 use crate::explain::words::{amount, device_total};
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
+use crate::model::{MissedTailCall, Prediction};
 use crate::program::Program;
 use crate::symbol::quoted;
 
@@ -15,7 +16,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let total = guesses.iter().map(|guess| guess.bytes).fold(0, u64::saturating_add);
         let (scratch, what) = (subject.reported.scratch_bytes, largest.what(program));
         let more = if guesses.len() > 1 { ", and for dynamic allocas" } else { "" };
-        let are = if context.unit.codegen.is_some() { "are" } else { "appear to be" };
+        let are = if context.unit.codegen().is_some() { "are" } else { "appear to be" };
         let draft = Draft::new(format!(
             "{total} of its {scratch} bytes of scratch {are} the compiler's guess for {what}{more}"
         ))
@@ -23,7 +24,9 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         .at(largest.location(program), format!("assumed to take {} bytes", largest.bytes))
         .note(format!("the kernel needs {}", amount(subject.kernel.needed)))
         .notes(context.device_scratch(subject).map(|total| format!("it is given {}", device_total(&total))))
-        .notes(tail_call_advice(program, largest));
+        .notes(
+            context.unit.prediction().and_then(|prediction| tail_call_advice(program, prediction, largest)),
+        );
         let remedy = match largest.kind {
             Guessed::Call(_) => {
                 "remove the cause that `scratchlint why` names, or set the guess with `-mllvm \
@@ -44,19 +47,21 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
 }
 
 /// A real tail call to a defined function is not charged the guess.
-fn tail_call_advice(program: &Program, guess: &Guess) -> Option<String> {
+fn tail_call_advice(program: &Program, prediction: &Prediction, guess: &Guess) -> Option<String> {
     let Guessed::Call(id) = guess.kind else { return None };
     let (caller, callee) = (&program[id.caller], &program[program[id].direct_callee()?]);
-    let site = caller.body.sites.get(id.index).filter(|_| callee.is_defined)?;
+    if !callee.is_defined {
+        return None;
+    }
     let name = quoted(&caller.name);
-    Some(match (caller.is_kernel, site.could_be_tail, site.ends_function) {
-        (true, ..) => "a tail call would not be charged, but a kernel cannot make one".into(),
-        (_, true, _) => format!("marking the call in {name} as a `tail` call would avoid the guess"),
-        (_, false, true) => {
+    Some(match prediction.missed_tail_calls.get(&id) {
+        _ if caller.is_kernel => "a tail call would not be charged, but a kernel cannot make one".into(),
+        Some(MissedTailCall::Unmarked) => {
+            format!("marking the call in {name} as a `tail` call would avoid the guess")
+        }
+        Some(MissedTailCall::Ineligible) => {
             format!("a tail call would not be charged, but the back end cannot make one here in {name}")
         }
-        (_, false, false) => {
-            format!("a tail call would not be charged, but {name} has more to do after this call")
-        }
+        None => format!("a tail call would not be charged, but {name} has more to do after this call"),
     })
 }

@@ -2,7 +2,7 @@
 
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
-use crate::need::{Hop, Stacks, Trust};
+use crate::need::{Hop, StackAnalysis, Trust};
 use crate::program::{Call, CallId, Function, FunctionId, Program};
 use crate::symbol::quoted;
 
@@ -17,7 +17,8 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     }
     let warm_dynamic =
         stacks.search_along(Trust::Direct, is_warm, |id| is_dynamic_when_warm(program, &program[id]));
-    let warm_scratch = stacks.search_along(Trust::Direct, is_warm, |id| has_frame_when_warm(&program[id]));
+    let warm_scratch =
+        stacks.search_along(Trust::Direct, is_warm, |id| has_frame_when_warm(program, &program[id]));
     context.each_graph(|subject, stacks, kernel| {
         let bytes = subject.reported.scratch_bytes;
         if warm_dynamic.reaches(kernel) {
@@ -47,7 +48,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     })
 }
 
-fn costly_cold_call(stacks: &Stacks<'_>, caller: FunctionId) -> Option<CallId> {
+fn costly_cold_call(stacks: &StackAnalysis<'_>, caller: FunctionId) -> Option<CallId> {
     let program = stacks.program;
     let cost = |call: &Call| {
         (call.direct_callee().map_or(0, |callee| stacks.needed(callee).bytes), is_unbounded(program, call))
@@ -67,12 +68,12 @@ fn is_dynamic_when_warm(program: &Program, function: &Function) -> bool {
 }
 
 /// A function whose calls are all cold has a small frame because of them, to save its return address.
-fn has_frame_when_warm(function: &Function) -> bool {
+fn has_frame_when_warm(program: &Program, function: &Function) -> bool {
     let (parts, size) = (function.frame.parts, function.frame.size);
     let only_cold_calls = !function.calls.is_empty() && function.calls.iter().all(|call| call.is_cold);
     let is_for_calls = only_cold_calls
         && parts.saved_registers > 0
         && [parts.allocas, parts.spills, parts.stack_arguments] == [0; 3];
-    let may_have_frame = size.bytes() > 0 || (!function.is_from_ir() && !size.is_exact());
+    let may_have_frame = size.bytes() > 0 || (!program.is_from_ir && !size.is_exact());
     may_have_frame && !is_for_calls
 }

@@ -1,6 +1,6 @@
 //! A function allocates stack as it runs.
 
-use crate::explain::words::{dynamic_allocation, fact_key, overallocation};
+use crate::explain::words::{dynamic_allocation, fact_key, overallocation, worst_dynamic_alloca};
 use crate::lint::context::{Context, NAMES_SHOWN, names};
 use crate::lint::draft::{Draft, Drafts};
 use crate::need::CauseKind;
@@ -25,15 +25,11 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                 fact_key(&function.name)
             )
         };
+        let variable = worst_dynamic_alloca(function).map_or("", |object| &object.name);
+        let label = if variable.is_empty() { "this".into() } else { format!("`{variable}`") };
         let draft = Draft::new(format!("{who}allocates {what}, {}", subject.consequence()))
-            .caused_by(
-                program,
-                first,
-                format!(
-                    "the compiler does not count {}",
-                    what.split(' ').find(|word| word.starts_with('`')).unwrap_or("this")
-                ),
-            )
+            .caused_by(program, first, format!("the compiler does not count {label}"))
+            .naming(variable)
             .note(context.what_is_left(subject))
             .notes(overallocation(function).map(|cause| {
                 let spare = subject.grant.bytes.saturating_sub(subject.kernel.needed.bytes);

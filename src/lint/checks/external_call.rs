@@ -1,6 +1,5 @@
 //! The kernel calls a function that the compiler does not see.
 
-use crate::analysis::Origin;
 use crate::explain::words::fact_key;
 use crate::lint::context::{Context, NAMES_SHOWN, names};
 use crate::lint::draft::{Draft, Drafts};
@@ -17,7 +16,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let first = *callees.first()?;
         let callee = &program[first.function()];
         let (listed, consequence) = (names(program, &callees, NAMES_SHOWN), subject.consequence());
-        let draft = if callee.is_defined && context.unit.codegen.is_none() {
+        let draft = if callee.is_defined && !program.is_from_ir {
             Draft::new(format!("calls {listed} in another object, {consequence}"))
                 .note(format!(
                     "the linker does not update the descriptor, which says {} bytes",
@@ -31,7 +30,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             let is = if callees.len() == 1 { "is" } else { "are" };
             let remedy = if DEVICE_LIBRARIES.iter().any(|prefix| callee.name.starts_with(prefix)) {
                 "this is a device library function: lint the IR after those libraries are linked in".into()
-            } else if context.unit.origin == Origin::Compiled {
+            } else if !program.is_from_ir {
                 format!(
                     "link the objects first (`ld.lld -shared`) and lint the result, or state its stack in \
                      scratchlint.toml, as `facts.frames.{} = BYTES`",

@@ -7,7 +7,7 @@ use crate::symbol::quoted;
 use crate::target::LdsInlining;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
-    let Some(codegen) = &context.unit.codegen else { return Vec::new() };
+    let Some(codegen) = context.unit.codegen() else { return Vec::new() };
     let (rule, release) = (codegen.release().lds_forces_inlining, codegen.compiler.value.llvm);
     let describe = |program: &Program, id: FunctionId| {
         let name = quoted(&program[id].name);
@@ -22,16 +22,12 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                  variable {variable}"
             ),
         };
-        Draft::new(message).remedy("pass the function a pointer to the variable, or drop `noinline`")
+        Some(Draft::new(message).remedy("pass the function a pointer to the variable, or drop `noinline`"))
     };
     context.each_source_path(|program, id| forcing_variable(rule, program, id).is_some(), describe)
 }
 
 fn forcing_variable(rule: LdsInlining, program: &Program, id: FunctionId) -> Option<&LdsVariable> {
     let function = Some(&program[id]).filter(|function| function.noinline && !function.is_kernel)?;
-    function.lds_uses.iter().map(|&used| &program[used]).find(|variable| match rule {
-        LdsInlining::AbortsOnNoinline | LdsInlining::Always => true,
-        LdsInlining::DynamicOnly => variable.is_dynamic,
-        LdsInlining::Never => false,
-    })
+    function.lds_uses.iter().map(|&used| &program[used]).find(|variable| rule.applies(variable.is_dynamic))
 }

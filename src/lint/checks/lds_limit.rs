@@ -3,7 +3,7 @@
 use crate::explain::lds::parts;
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
-use crate::phrase::list;
+use crate::util::phrase::list;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_kernel(|subject| {
@@ -31,7 +31,9 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             draft = draft.doubt(context.hardware_doubt());
         }
         if let Some(largest) = parts.first() {
-            draft = draft.at(largest.location, format!("`{}` takes {} bytes", largest.name, largest.bytes));
+            draft = draft
+                .at(largest.location, format!("`{}` takes {} bytes", largest.name, largest.bytes))
+                .naming(&largest.name);
         }
         Some(
             draft

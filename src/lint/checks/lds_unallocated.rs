@@ -6,11 +6,12 @@ use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
 use crate::need::Trust;
 use crate::program::LdsId;
-use crate::symbol::quoted;
+use crate::symbol::{display_name, quoted};
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let unit = context.unit;
-    let (Some(stacks), Some(prediction), Some(codegen)) = (&context.stacks, &unit.prediction, &unit.codegen)
+    let (Some(stacks), Some(prediction), Some(codegen)) =
+        (&context.stacks, unit.prediction(), unit.codegen())
     else {
         return Vec::new();
     };
@@ -41,6 +42,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             .along(program, &path)
             .at(user.location.as_ref(), "reached through an indirect call")
             .at(variable.location.as_ref(), format!("{name} is not allocated"))
+            .naming(&display_name(&variable.name))
             .note(format!(
                 "the kernel gets {} bytes of LDS: this release does not look into the callees of a \
                  function whose address is taken",

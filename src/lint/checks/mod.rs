@@ -25,9 +25,9 @@ pub mod unlaunchable_block;
 use super::draft::Draft;
 use crate::explain::words::overallocation;
 use crate::need::{DeepestPath, Step};
-use crate::phrase::list;
 use crate::program::{FunctionId, Program};
 use crate::symbol::quoted;
+use crate::util::phrase::list;
 
 /// The step that adds most to a path; of equals, the deepest.
 fn heaviest(path: &DeepestPath) -> Option<&Step> {
@@ -52,5 +52,6 @@ fn with_objects(draft: Draft, program: &Program, function: FunctionId, bytes: u6
             largest.location.as_ref(),
             format!("`{}` takes {} bytes", largest.name, largest.bytes.unwrap_or(0)),
         )
+        .naming(&largest.name)
         .note(format!("the frame of {} holds {}", quoted(&function.name), list(described, objects.len(), 3)))
 }

@@ -23,11 +23,11 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         } else {
             "the stack size is padded with a guess"
         };
-        let is_unoptimized = context.unit.facts.as_ref().is_some_and(|facts| facts.unoptimized);
+        let is_unoptimized = context.unit.ir().is_some_and(|ir| ir.module.unoptimized);
         let is_replaceable = unmarked.iter().map(|cause| program[cause.function()].linkage).any(|linkage| {
             linkage == Linkage::Replaceable || (linkage == Linkage::Merged && !is_unoptimized)
         });
-        let remedy = match (&context.unit.codegen, is_unoptimized) {
+        let remedy = match (context.unit.codegen(), is_unoptimized) {
             (None, _) => {
                 "run `scratchlint lint` and `scratchlint fix` on the IR that this was built from, or \
                  let the callees be inlined"

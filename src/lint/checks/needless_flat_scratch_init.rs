@@ -7,9 +7,9 @@ use crate::target::FlatScratchRule;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let unit = context.unit;
-    let stacks = context.stacks.as_ref().filter(|_| unit.codegen.is_some());
+    let stacks = context.stacks.as_ref().filter(|_| unit.codegen().is_some());
     let casts =
-        stacks.map(|stacks| stacks.search(Trust::Direct, |id| stacks.program[id].body.casts_private_to_flat));
+        stacks.map(|stacks| stacks.search(Trust::Direct, |id| stacks.program[id].ir.casts_private_to_flat));
 
     let remedy = match unit.compiler().map(|compiler| compiler.release().flat_scratch_init) {
         Some(FlatScratchRule::UnlessDenied) => {
@@ -38,6 +38,6 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         };
         let draft = Draft::new(format!("flat scratch is set up, but {reason}"))
             .note("it costs two user SGPRs and a few instructions at the start of each wave");
-        Some(draft.remedy(remedy).about(""))
+        Some(draft.remedy(remedy).about_the_build())
     })
 }

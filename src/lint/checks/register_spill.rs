@@ -3,12 +3,12 @@
 use crate::launch::vgpr_budget;
 use crate::lint::context::{Context, Subject};
 use crate::lint::draft::{Draft, Drafts};
-use crate::phrase::count;
 use crate::target::{Agprs, MAX_BLOCK_SIZE, WORD};
+use crate::util::phrase::count;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     // Without optimization every value that outlives its block is spilled, whatever the pressure.
-    if context.unit.codegen.as_ref().is_some_and(|codegen| !codegen.optimizes()) {
+    if context.unit.codegen().is_some_and(|codegen| !codegen.optimizes()) {
         return Vec::new();
     }
     context.each_kernel(|subject| {

@@ -4,7 +4,7 @@ use super::{heaviest, with_objects};
 use crate::explain::words::amount;
 use crate::lint::context::{Context, Subject, margin_doubt};
 use crate::lint::draft::{Draft, Drafts};
-use crate::need::{CauseKind, Stacks};
+use crate::need::{CauseKind, StackAnalysis};
 use crate::program::FunctionId;
 use crate::symbol::quoted;
 
@@ -25,7 +25,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     })
 }
 
-fn explain(message: String, subject: &Subject<'_>, stacks: &Stacks<'_>, kernel: FunctionId) -> Draft {
+fn explain(message: String, subject: &Subject<'_>, stacks: &StackAnalysis<'_>, kernel: FunctionId) -> Draft {
     let (program, granted) = (stacks.program, subject.grant.bytes);
     let (path, known_bytes) = (stacks.deepest_path(kernel), stacks.bytes_without_guesses(kernel));
     let doubt = if known_bytes <= granted {

@@ -2,26 +2,27 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::backend::attribute_ruled_out_by;
 use crate::lint::context::{Context, Source};
 use crate::lint::draft::{Draft, Drafts};
 use crate::need::{Search, Trust};
 use crate::program::{Function, FunctionId, Program};
 use crate::symbol::quoted;
-use crate::target::attribute::{AGPR_ALLOC, NO_AGPR, NO_FLAT_SCRATCH_INIT, UNIFORM_GROUPS, WORK_GROUP_SIZE};
+use crate::target::attribute::{
+    AGPR_ALLOC, NO_AGPR, NO_FLAT_SCRATCH_INIT, NO_LDS_KERNEL_ID, UNIFORM_GROUPS, WORK_GROUP_SIZE,
+};
 use crate::target::{
     AgprAttribute, Agprs, Basis, COV_FLAG, Codegen, CovFlag, FlatScratchRule, MAX_BLOCK_SIZE, OLD_COV_FLAG,
 };
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
-    let (Some(codegen), Some(source)) = (&context.unit.codegen, context.source()) else {
+    let (Some(codegen), Some(source)) = (context.unit.codegen(), context.source()) else {
         return Vec::new();
     };
     let mut drafts = contradicted(context, source);
     drafts.extend(narrower_than_kernel(source));
     drafts.extend(context.each_source_path(
         |program, id| ignored(codegen, context, &program[id]).is_some(),
-        |program, id| ignored(codegen, context, &program[id]).unwrap_or_default(),
+        |program, id| ignored(codegen, context, &program[id]),
     ));
     if let Some(draft) = ignored_version_flag(context, codegen) {
         drafts.extend(context.each_kernel(|_| Some(draft.clone())));
@@ -31,7 +32,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
 
 /// The attributes that a function's own instructions rule out, each with what does so.
 fn ruled_out(function: &Function) -> impl Iterator<Item = (&'static str, String)> {
-    let body = &function.body;
+    let body = &function.ir;
     let intrinsics = body
         .intrinsics
         .iter()
@@ -84,10 +85,7 @@ fn contradicted<'a>(context: &Context<'a>, source: &Source<'a>) -> Drafts<'a> {
             "remove the attribute; if the IR was changed or linked after optimization, infer them all anew",
         ))
     };
-    context.each_source_path(
-        |program, id| broken(program, id).is_some(),
-        |program, id| describe(program, id).unwrap_or_default(),
-    )
+    context.each_source_path(|program, id| broken(program, id).is_some(), describe)
 }
 
 /// What a function assumes about the work-groups that run it.
@@ -184,7 +182,7 @@ fn ignored(codegen: &Codegen, context: &Context<'_>, function: &Function) -> Opt
 }
 
 fn ignored_version_flag(context: &Context<'_>, codegen: &Codegen) -> Option<Draft> {
-    let facts = context.unit.facts.as_ref()?;
+    let facts = &context.unit.ir()?.module;
     let (asked, used) = (facts.cov?, codegen.cov.value);
     let is_settled = codegen.cov.from == Basis::Option && asked == used;
     let remedy = match codegen.release().cov_flag {
@@ -199,7 +197,7 @@ fn ignored_version_flag(context: &Context<'_>, codegen: &Codegen) -> Option<Draf
     let flag = if facts.cov_has_old_name { OLD_COV_FLAG } else { COV_FLAG };
     let draft = Draft::new(format!("LLVM {} ignores the module flag `{flag}`", codegen.compiler.value.llvm))
         .note(format!("the flag asks for code object version {asked}, and the code gets version {used}"));
-    Some(draft.remedy(remedy).about(""))
+    Some(draft.remedy(remedy).about_the_build())
 }
 
 fn is_from_this_release(context: &Context<'_>, codegen: &Codegen) -> bool {
@@ -208,4 +206,22 @@ fn is_from_this_release(context: &Context<'_>, codegen: &Codegen) -> bool {
         .producer
         .as_ref()
         .is_some_and(|producer| producer.llvm() == Some(codegen.compiler.value.llvm))
+}
+
+/// The `amdgpu-no-*` attribute that a call to this intrinsic contradicts.
+fn attribute_ruled_out_by(intrinsic: &str) -> Option<&'static str> {
+    Some(match intrinsic.strip_prefix("llvm.amdgcn.")? {
+        "workitem.id.x" => "amdgpu-no-workitem-id-x",
+        "workitem.id.y" => "amdgpu-no-workitem-id-y",
+        "workitem.id.z" => "amdgpu-no-workitem-id-z",
+        "workgroup.id.x" => "amdgpu-no-workgroup-id-x",
+        "workgroup.id.y" => "amdgpu-no-workgroup-id-y",
+        "workgroup.id.z" => "amdgpu-no-workgroup-id-z",
+        "dispatch.ptr" => "amdgpu-no-dispatch-ptr",
+        "dispatch.id" => "amdgpu-no-dispatch-id",
+        "queue.ptr" => "amdgpu-no-queue-ptr",
+        "implicitarg.ptr" => "amdgpu-no-implicitarg-ptr",
+        "lds.kernel.id" => NO_LDS_KERNEL_ID,
+        _ => return None,
+    })
 }

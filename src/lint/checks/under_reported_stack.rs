@@ -6,15 +6,15 @@ use crate::explain::guess::{Guessed, guesses};
 use crate::explain::words::amount;
 use crate::lint::context::{Context, Subject};
 use crate::lint::draft::{Draft, Drafts};
-use crate::need::{CauseKind, Hop, Stacks, Trust};
+use crate::model::Prediction;
+use crate::need::{CauseKind, Hop, StackAnalysis, Trust};
 use crate::program::{CallId, Callee, FrameSize, FunctionId, Linkage, Program};
 use crate::symbol::quoted;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let Some(stacks) = &context.stacks else { return Vec::new() };
     let program = stacks.program;
-    let gaps =
-        gaps(context.unit.prediction.as_ref().map(|prediction| &prediction.dropped_calls[..]), program);
+    let gaps = gaps(context.unit.prediction(), program);
     let search = stacks.search(Trust::Direct, |id| gaps.contains_key(&id));
     context.each_graph(|subject, stacks, kernel| {
         if let Some(draft) = assembly_call(subject, program) {
@@ -87,8 +87,9 @@ impl Gap {
 }
 
 /// For each function, the first of its calls that the back end undercounts. Compiled code shows only weak callees.
-fn gaps(dropped_calls: Option<&[CallId]>, program: &Program) -> FxHashMap<FunctionId, (CallId, Gap)> {
-    let dropped_calls = dropped_calls.unwrap_or_default();
+fn gaps(prediction: Option<&Prediction>, program: &Program) -> FxHashMap<FunctionId, (CallId, Gap)> {
+    let dropped_calls = prediction.map_or(&[][..], |prediction| &prediction.dropped_calls);
+    let naked = prediction.map_or(&[][..], |prediction| &prediction.uncounted_arguments);
     let mut gaps = FxHashMap::default();
     // A function that calls itself is counted once, like any other; `false-norecurse` covers that.
     for &call in dropped_calls.iter().filter(|&&call| program[call].direct_callee() != Some(call.caller)) {
@@ -105,7 +106,9 @@ fn gaps(dropped_calls: Option<&[CallId]>, program: &Program) -> FxHashMap<Functi
                 (Linkage::Replaceable, _) if is_unbounded => Gap::ReplacedCallee,
                 (Linkage::Replaceable, _) | (_, Callee::Alias { replaceable: true, .. }) => Gap::WeakCallee,
                 (Linkage::AvailableExternally, _) => Gap::BodyElsewhere,
-                _ if callee.body.is_naked && callee.body.stack_argument_bytes > 0 => Gap::NakedCallee,
+                _ if call.direct_callee().is_some_and(|id| naked.binary_search(&id).is_ok()) => {
+                    Gap::NakedCallee
+                }
                 _ => continue,
             };
             gaps.entry(caller).or_insert((CallId { caller, index }, gap));
@@ -117,7 +120,7 @@ fn gaps(dropped_calls: Option<&[CallId]>, program: &Program) -> FxHashMap<Functi
 fn assembly_call(subject: &Subject<'_>, program: &Program) -> Option<Draft> {
     let cause = subject.causes.of_kind(CauseKind::AssemblyCall).next()?;
     let function = &program[cause.function()];
-    let callee = function.body.assembly_calls.iter().find_map(|call| call.callee);
+    let callee = function.assembly_calls.iter().find_map(|call| call.callee);
     let callee = callee.map_or("a function".into(), |id| quoted(&program[id].name));
     let draft = Draft::new(format!(
         "inline assembly in {} calls {callee}, which the compiler does not count",
@@ -133,7 +136,7 @@ fn assembly_call(subject: &Subject<'_>, program: &Program) -> Option<Draft> {
 }
 
 /// Machine code does not tell what the compiler missed, only that it did.
-fn shortfall(subject: &Subject<'_>, stacks: &Stacks<'_>, kernel: FunctionId) -> Option<Draft> {
+fn shortfall(subject: &Subject<'_>, stacks: &StackAnalysis<'_>, kernel: FunctionId) -> Option<Draft> {
     let (reported, bytes) = (subject.reported.scratch_bytes, stacks.bytes_without_guesses(kernel));
     (bytes > reported && subject.causes.list.is_empty()).then(|| {
         Draft::new(format!(

@@ -3,7 +3,7 @@
 use crate::explain::words::undecided;
 use crate::lint::context::{Context, Subject};
 use crate::lint::draft::{Draft, Drafts};
-use crate::need::{CauseKind, Resolution, Stacks};
+use crate::need::{CauseKind, Resolution, StackAnalysis};
 use crate::target::ASSUMED_CALL_BYTES;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
@@ -22,7 +22,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
 const LINT_THE_IR: &str =
     "run `scratchlint lint` on the IR that this was built from, which `-save-temps` keeps";
 
-fn undecided_cause(subject: &Subject<'_>, stacks: &Stacks<'_>) -> Option<Draft> {
+fn undecided_cause(subject: &Subject<'_>, stacks: &StackAnalysis<'_>) -> Option<Draft> {
     let (program, cause) = (stacks.program, subject.causes.of_kind(CauseKind::Unknown).next()?);
     let draft = Draft::new(format!("the stack is dynamic, and {}", undecided(program, cause)));
     Some(draft.caused_by(program, cause, "perhaps the cause").remedy(LINT_THE_IR))
@@ -38,7 +38,7 @@ fn calls_not_read(context: &Context<'_>, subject: &Subject<'_>) -> Option<Draft>
     let bytes = subject.reported.scratch_bytes;
     let doubt = match subject.reported.dynamic_stack {
         Some(true) => "why the stack is dynamic".into(),
-        None if context.unit.compiler_guesses() && bytes >= ASSUMED_CALL_BYTES => {
+        None if context.unit.adds_assumed_sizes(subject.reported) && bytes >= ASSUMED_CALL_BYTES => {
             format!("whether its {bytes} bytes of scratch hold a guess for an unbounded call")
         }
         _ => return None,
@@ -47,7 +47,7 @@ fn calls_not_read(context: &Context<'_>, subject: &Subject<'_>) -> Option<Draft>
 }
 
 /// Whether a fact or a stack limit has silenced the lint about some cause, in favour of a check of the total.
-fn is_silenced(context: &Context<'_>, subject: &Subject<'_>, stacks: &Stacks<'_>) -> bool {
+fn is_silenced(context: &Context<'_>, subject: &Subject<'_>, stacks: &StackAnalysis<'_>) -> bool {
     let has_limit = context.options.launch.stack_limit.is_some();
     subject.causes.list.iter().any(|cause| match (cause.kind, stacks.resolution(cause)) {
         (CauseKind::IndirectCall, Resolution::Stated) => true,

@@ -48,7 +48,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                     cause.kind.label()
                 ));
         }
-        let measured = context.unit.prediction.as_ref().zip(context.graph(subject));
+        let measured = context.unit.prediction().zip(context.graph(subject));
         let hungriest = measured.and_then(|(prediction, (stacks, kernel))| {
             let callee = prediction[kernel].registers.filter(|registers| registers.from != kernel)?.from;
             Some(&stacks.program[callee].name)

@@ -26,6 +26,10 @@ impl AttributeSlot {
     }
 }
 
+/// Stands for all of a function's attributes. LLVM interns attributes, so equal sets compare equal.
+#[derive(PartialEq, Eq, Hash)]
+pub struct AttributeSet(Vec<LLVMAttributeRef>);
+
 fn kind(name: &str) -> u32 {
     // SAFETY: the pointer and the length are one string's.
     unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) }
@@ -40,10 +44,12 @@ impl<'m> Value<'m> {
     fn built_in(self, slot: AttributeSlot, name: &str) -> Option<LLVMAttributeRef> {
         // SAFETY: each call is made on the kind that it takes.
         let attribute = unsafe {
-            match self.is_function() {
-                true => LLVMGetEnumAttributeAtIndex(self.raw(), slot.index(), kind(name)),
-                false if self.is_call() => LLVMGetCallSiteEnumAttribute(self.raw(), slot.index(), kind(name)),
-                false => ptr::null_mut(),
+            if self.is_function() {
+                LLVMGetEnumAttributeAtIndex(self.raw(), slot.index(), kind(name))
+            } else if self.is_call() {
+                LLVMGetCallSiteEnumAttribute(self.raw(), slot.index(), kind(name))
+            } else {
+                ptr::null_mut()
             }
         };
         (!attribute.is_null()).then_some(attribute)
@@ -66,6 +72,25 @@ impl<'m> Value<'m> {
         })
     }
 
+    /// Whether a function has the attribute, or a call or its callee does.
+    pub fn has_here_or_on_callee(self, slot: AttributeSlot, name: &str) -> bool {
+        self.has_at(slot, name) || self.called_function().is_some_and(|callee| callee.has_at(slot, name))
+    }
+
+    /// The number in an attribute of a call, or else of its callee.
+    pub fn number_here_or_on_callee(self, slot: AttributeSlot, name: &str) -> Option<u64> {
+        self.attribute_number(slot, name).or_else(|| self.called_function()?.attribute_number(slot, name))
+    }
+
+    /// Whether a call returns and writes nothing, so that it goes if its result is not needed.
+    pub fn is_pure_call(self) -> bool {
+        /// `memory` has two bits for each kind of location, and the upper one says that it is written.
+        const WRITES: u64 = 0xAAAA_AAAA;
+        let effects = self.number_here_or_on_callee(AttributeSlot::Function, "memory");
+        effects.is_some_and(|effects| effects & WRITES == 0)
+            && self.has_here_or_on_callee(AttributeSlot::Function, "willreturn")
+    }
+
     /// The type that an attribute such as `byval` holds.
     pub fn attribute_type(self, slot: AttributeSlot, name: &str) -> Option<Type<'m>> {
         // SAFETY: the attribute's kind is checked before its value is read.
@@ -74,8 +99,11 @@ impl<'m> Value<'m> {
         })
     }
 
-    /// A function's attributes as handles. LLVM interns attributes, so equal sets give equal lists.
-    pub fn attribute_handles(self) -> Vec<LLVMAttributeRef> {
+    pub fn attribute_set(self) -> AttributeSet {
+        AttributeSet(self.attribute_handles())
+    }
+
+    fn attribute_handles(self) -> Vec<LLVMAttributeRef> {
         if !self.is_function() {
             return Vec::new();
         }

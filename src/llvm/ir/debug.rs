@@ -97,7 +97,7 @@ impl DebugInfo {
                 }
             }
             let is_tracked =
-                instruction.is(Opcode::LLVMAlloca) && instruction.metadata("DIAssignID").is_some();
+                instruction.is(Opcode::Alloca) && instruction.metadata("DIAssignID").is_some();
             tracked_alloca = is_tracked.then_some(instruction);
         }
         locals

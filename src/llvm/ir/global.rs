@@ -2,27 +2,33 @@
 
 use std::iter::successors;
 
-use inkwell::llvm_sys::LLVMVisibility;
 use inkwell::llvm_sys::core::*;
+use inkwell::llvm_sys::{LLVMLinkage, LLVMVisibility};
 
-use super::LLVMLinkage;
-
-use super::{Block, Value};
+use super::{Block, Opcode, Value};
+use crate::program::Linkage;
 
 const AMDGPU_KERNEL: u32 = 91;
 const SPIR_KERNEL: u32 = 76;
 const PTX_KERNEL: u32 = 71;
 
 impl<'m> Value<'m> {
-    pub fn linkage(self) -> Option<LLVMLinkage> {
-        given!(self.is_global(), LLVMGetLinkage(self.raw()))
+    pub fn linkage(self) -> Linkage {
+        use LLVMLinkage::*;
+        match given!(self.is_global(), LLVMGetLinkage(self.raw())) {
+            Some(LLVMInternalLinkage | LLVMPrivateLinkage) => Linkage::Local,
+            Some(LLVMWeakAnyLinkage | LLVMLinkOnceAnyLinkage) => Linkage::Replaceable,
+            Some(LLVMWeakODRLinkage | LLVMLinkOnceODRLinkage) => Linkage::Merged,
+            Some(LLVMAvailableExternallyLinkage) => Linkage::AvailableExternally,
+            _ => Linkage::External,
+        }
     }
 
     /// Gives a definition that no other code object can name the linkage that says so, as a linker does.
     pub fn internalize_if_hidden(self) {
         let is_definition = self.is_global() && !self.is_declaration();
         let visibility = given!(is_definition, LLVMGetVisibility(self.raw()));
-        let is_hint = self.linkage() == Some(LLVMLinkage::LLVMAvailableExternallyLinkage);
+        let is_hint = self.linkage() == Linkage::AvailableExternally;
         given!(
             visibility == Some(LLVMVisibility::LLVMHiddenVisibility) && !is_hint,
             LLVMSetLinkage(self.raw(), LLVMLinkage::LLVMInternalLinkage)
@@ -89,5 +95,9 @@ impl<'m> Value<'m> {
 
     pub fn instructions(self) -> impl Iterator<Item = Self> {
         self.blocks().flat_map(Block::instructions)
+    }
+
+    pub fn allocas(self) -> impl Iterator<Item = Self> {
+        self.instructions().filter(|instruction| instruction.is(Opcode::Alloca))
     }
 }

@@ -5,9 +5,7 @@ use std::borrow::Cow;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::{LLVMAtomicOrdering, LLVMTailCallKind};
 
-use super::{Opcode, bytes};
-
-use super::{Block, Value};
+use super::{Block, Opcode, Value, bytes};
 
 impl<'m> Value<'m> {
     pub fn block(self) -> Option<Block<'m>> {
@@ -18,8 +16,8 @@ impl<'m> Value<'m> {
         given!(self.is_instruction(), Self::new(LLVMGetNextInstruction(self.raw())))?
     }
 
-    /// Turns this pointer into an integer that nothing uses, so that it has escaped until dead code goes.
-    pub fn expose(self) {
+    /// Keeps SROA from splitting this alloca, by an unused `ptrtoint`, which goes again with the dead code.
+    pub fn block_sroa(self) {
         let Some(next) = self.next().filter(|_| self.ty().address_space().is_some()) else { return };
         // SAFETY: both are instructions of one block, this one is a pointer, and the builder is not used again.
         unsafe {
@@ -32,11 +30,30 @@ impl<'m> Value<'m> {
     }
 
     pub fn is_call(self) -> bool {
-        matches!(self.opcode(), Some(Opcode::LLVMCall | Opcode::LLVMInvoke | Opcode::LLVMCallBr))
+        matches!(self.opcode(), Some(Opcode::Call | Opcode::Invoke | Opcode::CallBr))
     }
 
     pub fn callee(self) -> Option<Self> {
         given!(self.is_call(), Self::new(LLVMGetCalledValue(self.raw())))?
+    }
+
+    pub fn called_function(self) -> Option<Self> {
+        self.callee().filter(|callee| callee.is_function())
+    }
+
+    /// A call to anything but an intrinsic or inline assembly.
+    pub fn is_real_call(self) -> bool {
+        self.callee().is_some_and(|callee| !callee.is_inline_assembly() && !callee.is_intrinsic())
+    }
+
+    /// Whether it calls an intrinsic whose name after `llvm.` begins with one of these.
+    pub fn is_intrinsic_among(self, prefixes: &[&str]) -> bool {
+        self.intrinsic().is_some_and(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)))
+    }
+
+    /// A lifetime marker or the like, which says something about an address and does nothing with it.
+    pub fn is_marker(self) -> bool {
+        self.is_intrinsic_among(&["lifetime.", "invariant.", "assume", "dbg."])
     }
 
     pub fn arguments(self) -> impl Iterator<Item = Self> {
@@ -46,38 +63,37 @@ impl<'m> Value<'m> {
 
     /// For a call to an intrinsic, its name after `llvm.`.
     pub fn intrinsic(self) -> Option<&'m str> {
-        let callee = self.callee().filter(|callee| callee.is_function())?;
-        std::str::from_utf8(callee.name_bytes().strip_prefix(b"llvm.")?).ok()
+        std::str::from_utf8(self.called_function()?.name_bytes().strip_prefix(b"llvm.")?).ok()
     }
 
     pub fn is_marked_tail(self) -> bool {
         use LLVMTailCallKind::{LLVMTailCallKindMustTail, LLVMTailCallKindTail};
-        let kind = given!(self.is(Opcode::LLVMCall), LLVMGetTailCallKind(self.raw()));
+        let kind = given!(self.is(Opcode::Call), LLVMGetTailCallKind(self.raw()));
         matches!(kind, Some(LLVMTailCallKindTail | LLVMTailCallKindMustTail))
     }
 
     pub fn is_volatile(self) -> bool {
-        use Opcode::{LLVMAtomicCmpXchg, LLVMAtomicRMW, LLVMLoad, LLVMStore};
+        use Opcode::{AtomicCmpXchg, AtomicRMW, Load, Store};
         let accesses =
-            matches!(self.opcode(), Some(LLVMLoad | LLVMStore | LLVMAtomicRMW | LLVMAtomicCmpXchg));
+            matches!(self.opcode(), Some(Load | Store | AtomicRMW | AtomicCmpXchg));
         given!(accesses, LLVMGetVolatile(self.raw()) != 0) == Some(true)
     }
 
     /// A load or store that is neither volatile nor atomic.
     pub fn is_simple_access(self) -> bool {
-        let accesses = matches!(self.opcode(), Some(Opcode::LLVMLoad | Opcode::LLVMStore));
+        let accesses = matches!(self.opcode(), Some(Opcode::Load | Opcode::Store));
         given!(accesses, LLVMGetOrdering(self.raw())) == Some(LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic)
             && !self.is_volatile()
     }
 
     pub fn is_in_bounds(self) -> bool {
-        given!(self.is(Opcode::LLVMGetElementPtr), LLVMIsInBounds(self.raw()) != 0) == Some(true)
+        given!(self.is(Opcode::GetElementPtr), LLVMIsInBounds(self.raw()) != 0) == Some(true)
     }
 
     /// The indices of an `extractvalue` or an `insertvalue`.
     pub fn indices(self) -> &'m [u32] {
         let has_indices = self.is_instruction()
-            && matches!(self.opcode(), Some(Opcode::LLVMExtractValue | Opcode::LLVMInsertValue));
+            && matches!(self.opcode(), Some(Opcode::ExtractValue | Opcode::InsertValue));
         given!(
             has_indices,
             std::slice::from_raw_parts(LLVMGetIndices(self.raw()), LLVMGetNumIndices(self.raw()) as usize)
@@ -88,12 +104,12 @@ impl<'m> Value<'m> {
     /// An atomic load, store, exchange or update.
     pub fn is_atomic(self) -> bool {
         given!(self.is_instruction(), LLVMIsAtomic(self.raw()) != 0) == Some(true)
-            && !self.is(Opcode::LLVMFence)
+            && !self.is(Opcode::Fence)
     }
 
     /// A phi's values, each with the block that it comes from.
     pub fn incoming(self) -> impl Iterator<Item = (Self, Block<'m>)> {
-        let count = given!(self.is(Opcode::LLVMPHI), LLVMCountIncoming(self.raw())).unwrap_or(0);
+        let count = given!(self.is(Opcode::Phi), LLVMCountIncoming(self.raw())).unwrap_or(0);
         // SAFETY: it is a phi, and the index is in range.
         (0..count).filter_map(move |index| unsafe {
             Self::new(LLVMGetIncomingValue(self.raw(), index))

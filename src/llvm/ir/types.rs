@@ -10,6 +10,8 @@ use inkwell::llvm_sys::target::*;
 use inkwell::targets::TargetData;
 use rustc_hash::FxHashMap;
 
+use crate::llvm::instance;
+
 /// Sizes are capped here, far above any limit of the hardware, so that sums of them cannot wrap.
 const HUGE: u64 = 1 << 40;
 
@@ -118,8 +120,8 @@ pub struct Layout<'m> {
 }
 
 impl<'m> Layout<'m> {
-    pub fn new(data: TargetData) -> Self {
-        Self { data, sizes: RefCell::default() }
+    pub fn of_target() -> Result<Self, String> {
+        Ok(Self { data: instance::data_layout()?, sizes: RefCell::default() })
     }
 
     /// The bytes between elements of an array of `ty`. LLVM's own arithmetic wraps on huge types.

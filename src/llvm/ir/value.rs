@@ -31,7 +31,7 @@ impl<'m> Value<'m> {
         NonNull::new(raw).map(|raw| Self(raw, PhantomData))
     }
 
-    pub fn raw(self) -> LLVMValueRef {
+    pub(in crate::llvm) fn raw(self) -> LLVMValueRef {
         self.0.as_ptr()
     }
 
@@ -71,6 +71,7 @@ impl<'m> Value<'m> {
     pub fn opcode(self) -> Option<Opcode> {
         given!(self.is_instruction(), LLVMGetInstructionOpcode(self.raw()))
             .or_else(|| given!(self.is_constant_expression(), LLVMGetConstOpcode(self.raw())))
+            .map(Opcode::of)
     }
 
     pub fn is(self, opcode: Opcode) -> bool {
@@ -142,7 +143,7 @@ impl<'m> Value<'m> {
     /// The value under any casts between pointer types.
     pub fn without_casts(self) -> Self {
         let inner = |value: &Self| match value.opcode()? {
-            Opcode::LLVMBitCast | Opcode::LLVMAddrSpaceCast => value.operand(0),
+            Opcode::BitCast | Opcode::AddrSpaceCast => value.operand(0),
             _ => None,
         };
         // Unreachable code may cast a value to itself.
@@ -151,15 +152,15 @@ impl<'m> Value<'m> {
 
     /// The stated alignment of an alloca or a variable; 0 if there is none.
     pub fn alignment(self) -> u64 {
-        given!(self.is_variable() || self.is(Opcode::LLVMAlloca), LLVMGetAlignment(self.raw()))
+        given!(self.is_variable() || self.is(Opcode::Alloca), LLVMGetAlignment(self.raw()))
             .map_or(0, u64::from)
     }
 
     /// The type that an alloca or global holds, that a call calls, or that a GEP steps through.
     pub fn content_type(self) -> Option<Type<'m>> {
         match self.opcode() {
-            Some(Opcode::LLVMAlloca) => given!(true, Type::new(LLVMGetAllocatedType(self.raw()))),
-            Some(Opcode::LLVMGetElementPtr) => {
+            Some(Opcode::Alloca) => given!(true, Type::new(LLVMGetAllocatedType(self.raw()))),
+            Some(Opcode::GetElementPtr) => {
                 given!(true, Type::new(LLVMGetGEPSourceElementType(self.raw())))
             }
             Some(_) => given!(self.is_call(), Type::new(LLVMGetCalledFunctionType(self.raw()))),

@@ -3,7 +3,8 @@
 use inkwell::support::LLVMString;
 use memchr::memmem;
 
-use crate::target::{BUILT_IN_RELEASE, Producer};
+use crate::llvm::BUILT_IN;
+use crate::target::{Producer};
 
 /// The start of one of LLVM's messages, on one line.
 pub fn summary(message: &LLVMString) -> String {
@@ -33,12 +34,12 @@ impl ParseError {
 pub fn unreadable_text(error: &ParseError, text: &[u8]) -> String {
     let place = error.place.map(|(line, _)| format!(" at line {line}")).unwrap_or_default();
     let advice = match Producer::mentioned_in(text) {
-        Some(producer) if producer.llvm().is_some_and(|llvm| llvm < BUILT_IN_RELEASE) => format!(
-            "; it comes from {}, whose text LLVM {BUILT_IN_RELEASE} may not read: pass bitcode (that release's \
+        Some(producer) if producer.llvm().is_some_and(|llvm| llvm < BUILT_IN.llvm) => format!(
+            "; it comes from {}, whose text {BUILT_IN} may not read: pass bitcode (that release's \
              llvm-as makes it)",
             producer.text
         ),
-        Some(producer) if producer.llvm() > Some(BUILT_IN_RELEASE) => newer_advice(&producer.text),
+        Some(producer) if producer.llvm() > Some(BUILT_IN.llvm) => newer_advice(&producer.text),
         _ if memmem::find(text, b"triple = \"amdgpu").is_some() => {
             newer_advice("a development build of LLVM")
         }
@@ -49,7 +50,7 @@ pub fn unreadable_text(error: &ParseError, text: &[u8]) -> String {
 
 pub fn newer_advice(producer: &str) -> String {
     format!(
-        "; it comes from {producer}, newer than the LLVM {BUILT_IN_RELEASE} that reads it: pass the code object or \
+        "; it comes from {producer}, newer than the {BUILT_IN} that reads it: pass the code object or \
          assembly instead"
     )
 }

@@ -13,20 +13,19 @@ use inkwell::llvm_sys::LLVMModuleFlagBehavior;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::ir_reader::LLVMParseIRInContext2;
 use inkwell::module::Module;
-use inkwell::targets::TargetData;
 use memchr::memmem;
 
 use super::instance::{self, Instance};
-use super::ir;
+use super::{BUILT_IN, Ir, Refusal, ir};
 use crate::irfile::{Respelling, bitcode};
-use crate::target::{BUILT_IN_RELEASE, COV_FLAG, Compiler, Lineage, OLD_COV_FLAG, Producer, TRIPLE, Target};
-use crate::worker::{Ir, Refusal};
+use crate::note::{Note, NoteKind};
+use crate::target::{COV_FLAG, Compiler, Lineage, OLD_COV_FLAG, Producer, TRIPLE, Target};
 
 /// The LLVM in Triton 3.9, which writes triples such as `amdgpu9.42-amd-amdhsa` and no ident.
 const TRITON_RELEASE: u32 = 24;
 
 pub struct Loaded<'c> {
-    pub module: Module<'c>,
+    pub(super) module: Module<'c>,
     /// What wrote its bitcode.
     pub writer: Option<Producer>,
     /// What its syntax suggests, for a module that names no compiler.
@@ -39,12 +38,16 @@ pub struct Loaded<'c> {
     pub unknown_intrinsics: Vec<String>,
     /// How the module in memory differs from the file.
     pub alterations: Vec<String>,
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 impl Loaded<'_> {
+    pub fn view(&self) -> ir::Module<'_> {
+        ir::Module::of(&self.module)
+    }
+
     fn alter(&mut self, how: String) {
-        self.notes.push(how.clone());
+        self.notes.push(NoteKind::Altered.note(&how));
         self.alterations.push(how);
     }
 }
@@ -101,16 +104,16 @@ fn load_one<'c>(instance: &'c Instance, file: Ir<'_>) -> Result<Loaded<'c>, Refu
     if !respellings.is_empty() {
         let changes = Vec::from_iter(respellings.iter().map(ToString::to_string)).join(", ");
         loaded.alter(format!(
-            "text from another release was respelled for LLVM {BUILT_IN_RELEASE} to read it: {changes}"
+            "text from another release was respelled for {BUILT_IN} to read it: {changes}"
         ));
     }
     check_triple(&triple, &mut loaded)?;
-    loaded.module.set_data_layout(&data_layout()?.get_data_layout());
-    ir::functions(&loaded.module).for_each(ir::Value::restore_kernel_convention);
+    loaded.module.set_data_layout(&instance::data_layout()?.get_data_layout());
+    loaded.view().functions().for_each(ir::Value::restore_kernel_convention);
     let verdict = verify::verify(&mut loaded);
     loaded.dialect = dialect(&triple, &respellings, &loaded);
     let newer =
-        loaded.writer.iter().chain(&loaded.dialect).find(|writer| writer.llvm() > Some(BUILT_IN_RELEASE));
+        loaded.writer.iter().chain(&loaded.dialect).find(|writer| writer.llvm() > Some(BUILT_IN.llvm));
     verdict.map_err(|error| error + &newer.map(|writer| newer_advice(&writer.text)).unwrap_or_default())?;
     Ok(loaded)
 }
@@ -118,17 +121,17 @@ fn load_one<'c>(instance: &'c Instance, file: Ir<'_>) -> Result<Loaded<'c>, Refu
 fn dialect(triple: &str, respellings: &[Respelling], loaded: &Loaded<'_>) -> Option<Producer> {
     let is_newer =
         !loaded.unknown_intrinsics.is_empty() || respellings.iter().any(|change| change.is_newer());
-    let llvm = if is_newer { TRITON_RELEASE } else { BUILT_IN_RELEASE };
+    let llvm = if is_newer { TRITON_RELEASE } else { BUILT_IN.llvm };
     let (text, compiler) = if triple.starts_with("amdgpu") {
         (
-            format!("an LLVM after {BUILT_IN_RELEASE}, by its triple {triple}"),
+            format!("an LLVM after {}, by its triple {triple}", BUILT_IN.llvm),
             Compiler::upstream(TRITON_RELEASE),
         )
     } else if respellings.contains(&Respelling::ForkDebugInfo) {
         ("AMD's fork, by its debug information".to_owned(), Compiler { llvm, lineage: Lineage::AmdFork })
     } else if is_newer {
         (
-            format!("an LLVM after {BUILT_IN_RELEASE}, by its syntax"),
+            format!("an LLVM after {}, by its syntax", BUILT_IN.llvm),
             Compiler { llvm, lineage: Lineage::Development },
         )
     } else {
@@ -139,12 +142,8 @@ fn dialect(triple: &str, respellings: &[Respelling], loaded: &Loaded<'_>) -> Opt
 
 /// Optimization remarks also bring source locations, in a unit that emits nothing.
 fn has_debug_info(module: &Module<'_>) -> bool {
-    let units = ir::named_metadata(module, c"llvm.dbg.cu");
+    let units = ir::Module::of(module).named_metadata(c"llvm.dbg.cu");
     units.into_iter().any(|unit| !unit.to_text().contains("emissionKind: NoDebug"))
-}
-
-pub fn data_layout() -> Result<TargetData, String> {
-    Ok(instance::machine("", "", 0)?.get_target_data())
 }
 
 /// inkwell's wrapper leaks its buffer, and the text parser needs a terminated copy.
@@ -169,7 +168,7 @@ fn check_triple(triple: &str, loaded: &mut Loaded<'_>) -> Result<(), String> {
     let mut parts = triple.split('-');
     let architecture = parts.next().unwrap_or_default();
     if triple.is_empty() {
-        loaded.notes.push(format!("the module has no triple and is taken as {TRIPLE}"));
+        loaded.notes.push(NoteKind::Assumption.note(format!("the module has no triple and is taken as {TRIPLE}")));
     } else if architecture != "amdgcn" && !architecture.starts_with("amdgpu") {
         return Err(format!("not AMDGPU IR: its triple is {triple}, and only {TRIPLE} is modelled"));
     } else if !parts.any(|part| part == "amdhsa") {
@@ -178,7 +177,7 @@ fn check_triple(triple: &str, loaded: &mut Loaded<'_>) -> Result<(), String> {
             platforms.iter().find(|(os, _)| triple.contains(os)).map_or("no HSA runtime", |(_, name)| name);
         return Err(format!("this IR is for {platform} ({triple}), and only {TRIPLE} is modelled"));
     } else if architecture != "amdgcn" {
-        loaded.alterations.push(format!("LLVM {BUILT_IN_RELEASE} does not have the triple {triple}"));
+        loaded.alterations.push(format!("{BUILT_IN} does not have the triple {triple}"));
     }
     Ok(())
 }
@@ -188,7 +187,7 @@ pub fn module_flag<'m>(module: &'m Module<'_>, name: &str) -> Option<ir::Value<'
     let is_it = |flag: &ir::Value<'_>| {
         flag.operand(1).and_then(ir::Value::metadata_text).is_some_and(|key| key == name)
     };
-    ir::named_metadata(module, c"llvm.module.flags").into_iter().find(is_it)
+    ir::Module::of(module).named_metadata(c"llvm.module.flags").into_iter().find(is_it)
 }
 
 /// The back end prefers the module's flag to any option, so the flag is what must change.

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use inkwell::module::Module;
 
 use super::errors::unreadable_text;
-use super::{data_layout, parse};
+use super::parse;
 use crate::irfile::{self, Respelling};
-use crate::llvm::instance::Instance;
+use crate::llvm::instance::{Instance, data_layout};
 use crate::llvm::ir;
 
 /// Each unknown field of debug information takes one more parse to find.

@@ -4,10 +4,12 @@ use inkwell::module::Module;
 use inkwell::targets::TargetTriple;
 
 use super::{Loaded, summary};
+use crate::llvm::BUILT_IN;
+use crate::note::NoteKind;
 use crate::llvm::ir::{self, Opcode, Value};
-use crate::phrase::first_few;
+use crate::util::phrase::first_few;
 use crate::target::address_space::PRIVATE;
-use crate::target::{BUILT_IN_RELEASE, TRIPLE};
+use crate::target::TRIPLE;
 
 /// How the verifier's complaints about the declaration of an intrinsic begin.
 const CHANGED_SIGNATURE: [&str; 5] = [
@@ -29,7 +31,7 @@ pub fn verify(loaded: &mut Loaded<'_>) -> Result<(), String> {
     }
     // A misplaced alloca has a lint of its own, so the rest of the module is checked as any target's.
     if has_misplaced_alloca(&loaded.module) {
-        loaded.notes.push("LLVM refuses this module: it has an alloca outside address space 5".into());
+        loaded.notes.push(NoteKind::Uncompilable.note("LLVM refuses this module: it has an alloca outside address space 5"));
         loaded.module.set_triple(&TargetTriple::create(""));
     }
     let mut verdict = loaded.module.verify();
@@ -44,8 +46,8 @@ pub fn verify(loaded: &mut Loaded<'_>) -> Result<(), String> {
 }
 
 fn has_misplaced_alloca(module: &Module<'_>) -> bool {
-    let mut instructions = ir::functions(module).flat_map(Value::instructions);
-    instructions.any(|value| value.is(Opcode::LLVMAlloca) && value.ty().address_space() != Some(PRIVATE))
+    let mut instructions = ir::Module::of(module).functions().flat_map(Value::instructions);
+    instructions.any(|value| value.is(Opcode::Alloca) && value.ty().address_space() != Some(PRIVATE))
 }
 
 /// Renames each AMDGPU intrinsic that the verifier names, so that it is one which this LLVM has never heard of.
@@ -56,19 +58,21 @@ fn disown_changed_intrinsics(loaded: &mut Loaded<'_>, complaints: &str) {
         let mut mentions = complaints.split('@').skip(1);
         mentions.any(|rest| rest.split(['(', '\n']).next() == Some(name))
     };
-    for function in ir::functions(&loaded.module).filter(|function| function.is_declaration()) {
+    let mut changed = Vec::new();
+    for function in loaded.view().functions().filter(|function| function.is_declaration()) {
         let name = function.name().into_owned();
         if let Some(operation) = name.strip_prefix("llvm.amdgcn.")
             && is_named(&name)
         {
             function.rename(&format!("llvm.amdgcn.changed.{operation}"));
-            loaded.unknown_intrinsics.push(name);
+            changed.push(name);
         }
     }
+    loaded.unknown_intrinsics.extend(changed);
     if !loaded.unknown_intrinsics.is_empty() {
         let names = first_few(loaded.unknown_intrinsics.iter(), ", ");
         loaded.alter(format!(
-            "LLVM {BUILT_IN_RELEASE} has other signatures for {names}, which were taken on trust"
+            "{BUILT_IN} has other signatures for {names}, which were taken on trust"
         ));
     }
 }

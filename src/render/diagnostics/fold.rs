@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use crate::group::grouped;
 use crate::lint::{Finding, RULES};
 use crate::symbol::{short_name, without_template_arguments};
+use crate::util::group::grouped;
 
 /// Up to this many subjects whose names differ only in numbers are still shown one by one.
 const FEW_SUBJECTS: usize = 3;
@@ -17,11 +17,10 @@ pub fn fold<'a>(findings: impl Iterator<Item = &'a Finding>, keep_apart: bool) -
     let mut groups: Vec<Vec<&Finding>> = if keep_apart {
         findings.map(|finding| vec![finding]).collect()
     } else {
-        let key =
-            |finding: &&'a Finding| (finding.rule, finding.level, wording(&finding.message), family(finding));
+        let key = |finding: &&'a Finding| (finding.rule, finding.level, finding.variant, family(finding));
         let numberless = |group: &Vec<&'a Finding>| {
-            let (rule, level, wording, family) = key(&group[0]);
-            (rule, level, wording, family.replace(|c: char| c.is_ascii_digit(), ""))
+            let (rule, level, variant, family) = key(&group[0]);
+            (rule, level, variant, family.replace(|c: char| c.is_ascii_digit(), ""))
         };
         let merge =
             |alike: Vec<Vec<_>>| if alike.len() > FEW_SUBJECTS { vec![alike.concat()] } else { alike };
@@ -36,11 +35,5 @@ pub fn fold<'a>(findings: impl Iterator<Item = &'a Finding>, keep_apart: bool) -
 }
 
 fn family(finding: &Finding) -> String {
-    without_template_arguments(&short_name(&finding.subject))
-}
-
-/// The first plain word of a message, which tells apart the different things that one lint can say.
-fn wording(message: &str) -> Option<&str> {
-    let mut prose = message.split('`').step_by(2).flat_map(str::split_whitespace);
-    prose.find(|word| word.chars().all(char::is_lowercase))
+    without_template_arguments(&short_name(finding.subject.as_deref().unwrap_or_default()))
 }

@@ -2,10 +2,7 @@
 
 use std::io::{self, Write};
 
-use serde::Serialize;
-
-use crate::lint::{Level, RULES, Rule};
-use crate::render::json::write_document;
+use crate::lint::{RULES, Rule};
 use crate::render::terminal::{Column, STRONG, paint, write_table};
 
 pub fn table(out: &mut dyn Write) -> io::Result<()> {
@@ -29,25 +26,4 @@ pub fn page(rule: &Rule, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{}", if line.starts_with('#') { paint(STRONG, line) } else { line.to_owned() })?;
     }
     Ok(())
-}
-
-pub fn json(rules: &[Rule], out: &mut dyn Write) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct Entry {
-        name: &'static str,
-        level: Level,
-        summary: &'static str,
-        page: &'static str,
-    }
-    #[derive(Serialize)]
-    struct Body {
-        rules: Vec<Entry>,
-    }
-    let entry = |rule: &Rule| Entry {
-        name: rule.name,
-        level: rule.level,
-        summary: rule.summary(),
-        page: rule.page(),
-    };
-    write_document(Body { rules: rules.iter().map(entry).collect() }, &[], out)
 }

@@ -11,10 +11,10 @@ use super::excerpt::Sources;
 use super::fold::fold;
 use crate::analysis::Report;
 use crate::lint::{Finding, Level};
-use crate::phrase::{abridged, count, list};
 use crate::render::context::{write_ir_assumptions, write_notes};
-use crate::render::terminal::{BAD, CAUTION, GOOD, inert, paint, width};
-use crate::symbol::{brief, quoted, without_template_arguments};
+use crate::render::terminal::{BAD, CAUTION, GOOD, escape_controls, paint, width};
+use crate::symbol::{display_name, quoted, without_template_arguments};
+use crate::util::phrase::{abridged, count, list};
 
 const GROUPS_PER_LINT: usize = 10;
 const WIDEST_NOTE: usize = 98;
@@ -95,19 +95,19 @@ fn summary(findings: &[Finding], report: &Report, out: &mut dyn Write) -> io::Re
 fn diagnostic(group: &[&Finding], sources: &mut Sources) -> Group<'static> {
     use annotate_snippets::Level as Kind;
     let finding = group[0];
-    let plain = |text: &str| inert(text).into_owned();
+    let plain = |text: &str| escape_controls(text).into_owned();
     let kind = match finding.level {
         Level::Error => Kind::ERROR,
         Level::Warning => Kind::WARNING,
         Level::Note => Kind::NOTE,
     };
-    let title = plain(&format!("{}: {}", brief(&finding.name), finding.message));
+    let title = plain(&format!("{}: {}", display_name(&finding.name), finding.message));
     let mut diagnostic = Group::with_title(kind.primary_title(title).id(finding.rule));
     let place = format!("{} ({})", finding.source, finding.target);
     let place =
         plain(if finding.source.contains(&finding.target.processor) { &finding.source } else { &place });
-    let subject = without_template_arguments(&brief(&finding.subject));
-    let name = finding.label.split('`').nth(1).unwrap_or(&subject);
+    let subject = without_template_arguments(&display_name(finding.subject.as_deref().unwrap_or_default()));
+    let name = finding.variable.as_deref().unwrap_or(&subject);
     diagnostic = match finding.location.as_ref().map(|location| (location, sources.excerpt(location, name))) {
         Some((location, Some((line, span)))) => diagnostic.element(
             Snippet::source(line.to_owned())
@@ -129,7 +129,7 @@ fn diagnostic(group: &[&Finding], sources: &mut Sources) -> Group<'static> {
 /// Breaks a note into lines, but never within `code`, which people copy.
 fn wrap(note: &str) -> String {
     let room = width().map_or(WIDEST_NOTE, |columns| columns.saturating_sub(NOTE_INDENT).min(WIDEST_NOTE));
-    let note = inert(note);
+    let note = escape_controls(note);
     let mut in_code = false;
     let words = note.split(|character| {
         in_code ^= character == '`';
@@ -147,7 +147,8 @@ fn call_path(finding: &Finding) -> String {
     let entry = |index: usize| {
         let site =
             finding.call_sites.get(index).and_then(Option::as_ref).map(|site| format!(", called at {site}"));
-        inert(&format!("{}{}", brief(&finding.path[index]), site.unwrap_or_default())).into_owned()
+        escape_controls(&format!("{}{}", display_name(&finding.path[index]), site.unwrap_or_default()))
+            .into_owned()
     };
     let entries = abridged((0..finding.path.len()).map(entry).collect(), PATH_ENDS, 0);
     let is_long = entries.iter().map(String::len).sum::<usize>() > 90;

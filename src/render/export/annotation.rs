@@ -10,7 +10,7 @@ use crate::problem::Problem;
 use crate::program::Location;
 use crate::render::context::first_notes;
 use crate::render::gate::words::{advice, cause_line, remarks, summary};
-use crate::symbol::{brief, demangle};
+use crate::symbol::{demangle, display_name};
 use crate::target::Target;
 
 pub struct Annotations<'a> {
@@ -70,7 +70,7 @@ impl<'a> Annotations<'a> {
 impl<'a> Annotation<'a> {
     fn of_finding(finding: &'a Finding) -> Self {
         let rule = lint::Rule::named(finding.rule);
-        let path: Vec<_> = finding.path.iter().map(|symbol| brief(symbol)).collect();
+        let path: Vec<_> = finding.path.iter().map(|symbol| display_name(symbol)).collect();
         let mut lines = vec![format!("{}: {}", demangle(&finding.name), finding.message)];
         lines.extend((path.len() > 1).then(|| path.join(" → ")));
         lines.extend(finding.notes.iter().cloned());

@@ -9,29 +9,25 @@ use serde::Serialize;
 use crate::analysis::{Kernel, Report, Unit};
 use crate::gate::Verdict;
 use crate::lint::Finding;
+use crate::render::columns::FIGURES;
 use crate::render::gate::words::cause_line;
-use crate::render::terminal::inert;
+use crate::render::terminal::escape_controls;
 use crate::symbol::{Demangled, demangle};
 
-const KERNEL_COLUMNS: &str = "name,demangled,source,target,origin,scratch_bytes,scratch_exact,dynamic_stack,\
-    private_segment_enabled,flat_scratch_init,lds_bytes,vgprs,agprs,sgprs,vgpr_spills,sgpr_spills,occupancy,\
-    needed_bytes,needed_bound,granted_bytes,device_scratch_bytes";
+/// The figures follow these.
+const KERNEL_COLUMNS: &str = "name,demangled,source,target,origin";
 const FINDING_COLUMNS: &str = "rule,level,name,demangled,target,source,file,line,message,remedy";
 const CHANGE_COLUMNS: &str = "kind,name,demangled,target,metric,old,new,message,cause,source";
 
 pub fn kernels(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let rows: Vec<(&Unit, &Kernel)> = report.kernels().collect();
     let readable = Demangled::of(rows.iter().map(|(_, kernel)| kernel.name.as_str()));
-    write(KERNEL_COLUMNS, &rows, out, |&(unit, kernel)| {
-        let figures = &kernel.reported;
+    let keys: Vec<&str> = FIGURES.iter().map(|figure| figure.key).collect();
+    write(&format!("{KERNEL_COLUMNS},{}", keys.join(",")), &rows, out, |&(unit, kernel)| {
         (
             (text(&kernel.name), text(&readable.get(&kernel.name)).into_owned()),
-            (text(&unit.source), &unit.target, unit.origin),
-            (figures.scratch_bytes, figures.scratch_exact, figures.dynamic_stack),
-            (figures.private_segment_enabled, figures.flat_scratch_init, figures.lds_bytes),
-            [figures.vgprs, figures.agprs, figures.sgprs, figures.vgpr_spills, figures.sgpr_spills],
-            (kernel.occupancy, kernel.needed.bytes, kernel.needed.bound, kernel.granted_bytes),
-            kernel.device_scratch_bytes,
+            (text(&unit.source), &unit.target, unit.origin()),
+            Vec::from_iter(FIGURES.iter().map(|figure| (figure.value)(kernel))),
         )
     })
 }
@@ -81,7 +77,7 @@ fn names(symbol: &str) -> (Cow<'_, str>, String) {
 
 /// Text that a spreadsheet will not take for a formula.
 fn text(text: &str) -> Cow<'_, str> {
-    let plain = inert(text);
+    let plain = escape_controls(text);
     let is_formula = plain.trim_start().starts_with(['=', '+', '-', '@']) && text != "-";
     if is_formula { format!("'{plain}").into() } else { plain }
 }

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 
 use super::annotation::Annotations;
-use crate::group::grouped;
 use crate::lint::Level;
-use crate::render::terminal::inert;
+use crate::render::terminal::escape_controls;
+use crate::util::group::grouped;
 
 pub fn write(annotations: &Annotations<'_>, out: &mut dyn Write) -> io::Result<()> {
     // GitHub shows only the first few of each level, so errors lead and targets share one.
@@ -42,7 +42,7 @@ pub fn write(annotations: &Annotations<'_>, out: &mut dyn Write) -> io::Result<(
 
 /// Text with no line break, after which another command could begin.
 fn data(text: &str) -> String {
-    inert(text).replace('%', "%25")
+    escape_controls(text).replace('%', "%25")
 }
 
 fn property(text: &str) -> String {

@@ -7,13 +7,13 @@ use super::findings_summary;
 use crate::analysis::{Kernel, Report, Unit};
 use crate::gate::{Kind, Verdict};
 use crate::lint::Finding;
-use crate::need::Bound;
-use crate::phrase::count;
 use crate::problem::Problem;
+use crate::render::columns::{Figure, TYPESET, shown_for};
 use crate::render::context::assumptions;
 use crate::render::gate::words::{Folded, advice, cause_line, folded, remarks, summary};
-use crate::render::terminal::{inert, shorten};
+use crate::render::terminal::{escape_controls, shorten};
 use crate::symbol::demangle;
+use crate::util::phrase::count;
 
 // GitHub refuses a comment of more than 65,536 characters. These keep every document below that.
 const MAIN_LIST_BYTES: usize = 30_000;
@@ -33,36 +33,26 @@ pub fn kernels(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         with(|kernel| kernel.reported.has_dynamic_stack()),
     )?;
     write_problems(&report.problems, out)?;
-    let header = "| Kernel | Target | Scratch | Dynamic stack | Needed | Granted | LDS | VGPRs | VGPR spills | Occupancy |\n\
-                  |---|---|--:|---|--:|--:|--:|--:|--:|--:|\n";
-    write_list(header, kernels.iter().map(|(unit, kernel)| kernel_row(unit, kernel)), MAIN_LIST_BYTES, out)?;
+    let figures = shown_for(kernels.iter().map(|&(_, kernel)| kernel));
+    let titles: String = figures.iter().map(|figure| format!(" {} |", figure.title)).collect();
+    let alignments: String =
+        figures.iter().map(|figure| if figure.is_number() { "--:|" } else { "---|" }).collect();
+    let header = format!("| Kernel | Target |{titles}\n|---|---|{alignments}\n");
+    let rows = kernels.iter().map(|(unit, kernel)| kernel_row(unit, kernel, &figures));
+    write_list(&header, rows, MAIN_LIST_BYTES, out)?;
     let bases: BTreeSet<String> = report.units.iter().map(assumptions).collect();
-    let remarks: Vec<String> = bases.into_iter().chain(report.all_notes()).collect();
+    let remarks: Vec<String> =
+        bases.into_iter().chain(report.all_notes().into_iter().map(|note| note.text)).collect();
     write_list("", remarks.iter().map(|note| bullet(note)), OTHER_LIST_BYTES, out)
 }
 
-fn kernel_row(unit: &Unit, kernel: &Kernel) -> String {
-    let figures = &kernel.reported;
-    let known = |amount: Option<u32>| amount.map_or("–".into(), |amount| amount.to_string());
-    let dynamic =
-        figures.dynamic_stack.map_or("not recorded", |is_set| if is_set { "**yes**" } else { "no" });
-    let bound = match kernel.needed.bound {
-        Bound::Exact => "",
-        Bound::Estimate => "≈",
-        Bound::AtLeast => "≥",
-    };
-    row(&[
-        name(&kernel.name),
-        code(&unit.target.to_string()),
-        format!("{}{}", if figures.scratch_exact { "" } else { "≈" }, figures.scratch_bytes),
-        dynamic.into(),
-        format!("{bound}{}", kernel.needed.bytes),
-        kernel.granted_bytes.to_string(),
-        figures.lds_bytes.to_string(),
-        known(figures.vgprs),
-        known(figures.vgpr_spills),
-        known(kernel.occupancy),
-    ])
+fn kernel_row(unit: &Unit, kernel: &Kernel, figures: &[&Figure]) -> String {
+    let mut cells = vec![name(&kernel.name), code(&unit.target.to_string())];
+    for figure in figures {
+        let text = (figure.value)(kernel).text(TYPESET);
+        cells.push(if (figure.is_alarming)(kernel) { format!("**{text}**") } else { text });
+    }
+    row(&cells)
 }
 
 pub fn findings(findings: &[Finding], report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -87,7 +77,7 @@ pub fn findings(findings: &[Finding], report: &Report, out: &mut dyn Write) -> i
         MAIN_LIST_BYTES,
         out,
     )?;
-    write_list("", report.all_notes().iter().map(|note| bullet(note)), OTHER_LIST_BYTES, out)
+    write_list("", report.all_notes().iter().map(|note| bullet(&note.text)), OTHER_LIST_BYTES, out)
 }
 
 pub fn verdict(verdict: &Verdict, out: &mut dyn Write) -> io::Result<()> {
@@ -160,7 +150,7 @@ fn name(symbol: &str) -> String {
 /// A code span, within which nothing is markup, a link or a mention.
 fn code(text: &str) -> String {
     // Parsers differ on a backslash before a table's escaped bar, so it is kept away from it.
-    let text = inert(text).replace(r"\|", r"\ |");
+    let text = escape_controls(text).replace(r"\|", r"\ |");
     let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
     let padding = if fence.len() > 1 || text.is_empty() { " " } else { "" };
     format!("{fence}{padding}{text}{padding}{fence}")

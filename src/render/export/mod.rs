@@ -11,12 +11,12 @@ use std::io::{self, Write};
 
 use annotation::Annotations;
 
-use super::{Format, json};
+use super::Format;
 use crate::analysis::{Options, Report};
 use crate::gate::Verdict;
 use crate::lint::{Finding, Level};
-use crate::phrase::count;
 use crate::problem::Problem;
+use crate::util::phrase::count;
 
 /// `report` as CSV, Markdown or HTML, and `why` as HTML.
 pub fn report(format: Format, report: &Report, options: &Options, out: &mut dyn Write) -> io::Result<()> {
@@ -62,14 +62,9 @@ pub fn gate(
     }
 }
 
-/// A document that holds only an error, in the formats whose readers expect one whatever happens.
+/// A document that holds only an error, in a format of `lint`.
 pub fn refusal(format: Format, problem: &Problem, out: &mut dyn Write) -> io::Result<()> {
-    let report = Report { problems: vec![problem.clone()], ..Report::default() };
-    match format {
-        Format::Json => json::write_document((), &report.problems, out),
-        Format::Sarif | Format::Github | Format::Markdown => findings(format, &[], &report, out),
-        _ => Ok(()),
-    }
+    findings(format, &[], &Report { problems: vec![problem.clone()], ..Report::default() }, out)
 }
 
 /// The count of findings at each level, as a sentence.

@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::annotation::{Annotation, Annotations, Rule};
-use crate::render::terminal::inert;
+use crate::render::terminal::escape_controls;
 use crate::symbol::demangle;
 
 const SCHEMA: &str =
@@ -112,7 +112,7 @@ fn function(symbol: &str) -> Value {
 /// In a SARIF message, braces are placeholders and `[text](target)` is a link.
 fn message(lines: &[impl AsRef<str>]) -> Value {
     let plain = |line: &str| {
-        let line = inert(line).replace('{', "{{").replace('}', "}}");
+        let line = escape_controls(line).replace('{', "{{").replace('}', "}}");
         if line.contains("](") {
             line.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]")
         } else {

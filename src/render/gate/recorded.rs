@@ -1,32 +1,19 @@
 //! What `baseline` wrote.
 
 use std::io::{self, Write};
-use std::path::Path;
 
-use crate::gate::Snapshot;
-use crate::phrase::count;
-use crate::problem::Problem;
-use crate::render::Format;
-use crate::render::json::write_document;
-use crate::render::terminal::inert;
+use crate::command::Recorded;
+use crate::render::context::{write_ir_assumptions, write_notes};
+use crate::render::terminal::escape_controls;
+use crate::util::phrase::count;
 
 pub fn recorded(
-    format: Format,
-    snapshot: &Snapshot,
-    file: &Path,
-    problems: &[Problem],
+    Recorded { report, snapshot, written, .. }: &Recorded,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let (file, targets) = (file.display().to_string(), snapshot.targets());
-    if format == Format::Json {
-        let written = problems.is_empty().then_some(&file);
-        let body =
-            serde_json::json!({ "written": written, "kernel_count": snapshot.len(), "targets": targets });
-        return write_document(body, problems, out);
-    }
-    if !problems.is_empty() {
-        return Ok(());
-    }
-    let (kernels, targets) = (count(snapshot.len(), "kernel"), count(targets.len(), "target"));
-    writeln!(out, "Recorded {kernels} for {targets} in {}", inert(&file))
+    write_ir_assumptions(report, out)?;
+    write_notes(report, out)?;
+    let Some(file) = written else { return Ok(()) };
+    let (kernels, targets) = (count(snapshot.len(), "kernel"), count(snapshot.targets().len(), "target"));
+    writeln!(out, "Recorded {kernels} for {targets} in {}", escape_controls(&file.display().to_string()))
 }

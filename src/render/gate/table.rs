@@ -7,7 +7,7 @@ use crate::analysis::Report;
 use crate::gate::{Kind, Verdict};
 use crate::render::context::{write_ir_assumptions, write_note};
 use crate::render::terminal::write_rest;
-use crate::render::terminal::{BAD, FAINT, GOOD, STRONG, inert, paint, shorten, width};
+use crate::render::terminal::{BAD, FAINT, GOOD, STRONG, escape_controls, paint, shorten, width};
 use crate::symbol::demangle;
 
 const SHOWN_REGRESSIONS: usize = 50;
@@ -26,7 +26,7 @@ pub fn table(verdict: &Verdict, report: &Report, all: bool, out: &mut dyn Write)
         for entry in entries.iter().take(shown) {
             let change = entry.change;
             if heading.replace(&change.name) != Some(&change.name) {
-                let name = inert(&demangle(&change.name)).into_owned();
+                let name = escape_controls(&demangle(&change.name)).into_owned();
                 writeln!(
                     out,
                     "{} {}",
@@ -36,12 +36,14 @@ pub fn table(verdict: &Verdict, report: &Report, all: bool, out: &mut dyn Write)
             }
             writeln!(out, "    {} {}", change.message, paint(FAINT, format!("[{}]", entry.target_list())))?;
             if let Some(cause) = &change.cause {
-                writeln!(out, "        {}", inert(&cause_line(cause)))?;
+                writeln!(out, "        {}", escape_controls(&cause_line(cause)))?;
             }
         }
         write_rest(entries.len().saturating_sub(shown), "more", out)?;
     }
-    for lines in [rename_lines(verdict).collect(), verdict.notes.clone()] {
+    for lines in
+        [Vec::from_iter(rename_lines(verdict)), verdict.notes.iter().map(ToString::to_string).collect()]
+    {
         for line in lines.iter().take(limit(2 * SHOWN_OTHERS)) {
             write_note(line, out)?;
         }
@@ -52,5 +54,5 @@ pub fn table(verdict: &Verdict, report: &Report, all: bool, out: &mut dyn Write)
     }
     let (outcome, counts) = summary(verdict);
     writeln!(out, "{} {counts}.", paint(if verdict.passes() { GOOD } else { BAD }, format!("{outcome}:")))?;
-    advice(verdict).map_or(Ok(()), |advice| writeln!(out, "{}", inert(&advice)))
+    advice(verdict).map_or(Ok(()), |advice| writeln!(out, "{}", escape_controls(&advice)))
 }

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use crate::gate::{Cause, Change, Kind, Rename, Verdict};
-use crate::group::grouped;
-use crate::phrase::{abridged, count};
-use crate::symbol::{brief, demangle, quoted};
+use crate::symbol::{demangle, display_name};
 use crate::target::Target;
+use crate::util::group::grouped;
+use crate::util::phrase::{abridged, count};
 
 /// Of a long call path, this many functions at each end are shown.
 const PATH_ENDS: usize = 3;
@@ -36,7 +36,7 @@ pub fn folded(verdict: &Verdict, kind: Kind) -> Vec<Folded<'_>> {
 
 /// The notes and the renames.
 pub fn remarks(verdict: &Verdict) -> Vec<String> {
-    verdict.notes.iter().cloned().chain(rename_lines(verdict)).collect()
+    verdict.notes.iter().map(ToString::to_string).chain(rename_lines(verdict)).collect()
 }
 
 /// Each rename as a sentence, said once for all its targets.
@@ -52,16 +52,12 @@ pub fn rename_lines(verdict: &Verdict) -> impl Iterator<Item = String> {
     })
 }
 
-pub fn cause_sentence(cause: &Cause) -> String {
-    format!("{} {}", quoted(cause.path.last().map_or("", String::as_str)), cause.predicate)
-}
-
 /// A cause on one line, with its call path and place.
 pub fn cause_line(cause: &Cause) -> String {
-    let path = abridged(cause.path.iter().map(|symbol| brief(symbol)).collect(), PATH_ENDS, 0);
+    let path = abridged(cause.path.iter().map(|symbol| display_name(symbol)).collect(), PATH_ENDS, 0);
     let place = cause.location.as_ref().map(|location| format!(", at {location}")).unwrap_or_default();
     let path = if path.len() > 1 { format!(", on the path `{}`", path.join(" → ")) } else { String::new() };
-    format!("{}{path}{place}", cause_sentence(cause))
+    format!("{}{path}{place}", cause.sentence())
 }
 
 /// The outcome in a word, and the counts behind it.

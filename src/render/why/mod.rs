@@ -1,9 +1,7 @@
-//! The causes of a kernel's figures, as a tree and as JSON.
+//! The causes of a kernel's figures, as a tree.
 
 mod causes;
 mod frames;
-mod json;
 mod text;
 
-pub use json::json;
 pub use text::text;

@@ -4,11 +4,11 @@
 
 use std::collections::BTreeSet;
 
-use super::graph::{Few, Graph};
+use super::graph::{Graph, ZeroOneMany};
 use super::kernels::Kernel;
 use crate::codeobject::machine::may_grow_stack;
 use crate::program::{Call, FrameSize, FunctionId};
-use crate::target::ASSUMED_CALL_BYTES;
+use crate::target::{ASSUMED_CALL_BYTES, AssumedSizes};
 
 pub fn bound_frames(graph: &mut Graph<'_>) {
     cap(graph);
@@ -27,7 +27,7 @@ pub fn unbounded(graph: &Graph<'_>) -> Vec<FunctionId> {
     let pointed_to = program.ids().filter(|&id| has_pointer_call && program[id].address_taken);
     let is_unbounded = |id: &FunctionId| {
         matches!(program[*id].frame.size, FrameSize::Between { most: None, .. })
-            && graph.facts[id.0].obstacle.is_none()
+            && graph.findings[id.0].obstacle.is_none()
     };
     let unbounded: BTreeSet<_> = called.iter().copied().chain(pointed_to).filter(is_unbounded).collect();
     unbounded.into_iter().collect()
@@ -36,12 +36,12 @@ pub fn unbounded(graph: &Graph<'_>) -> Vec<FunctionId> {
 /// The callee, if the compiler certainly counted it. It drops some of the calls within a cycle.
 fn counted(graph: &Graph<'_>, caller: FunctionId, call: &Call) -> Option<FunctionId> {
     call.direct_callee()
-        .filter(|&callee| graph.facts[callee.0].seen_by_callers && !graph.closes_cycle(caller, callee))
+        .filter(|&callee| graph.findings[callee.0].seen_by_callers && !graph.closes_cycle(caller, callee))
 }
 
 /// For each function, the least that the compiler can have counted for it and its callees.
 fn least_totals(graph: &Graph<'_>) -> Vec<u64> {
-    let mut totals = vec![0; graph.facts.len()];
+    let mut totals = vec![0; graph.findings.len()];
     for &id in &graph.order {
         let function = &graph.program[id];
         let callees = function.calls.iter().filter_map(|call| counted(graph, id, call));
@@ -92,15 +92,16 @@ fn cap(graph: &mut Graph<'_>) {
 /// Where one unknown frame is all that can explain a kernel's total, gives it that size. True if any was.
 fn solve(graph: &mut Graph<'_>) -> bool {
     let (totals, plain) = (least_totals(graph), graph.is_plain());
-    let unknown = graph.gather(|id| Few::only_if(!graph.program[id].frame.size.is_exact(), id));
-    let unseen = graph
-        .gather(|id| Few::only_if(!graph.program[id].is_kernel && !graph.facts[id.0].seen_by_callers, ()));
-    let growing = graph.gather(|id| Few::only_if(graph.program[id].has_dynamic_alloca(), ()));
+    let unknown = graph.gather(|id| ZeroOneMany::only_if(!graph.program[id].frame.size.is_exact(), id));
+    let unseen = graph.gather(|id| {
+        ZeroOneMany::only_if(!graph.program[id].is_kernel && !graph.findings[id.0].seen_by_callers, ())
+    });
+    let growing = graph.gather(|id| ZeroOneMany::only_if(graph.program[id].has_dynamic_alloca(), ()));
     // The deepest path among those through a function's one unknown frame.
     let mut through = vec![0; totals.len()];
     for &id in &graph.order {
         let function = &graph.program[id];
-        let below = function.direct_callees().filter(|callee| unknown[callee.0] != Few::None);
+        let below = function.direct_callees().filter(|callee| unknown[callee.0] != ZeroOneMany::None);
         let deepest = below.map(|callee| through[callee.0]).max().unwrap_or(0);
         through[id.0] = if function.frame.size.is_exact() {
             function.frame.size.bytes().saturating_add(deepest)
@@ -113,11 +114,11 @@ fn solve(graph: &mut Graph<'_>) -> bool {
     for &(id, kernel) in &graph.kernels {
         let total = kernel.figures.scratch_bytes;
         let holds_no_guess = kernel.figures.dynamic_stack == Some(false)
-            || kernel.makes_no_guesses
-            || (total < ASSUMED_CALL_BYTES && growing[id.0] == Few::None);
-        if let Few::One(function) = unknown[id.0]
+            || kernel.assumed_sizes == AssumedSizes::NotAdded
+            || (total < ASSUMED_CALL_BYTES && growing[id.0] == ZeroOneMany::None);
+        if let ZeroOneMany::One(function) = unknown[id.0]
             && plain[id.0]
-            && unseen[id.0] == Few::None
+            && unseen[id.0] == ZeroOneMany::None
             && holds_no_guess
             && total > totals[id.0]
             && let FrameSize::Between { least, most: Some(most) } = graph.program[function].frame.size

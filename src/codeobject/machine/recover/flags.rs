@@ -1,6 +1,6 @@
 //! Works back from the kernels' flags to what the compiler must have known about their callees.
 
-use super::graph::{Few, Graph};
+use super::graph::{Graph, ZeroOneMany};
 use super::kernels::Kernel;
 use crate::program::Call;
 
@@ -27,24 +27,28 @@ pub fn infer(graph: &mut Graph<'_>) {
 fn blame_only_suspects(graph: &mut Graph<'_>) {
     let program = &graph.program;
     let plain = graph.is_plain();
-    let growing = graph.gather(|id| Few::only_if(program[id].has_dynamic_alloca(), ()));
-    let unmarked =
-        graph.gather(|id| Few::only_if(!program[id].is_kernel && program[id].norecurse.is_none(), id));
+    let growing = graph.gather(|id| ZeroOneMany::only_if(program[id].has_dynamic_alloca(), ()));
+    let unmarked = graph
+        .gather(|id| ZeroOneMany::only_if(!program[id].is_kernel && program[id].norecurse.is_none(), id));
     let linked = graph.gather(|id| {
         let calls = program[id].calls.iter().filter(|call| call.linked_later != Some(false));
-        calls.filter_map(|call| Some(Few::One((id, call.direct_callee()?)))).fold(Few::None, Few::and)
+        calls
+            .filter_map(|call| Some(ZeroOneMany::One((id, call.direct_callee()?))))
+            .fold(ZeroOneMany::None, ZeroOneMany::and)
     });
     for &(id, kernel) in graph.kernels.iter().filter(|(id, _)| plain[id.0]) {
-        let grows = growing[id.0] != Few::None;
+        let grows = growing[id.0] != ZeroOneMany::None;
         let calls_unmarked = kernel.has_recursion.unwrap_or(kernel.figures.has_dynamic_stack() && !grows);
         match (linked[id.0], unmarked[id.0]) {
-            (Few::One((caller, callee)), _) if kernel.has_dyn_sized_stack == Some(true) && !grows => {
+            (ZeroOneMany::One((caller, callee)), _) if kernel.has_dyn_sized_stack == Some(true) && !grows => {
                 let calls = graph.program[caller].calls.iter_mut();
                 calls
                     .filter(|call| call.direct_callee() == Some(callee))
                     .for_each(|call| call.linked_later = Some(true));
             }
-            (Few::None, Few::One(callee)) if calls_unmarked => graph.program[callee].norecurse = Some(false),
+            (ZeroOneMany::None, ZeroOneMany::One(callee)) if calls_unmarked => {
+                graph.program[callee].norecurse = Some(false)
+            }
             _ => {}
         }
     }

@@ -1,14 +1,14 @@
 //! The recovered program, with what else is known about each function while it is being completed.
 
 use super::kernels::Kernel;
-use crate::graph;
 use crate::program::{Call, FunctionId, Program};
+use crate::util::graph;
 
 pub struct Graph<'a> {
     pub program: Program,
     pub kernels: Vec<(FunctionId, &'a Kernel)>,
     /// By function id.
-    pub facts: Vec<Facts>,
+    pub findings: Vec<Findings>,
     /// Whether a call may lead into another compiled module.
     pub joins_modules: bool,
     /// Callees before their callers, with the members of a cycle side by side.
@@ -18,7 +18,7 @@ pub struct Graph<'a> {
 }
 
 #[derive(Default)]
-pub struct Facts {
+pub struct Findings {
     /// The compiler had this body whenever it compiled a call to it.
     pub seen_by_callers: bool,
 
@@ -29,13 +29,13 @@ impl<'a> Graph<'a> {
     pub fn new(
         program: Program,
         kernels: Vec<(FunctionId, &'a Kernel)>,
-        facts: Vec<Facts>,
+        findings: Vec<Findings>,
         joins_modules: bool,
     ) -> Self {
-        let components = graph::components(facts.len(), program.direct_calls());
+        let components = graph::components(findings.len(), program.direct_calls());
         let component = graph::component_numbers(&components);
         let order = components.into_iter().flatten().map(FunctionId).collect();
-        Self { program, kernels, facts, joins_modules, order, component }
+        Self { program, kernels, findings, joins_modules, order, component }
     }
 
     pub fn closes_cycle(&self, caller: FunctionId, callee: FunctionId) -> bool {
@@ -53,42 +53,47 @@ impl<'a> Graph<'a> {
             let calls = self.program.functions[caller].calls.iter().filter(|call| follows(call));
             calls.filter_map(|call| Some(call.direct_callee()?.0))
         };
-        let reached = graph::reached(self.facts.len(), starts, callees);
+        let reached = graph::reached(self.findings.len(), starts, callees);
         self.program.ids().filter(|id| reached[id.0]).collect()
     }
 
     /// For each function, why some code that it reaches could not be followed.
     pub fn obstacles(&self) -> Vec<Option<&str>> {
-        let mut by_component = vec![None; self.facts.len()];
+        let mut by_component = vec![None; self.findings.len()];
         for &id in &self.order {
             let below =
                 self.program[id].direct_callees().find_map(|callee| by_component[self.component[callee.0]]);
             let known = &mut by_component[self.component[id.0]];
-            *known = known.or(self.facts[id.0].obstacle.as_deref()).or(below);
+            *known = known.or(self.findings[id.0].obstacle.as_deref()).or(below);
         }
         self.component.iter().map(|&component| by_component[component]).collect()
     }
 
     /// For each function, whether all calls below it are direct, to definitions, and close no cycle.
     pub fn is_plain(&self) -> Vec<bool> {
-        let mut plain = vec![false; self.facts.len()];
+        let mut plain = vec![false; self.findings.len()];
         for &id in &self.order {
-            let (function, facts) = (&self.program[id], &self.facts[id.0]);
+            let (function, findings) = (&self.program[id], &self.findings[id.0]);
             let is_plain = |callee: FunctionId| plain[callee.0] && !self.closes_cycle(id, callee);
             plain[id.0] = function.is_defined
-                && facts.obstacle.is_none()
-                && function.body.assembly_calls.is_empty()
+                && findings.obstacle.is_none()
+                && function.assembly_calls.is_empty()
                 && function.calls.iter().all(|call| call.direct_callee().is_some_and(is_plain));
         }
         plain
     }
 
     /// For each function, what `own` finds in it and in all that it reaches. Right only for plain functions.
-    pub fn gather<T: Copy + PartialEq>(&self, own: impl Fn(FunctionId) -> Few<T>) -> Vec<Few<T>> {
-        let mut found = vec![Few::None; self.facts.len()];
+    pub fn gather<T: Copy + PartialEq>(
+        &self,
+        own: impl Fn(FunctionId) -> ZeroOneMany<T>,
+    ) -> Vec<ZeroOneMany<T>> {
+        let mut found = vec![ZeroOneMany::None; self.findings.len()];
         for &id in &self.order {
-            found[id.0] =
-                self.program[id].direct_callees().map(|callee| found[callee.0]).fold(own(id), Few::and);
+            found[id.0] = self.program[id]
+                .direct_callees()
+                .map(|callee| found[callee.0])
+                .fold(own(id), ZeroOneMany::and);
         }
         found
     }
@@ -96,13 +101,13 @@ impl<'a> Graph<'a> {
 
 /// A set of which it only matters whether it has one member. Full sets would take quadratic time.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Few<T> {
+pub enum ZeroOneMany<T> {
     None,
     One(T),
     Many,
 }
 
-impl<T: PartialEq> Few<T> {
+impl<T: PartialEq> ZeroOneMany<T> {
     pub fn and(self, other: Self) -> Self {
         match (self, other) {
             (Self::None, either) | (either, Self::None) => either,

@@ -8,8 +8,9 @@ use super::image::Image;
 use crate::codeobject::CodeObject;
 use crate::codeobject::descriptor::{ENTRY_AT, PRIVATE_SEGMENT_BUFFER, PROPERTIES_AT};
 use crate::codeobject::flow::Address;
-use crate::fields::Fields;
 use crate::program::Figures;
+use crate::target::AssumedSizes;
+use crate::util::le_reader::LeReader;
 
 pub struct Kernel {
     pub name: String,
@@ -19,8 +20,7 @@ pub struct Kernel {
     /// The resource symbols of LLVM 20 and later, callees included.
     pub has_recursion: Option<bool>,
     pub has_dyn_sized_stack: Option<bool>,
-    /// Known to come from a compiler that assumes no size for what it cannot see.
-    pub makes_no_guesses: bool,
+    pub assumed_sizes: AssumedSizes,
 }
 
 /// How a kernel, and so all that it calls, was compiled to run.
@@ -49,7 +49,7 @@ pub fn find(image: &Image<'_>, object: &CodeObject) -> Vec<Kernel> {
     let architected = object.target.hardware().architected_flat_scratch;
     let found = object.kernels.iter().filter_map(|kernel| {
         let descriptor = descriptors.get_mut(kernel.name.as_str())?.pop_front()?;
-        let word = |offset| Fields::at(image.bytes(descriptor), offset).u32();
+        let word = |offset| LeReader::at(image.bytes(descriptor), offset).u32();
         let flag = |suffix| Some((*image.numbers.get(format!("{}.{suffix}", kernel.name).as_str())?)? != 0);
         let flat_scratch = architected || word(PROPERTIES_AT)? & PRIVATE_SEGMENT_BUFFER == 0;
         Some(Kernel {
@@ -59,8 +59,11 @@ pub fn find(image: &Image<'_>, object: &CodeObject) -> Vec<Kernel> {
             mode: Mode::new(kernel.figures.wave_size, flat_scratch),
             has_recursion: flag("has_recursion"),
             has_dyn_sized_stack: flag("has_dyn_sized_stack"),
-            // Every release that writes resource symbols stops guessing with version 5.
-            makes_no_guesses: flag("has_recursion").is_some() && object.version >= 5,
+            assumed_sizes: match flag("has_recursion") {
+                Some(_) => AssumedSizes::with_resource_symbols(object.version),
+                // The compiler that an object names is that of its IR, so it proves nothing here.
+                None => AssumedSizes::of(None, object.version, kernel.figures.dynamic_stack.is_some()),
+            },
         })
     });
     found.filter(|kernel| !image.code(kernel.entry).is_empty()).collect()

@@ -1,10 +1,9 @@
 //! From a code object to a [`Program`](crate::program::Program).
 //!
 //! `image` lays the object out as a loader would. `discover` finds its functions, and has
-//! `decode` and [`flow`](crate::codeobject::flow) read each into a routine. `assemble`
+//! `decode` and [`flow`](crate::codeobject::flow) read each into a routine. `to_program`
 //! turns those into functions, to which `bounds`, `flags` and `replaced` add what the descriptors imply.
 
-mod assemble;
 mod bounds;
 mod decode;
 mod discover;
@@ -15,9 +14,11 @@ mod kernels;
 mod lines;
 mod link;
 mod replaced;
+mod to_program;
 
 use super::{Recovered, RecoveredKernel};
 use crate::codeobject;
+use crate::note::NoteKind;
 
 pub trait Disassembler {
     /// The length and text of the instruction that `code` starts with.
@@ -37,10 +38,10 @@ pub fn recover(bytes: &[u8], open: &Open) -> Result<Recovered, String> {
 
     let mut notes = Vec::new();
     let lines = lines::Lines::of(&image).unwrap_or_else(|cause| {
-        notes.push(format!("source lines are missing, because {cause}"));
+        notes.push(NoteKind::Unknown.note(format!("source lines are missing, because {cause}")));
         None
     });
-    let mut graph = assemble::graph(&image, &kernels, &routines, lines.as_ref());
+    let mut graph = to_program::graph(&image, &kernels, &routines, lines.as_ref());
     bounds::bound_frames(&mut graph);
     flags::infer(&mut graph);
     replaced::mark(&mut graph);

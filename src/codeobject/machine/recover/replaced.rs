@@ -12,7 +12,7 @@ pub fn mark(graph: &mut Graph<'_>) {
         return;
     }
     // The least that any kernel's total leaves for each function.
-    let mut room: Vec<Option<u64>> = vec![None; graph.facts.len()];
+    let mut room: Vec<Option<u64>> = vec![None; graph.findings.len()];
     for &(id, kernel) in &graph.kernels {
         room[id.0] = (!kernel.figures.has_dynamic_stack()).then_some(kernel.figures.scratch_bytes);
     }
@@ -22,13 +22,13 @@ pub fn mark(graph: &mut Graph<'_>) {
         for callee in graph.program[id].direct_callees() {
             room[callee.0] = Some(room[callee.0].map_or(left, |known| known.min(left)));
         }
-        let (function, facts) = (&mut graph.program[id], &graph.facts[id.0]);
-        if function.is_kernel || !function.is_defined || facts.obstacle.is_some() {
+        let (function, findings) = (&mut graph.program[id], &graph.findings[id.0]);
+        if function.is_kernel || !function.is_defined || findings.obstacle.is_some() {
             continue;
         }
         if own_room == 0 && matches!(function.frame.size, FrameSize::Between { least: 0, most: None }) {
             function.linkage = Linkage::Replaceable;
-        } else if !facts.seen_by_callers && function.linkage != Linkage::Replaceable {
+        } else if !findings.seen_by_callers && function.linkage != Linkage::Replaceable {
             function.linkage = Linkage::Merged;
         }
     }

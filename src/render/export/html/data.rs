@@ -1,6 +1,7 @@
 //! What the page's script reads. It is no interface: rows are arrays and names are shared, to keep it small.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -10,10 +11,10 @@ use serde_json::{Value, json};
 use super::stack::{Functions, Picture};
 use crate::analysis::{Options, Report};
 use crate::gate::{Change, Verdict};
-use crate::need::Bound;
+use crate::render::columns::{self, FIGURES, shown_for};
 use crate::render::context::assumptions;
 use crate::render::gate::words::{advice, cause_line, remarks, summary};
-use crate::render::terminal::inert;
+use crate::render::terminal::escape_controls;
 use crate::symbol::demangle;
 
 #[derive(Serialize)]
@@ -25,26 +26,18 @@ pub struct Page<'a> {
     /// Each symbol, and its readable form where that differs.
     names: Vec<(Cow<'a, str>, Option<String>)>,
     units: Vec<Value>,
+    keys: Vec<&'static str>,
+    /// The key and title of each figure that the table shows.
+    columns: Vec<(&'static str, &'static str)>,
     kernels: Vec<KernelRow<'a>>,
+    /// Positions in `kernels`.
+    worst_first: Vec<usize>,
     functions: Functions,
     gate: Option<Value>,
 }
 
-/// `page.js` names the fields, in this order.
-type KernelRow<'a> = (
-    usize,
-    usize,
-    u64,
-    bool,
-    Option<bool>,
-    u64,
-    Bound,
-    u64,
-    u64,
-    [Option<u32>; 6],
-    &'a [String],
-    Option<Picture>,
-);
+/// A kernel's name and unit, its figures in the order of `keys`, its notes, and its stack.
+type KernelRow<'a> = (usize, usize, Vec<columns::Value>, Vec<&'a str>, Option<Picture>);
 
 /// Numbers the symbols, so that each is written once.
 #[derive(Default)]
@@ -60,9 +53,11 @@ impl<'a> Names<'a> {
         let mut symbols = Vec::from_iter(self.0);
         symbols.sort_unstable_by_key(|&(_, id)| id);
         let readable = |symbol: &str| {
-            Some(demangle(symbol)).filter(|name| name != symbol).map(|name| inert(&name).into_owned())
+            Some(demangle(symbol))
+                .filter(|name| name != symbol)
+                .map(|name| escape_controls(&name).into_owned())
         };
-        symbols.into_par_iter().map(|(symbol, _)| (inert(symbol), readable(symbol))).collect()
+        symbols.into_par_iter().map(|(symbol, _)| (escape_controls(symbol), readable(symbol))).collect()
     }
 }
 
@@ -72,38 +67,19 @@ impl<'a> Page<'a> {
         let (mut units, mut kernels, mut first_rows) = (Vec::new(), Vec::new(), Vec::new());
         for (position, unit) in report.units.iter().enumerate() {
             units.push(json!({
-                "source": inert(&unit.source),
+                "source": escape_controls(&unit.source),
                 "target": unit.target,
                 "basis": assumptions(unit),
-                "producer": unit.producer.as_ref().map(|producer| inert(&producer.text)),
+                "producer": unit.producer.as_ref().map(|producer| escape_controls(&producer.text)),
             }));
             first_rows.push(kernels.len());
             let stacks = unit.stacks(options);
             functions.begin_unit();
             for kernel in &unit.kernels {
-                let (figures, needed) = (&kernel.reported, kernel.needed);
-                let counts = [
-                    figures.vgprs,
-                    figures.agprs,
-                    figures.sgprs,
-                    figures.vgpr_spills,
-                    figures.sgpr_spills,
-                    kernel.occupancy,
-                ];
-                kernels.push((
-                    names.id(&kernel.name),
-                    position,
-                    figures.scratch_bytes,
-                    figures.scratch_exact,
-                    figures.dynamic_stack,
-                    needed.bytes,
-                    needed.bound,
-                    kernel.granted_bytes,
-                    figures.lds_bytes,
-                    counts,
-                    &kernel.notes[..],
-                    stacks.as_ref().and_then(|stacks| functions.picture(stacks, kernel)),
-                ));
+                let figures = FIGURES.iter().map(|figure| (figure.value)(kernel)).collect();
+                let notes = kernel.notes.iter().map(|note| note.text.as_str()).collect();
+                let picture = stacks.as_ref().and_then(|stacks| functions.picture(stacks, kernel));
+                kernels.push((names.id(&kernel.name), position, figures, notes, picture));
             }
         }
         let gate = verdict.map(|verdict| {
@@ -114,17 +90,33 @@ impl<'a> Page<'a> {
             gate["changes"] = changes;
             gate
         });
-        let notes = verdict
-            .map_or_else(|| report.notes.iter().cloned().chain(report.notes_on_units()).collect(), remarks);
+        let notes = match verdict {
+            Some(verdict) => remarks(verdict),
+            None => {
+                report.notes.iter().cloned().chain(report.notes_on_units()).map(|note| note.text).collect()
+            }
+        };
+        let all_kernels = Vec::from_iter(report.kernels().map(|(_, kernel)| kernel));
+        let mut worst_first = Vec::from_iter(0..all_kernels.len());
+        worst_first.sort_by_key(|&position| Reverse(all_kernels[position].severity()));
         let problems = verdict.map_or(&report.problems, |verdict| &verdict.problems);
         Self {
             version: env!("CARGO_PKG_VERSION"),
             runtime: options.launch.runtime().to_string(),
-            errors: problems.iter().map(|problem| inert(&problem.to_string()).into_owned()).collect(),
-            notes: notes.iter().map(|note| inert(note).into_owned()).collect(),
+            errors: problems
+                .iter()
+                .map(|problem| escape_controls(&problem.to_string()).into_owned())
+                .collect(),
+            notes: notes.iter().map(|note| escape_controls(note).into_owned()).collect(),
             names: names.into_table(),
             units,
+            keys: FIGURES.iter().map(|figure| figure.key).collect(),
+            columns: shown_for(all_kernels.into_iter())
+                .iter()
+                .map(|figure| (figure.key, figure.title))
+                .collect(),
             kernels,
+            worst_first,
             functions,
             gate,
         }
@@ -132,7 +124,7 @@ impl<'a> Page<'a> {
 }
 
 fn change_row<'a>(change: &'a Change, first_rows: &[usize], names: &mut Names<'a>) -> Value {
-    let cause = change.cause.as_ref().map(|cause| inert(&cause_line(cause)).into_owned());
+    let cause = change.cause.as_ref().map(|cause| escape_controls(&cause_line(cause)).into_owned());
     let row = change.place.map(|(unit, kernel)| first_rows[unit] + kernel);
     json!([
         change.kind,

@@ -1,13 +1,11 @@
-const kernels = data.kernels.map(([name, unit, scratch, isExact, dynamic, needed, bound, granted, lds, counts, notes, picture]) => {
-  const [vgprs, agprs, sgprs, vgprSpills, sgprSpills, occupancy] = counts;
-  return { name, unit: data.units[unit], target: data.units[unit].target, scratch, isExact, dynamic, needed, bound, granted,
-    lds, vgprs, agprs, sgprs, vgprSpills, sgprSpills, occupancy, notes, picture };
+const kernels = data.kernels.map(([name, unit, figures, notes, picture]) => {
+  const kernel = { name, unit: data.units[unit], target: data.units[unit].target, notes, picture };
+  data.keys.forEach((key, position) => (kernel[key] = figures[position]));
+  return kernel;
 });
 const changes = (data.gate?.changes ?? []).map(([kind, name, target, before, after, message, cause, row]) => (
   { kind, name, target, before, after, message, cause, kernel: kernels[row], unit: kernels[row]?.unit }));
-const worstFirst = kernels.toSorted((a, b) =>
-  (b.needed > b.granted) - (a.needed > a.granted) || !!b.dynamic - !!a.dynamic
-  || b.scratch - a.scratch || b.vgprSpills - a.vgprSpills || b.lds - a.lds);
+const worstFirst = data.worst_first.map((position) => kernels[position]);
 
 /** @type {(title: string, width: number, field: string, sign?: (row: object) => string) => Column} */
 const numeric = (title, width, field, sign = () => "") => ({
@@ -29,20 +27,18 @@ const NAME = { title: "Kernel", width: 200, grows: true, key: (row) => nameRanks
 const targets = [...new Set([...data.units, ...changes].map(({ target }) => target))].sort();
 const TARGET = textual("Target", 16 + 7.5 * Math.max(7, ...targets.map(({ length }) => length)), "target");
 
+const SIGNS = { scratch_bytes: (row) => (row.scratch_exact ? "" : "≈"), needed_bytes: (row) => BOUND_SIGNS[row.needed_bound] };
+
+/** @type {(column: [key: string, title: string]) => Column} */
+function figureColumn([key, title]) {
+  const width = Math.max(58, 18 + 8 * title.length);
+  if (key !== "dynamic_stack") return numeric(title, width, key, SIGNS[key]);
+  return { title, width, isNumber: true, key: (row) => (row[key] === null ? 0.5 : Number(row[key])),
+    cell: (row) => (row[key] ? element("span", "pill bad", "yes") : element("span", "faint", row[key] === null ? "?" : "no")) };
+}
+
 /** @type {Column[]} */
-const KERNEL_COLUMNS = [
-  NAME,
-  TARGET,
-  numeric("Scratch", 70, "scratch", (row) => (row.isExact ? "" : "≈")),
-  { title: "Dynamic", width: 80, isNumber: true, key: (row) => (row.dynamic === null ? 0.5 : Number(row.dynamic)),
-    cell: (row) => (row.dynamic ? element("span", "pill bad", "yes") : element("span", "faint", row.dynamic === null ? "unknown" : "no")) },
-  numeric("Needed", 68, "needed", (row) => BOUND_SIGNS[row.bound]),
-  numeric("Granted", 70, "granted"),
-  numeric("LDS", 58, "lds"),
-  numeric("VGPRs", 58, "vgprs"),
-  numeric("Spills", 52, "vgprSpills"),
-  numeric("Waves", 58, "occupancy"),
-];
+const KERNEL_COLUMNS = [NAME, TARGET, ...data.columns.map(figureColumn)];
 
 /** @type {Column[]} */
 const CHANGE_COLUMNS = [
@@ -67,11 +63,11 @@ const groups = [
     changeGroup("Improvements", "good", "improvement"),
   ] : []),
   kernelGroup("Kernels", "plain", () => true),
-  kernelGroup("Use scratch", "caution", (row) => row.scratch > 0 || row.dynamic),
-  kernelGroup("Dynamic stack", "bad", (row) => row.dynamic),
-  ...(kernels.some((row) => row.dynamic === null) ? [kernelGroup("Flag not recorded", "plain", (row) => row.dynamic === null)] : []),
-  kernelGroup("Need more than granted", "bad", (row) => row.needed > row.granted),
-  ...(kernels.some((row) => row.vgprSpills !== null) ? [kernelGroup("Spill VGPRs", "caution", (row) => row.vgprSpills > 0)] : []),
+  kernelGroup("Use scratch", "caution", (row) => row.scratch_bytes > 0 || row.dynamic_stack),
+  kernelGroup("Dynamic stack", "bad", (row) => row.dynamic_stack),
+  ...(kernels.some((row) => row.dynamic_stack === null) ? [kernelGroup("Flag not recorded", "plain", (row) => row.dynamic_stack === null)] : []),
+  kernelGroup("Need more than granted", "bad", (row) => row.needed_bytes > row.granted_bytes),
+  ...(kernels.some((row) => row.vgpr_spills !== null) ? [kernelGroup("Spill VGPRs", "caution", (row) => row.vgpr_spills > 0)] : []),
 ];
 
 /** @param {object|undefined} row A kernel or a change. */

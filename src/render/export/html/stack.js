@@ -30,7 +30,9 @@ function drawLane({ label, amount, bars, depth, remark }, scale) {
 const frameAmount = (fn, bytes) => (fn.sign === "?" && !bytes ? "?" : fn.sign.replace("?", "") + number(bytes));
 
 /** @type {(kernel: object) => Lane[]} */
-function figureLanes({ scratch, isExact, dynamic, needed, bound, granted }) {
+function figureLanes(kernel) {
+  const { scratch_bytes: scratch, scratch_exact: isExact, dynamic_stack: dynamic } = kernel;
+  const { needed_bytes: needed, needed_bound: bound, granted_bytes: granted } = kernel;
   const beyond = bound === "at_least" ? Infinity : 0;
   const tone = needed > granted ? "bad" : beyond ? "caution" : "frame";
   return [
@@ -43,7 +45,7 @@ function figureLanes({ scratch, isExact, dynamic, needed, bound, granted }) {
 }
 
 /** The lanes of the deepest path, which add up to the need. @type {(kernel: object) => Lane[]} */
-function pathLanes({ picture, needed }) {
+function pathLanes({ picture, needed_bytes: needed }) {
   let start = 0;
   const lanes = (picture?.steps ?? []).map(([index, bytes, repeated, remark], depth) => {
     const fn = data.functions[index];
@@ -94,12 +96,12 @@ const section = (title, parts) => (parts.some(Boolean) ? [element("h3", "", titl
 /** @type {(kernel: object) => HTMLElement[]} */
 function drawKernel(kernel) {
   const { picture, unit } = kernel;
-  const scale = Math.max(kernel.scratch, kernel.needed, kernel.granted, 1) * (kernel.bound === "at_least" ? 1.15 : 1);
+  const scale = Math.max(kernel.scratch_bytes, kernel.needed_bytes, kernel.granted_bytes, 1) * (kernel.needed_bound === "at_least" ? 1.15 : 1);
   const lanes = (list) => list.map((lane) => drawLane(lane, scale));
   const tree = picture?.steps.length ? treeLanes(picture.steps[0][0]) : [];
   const resources = Object.entries({
-    "LDS bytes": kernel.lds, VGPRs: kernel.vgprs, AGPRs: kernel.agprs, SGPRs: kernel.sgprs,
-    "VGPR spills": kernel.vgprSpills, "SGPR spills": kernel.sgprSpills, "Waves per SIMD": kernel.occupancy,
+    "LDS bytes": kernel.lds_bytes, VGPRs: kernel.vgprs, AGPRs: kernel.agprs, SGPRs: kernel.sgprs,
+    "VGPR spills": kernel.vgpr_spills, "SGPR spills": kernel.sgpr_spills, "Waves per SIMD": kernel.occupancy,
   }).map(([title, value]) => element("div", "", element("dt", "", title), element("dd", "", number(value))));
   const causes = (picture?.causes ?? []).map(drawCause);
   return [

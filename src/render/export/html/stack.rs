@@ -4,10 +4,10 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::analysis::Kernel;
-use crate::need::{Cause, Stacks};
+use crate::need::{Cause, StackAnalysis};
 use crate::program::{CallId, FrameSize, FunctionId};
-use crate::render::terminal::inert;
-use crate::symbol::brief;
+use crate::render::terminal::escape_controls;
+use crate::symbol::display_name;
 
 const MOST_CAUSES: usize = 8;
 const MOST_STEPS: usize = 64;
@@ -52,7 +52,7 @@ impl Functions {
     }
 
     /// `None` for a kernel with no stack and no calls, as most are.
-    pub fn picture(&mut self, stacks: &Stacks<'_>, kernel: &Kernel) -> Option<Picture> {
+    pub fn picture(&mut self, stacks: &StackAnalysis<'_>, kernel: &Kernel) -> Option<Picture> {
         let (program, function) = (stacks.program, kernel.function?);
         let has_stack = kernel.reported.scratch_bytes > 0 || kernel.reported.has_dynamic_stack();
         if !has_stack && program[function].calls.is_empty() {
@@ -75,14 +75,18 @@ impl Functions {
             let hops = &cause.path.hops;
             let path =
                 hops[hops.len().saturating_sub(MOST_STEPS)..].iter().map(|hop| row(hop.function)).collect();
-            (label, path, cause.location(program).map(|place| inert(&place.to_string()).into_owned()))
+            (
+                label,
+                path,
+                cause.location(program).map(|place| escape_controls(&place.to_string()).into_owned()),
+            )
         };
         let more_causes = found.is_cut_short || found.list.len() > MOST_CAUSES;
         Some(Picture { steps, causes: found.list.iter().take(MOST_CAUSES).map(cause).collect(), more_causes })
     }
 
     /// The row of `root`, which is added with all that it calls if it is not there yet.
-    fn add(&mut self, root: FunctionId, stacks: &Stacks<'_>) -> usize {
+    fn add(&mut self, root: FunctionId, stacks: &StackAnalysis<'_>) -> usize {
         let mut pending = Vec::new();
         let position = self.reserve(root, &mut pending);
         while let Some((id, position)) = pending.pop() {
@@ -112,15 +116,16 @@ impl Functions {
 }
 
 impl FunctionRow {
-    fn of(id: FunctionId, stacks: &Stacks<'_>) -> Self {
+    fn of(id: FunctionId, stacks: &StackAnalysis<'_>) -> Self {
         let function = &stacks.program[id];
         let in_frame = function.frame_objects().filter(|object| !object.name.is_empty());
-        let mut objects: Vec<(String, u64)> =
-            in_frame.filter_map(|object| Some((inert(&object.name).into_owned(), object.bytes?))).collect();
+        let mut objects: Vec<(String, u64)> = in_frame
+            .filter_map(|object| Some((escape_controls(&object.name).into_owned(), object.bytes?)))
+            .collect();
         objects.sort_by_key(|&(_, bytes)| std::cmp::Reverse(bytes));
         objects.truncate(MOST_OBJECTS);
         Self {
-            name: inert(&brief(&function.name)).into_owned(),
+            name: escape_controls(&display_name(&function.name)).into_owned(),
             frame: function.frame.size.bytes(),
             sign: match function.frame.size {
                 FrameSize::Exact(_) => "",
@@ -129,7 +134,7 @@ impl FunctionRow {
                 FrameSize::Unknown => "?",
             },
             needed: stacks.needed(id).bytes,
-            place: function.location.as_ref().map(|place| inert(&place.to_string()).into_owned()),
+            place: function.location.as_ref().map(|place| escape_controls(&place.to_string()).into_owned()),
             objects,
             calls: Vec::new(),
         }

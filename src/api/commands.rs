@@ -1,0 +1,89 @@
+//! The commands, as methods.
+
+use std::path::Path;
+
+use super::analyzer::parse;
+use super::{
+    Analysis, Analyzer, Baseline, Comparison, Gate, GateOptions, Input, LintOptions, Lints, Report, Why,
+};
+use crate::analysis::{Detail, Inputs};
+use crate::command;
+use crate::problem::Problem;
+
+/// Each of these gives an error if it cannot begin. Otherwise its result lists what could not be done, beside what was.
+impl Analyzer {
+    /// Each kernel's figures: predicted for IR, actual for compiled code.
+    pub fn report(&self, input: &Input<'_>) -> Result<Report, Problem> {
+        let outcome = command::report(&self.setup, &self.inputs(input), Detail::Figures)?;
+        Ok(Report { outcome, lists_functions: false })
+    }
+
+    /// The same, and its JSON also has each function's frame, flags and inferred attributes.
+    pub fn report_functions(&self, input: &Input<'_>) -> Result<Report, Problem> {
+        let outcome = command::report(&self.setup, &self.inputs(input), Detail::Source)?;
+        Ok(Report { outcome, lists_functions: true })
+    }
+
+    /// The causes of each kernel's scratch, dynamic stack and LDS.
+    pub fn why(&self, input: &Input<'_>) -> Result<Why, Problem> {
+        Ok(Why { outcome: command::why(&self.setup, &self.inputs(input))? })
+    }
+
+    /// Findings, each with a remedy.
+    pub fn lint(&self, input: &Input<'_>, options: &LintOptions) -> Result<Lints, Problem> {
+        Ok(Lints { outcome: command::lint(&self.setup, &self.inputs(input), &options.0)? })
+    }
+
+    /// Predicted figures beside actual ones. With nothing `compiled`, the IR is compiled.
+    ///
+    /// `tolerance` is how far an estimate may be off, as `64` or `10%`.
+    pub fn compare(
+        &self,
+        ir: &Input<'_>,
+        compiled: Option<&Input<'_>>,
+        tolerance: Option<&str>,
+    ) -> Result<Comparison, Problem> {
+        let tolerance = tolerance.map(|amount| parse("tolerance", amount)).transpose()?;
+        let compiled = compiled.map(|input| self.inputs(input)).unwrap_or_default();
+        Ok(Comparison { outcome: command::compare(&self.setup, &self.inputs(ir), &compiled, tolerance)? })
+    }
+
+    /// Records the usual metrics and those in `also`, for [`gate`](Self::gate). Writes them to `file`, if one is given.
+    pub fn baseline(
+        &self,
+        input: &Input<'_>,
+        also: &[&str],
+        file: Option<&Path>,
+    ) -> Result<Baseline, Problem> {
+        let also = also.iter().map(|metric| parse("also", metric)).collect::<Result<Vec<_>, _>>()?;
+        Ok(Baseline { outcome: command::baseline(&self.setup, &self.inputs(input), &also, file)? })
+    }
+
+    /// Whether any kernel of `new` is worse than in `against`: baselines, or another build.
+    pub fn gate(&self, new: &Input<'_>, against: &Input<'_>, options: &GateOptions) -> Result<Gate, Problem> {
+        Ok(Gate {
+            outcome: command::gate(&self.setup, &self.inputs(new), &self.inputs(against), &options.0)?,
+        })
+    }
+
+    fn inputs<'a>(&self, input: &Input<'a>) -> Inputs<'a> {
+        input.to_inputs(self.shows_progress)
+    }
+}
+
+/// Short forms of [`lint`](Self::lint), with the figures and findings in plain fields.
+impl Analyzer {
+    /// Analyses all device code in these files and folders.
+    pub fn analyze_paths(&self, paths: &[impl AsRef<Path>]) -> Analysis {
+        Analysis::new(self.lint(&Input::paths(paths), &LintOptions::default()).map(|lints| lints.outcome))
+    }
+
+    /// Analyses what would be in one such file, such as IR, a code object or a bundle.
+    ///
+    /// `name` stands for it in results.
+    pub fn analyze_bytes(&self, name: &str, bytes: &[u8]) -> Analysis {
+        Analysis::new(
+            self.lint(&Input::bytes(name, bytes), &LintOptions::default()).map(|lints| lints.outcome),
+        )
+    }
+}

@@ -1,0 +1,196 @@
+//! Turns routines into the functions and calls of a program.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use addr2line::gimli::{EndianSlice, LittleEndian, Reader};
+use rustc_hash::FxHashMap;
+
+use super::graph::{Findings, Graph};
+use super::image::Image;
+use super::kernels::Kernel;
+use super::lines::Lines;
+use crate::codeobject::flow::{Address, CallSite, Destination, Routine, Slots, Stack};
+use crate::program::{Call, Callee, FrameSize, Function, FunctionId, Linkage, Location, Program};
+
+pub fn graph<'a>(
+    image: &Image<'_>,
+    kernels: &'a [Kernel],
+    routines: &BTreeMap<Address, Routine>,
+    lines: Option<&Lines<'_>>,
+) -> Graph<'a> {
+    let by_entry: FxHashMap<Address, &Kernel> = kernels.iter().map(|kernel| (kernel.entry, kernel)).collect();
+    let mut builder = Builder {
+        image,
+        lines,
+        ids: routines.keys().enumerate().map(|(index, &address)| (address, FunctionId(index))).collect(),
+        tables: FxHashMap::default(),
+        program: Program::default(),
+    };
+    let listed = stack_sizes(image);
+    // Before LLVM 20, which is the first with resource symbols, a call through an alias can count as an external one.
+    let follows_aliases = kernels.iter().any(|kernel| kernel.has_recursion.is_some());
+    let mut findings = Vec::new();
+    for (address, routine) in routines {
+        let (kernel, names) = (by_entry.get(address).copied(), image.names(*address));
+        let function = builder.function(*address, routine, kernel, listed.get(address).copied());
+        let is_local =
+            !image.joins_modules || (!names.is_empty() && names.iter().all(|name| name.is_internal));
+        findings.push(Findings {
+            seen_by_callers: is_local && (names.len() <= 1 || follows_aliases),
+
+            obstacle: routine.obstacle.as_ref().map(|cause| format!("in `{}`, {cause}", function.name)),
+        });
+        builder.program.functions.push(function);
+    }
+    for (index, routine) in routines.values().enumerate() {
+        let calls: Vec<Call> = routine.calls.iter().map(|site| builder.call(site, &findings)).collect();
+        let locate = |address| lines?.at(address).into_iter().next();
+        routine.complete(&mut builder.program.functions[index], calls, locate);
+    }
+    builder.mark_taken(routines);
+    builder.widen_for_arguments(routines, &listed);
+
+    findings.resize_with(builder.program.functions.len(), Findings::default);
+    let kernels =
+        kernels.iter().filter_map(|kernel| Some((*builder.ids.get(&kernel.entry)?, kernel))).collect();
+    Graph::new(builder.program, kernels, findings, image.joins_modules)
+}
+
+struct Builder<'a, 'b> {
+    image: &'a Image<'a>,
+    lines: Option<&'a Lines<'b>>,
+    ids: FxHashMap<Address, FunctionId>,
+    tables: FxHashMap<Slots, Option<Arc<[FunctionId]>>>,
+    program: Program,
+}
+
+impl Builder<'_, '_> {
+    fn locations(&self, address: Address) -> Vec<Location> {
+        self.lines.map(|lines| lines.at(address)).unwrap_or_default()
+    }
+
+    fn function(
+        &self,
+        address: Address,
+        routine: &Routine,
+        kernel: Option<&Kernel>,
+        listed: Option<u64>,
+    ) -> Function {
+        let symbol = self.image.names(address).first();
+        let name = kernel.map(|kernel| kernel.name.as_str()).or(symbol.map(|symbol| symbol.name));
+        let mut function = Function {
+            name: name
+                .filter(|name| !name.is_empty())
+                .map_or_else(|| format!("fn_{address:#x}"), str::to_owned),
+            is_kernel: kernel.is_some(),
+            is_defined: true,
+            linkage: symbol.map_or(Linkage::Local, |symbol| symbol.linkage),
+            location: self.locations(address).pop(),
+            ..Function::default()
+        };
+        function.frame.size = frame_size(routine, kernel, listed);
+
+        function
+    }
+
+    /// The function at `address`. An undefined symbol is declared when it is first called.
+    fn callee(&mut self, address: Address) -> Option<FunctionId> {
+        if !self.ids.contains_key(&address) {
+            let name = self.image.undefined.get(&address)?.to_string();
+            self.ids.insert(address, FunctionId(self.program.functions.len()));
+            self.program.functions.push(Function { name, ..Function::default() });
+        }
+        Some(self.ids[&address])
+    }
+
+    fn table(&mut self, slots: &Slots) -> Option<Arc<[FunctionId]>> {
+        if !self.tables.contains_key(slots) {
+            let image = self.image;
+            let mut targets: Vec<_> =
+                image.memory.pointers_in(*slots).filter_map(|to| self.callee(to)).collect();
+            targets.sort_unstable();
+            targets.dedup();
+            self.tables.insert(*slots, (!targets.is_empty()).then(|| targets.into()));
+        }
+        self.tables[slots].clone()
+    }
+
+    fn call(&mut self, site: &CallSite, findings: &[Findings]) -> Call {
+        let callee = match &site.target {
+            Destination::Address(address) => {
+                self.callee(*address).map_or_else(|| Callee::pointer(None), Callee::Direct)
+            }
+            Destination::Table(slots) => Callee::pointer(self.table(slots)),
+            Destination::Unknown => Callee::pointer(None),
+        };
+        let is_doubtful = matches!(callee, Callee::Direct(id) if findings.get(id.0).is_some_and(|callee| !callee.seen_by_callers));
+        Call {
+            is_tail: site.is_tail,
+            is_cold: site.is_cold,
+            is_above_alloca: site.is_above_alloca,
+            locations: self.locations(site.address),
+            linked_later: (!is_doubtful).then_some(false),
+            ..Call::to(callee)
+        }
+    }
+
+    fn mark_taken(&mut self, routines: &BTreeMap<Address, Routine>) {
+        let image = self.image;
+        // A slot of the offset table serves direct calls too, so its use is judged where it is loaded.
+        let in_data = image
+            .memory
+            .pointers
+            .iter()
+            .filter(|(slot, _)| !image.memory.got.contains(slot))
+            .map(|(_, to)| to);
+        for address in routines.values().flat_map(|routine| &routine.taken).chain(in_data) {
+            if let Some(&id) = self.ids.get(address) {
+                self.program[id].address_taken = true;
+            }
+        }
+        for (function, routine) in self.program.functions.iter_mut().zip(routines.values()) {
+            function.callbacks =
+                routine.taken.iter().filter_map(|address| self.ids.get(address).copied()).collect();
+        }
+    }
+
+    /// Arguments on the stack are part of the callee's frame, even if it never reads them.
+    fn widen_for_arguments(
+        &mut self,
+        routines: &BTreeMap<Address, Routine>,
+        listed: &FxHashMap<Address, u64>,
+    ) {
+        let passing = routines.values().filter(|routine| routine.stack.passes_arguments);
+        for site in passing.flat_map(|routine| &routine.calls) {
+            if let Destination::Address(address) = site.target
+                && routines.get(&address).is_some_and(|callee| !callee.stack.is_read)
+                && !listed.contains_key(&address)
+            {
+                self.program[self.ids[&address]].frame.size = FrameSize::Between { least: 0, most: None };
+            }
+        }
+    }
+}
+
+fn frame_size(routine: &Routine, kernel: Option<&Kernel>, listed: Option<u64>) -> FrameSize {
+    let Stack { frame, is_read, is_written, touched, .. } = routine.stack;
+    let is_followed = routine.obstacle.is_none();
+    match (kernel, frame.or(listed)) {
+        (Some(kernel), _) if is_followed && !is_written => FrameSize::Exact(kernel.figures.scratch_bytes),
+        // The prologue comes first, since `.stack_sizes` leaves out the room for realignment.
+        (_, Some(bytes)) => FrameSize::Exact(bytes),
+        (None, None) if is_followed && !is_read && !is_written => FrameSize::Exact(0),
+        _ => FrameSize::Between { least: if is_written { 0 } else { touched }, most: None },
+    }
+}
+
+/// The frames that `-fstack-size-section` lists, by address.
+fn stack_sizes(image: &Image<'_>) -> FxHashMap<Address, u64> {
+    let sections = image.tables.iter().filter(|(name, _)| *name == ".stack_sizes");
+    let entries = sections.flat_map(|(_, bytes)| {
+        let mut rest = EndianSlice::new(bytes, LittleEndian);
+        std::iter::from_fn(move || Some((rest.read_u64().ok()? as Address, rest.read_uleb128().ok()?)))
+    });
+    entries.collect()
+}

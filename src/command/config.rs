@@ -1,0 +1,102 @@
+//! `scratchlint.toml`.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_aux::serde_introspection::serde_introspect;
+
+use super::IrSettings;
+use crate::analysis::Budget;
+use crate::problem::{Problem, ProblemKind};
+use crate::util::phrase::did_you_mean;
+use crate::{gate, launch, lint, need};
+
+const FILE_NAME: &str = "scratchlint.toml";
+const LARGEST_FILE: u64 = 16 << 20;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub ir: IrSettings,
+    pub launch: launch::Settings,
+    pub facts: need::Facts,
+    pub lint: lint::Settings,
+    pub gate: gate::Settings,
+    pub budget: Vec<Budget>,
+}
+
+impl Config {
+    /// Reads `path`, or else the nearest `scratchlint.toml` in or above the current folder.
+    pub fn load(path: Option<&Path>) -> Result<Self, Problem> {
+        let Some(path) = path.map(Path::to_owned).or_else(nearest) else { return Ok(Self::default()) };
+        if path.metadata().is_ok_and(|metadata| metadata.len() > LARGEST_FILE) {
+            return Err(
+                ProblemKind::Setting.at(path.display(), "it is over 16 MiB, too large to be a settings file")
+            );
+        }
+        let text = std::fs::read_to_string(&path).map_err(|error| match error.kind() {
+            std::io::ErrorKind::InvalidData => {
+                ProblemKind::Setting.at(path.display(), "it is not UTF-8 text; save it as UTF-8")
+            }
+            _ => ProblemKind::Setting.at(path.display(), format!("cannot read it: {error}")),
+        })?;
+        let config: Self = toml::from_str(&text).map_err(|error: toml::de::Error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            let line = before.matches('\n').count() + 1;
+            ProblemKind::Setting
+                .at(format!("{}:{line}", path.display()), explain(error.message()) + &odd_space(&text, line))
+        })?;
+        match config.budget.iter().position(Budget::limits_nothing) {
+            Some(index) => Err(ProblemKind::Setting.at(
+                path.display(),
+                format!("[[budget]] number {} sets neither `scratch` nor `lds`", index + 1),
+            )),
+            None => Ok(config),
+        }
+    }
+}
+
+fn nearest() -> Option<PathBuf> {
+    let here = std::env::current_dir().ok()?;
+    let found = here.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.exists())?;
+    Some(found.strip_prefix(&here).map_or_else(|_| found.clone(), Path::to_owned))
+}
+
+/// Adds a suggestion to serde's "unknown field `x`, expected one of `a`, `b`".
+fn explain(message: &str) -> String {
+    let names = quoted(message);
+    let (true, Some((typed, known))) = (message.starts_with("unknown field"), names.split_first()) else {
+        return message.to_owned();
+    };
+    let hint = match section_of(typed).filter(|section| known.contains(section)) {
+        Some(section) => format!("; it belongs under [{section}]"),
+        None if typed.parse::<lint::RuleName>().is_ok() => "; it belongs under [lint.levels]".into(),
+        None => did_you_mean(typed, known.iter().copied()),
+    };
+    format!("unknown setting `{typed}`: expected one of {}{hint}", known.join(", "))
+}
+
+/// Text pasted from a web page can hold spaces that TOML does not take for spaces.
+fn odd_space(text: &str, line: usize) -> String {
+    let is_odd = |c: &char| (c.is_whitespace() && !c.is_ascii()) || *c == '\u{200b}';
+    let found = text.lines().nth(line - 1).and_then(|line| line.chars().find(is_odd));
+    let hint = |c| format!("; the line holds U+{:04X}, which is not a plain space", u32::from(c));
+    found.map(hint).unwrap_or_default()
+}
+
+/// The section that has this setting, for one that was written above all sections.
+fn section_of(setting: &str) -> Option<&'static str> {
+    let sections = [
+        ("ir", serde_introspect::<IrSettings>()),
+        ("launch", serde_introspect::<launch::Settings>()),
+        ("lint", serde_introspect::<lint::Settings>()),
+        ("gate", serde_introspect::<gate::Settings>()),
+        ("facts", serde_introspect::<need::Facts>()),
+    ];
+    let name = setting.replace('_', "-");
+    sections.into_iter().find(|(_, settings)| settings.contains(&name.as_str())).map(|(section, _)| section)
+}
+
+fn quoted(message: &str) -> Vec<&str> {
+    message.split('`').skip(1).step_by(2).collect()
+}

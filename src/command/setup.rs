@@ -1,0 +1,58 @@
+//! What every command works with: the user's options laid over the configuration.
+
+use super::{Config, IrSettings, Stop};
+use crate::analysis::{self, Detail, Filter, Inputs, Options, Report};
+use crate::launch;
+use crate::note::NoteKind;
+use crate::target::Compiler;
+use crate::toolchain::{Tools, Wanted};
+
+pub struct Setup {
+    /// These two win over the configuration's sections of the same names.
+    pub ir: IrSettings,
+    pub launch: launch::Settings,
+    pub filter: Filter,
+    pub config: Config,
+    pub tools: Tools,
+}
+
+impl Setup {
+    pub fn new(tools: Tools) -> Self {
+        Self {
+            ir: IrSettings::default(),
+            launch: launch::Settings::default(),
+            filter: Filter::default(),
+            config: Config::default(),
+            tools,
+        }
+    }
+
+    /// The release that the user asks to model.
+    pub fn asked_release(&self) -> Option<Compiler> {
+        self.ir.over(&self.config.ir).llvm
+    }
+
+    pub(super) fn options(&self, inputs: &Inputs<'_>, detail: Detail) -> Result<Options, Stop> {
+        if inputs.is_empty() {
+            return Err(Stop::Usage("there is no input".into()));
+        }
+        let ir = self.ir.over(&self.config.ir);
+        // A release that nothing here can compile for is one error, not one for each file.
+        if ir.measure && inputs.build.is_none() {
+            self.tools.select(Wanted { asked: ir.llvm, ..Wanted::default() }).map_err(Stop::Tool)?;
+        }
+        let launch = self.launch.clone().or(&self.config.launch);
+        Ok(Options { ir, launch, facts: self.config.facts.clone(), filter: self.filter.clone(), detail })
+    }
+
+    pub(super) fn analyze(&self, inputs: &Inputs<'_>, options: &Options) -> Report {
+        let mut report = analysis::analyze(inputs, options, &self.tools);
+        let is_all_compiled = !report.units.is_empty() && report.units.iter().all(|unit| unit.ir().is_none());
+        if self.ir.describes_compiler() && is_all_compiled {
+            let text =
+                "the options for IR change nothing in compiled code; --target chooses among processors";
+            report.notes.push(NoteKind::IdleSetting.note(text));
+        }
+        report
+    }
+}

@@ -1,0 +1,44 @@
+//! The document of `fix`.
+
+use serde::Serialize;
+
+use super::parts::{KernelJson, NotesJson, document};
+use crate::fix::{Fixed, Obstacle};
+use crate::problem::Problem;
+
+/// Without `fixed`, the document that says why nothing was written.
+pub fn fix(fixed: Option<&Fixed>, problems: &[Problem]) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Left<'a> {
+        name: &'a str,
+        reason: Obstacle,
+    }
+    #[derive(Serialize)]
+    struct Pair<'a> {
+        name: &'a str,
+        before: KernelJson<'a>,
+        after: KernelJson<'a>,
+    }
+    #[derive(Default, Serialize)]
+    struct Body<'a> {
+        marked: Vec<&'a String>,
+        left: Vec<Left<'a>>,
+        kernels: Vec<Pair<'a>>,
+        #[serde(flatten)]
+        notes: NotesJson,
+    }
+    let body = fixed.map(|fixed| Body {
+        marked: fixed.changes.marked.iter().chain(&fixed.changes.marked_kernels).collect(),
+        left: fixed.changes.left.iter().map(|(name, reason)| Left { name, reason: *reason }).collect(),
+        kernels: fixed
+            .kernels()
+            .map(|(before, after)| Pair {
+                name: &before.name,
+                before: KernelJson::new(&fixed.before, before),
+                after: KernelJson::new(&fixed.after, after),
+            })
+            .collect(),
+        notes: NotesJson::new(&fixed.notes),
+    });
+    document(body.unwrap_or_default(), problems)
+}

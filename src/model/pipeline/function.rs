@@ -1,0 +1,38 @@
+//! Gathers each subject's scan of one function.
+//!
+//! Upstream: none. Each subject names its own.
+
+use crate::llvm::ir::{Layout, Opcode, Value};
+use crate::model::inputs::FunctionScan;
+use crate::model::{calls, indexed_vectors, promotion, registers};
+use crate::read::Reading;
+use crate::target::Codegen;
+
+pub fn scan_function<'m>(layout: &Layout<'m>, reading: &Reading<'m>, codegen: &Codegen) -> FunctionScan {
+    let value = reading.value;
+    let mut scan = FunctionScan { abi: calls::scan_abi(layout, value), ..FunctionScan::default() };
+    if !reading.function.is_defined {
+        return scan;
+    }
+    scan.has_call_before_codegenprepare = !reading.calls.is_empty();
+    for instruction in value.instructions() {
+        match instruction.opcode() {
+            Some(Opcode::ExtractElement | Opcode::InsertElement) => {
+                scan.vector_temporaries.extend(indexed_vectors::temporary(layout, instruction));
+            }
+            // A call to null is no call of the program's, but the back end has not dropped it yet.
+            Some(Opcode::Call | Opcode::Invoke) if !scan.has_call_before_codegenprepare => {
+                scan.has_call_before_codegenprepare = instruction.is_real_call();
+            }
+            _ => {}
+        }
+    }
+    scan.sites = reading.calls.iter().map(|&call| calls::scan_site(layout, &reading.flow, call)).collect();
+    for (position, (&alloca, object)) in reading.allocas.iter().zip(&reading.function.objects).enumerate() {
+        let is_single = alloca.operand(0).and_then(Value::unsigned) == Some(1);
+        let rank = (codegen.optimizes() && !object.is_dynamic() && is_single).then_some(position);
+        scan.objects.push(promotion::scan(layout, &reading.flow, alloca, rank));
+    }
+    scan.registers = registers::scan(layout, reading, &mut scan.sites, codegen);
+    scan
+}

@@ -1,0 +1,111 @@
+//! Takes a module to where instruction selection meets it, and scans it on the way.
+//!
+//! Upstream: `AMDGPUPassConfig::addIRPasses`, `addCodeGenPrepare` and `GCNPassConfig::addPreISel`.
+//!
+//! The back end lays out LDS and promotes allocas before it removes dead code, and does the rest after. So a function
+//! that the later passes could change is scanned twice, and the two scans are combined.
+
+mod cleanup;
+mod constructors;
+mod function;
+mod passes;
+
+use cleanup::Cleanup;
+use function::scan_function;
+use passes::Passes;
+
+use super::inputs::{FunctionScan, ObjectUse, Scanned, Scans};
+use super::slots;
+use crate::llvm::PassRunner;
+use crate::llvm::ir::Value;
+use crate::program::{Function, Placement, StackObject};
+use crate::read::{Reader, complete_program, read_function};
+use crate::target::Codegen;
+
+/// Changes the runner's module.
+pub fn scan(runner: &PassRunner<'_, '_>, codegen: &Codegen) -> Result<Scanned, String> {
+    let passes = Passes::new(runner, codegen);
+    passes.inline()?;
+    passes.instrument()?;
+    passes.infer_address_spaces()?;
+    passes.expand_atomics()?;
+
+    // The passes from here on change function bodies only, so the reader's handles stay valid.
+    let reader = Reader::new(runner.module())?;
+    let (mut functions, mut scans) = (Vec::new(), Vec::new());
+    let (mut to_clean_up, mut to_prepare) = (Vec::new(), Vec::new());
+    for &value in &reader.functions {
+        let reading = read_function(&reader, value);
+        let scan = scan_function(&reader.layout, &reading, codegen);
+        let cleanup = Cleanup::needed_by(&reading, &scan, passes.optimizes(value), codegen.release());
+        if cleanup >= Cleanup::DeadCode {
+            tag_allocas(value);
+            to_clean_up.push(value);
+        }
+        if cleanup == Cleanup::CodeGenPrepare {
+            to_prepare.push(value);
+        }
+        functions.push(reading.function);
+        scans.push(scan);
+    }
+    let mut program = complete_program(&reader, functions);
+
+    passes.remove_dead_code(&to_clean_up)?;
+    let still_calls: Vec<bool> =
+        to_clean_up.iter().map(|value| value.instructions().any(Value::is_real_call)).collect();
+    passes.run_codegenprepare(&to_prepare)?;
+    for (&value, still_calls) in to_clean_up.iter().zip(still_calls) {
+        let id = reader.ids[&value];
+        rescan(&reader, value, codegen, &mut program[id], &mut scans[id.0]);
+        scans[id.0].has_call_before_codegenprepare = still_calls;
+    }
+    for (id, &value) in program.ids().zip(&reader.functions) {
+        if program[id].objects.len() >= 2 && passes.optimizes(value) {
+            scans[id.0].lifetimes = slots::scan(value);
+        }
+    }
+    for (kernel, scan) in constructors::kernels(&reader, &program, codegen.release()) {
+        program.functions.push(kernel);
+        scans.push(scan);
+    }
+    Ok(Scanned { program, scans: Scans(scans) })
+}
+
+/// Numbers the allocas, so that those which survive the passes can be told.
+fn tag_allocas(function: Value<'_>) {
+    for (index, alloca) in function.allocas().enumerate() {
+        alloca.set_tag(index);
+    }
+}
+
+/// Reads a function again after the passes, and keeps what the back end has decided before them.
+///
+/// Its objects are then the surviving allocas in order, followed by those that went.
+fn rescan<'m>(
+    reader: &Reader<'m>,
+    value: Value<'m>,
+    codegen: &Codegen,
+    function: &mut Function,
+    scan: &mut FunctionScan,
+) {
+    let reading = read_function(reader, value);
+    let early_scan = std::mem::replace(scan, scan_function(&reader.layout, &reading, codegen));
+    let early = std::mem::replace(function, reading.function);
+    scan.callees_before_cleanup = Some(early.visible_callees().collect());
+    (function.name, function.lds_uses, function.address_taken) = (early.name, early.lds_uses, early.address_taken);
+
+    let mut earlier: Vec<_> = early.objects.into_iter().zip(early_scan.objects).map(Some).collect();
+    for (late, alloca) in scan.objects.iter_mut().zip(&reading.allocas) {
+        match alloca.tag().and_then(|index| earlier.get_mut(index)?.take()) {
+            Some((_, before)) => {
+                *late = ObjectUse { is_pinned: late.is_pinned, two_largest_offsets: late.two_largest_offsets, ..before };
+            }
+            // SROA made it by splitting another, and runs after promotion.
+            None => late.rank = None,
+        }
+    }
+    for (object, usage) in earlier.into_iter().flatten() {
+        function.objects.push(StackObject { placement: Placement::Removed, ..object });
+        scan.objects.push(usage);
+    }
+}

@@ -1,0 +1,156 @@
+//! The passes that `llc` runs before instruction selection and that change calls or allocas.
+//!
+//! Upstream: `AMDGPUAlwaysInline`, `AMDGPUSwLowerLDS`, `EntryExitInstrumenter`, `InferAddressSpaces`, `AtomicExpand`,
+//! `SROA`, `EarlyCSE`, `CodeGenPrepare` and `AMDGPUUnifyDivergentExitNodes`. These are run, not modelled.
+
+use rustc_hash::FxHashSet;
+
+use crate::llvm::PassRunner;
+use crate::llvm::ir::{Block, Opcode, Value};
+use crate::target::Codegen;
+use crate::target::address_space::{LDS, PRIVATE, REGION};
+
+pub struct Passes<'r, 'm, 'c> {
+    runner: &'r PassRunner<'m, 'c>,
+    codegen: &'r Codegen,
+}
+
+impl<'r, 'm, 'c> Passes<'r, 'm, 'c> {
+    pub fn new(runner: &'r PassRunner<'m, 'c>, codegen: &'r Codegen) -> Self {
+        Self { runner, codegen }
+    }
+
+    pub fn optimizes(&self, function: Value<'_>) -> bool {
+        self.codegen.optimizes() && !function.has("optnone")
+    }
+
+    fn functions(&self) -> impl Iterator<Item = Value<'m>> + use<'m> {
+        self.runner.module().functions()
+    }
+
+    /// Inlines what is marked `alwaysinline`, and what this release forces inline.
+    pub fn inline(&self) -> Result<(), String> {
+        self.mark_users_of_lds();
+        if self.functions().any(is_always_inlined) { self.runner.run("always-inline") } else { Ok(()) }
+    }
+
+    fn mark_users_of_lds(&self) {
+        let forces_inlining = |variable: &Value<'_>| match variable.ty().address_space() {
+            Some(REGION) => true,
+            Some(LDS) => self.codegen.release().lds_forces_inlining.applies(variable.is_declaration()),
+            _ => false,
+        };
+        let mut pending: Vec<Value<'_>> = self.runner.module().variables().filter(forces_inlining).collect();
+        let mut seen = FxHashSet::default();
+        while let Some(value) = pending.pop() {
+            for user in value.users() {
+                let holder = user.block().and_then(|block| block.function()).unwrap_or(user);
+                if !holder.is_kernel() && seen.insert(holder) {
+                    holder.set("noinline", false);
+                    holder.set("alwaysinline", true);
+                    pending.push(holder);
+                }
+            }
+        }
+    }
+
+    /// Makes the calls that instrumentation asks for. AddressSanitizer's also move a kernel's LDS to global memory.
+    pub fn instrument(&self) -> Result<(), String> {
+        let release = self.codegen.release();
+        let is_sanitized = |function: Value<'_>| function.is_kernel() && function.has("sanitize_address");
+        if release.sanitizer_replaces_lds && self.functions().any(is_sanitized) {
+            self.runner.run("amdgpu-sw-lower-lds")?;
+        }
+        if release.traces_functions {
+            let traced = self.functions().filter(|&function| is_traced(function));
+            self.runner.run_on(traced, "ee-instrument<post-inline>")?;
+        }
+        Ok(())
+    }
+
+    /// Turns accesses through a flat pointer to an alloca into private ones, which can be promoted.
+    pub fn infer_address_spaces(&self) -> Result<(), String> {
+        if !self.codegen.release().infers_address_spaces {
+            return Ok(());
+        }
+        let chosen = self.functions().filter(|&function| self.optimizes(function) && casts_an_alloca(function));
+        self.runner.run_on(chosen, "infer-address-spaces")
+    }
+
+    pub fn expand_atomics(&self) -> Result<(), String> {
+        let chosen = self.functions().filter(|&function| has_atomic_that_affects_allocas(function));
+        self.runner.run_on(chosen, "atomic-expand")
+    }
+
+    /// In some releases it also removes the allocas that can live in plain values.
+    pub fn remove_dead_code(&self, functions: &[Value<'m>]) -> Result<(), String> {
+        let release = self.codegen.release();
+        let optimized = functions.iter().copied().filter(|&function| self.optimizes(function));
+        if release.runs_sroa && !release.splits_flat_volatile {
+            let allocas = optimized.clone().flat_map(entry_allocas);
+            allocas.filter(|&alloca| has_flat_volatile_access(alloca)).for_each(Value::block_sroa);
+        }
+        let sroa = if release.runs_sroa { "sroa<modify-cfg>," } else { "" };
+        self.runner.run_on(optimized, &format!("{sroa}early-cse,early-cse"))?;
+        self.runner.run_on(functions.iter().copied(), "lower-constant-intrinsics,lower-invoke,unreachableblockelim")
+    }
+
+    /// Folds constant branches, and gives each tail call its own return unless lanes diverge around it.
+    pub fn run_codegenprepare(&self, functions: &[Value<'m>]) -> Result<(), String> {
+        let optimized = functions.iter().copied().filter(|&function| self.optimizes(function));
+        self.runner.run_on(optimized, "codegenprepare,unreachableblockelim")?;
+        self.runner.run_on(functions.iter().copied(), "lower-switch,amdgpu-unify-divergent-exit-nodes")
+    }
+}
+
+fn is_always_inlined(function: Value<'_>) -> bool {
+    !function.is_declaration()
+        && (function.has("alwaysinline") || function.users().any(|call| call.has("alwaysinline")))
+}
+
+fn is_traced(function: Value<'_>) -> bool {
+    let hooks = ["instrument-function-entry-inlined", "instrument-function-exit-inlined"];
+    hooks.iter().any(|hook| function.string_attribute(hook).is_some())
+}
+
+fn is_private(pointer: Value<'_>) -> bool {
+    pointer.ty().address_space() == Some(PRIVATE)
+}
+
+fn entry_instructions(function: Value<'_>) -> impl Iterator<Item = Value<'_>> {
+    function.blocks().take(1).flat_map(Block::instructions)
+}
+
+fn entry_allocas(function: Value<'_>) -> impl Iterator<Item = Value<'_>> {
+    entry_instructions(function).filter(|step| step.is(Opcode::Alloca))
+}
+
+fn casts_an_alloca(function: Value<'_>) -> bool {
+    let is_cast = |step: Value<'_>| step.is(Opcode::AddrSpaceCast) && step.operand(0).is_some_and(is_private);
+    entry_allocas(function).next().is_some() && function.instructions().any(is_cast)
+}
+
+/// An atomic access to the stack becomes a plain one, which can be promoted. One that becomes a loop splits its
+/// block, and an alloca after it is then no longer in the entry block.
+fn has_atomic_that_affects_allocas(function: Value<'_>) -> bool {
+    if entry_allocas(function).next().is_none() {
+        return false;
+    }
+    let mut after_atomic = entry_instructions(function).skip_while(|step| !step.is_atomic());
+    after_atomic.any(|step| step.is(Opcode::Alloca))
+        || function.instructions().any(|step| step.is_atomic() && step.operands().any(is_private))
+}
+
+fn has_flat_volatile_access(alloca: Value<'_>) -> bool {
+    let derives = |user: &Value<'_>| {
+        matches!(user.opcode(), Some(Opcode::GetElementPtr | Opcode::BitCast | Opcode::AddrSpaceCast))
+    };
+    let mut pending = vec![alloca];
+    while let Some(pointer) = pending.pop() {
+        if !is_private(pointer) && pointer.users().any(Value::is_volatile) {
+            return true;
+        }
+        pending.extend(pointer.users().filter(derives));
+    }
+    false
+}

@@ -1,0 +1,48 @@
+//! Which registers a callee must preserve.
+//!
+//! Upstream: `CSR_AMDGPU` in `AMDGPUCallingConv.td`.
+
+use crate::model::empirical::MOST_SGPR_SPILL_VGPRS;
+use crate::target::WORD;
+
+/// ABI: v0 to v39 are free to use.
+pub const FREE_VGPRS: u32 = 40;
+/// ABI: from there, this many callee-saved registers alternate with as many free ones.
+pub const STRIPE: u32 = 8;
+/// ABI: s0 to s29 are free to use.
+pub const FREE_SGPRS: u32 = 30;
+/// ABI: the first of those hold implicit arguments.
+pub const IMPLICIT_SGPRS: u32 = 16;
+/// ABI: the return address and the frame pointer, which a caller keeps in lanes of a VGPR.
+pub const FRAME_LANES: u32 = 3;
+
+/// A set of callee-saved VGPRs; bit 0 is v40.
+pub type SavedSet = u128;
+
+/// The callee-saved ones among these VGPRs.
+pub fn saved_among(vgprs: &[u32]) -> SavedSet {
+    let mut set = 0;
+    for &number in vgprs.iter().filter(|&&number| number >= FREE_VGPRS && number / STRIPE % 2 == 1) {
+        set |= only((number - FREE_VGPRS) / (2 * STRIPE) * STRIPE + number % STRIPE);
+    }
+    set
+}
+
+/// The lowest `count` registers that are not `taken`.
+pub fn lowest_free(taken: SavedSet, count: u32) -> SavedSet {
+    let mut chosen = 0;
+    for _ in 0..count.min(SavedSet::BITS) {
+        chosen |= only((taken | chosen).trailing_ones());
+    }
+    chosen
+}
+
+fn only(position: u32) -> SavedSet {
+    SavedSet::unbounded_shl(1, position)
+}
+
+/// The most that a function with this many VGPRs can save: the callee-saved ones, and those that SGPRs spill to.
+pub fn most_saved_bytes(vgprs: u32) -> u64 {
+    let callee_saved = (vgprs.saturating_sub(FREE_VGPRS - STRIPE) / 2).next_multiple_of(STRIPE);
+    WORD * u64::from(callee_saved + MOST_SGPR_SPILL_VGPRS)
+}

@@ -1,0 +1,35 @@
+//! What IR shows of a function's demand for registers.
+//!
+//! Upstream: none. It stands in for instruction selection and `LiveIntervals`.
+
+mod kept_constants;
+mod liveness;
+mod pressure;
+mod upper_bound;
+
+use crate::llvm::ir::Layout;
+use crate::model::inputs::{CallSite, RegisterDemand};
+use crate::read::{MOST_WORDS, Reading};
+use crate::target::Codegen;
+
+/// ABI: the SGPRs of a lane mask, which is a comparison's result or what a branch saves. Wave32 needs only one.
+const MASK: u32 = 2;
+/// Upstream: no budget of VGPRs is smaller.
+const SMALLEST_BUDGET: u32 = 16;
+
+/// Also sets what outlives each of the function's call `sites`.
+pub fn scan<'m>(layout: &Layout<'m>, reading: &Reading<'m>, sites: &mut [CallSite], codegen: &Codegen) -> RegisterDemand {
+    let Reading { function, value, flow, calls, .. } = reading;
+    let mut demand = RegisterDemand { has_branches: flow.blocks.len() > 1, ..RegisterDemand::default() };
+    upper_bound::count(layout, *value, &mut demand);
+    if demand.vgpr_upper_bound > SMALLEST_BUDGET {
+        pressure::count(layout, flow, *value, &mut demand);
+    }
+    // A kernel saves nothing for a caller. What outlives its calls only serves to prove that it spills nothing,
+    // and past the size of the register file there is no such proof.
+    let exceeds_register_ceiling = function.is_kernel && demand.vgpr_upper_bound >= MOST_WORDS;
+    if !codegen.optimizes() || !(calls.is_empty() || exceeds_register_ceiling) {
+        liveness::count(layout, reading, sites, &mut demand);
+    }
+    demand
+}

@@ -1,0 +1,121 @@
+//! What the back end derives from a function's attributes: work-group sizes, occupancy and budgets.
+//!
+//! Upstream: `AMDGPUSubtarget` and `GCNSubtarget`.
+
+use crate::program::Function;
+use crate::target::{
+    Agprs, BARRIERS_PER_CU, Codegen, ComputeUnit, Hardware, LdsOccupancy, MAX_BLOCK_SIZE, feature_in,
+};
+
+/// Upstream: the oldest formulas take every processor to hold this many waves in a CU.
+const OLD_WAVES_PER_CU: u32 = 40;
+
+pub struct Subtarget<'a> {
+    function: &'a Function,
+    hardware: &'static Hardware,
+    wave_size: u32,
+    formula: LdsOccupancy,
+}
+
+impl<'a> Subtarget<'a> {
+    pub fn of(function: &'a Function, codegen: &Codegen) -> Self {
+        let formula = codegen.release().lds_occupancy;
+        Self { function, hardware: codegen.hardware(), wave_size: codegen.wave_size.value, formula }
+    }
+
+    pub fn feature(&self, name: &str) -> Option<bool> {
+        feature_in(self.function.attribute("target-features")?, name)
+    }
+
+    pub fn is_cu_mode(&self) -> bool {
+        self.hardware.has_work_group_processors && self.feature("cumode") == Some(true)
+    }
+
+    pub fn uses_flat_scratch(&self) -> bool {
+        self.hardware.architected_flat_scratch
+            || (self.hardware.generation >= 9 && self.feature("enable-flat-scratch") == Some(true))
+    }
+
+    pub fn work_group_sizes(&self) -> (u32, u32) {
+        self.function.work_group_sizes().unwrap_or((1, MAX_BLOCK_SIZE))
+    }
+
+    fn unit(&self) -> ComputeUnit {
+        ComputeUnit::new(self.hardware, self.wave_size, self.is_cu_mode())
+    }
+
+    /// The waves per SIMD that the back end must allow, and that it aims for.
+    fn waves_per_simd(&self, lds_bytes: u64) -> (u32, u32) {
+        let hardware_most = self.hardware.waves_per_simd;
+        let is_capped = self.formula == LdsOccupancy::SizeRangeCapped;
+        let most = if is_capped { self.occupancy(lds_bytes) } else { hardware_most };
+        let least = self.unit().waves_per_simd_for(self.work_group_sizes().1).min(most);
+        let stated = self.function.range_attribute("amdgpu-waves-per-eu");
+        match stated.map(|(low, high)| (low, high.unwrap_or(hardware_most))) {
+            Some((low, high)) if (least..=most).contains(&low) && low <= high && high <= hardware_most => {
+                (low, high.min(most))
+            }
+            _ => (least, most),
+        }
+    }
+
+    /// The vector registers that still let the least number of waves run.
+    pub fn vgprs_for_occupancy(&self, lds_bytes: u64) -> u32 {
+        self.unit().vgprs_at(self.waves_per_simd(lds_bytes).0)
+    }
+
+    /// The VGPRs that register allocation can count on, at the least.
+    pub fn allocatable_vgprs(&self) -> u32 {
+        let all = self.vgprs_for_occupancy(0);
+        let own = if self.hardware.agprs == Agprs::Unified { all / 2 } else { all };
+        let stated = self.function.range_attribute("amdgpu-num-vgpr").map(|(count, _)| count);
+        own.min(stated.filter(|&count| count > 0).unwrap_or(own))
+    }
+
+    /// The VGPRs and AGPRs together: past these, values spill to memory.
+    pub fn vector_registers(&self) -> u32 {
+        self.allocatable_vgprs() * if self.hardware.agprs == Agprs::None { 1 } else { 2 }
+    }
+
+    /// The largest work-groups that fit in a CU, by the oldest formulas.
+    fn old_groups_per_cu(&self) -> u32 {
+        match self.unit().waves_in(self.work_group_sizes().1) {
+            1 => OLD_WAVES_PER_CU,
+            waves => (OLD_WAVES_PER_CU / waves).clamp(1, BARRIERS_PER_CU),
+        }
+    }
+
+    /// The oldest formulas take LDS and occupancy to be inversely proportional. This is their product.
+    fn old_lds_times_waves(&self) -> u64 {
+        self.hardware.lds_bytes * u64::from(self.hardware.waves_per_simd)
+            / u64::from(self.old_groups_per_cu())
+    }
+
+    /// The most waves per SIMD that a kernel with this much LDS can have.
+    fn occupancy(&self, lds_bytes: u64) -> u32 {
+        let (unit, (smallest, largest)) = (self.unit(), self.work_group_sizes());
+        let per_simd = match self.formula {
+            LdsOccupancy::Linear => (self.old_lds_times_waves() / lds_bytes.max(1)) as u32,
+            LdsOccupancy::WavesPerCu => {
+                let fitting = (self.hardware.lds_bytes / lds_bytes.max(1)) as u32;
+                self.old_groups_per_cu().min(fitting) * unit.waves_in(largest)
+            }
+            LdsOccupancy::WavesPerSimd => unit.waves_in_groups((largest, largest), lds_bytes),
+            LdsOccupancy::SizeRange | LdsOccupancy::SizeRangeCapped => {
+                unit.waves_in_groups((smallest, largest), lds_bytes)
+            }
+        };
+        per_simd.clamp(1, self.hardware.waves_per_simd)
+    }
+
+    /// How much LDS a kernel that uses `lds_bytes` can have without losing occupancy.
+    pub fn lds_allowance(&self, lds_bytes: u64) -> u64 {
+        let (unit, largest) = (self.unit(), self.work_group_sizes().1);
+        let waves = self.occupancy(lds_bytes).min(self.waves_per_simd(lds_bytes).1);
+        match self.formula {
+            LdsOccupancy::Linear | LdsOccupancy::WavesPerCu if waves == 1 => self.hardware.lds_bytes,
+            LdsOccupancy::Linear | LdsOccupancy::WavesPerCu => self.old_lds_times_waves() / u64::from(waves),
+            _ => unit.lds_bytes() / u64::from((waves * unit.simds() / unit.waves_in(largest)).max(1)),
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! A kernel's figures as columns, for the terminal, CSV, Markdown and the page alike.
+
+use crate::analysis::Kernel;
+use crate::explain::words::large_size;
+use crate::need::Bound;
+use crate::program::Figures;
+
+/// In the order of CSV, so add new ones at the end.
+pub const FIGURES: &[Figure] = &[
+    shown("scratch_bytes", "Scratch", 1, When::Always, |kernel| scratch(&kernel.reported)),
+    data("scratch_exact", |kernel| Value::Flag(kernel.reported.scratch_exact)),
+    shown("dynamic_stack", "Dynamic", 2, When::Always, |kernel| dynamic(&kernel.reported))
+        .alarming(|kernel| kernel.reported.has_dynamic_stack()),
+    data("private_segment_enabled", |kernel| Value::Flag(kernel.reported.private_segment_enabled)),
+    data("flat_scratch_init", |kernel| Value::Flag(kernel.reported.flat_scratch_init)),
+    shown("lds_bytes", "LDS", 5, When::Always, |kernel| exact(kernel.reported.lds_bytes)),
+    shown("vgprs", "VGPRs", 7, When::Known, |kernel| known(kernel.reported.vgprs)),
+    shown("agprs", "AGPRs", 10, When::NotZero, |kernel| known(kernel.reported.agprs)),
+    shown("sgprs", "SGPRs", 11, When::Known, |kernel| known(kernel.reported.sgprs)),
+    shown("vgpr_spills", "Spills", 8, When::Known, |kernel| known(kernel.reported.vgpr_spills)),
+    data("sgpr_spills", |kernel| known(kernel.reported.sgpr_spills)),
+    shown("occupancy", "Waves", 9, When::Known, |kernel| known(kernel.occupancy)),
+    shown("needed_bytes", "Needed", 3, When::Always, |kernel| {
+        Value::Amount(kernel.needed.bytes, kernel.needed.bound)
+    })
+    .alarming(Kernel::falls_short),
+    data("needed_bound", |kernel| Value::Bound(kernel.needed.bound)),
+    shown("granted_bytes", "Granted", 4, When::Always, |kernel| exact(kernel.granted_bytes)),
+    shown("device_scratch_bytes", "On device", 6, When::Known, |kernel| {
+        kernel.device_scratch_bytes.map_or(Value::Unknown, Value::LargeSize)
+    }),
+];
+
+pub struct Figure {
+    /// Its name in CSV and in the page's script.
+    pub key: &'static str,
+    /// Empty for one that tables for people leave out.
+    pub title: &'static str,
+    /// Its place in those tables. A narrow terminal drops the last ones.
+    rank: u8,
+    pub when: When,
+    pub value: fn(&Kernel) -> Value,
+    /// Whether the kernel's value deserves attention.
+    pub is_alarming: fn(&Kernel) -> bool,
+}
+
+/// When a table for people has the column.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum When {
+    Always,
+    /// If it is known for some kernel.
+    Known,
+    NotZero,
+    Never,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Value {
+    /// There is nothing to take it from, as for registers in IR.
+    Unknown,
+    /// The compiler could have said, and did not.
+    Unrecorded,
+    Flag(bool),
+    Amount(u64, Bound),
+    LargeSize(u64),
+    Bound(Bound),
+}
+
+/// What stands before an estimate, and before a lower bound.
+#[derive(Clone, Copy)]
+pub struct Signs(&'static str, &'static str);
+
+pub const ASCII: Signs = Signs("~", ">=");
+/// In Markdown, `~` would strike text through.
+pub const TYPESET: Signs = Signs("≈", "≥");
+
+impl Value {
+    pub fn text(self, signs: Signs) -> String {
+        match self {
+            Self::Unknown | Self::Bound(_) => "-".into(),
+            Self::Unrecorded => "?".into(),
+            Self::Flag(is_set) => if is_set { "yes" } else { "no" }.into(),
+            Self::Amount(amount, Bound::Exact) => amount.to_string(),
+            Self::Amount(amount, Bound::Estimate) => format!("{}{amount}", signs.0),
+            Self::Amount(amount, Bound::AtLeast) => format!("{}{amount}", signs.1),
+            Self::LargeSize(bytes) => large_size(bytes),
+        }
+    }
+
+    pub fn is_number(self) -> bool {
+        !matches!(self, Self::Flag(_) | Self::Unrecorded)
+    }
+}
+
+impl serde::Serialize for Value {
+    fn serialize<S: serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Unknown | Self::Unrecorded => output.serialize_none(),
+            Self::Flag(is_set) => output.serialize_bool(is_set),
+            Self::Amount(amount, _) | Self::LargeSize(amount) => output.serialize_u64(amount),
+            Self::Bound(bound) => bound.serialize(output),
+        }
+    }
+}
+
+/// The columns that a table of these kernels has, from left to right.
+pub fn shown_for<'a>(kernels: impl Iterator<Item = &'a Kernel> + Clone) -> Vec<&'static Figure> {
+    let is_shown = |figure: &&Figure| {
+        let mut values = kernels.clone().map(figure.value);
+        match figure.when {
+            When::Always => true,
+            When::Known => values.any(|value| value != Value::Unknown),
+            When::NotZero => values.any(|value| matches!(value, Value::Amount(1.., _))),
+            When::Never => false,
+        }
+    };
+    let mut figures: Vec<&Figure> = FIGURES.iter().filter(is_shown).collect();
+    figures.sort_by_key(|figure| figure.rank);
+    figures
+}
+
+/// `208`, or `~208` for an estimate.
+pub fn scratch_text(figures: &Figures) -> String {
+    scratch(figures).text(ASCII)
+}
+
+pub fn dynamic_text(figures: &Figures) -> String {
+    dynamic(figures).text(ASCII)
+}
+
+fn scratch(figures: &Figures) -> Value {
+    Value::Amount(figures.scratch_bytes, if figures.scratch_exact { Bound::Exact } else { Bound::Estimate })
+}
+
+fn dynamic(figures: &Figures) -> Value {
+    figures.dynamic_stack.map_or(Value::Unrecorded, Value::Flag)
+}
+
+fn exact(amount: u64) -> Value {
+    Value::Amount(amount, Bound::Exact)
+}
+
+fn known(amount: Option<u32>) -> Value {
+    amount.map_or(Value::Unknown, |amount| exact(amount.into()))
+}
+
+const fn shown(
+    key: &'static str,
+    title: &'static str,
+    rank: u8,
+    when: When,
+    value: fn(&Kernel) -> Value,
+) -> Figure {
+    Figure { key, title, rank, when, value, is_alarming: |_| false }
+}
+
+const fn data(key: &'static str, value: fn(&Kernel) -> Value) -> Figure {
+    shown(key, "", 0, When::Never, value)
+}
+
+impl Figure {
+    const fn alarming(self, is_alarming: fn(&Kernel) -> bool) -> Self {
+        Self { is_alarming, ..self }
+    }
+
+    /// Whether its cells line up on the right.
+    pub fn is_number(&self) -> bool {
+        (self.value)(&Kernel::default()).is_number()
+    }
+}
