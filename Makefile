@@ -11,6 +11,7 @@ demo: build
 test:
 	scripts/setup test
 	cargo test --locked
+	cargo test --locked --no-default-features --test without_llvm --target-dir target/without-llvm
 
 bench: build
 	scripts/setup bench

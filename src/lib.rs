@@ -97,6 +97,10 @@ pub use need::{Bound, CauseKind};
 pub use note::{Note, NoteKind};
 pub use problem::{Problem, ProblemKind};
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;
+
 // For the two programs only.
 #[doc(hidden)]
 pub use cli::main as cli_main;

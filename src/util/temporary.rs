@@ -2,8 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Seek, Write};
-use std::os::fd::AsRawFd;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use atomic_write_file::AtomicWriteFile;
 
@@ -13,11 +12,6 @@ pub fn holding(bytes: &[u8]) -> io::Result<File> {
     file.write_all(bytes)?;
     file.rewind()?;
     Ok(file)
-}
-
-/// How this process can open `file` again, while it is open.
-pub fn path_of(file: &File) -> PathBuf {
-    format!("/dev/fd/{}", file.as_raw_fd()).into()
 }
 
 /// Replaces `path` with `bytes` in one step, so that no reader ever sees half a file.

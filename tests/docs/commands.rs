@@ -87,8 +87,7 @@ fn the_commands_within_the_text_do_their_job() {
     let folder = checkout();
     let files = "cp corpus/programs/demo.ll k.ll; llc-22 -mcpu=gfx90a -filetype=obj k.ll; ld.lld-22 -shared k.o -o k.hsaco
         llvm-as-22 k.ll -o kernels.bc; mkdir build; for copy in kernels.hsaco libfoo.so build/k.hsaco; do cp k.hsaco $copy; done
-        clang-19 -x hip -nogpuinc -nogpulib -O2 --offload-arch=gfx90a --offload-device-only --no-gpu-bundle-output -c -emit-llvm \\
-          corpus/programs/demo.hip -o k.bc";
+        cp kernels.bc k.bc";
     folder.shell(files).exits(0);
     // A command without a file, or with a placeholder in capitals, is only mentioned.
     let whole = Regex::new(r"^scratchlint (?:man$|\w+ [a-z])").unwrap();
@@ -96,8 +95,10 @@ fn the_commands_within_the_text_do_their_job() {
     let commands: Vec<&str> =
         pages.iter().flat_map(Page::spans).filter(|span| whole.is_match(span)).collect();
     for command in &commands {
-        let Outcome { code, stderr, .. } = folder.shell(command);
-        assert!(code < 2, "`{command}`: {stderr}");
+        // The demonstration has warnings but no error, and equals itself, so each of these should pass.
+        let Outcome { code, stdout, stderr } = folder.shell(command);
+        assert_eq!(code, 0, "`{command}`: {stderr}");
+        assert!(!stdout.is_empty() || command.contains('>'), "`{command}` prints nothing");
     }
     assert!(commands.len() >= 10, "only {commands:?} were found");
 }

@@ -87,7 +87,10 @@ fn every_json_key_is_documented() {
         add_keys(&folder.scratchlint(&format!("{command} --format json")).json(), &mut keys);
     }
     let page = Page::named("docs/formats.md");
-    let documented: BTreeSet<&str> = page.spans().flat_map(|span| captures(r"(\w+)", span)).collect();
+    // A key by itself, or several in braces. A word in a command or an option does not count.
+    let is_key = Regex::new(r"^(\w+|\[?\{[\w, ]+\}\]?)$").unwrap();
+    let documented: BTreeSet<&str> =
+        page.spans().filter(|span| is_key.is_match(span)).flat_map(|span| captures(r"(\w+)", span)).collect();
     assert!(keys.len() > 100);
     assert_eq!(Vec::from_iter(keys.iter().filter(|key| !documented.contains(key.as_str()))), [""; 0]);
 }
@@ -104,6 +107,22 @@ fn the_table_of_lints_is_the_programs() {
     };
     let table: String = rules["rules"].as_array().unwrap().iter().map(row).collect();
     assert!(Page::named("docs/lint.md").text.contains(&table), "docs/lint.md should have:\n{table}");
+}
+
+#[test]
+fn the_model_says_what_it_copies() {
+    let constant = Regex::new(r"(?m)((?:^ *///.*\n)*) *(?:pub\S* )?const ([A-Z_]+): [^S]").unwrap();
+    let mark = Regex::new(r"^ */// (ABI|Upstream|Empirical|Limit)\b").unwrap();
+    let mut constants = 0;
+    for path in files_under("src/model") {
+        let source = std::fs::read_to_string(&path).unwrap();
+        assert!(source.contains("//! Upstream"), "{} does not name its part of LLVM", path.display());
+        for found in constant.captures_iter(&source) {
+            assert!(mark.is_match(&found[1]), "{}: {} has no mark", path.display(), &found[2]);
+            constants += 1;
+        }
+    }
+    assert!(constants > 30);
 }
 
 #[test]

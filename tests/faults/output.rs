@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use crate::support::{Folder, Outcome, SCRATCHLINT};
+use crate::support::{Folder, Outcome};
 use crate::{chain, names_in, shell};
 
 const COMMANDS: [&str; 14] = [
@@ -33,11 +33,8 @@ fn project(kernels: usize) -> Folder {
 fn a_closed_pipe_ends_the_run_quietly() {
     let folder = project(1);
     for arguments in COMMANDS {
-        let (reader, writer) = std::io::pipe().unwrap();
-        drop(reader);
-        let outcome = Outcome::of(folder.command(SCRATCHLINT).args(arguments.split(' ')).stdout(writer));
-        // A process that another test is starting can hold the pipe open for a moment.
-        assert!((0..=2).contains(&outcome.code), "{arguments}: {outcome:#?}");
+        // The shell makes the pipe, so that no process of another test can inherit its reading end.
+        let outcome = folder.shell(&format!("exec 3> >(:); wait $!; scratchlint {arguments} >&3")).exits(2);
         assert!(
             !["panicked", "error"].iter().any(|word| outcome.stderr.contains(word)),
             "{arguments}: {outcome:#?}"

@@ -46,7 +46,7 @@ fn a_guess_in_the_descriptor_is_not_a_need() {
 #[test]
 fn a_frame_that_machine_code_hides_does_not_pass_as_fitting() {
     let hidden = verdicts(&linked("stack-overflow", "-mcpu=gfx942"), "bad.hsaco --stack-limit 2048");
-    assert!(!hidden.is_empty());
+    assert_eq!(Vec::from_iter(hidden), ["warning unexplained-dynamic-stack"]);
     let recorded = linked("stack-overflow", "-mcpu=gfx942 -stack-size-section");
     assert!(verdicts(&recorded, "bad.hsaco --stack-limit 2048").contains(&"error stack-overflow".into()));
     assert!(verdicts(&recorded, "bad.hsaco --stack-limit 4096").is_empty());

@@ -16,9 +16,18 @@ fn each_lint_on_its_bad_example() {
         let folder = with_example(&rule);
         let code = String::from_utf8(folder.read("bad.ll")).unwrap();
         let options = code.lines().next().unwrap().trim_start_matches("; options:");
-        let output = folder.scratchlint(&format!("lint bad.ll --notes {options}")).stdout;
-        let own = output.split("\n\n").filter(|diagnostic| diagnostic.contains(&format!("[{rule}]")));
-        own.for_each(|diagnostic| writeln!(shown, "{diagnostic}\n").unwrap());
+        let output = if rule == "unexplained-dynamic-stack" {
+            // It speaks only of compiled code whose calls could not be read.
+            folder.run("llc-22 -mcpu=gfx942 -filetype=obj bad.ll");
+            folder.shell("SCRATCHLINT_WORKER=missing scratchlint lint bad.o --notes").stdout
+        } else {
+            folder.scratchlint(&format!("lint bad.ll --notes {options}")).stdout
+        };
+        let own = Vec::from_iter(
+            output.split("\n\n").filter(|diagnostic| diagnostic.contains(&format!("[{rule}]"))),
+        );
+        assert!(!own.is_empty(), "{rule} says nothing of its example");
+        own.iter().for_each(|diagnostic| writeln!(shown, "{diagnostic}\n").unwrap());
     }
     insta::assert_snapshot!(shown);
 }

@@ -46,19 +46,21 @@ fn a_wrong_exact_size_or_flag_fails_whatever_the_tolerance() {
 fn an_estimate_is_held_to_the_tolerance_and_broken_down() {
     let folder = Folder::new();
     folder.copy("corpus/programs/demo.ll");
-    let comparison = folder.scratchlint("compare demo.ll --format json").exits(0).json();
+    // No model can know of this option, which makes the recursive helper save scalar registers to memory.
+    folder.script("llc", r#"exec llc-22 -amdgpu-spill-sgpr-to-vgpr=false "$@""#);
+    let compare = |options: &str| folder.scratchlint(&format!("compare demo.ll --llc ./llc {options}"));
+    let comparison = compare("--tolerance 1024 --format json").exits(0).json();
     let kernel = named(&comparison["kernels"], "_Z8sum_treePK4NodePf");
     let size = |side: &str| kernel[side]["scratch_bytes"].as_i64().unwrap();
     let part = |name: &str| kernel["breakdown"][name].as_i64().unwrap();
     assert_eq!(kernel["differences"][0]["tolerated"], true);
-    // The assembly shows that the recursive helper saves more registers than IR suggests, and spills none.
-    assert!(part("saved_registers") > 0 && part("spills") == 0, "{kernel}");
+    assert!(part("saved_registers") > 0 && part("allocas") == 0, "{kernel}");
     assert_eq!(
-        ["allocas", "saved_registers", "padding", "callees"].map(part).iter().sum::<i64>(),
+        ["allocas", "saved_registers", "spills", "padding", "callees"].map(part).iter().sum::<i64>(),
         size("actual") - size("predicted")
     );
-    folder.scratchlint("compare demo.ll --tolerance 0").exits(1);
-    insta::assert_snapshot!(folder.scratchlint("compare demo.ll").exits(0).stdout);
+    compare("--tolerance 0").exits(1);
+    insta::assert_snapshot!(compare("--tolerance 1024").exits(0).stdout);
 }
 
 #[test]

@@ -14,4 +14,5 @@ mod lowering;
 mod recorded;
 mod report;
 mod score;
+mod shown;
 mod surprises;

@@ -1,6 +1,6 @@
 //! From a code object to a [`Program`](crate::program::Program).
 //!
-//! `image` lays the object out as a loader would. `discover` finds its functions, and has
+//! `load` lays the object out in an `image`. `discover` finds its functions, and has
 //! `decode` and [`flow`](crate::codeobject::flow) read each into a routine. `to_program`
 //! turns those into functions, to which `bounds`, `flags` and `replaced` add what the descriptors imply.
 
@@ -13,6 +13,7 @@ mod image;
 mod kernels;
 mod lines;
 mod link;
+mod load;
 mod replaced;
 mod to_program;
 
