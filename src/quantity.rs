@@ -13,6 +13,10 @@ impl FromStr for Bytes {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
+        // Some write a point between thousands. No number of bytes has a fraction, so this may be either.
+        if text.contains('.') && !text.contains(|c: char| "kmgt".contains(c.to_ascii_lowercase())) {
+            return Err(format!("`{text}` is ambiguous; write whole bytes (`8192`) or a unit (`8KiB`)"));
+        }
         let size = parse_size::Config::new().with_binary().parse_size(text.trim());
         size.map(Self)
             .map_err(|_| format!("`{text}` is not a size; write bytes (`2048`) or a unit (`16KiB`)"))
@@ -78,7 +82,7 @@ mod tests {
         for text in ["16384", "16KiB", "16 kib", "16K", "16kB", " 16_384 "] {
             assert_eq!(text.parse(), Ok(Bytes(16384)), "{text}");
         }
-        for text in ["", "-1", "many", "16 KiBs"] {
+        for text in ["", "-1", "many", "16 KiBs", "8.192", "8.192 B", "8,192"] {
             assert!(text.parse::<Bytes>().is_err(), "{text}");
         }
     }

@@ -5,6 +5,7 @@ on:
   push:
     branches: [main]
 permissions:
+  actions: read # The upload needs this in a private repository.
   contents: read
   security-events: write
 jobs:
@@ -29,3 +30,5 @@ jobs:
         if: ${{ !cancelled() }}
         with:
           sarif_file: scratch.sarif
+          # Give each upload of a job, and each job of a matrix, its own.
+          category: scratchlint-gate

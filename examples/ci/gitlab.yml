@@ -9,8 +9,11 @@ scratch:
   script:
     - cargo install --locked --no-default-features --path third_party/scratchlint
     - scratchlint gate build/libkernels.a --against kernels.baseline --format html > scratch.html || true
+    - scratchlint gate build/libkernels.a --against kernels.baseline --format gitlab > scratch.json || true
     - scratchlint gate build/libkernels.a --against kernels.baseline
   artifacts:
     when: always
     expose_as: Scratch report
     paths: [scratch.html]
+    reports:
+      codequality: scratch.json

@@ -1,5 +1,7 @@
 //! Adds *needed*, *granted* and occupancy to a unit's kernels.
 
+use std::collections::BTreeSet;
+
 use super::{Options, Unit};
 use crate::need::{self, StackAnalysis};
 use crate::note::NoteKind;
@@ -7,7 +9,7 @@ use crate::note::NoteKind;
 pub fn assess(unit: &mut Unit, options: &Options) {
     let stacks = unit.program.as_ref().map(|program| StackAnalysis::new(program, &options.facts));
     let mut kernels = std::mem::take(&mut unit.kernels);
-    let mut limit_is_refused = false;
+    let mut refused_limits = BTreeSet::new();
     for kernel in &mut kernels {
         let holds_assumed_sizes = unit.adds_assumed_sizes(&kernel.reported);
         kernel.needed = match stacks.as_ref().zip(kernel.function) {
@@ -17,14 +19,32 @@ pub fn assess(unit: &mut Unit, options: &Options) {
             }
             None => need::from_descriptor(&kernel.reported, holds_assumed_sizes),
         };
-        limit_is_refused |=
-            kernel.launch(&options.launch, &unit.target, unit.names_processor()).limit_is_refused;
+        let mut launch = options.launch.of_kernel(&kernel.name, &unit.target);
+        if let Some(triton) = &unit.triton {
+            launch = launch.by_triton(triton, kernel.reported.wave_size);
+            kernel.configuration = Some(triton.configuration);
+            kernel.reported.takes_dynamic_lds = triton.shared > 0;
+        }
+        if kernel.set_launch(launch, unit.target.hardware(), unit.names_processor()).limit_is_refused {
+            refused_limits.extend(launch.stack_limit);
+        }
+        if kernel.has_unknown_lds() {
+            kernel.notes.push(NoteKind::Unknown.note(
+                "it takes LDS of a size that only the launch knows, which is not counted; --dynamic-lds gives it",
+            ));
+        }
     }
     unit.kernels = kernels;
-    if let (Some(limit), true) = (options.launch.stack_limit, limit_is_refused) {
+    for limit in refused_limits {
         let runtime = options.launch.runtime();
-        let text = format!("{runtime} does not accept a stack limit of {}, so its default holds", limit.0);
+        let text = format!("{runtime} does not accept a stack limit of {limit}, so its default holds");
         unit.notes.push(NoteKind::IdleSetting.note(text));
+    }
+    if let Some(stacks) = &stacks {
+        for (function, contradiction) in stacks.contradictions() {
+            let text = format!("{}, so the code is believed", stacks.describe(function, contradiction));
+            unit.notes.push(NoteKind::Inconsistent.note(text));
+        }
     }
     for name in stacks.iter().flat_map(StackAnalysis::unmatched_targets) {
         let text = format!("`{name}` in [facts.targets] matches no function, so its list is not used");

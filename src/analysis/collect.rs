@@ -9,7 +9,7 @@ use super::inputs::{Code, Visitor};
 use super::predicted::predicted_unit;
 use super::{Filter, Inputs, Modules, Options, Report, Unit, compiled, idle, linking, unlinked};
 use crate::codeobject;
-use crate::input::{PassedOver, Scan};
+use crate::input::{PassedOver, Scan, Skip};
 use crate::note::NoteKind;
 use crate::problem::{Fault, Problem, ProblemKind};
 use crate::symbol::quoted;
@@ -41,7 +41,10 @@ fn gather(names: &[impl Display], scans: Vec<Scan<Outcome>>, options: &Options, 
     let (mut passed_over, mut targets, mut to_link) = (PassedOver::default(), BTreeSet::new(), Vec::new());
     for (name, scan) in names.iter().zip(scans) {
         let is_empty = |outcome: &Outcome| matches!(outcome, Outcome::Analysed(unit) if !unit.had_kernels());
-        if scan.results.iter().all(is_empty) && scan.problems.is_empty() {
+        if scan.results.iter().all(is_empty)
+            && scan.problems.is_empty()
+            && !scan.passed_over.has(Skip::KpackUser)
+        {
             report.problems.push(no_kernel(name, options.ir.link));
         }
         for outcome in scan.results {
@@ -89,7 +92,7 @@ fn examine(code: Code<'_>, options: &Options, tools: &Tools) -> Result<Outcome, 
             if !options.filter.keeps_target(&object.target) {
                 return Ok(Outcome::LeftOut(object.target));
             }
-            compiled::unit_of(object, &item.source, item.bytes, options, tools.llvm())
+            compiled::unit_of(object, &item.source, item.bytes, item.triton.clone(), options, tools.llvm())
         }
     };
     Ok(Outcome::Analysed(Box::new(unit)))

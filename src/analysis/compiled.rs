@@ -2,6 +2,7 @@
 
 use super::{Detail, Evidence, Kernel, Options, Unit, assess, recovered};
 use crate::codeobject::{self, CodeObject};
+use crate::input::TritonLaunch;
 use crate::model::mark_overallocation_in_compiled_code;
 use crate::need::Bound;
 use crate::note::{Note, NoteKind};
@@ -10,7 +11,7 @@ use crate::worker::Llvm;
 
 /// Reads a code object or assembly. The kernels are filtered and assessed.
 pub fn compiled_unit(source: &str, bytes: &[u8], options: &Options, llvm: &dyn Llvm) -> Result<Unit, String> {
-    Ok(unit_of(codeobject::read(bytes)?, source, bytes, options, llvm))
+    Ok(unit_of(codeobject::read(bytes)?, source, bytes, None, options, llvm))
 }
 
 /// Before version 4, a code object does not record its features, which its bundle's ID does.
@@ -24,6 +25,7 @@ pub(super) fn unit_of(
     object: CodeObject,
     source: &str,
     bytes: &[u8],
+    triton: Option<TritonLaunch>,
     options: &Options,
     llvm: &dyn Llvm,
 ) -> Unit {
@@ -47,6 +49,7 @@ pub(super) fn unit_of(
         left_out,
         notes: object.notes,
         program: object.program,
+        triton,
         evidence: Evidence::Compiled { names_processor: object.names_processor, unread: None },
     };
     let needed_code = if codeobject::is_elf(bytes) {

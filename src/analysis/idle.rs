@@ -3,12 +3,16 @@
 use std::cell::LazyCell;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::{Budget, Options, Origin, Report, Unit};
 use crate::note::{Note, NoteKind};
 use crate::symbol::{NameGlob, short_name};
 use crate::toolchain::Tools;
 use crate::util::phrase::did_you_mean;
+
+/// Each hint compares a name with every function's.
+const MOST_HINTS: usize = 12;
 
 fn as_notes(texts: Vec<String>) -> Vec<Note> {
     texts.into_iter().map(|text| NoteKind::IdleSetting.note(text)).collect()
@@ -43,6 +47,11 @@ pub(super) fn options(report: &Report, options: &Options, tools: &Tools) -> Vec<
             notes.push(format!("--kernel `{}` matches no kernel", glob.as_str()));
         }
     }
+    for glob in options.launch.overrides.iter().map(|entry| &entry.kernel) {
+        if options.filter.is_empty() && !matches_a_kernel(glob, report) {
+            notes.push(format!("`{}` in [[launch.override]] matches no kernel here", glob.as_str()));
+        }
+    }
     for wanted in &options.filter.targets {
         if !report.units.iter().any(|unit| wanted.selects(&unit.target)) {
             notes.push(format!("--target {wanted} matches no code"));
@@ -57,10 +66,15 @@ pub fn facts(report: &Report, options: &Options) -> Vec<Note> {
     let names = programs.flat_map(|program| &program.functions).map(|function| function.name.as_str());
     let readable = LazyCell::new(|| names.clone().map(short_name).collect::<Vec<_>>());
     let mut notes = Vec::new();
-    for (table, key) in options.facts.keys().filter(|(_, key)| !names.clone().any(|name| key.matches(name))) {
-        let key = key.as_str();
-        let hint = did_you_mean(key, readable.iter().map(|name| &**name).chain(names.clone()));
-        notes.push(format!("`{key}` in [facts.{table}] matches no function here, so it is not used{hint}"));
+    for (table, keys) in options.facts.keys() {
+        let used: FxHashSet<usize> = names.clone().flat_map(|name| keys.matching(name)).collect();
+        for (_, key) in keys.patterns().iter().enumerate().filter(|(position, _)| !used.contains(position)) {
+            let mut note = format!("`{key}` in [facts.{table}] matches no function here, so it is not used");
+            if notes.len() < MOST_HINTS {
+                note += &did_you_mean(key, readable.iter().map(|name| &**name).chain(names.clone()));
+            }
+            notes.push(note);
+        }
     }
     as_notes(notes)
 }

@@ -100,6 +100,7 @@ impl Inputs<'_> {
                 .iter()
                 .map(|(name, bytes)| input::scan_bytes(name, bytes, |item| visitor.item(item))),
         );
+        input::settle_kpack_users(&mut scans);
         scans
     }
 

@@ -2,11 +2,12 @@
 
 use serde::Serialize;
 
-use crate::launch::{self, Grant};
+use crate::input::Configuration;
+use crate::launch::{Grant, Launch, Rounding};
 use crate::need::Needed;
 use crate::note::Note;
 use crate::program::{Figures, FunctionId};
-use crate::target::Target;
+use crate::target::Hardware;
 
 /// The fields that are serialized are JSON keys.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -21,6 +22,12 @@ pub struct Kernel {
     pub granted_bytes: u64,
     /// What the whole of the named device sets aside for it.
     pub device_scratch_bytes: Option<u64>,
+    /// The LDS that the launch adds, where that is known.
+    pub launch_lds_bytes: Option<u64>,
+    /// For a kernel of Triton's.
+    pub configuration: Option<Configuration>,
+    #[serde(skip)]
+    pub launch: Launch,
     /// Its place in the unit's `program`.
     #[serde(skip)]
     pub function: Option<FunctionId>,
@@ -31,6 +38,7 @@ pub struct Kernel {
 /// Larger for a kernel that deserves attention sooner. The default is that of one with no stack and no LDS.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Severity {
+    cannot_launch: bool,
     falls_short: bool,
     has_dynamic_stack: bool,
     scratch_bytes: u64,
@@ -41,21 +49,32 @@ pub struct Severity {
 
 impl Kernel {
     /// Fills in what follows from launching it. Without a real processor there is no occupancy.
-    pub(super) fn launch(
+    pub(super) fn set_launch(
         &mut self,
-        launch: &launch::Settings,
-        target: &Target,
+        launch: Launch,
+        hardware: &'static Hardware,
         names_processor: bool,
     ) -> Grant {
-        let hardware = target.hardware();
         let grant = launch.grant(&self.reported, hardware);
+        self.launch = launch;
+        self.launch_lds_bytes = launch.dynamic_lds;
         self.granted_bytes = grant.bytes;
-        let on_device = launch.device_scratch(grant.bytes, self.reported.wave_size, target);
-        self.device_scratch_bytes = on_device.map(|scratch| scratch.bytes);
+        self.device_scratch_bytes =
+            launch.device_scratch(grant.bytes, self.reported.wave_size).map(|scratch| scratch.bytes);
         if names_processor {
-            self.occupancy = launch.occupancy(&self.reported, hardware).map(|occupancy| occupancy.waves);
+            self.occupancy =
+                launch.occupancy(&self.reported, hardware, Rounding::AsHardware).map(|found| found.waves);
         }
         grant
+    }
+
+    /// Its own and the launch's together. It is the least, if [`Self::has_unknown_lds`].
+    pub fn lds_bytes(&self) -> u64 {
+        self.launch.lds_bytes(&self.reported)
+    }
+
+    pub fn has_unknown_lds(&self) -> bool {
+        self.reported.takes_dynamic_lds && self.launch_lds_bytes.is_none()
     }
 
     pub fn falls_short(&self) -> bool {
@@ -64,12 +83,13 @@ impl Kernel {
 
     pub fn severity(&self) -> Severity {
         Severity {
+            cannot_launch: self.occupancy == Some(0),
             falls_short: self.falls_short(),
             has_dynamic_stack: self.reported.has_dynamic_stack(),
             scratch_bytes: self.reported.scratch_bytes,
             needed_bytes: self.needed.bytes,
             vgpr_spills: self.reported.vgpr_spills.unwrap_or(0),
-            lds_bytes: self.reported.lds_bytes,
+            lds_bytes: self.lds_bytes(),
         }
     }
 }

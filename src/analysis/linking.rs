@@ -57,6 +57,7 @@ fn joined<'a>(modules: &[Modules<'a>], target: Option<&Target>) -> Option<Module
         (options.other_llvm_options, options.is_optimized_again) = (Vec::new(), false);
     }
     Some(Modules {
+        triton: None,
         source: first_few(members.iter().map(|module| &module.source), " + "),
         files: members.iter().flat_map(|module| module.files.clone()).collect(),
         target: target.cloned(),

@@ -17,7 +17,7 @@ mod symbols;
 mod unit;
 mod unlinked;
 
-pub use budget::{Budget, Limits};
+pub use budget::{Budget, Count, Limits};
 pub use collect::{analyze, nothing_left};
 pub use compiled::compiled_unit;
 pub use inputs::Inputs;
@@ -26,5 +26,5 @@ pub use modules::{Modules, Plan};
 pub use options::{Detail, Filter, Options};
 pub use predicted::planned_unit;
 pub use report::Report;
-pub use unit::{Evidence, IrEvidence, Origin, Unit};
+pub use unit::{Evidence, IrEvidence, Origin, Unit, Unread};
 pub use unlinked::must_be_linked;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use super::Options;
-use crate::input::Item;
+use crate::input::{Item, TritonLaunch};
 use crate::irfile::bitcode;
 use crate::llvm::{BUILT_IN, Compiled, Form, Ir, Refusal};
 use crate::problem::{Fault, ProblemKind};
@@ -23,6 +23,7 @@ pub struct Modules<'a> {
     /// It is sure to be linked before it runs, as under `-fgpu-rdc`.
     pub(super) is_relocatable: bool,
     pub(super) command: Option<Command>,
+    pub(super) triton: Option<TritonLaunch>,
 }
 
 pub(super) struct IrFile<'a> {
@@ -74,18 +75,26 @@ impl<'a> Modules<'a> {
             // A bundle holds IR only if linking is still to come.
             is_relocatable: item.target.is_some(),
             command: None,
+            triton: item.triton.clone(),
         }
     }
 
     pub fn of_source(ir: DeviceIr) -> Self {
         let DeviceIr { source, bitcode, target, is_relocatable, command } = ir;
-        Self { source, files: one_file(bitcode.into()), target, is_relocatable, command: Some(command) }
+        Self {
+            source,
+            files: one_file(bitcode.into()),
+            target,
+            is_relocatable,
+            command: Some(command),
+            triton: None,
+        }
     }
 
     /// Other IR in the same circumstances.
     pub fn replaced_by<'b>(&self, bytes: Cow<'b, [u8]>) -> Modules<'b> {
-        let Self { source, target, is_relocatable, command, .. } = self.clone();
-        Modules { source, files: one_file(bytes), target, is_relocatable, command }
+        let Self { source, target, is_relocatable, command, triton, .. } = self.clone();
+        Modules { source, files: one_file(bytes), target, is_relocatable, command, triton }
     }
 
     /// For one module that has not been read yet.

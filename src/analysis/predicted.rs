@@ -3,7 +3,7 @@
 use super::symbols::Symbols;
 use super::{Detail, Evidence, IrEvidence, Kernel, Modules, Options, Plan, Unit, assess};
 use crate::llvm::Form;
-use crate::model::{self, Lowered, Measurement, Prediction};
+use crate::model::{self, LdsShare, Lowered, Measurement, Prediction};
 use crate::note::NoteKind;
 use crate::problem::Fault;
 use crate::program::Program;
@@ -52,7 +52,9 @@ pub fn planned_unit(
     let mut kernels = kernels(&program, &mut prediction, measurement.as_ref(), &codegen);
     let hidden = kernels.extract_if(.., |kernel| !options.filter.keeps_kernel(&kernel.name));
     let left_out = hidden.map(|kernel| kernel.name).collect();
-    let symbols = Symbols::of(&program, modules.is_relocatable);
+    // Clang leaves a call undefined only for the linker to resolve, also where it writes no wrapper.
+    let is_from_clang = facts.producer.as_ref().is_some_and(|producer| producer.text.contains("clang"));
+    let symbols = Symbols::of(&program, modules.is_relocatable || is_from_clang);
     let keeps_program = options.detail >= Detail::Program;
     let mut unit = Unit {
         source: modules.source.clone(),
@@ -63,6 +65,7 @@ pub fn planned_unit(
         left_out,
         notes,
         program: Some(program),
+        triton: modules.triton.clone(),
         evidence: Evidence::Ir(Box::new(IrEvidence {
             codegen,
             module: facts,
@@ -99,7 +102,12 @@ fn kernels(
         let name = program[kernel.function].name.clone();
         let mut notes = model::limit_violations(&kernel.figures, codegen);
         notes.extend(measurement.and_then(|measurement| measurement.settle(&name, kernel)));
-        let (reported, function) = (kernel.figures.clone(), Some(kernel.function));
+        let (mut reported, function) = (kernel.figures.clone(), Some(kernel.function));
+        reported.takes_dynamic_lds |= program[kernel.function].ir.has_lds_parameter
+            || kernel
+                .lds
+                .list(&program[kernel.function])
+                .any(|share| matches!(share, LdsShare::Reached(id) if program[id].is_dynamic));
         kernels.push(Kernel { name, reported, function, notes, ..Kernel::default() });
     }
     kernels

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::{Detail, Evidence, Kernel, Options, Unit};
+use super::{Detail, Evidence, Kernel, Options, Unit, Unread};
 use crate::codeobject::machine::{Calls, Recovered, holds_only_kernels, may_grow_stack, why_unreadable};
 use crate::llvm::BUILT_IN;
 use crate::note::NoteKind;
@@ -50,8 +50,8 @@ pub fn add_program(
                     "the machine code was not read, so calls, frames and the causes of a dynamic stack are missing \
                      and only the descriptors' figures are given: {cause}"
                 )));
-                if let (Evidence::Compiled { unread, .. }, None) = (&mut unit.evidence, unreadable) {
-                    *unread = Some(cause);
+                if let Evidence::Compiled { unread, .. } = &mut unit.evidence {
+                    *unread = Some(Unread { cause, is_worker_at_fault: unreadable.is_none() });
                 }
             }
         }
@@ -100,7 +100,7 @@ fn attach(unit: &mut Unit, recovered: Recovered, options: &Options) {
         let others = and_more(others.len());
         unit.notes.push(NoteKind::Unknown.note(format!(
             "the machine code does not show how large the frame of `{}`{others} is: compile with \
-             -fstack-size-section, and do not strip the result",
+             -fstack-size-section (under -fgpu-rdc, link with it), and do not strip the result",
             short_name(first)
         )));
     }

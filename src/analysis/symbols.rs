@@ -7,7 +7,7 @@ use crate::program::{Linkage, Program};
 pub struct Symbols {
     pub imported: Vec<String>,
     pub exported: Vec<String>,
-    /// It came in an offload wrapper, as from `-fgpu-rdc`, so it is sure to be linked before it runs.
+    /// It is sure to be linked before it runs, as code from `-fgpu-rdc` is.
     pub is_relocatable: bool,
 }
 

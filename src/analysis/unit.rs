@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::symbols::Symbols;
 use super::{Kernel, Options};
+use crate::input::TritonLaunch;
 use crate::model::Prediction;
 use crate::need::StackAnalysis;
 use crate::note::Note;
@@ -24,6 +25,8 @@ pub struct Unit {
     /// The call graph with its frames: from IR, or from machine code where that was read. Kept if the options ask.
     pub program: Option<Program>,
     pub evidence: Evidence,
+    /// What Triton recorded beside it.
+    pub triton: Option<TritonLaunch>,
 }
 
 /// What a unit's figures rest on.
@@ -33,9 +36,16 @@ pub enum Evidence {
     Compiled {
         /// False if the unit's target is only the compiler's placeholder.
         names_processor: bool,
-        /// Why machine code that was needed could not be read.
-        unread: Option<String>,
+        unread: Option<Unread>,
     },
+}
+
+/// Why machine code that was needed could not be read.
+#[derive(Debug)]
+pub struct Unread {
+    pub cause: String,
+    /// False if it is for a processor that cannot be disassembled.
+    pub is_worker_at_fault: bool,
 }
 
 #[derive(Debug)]

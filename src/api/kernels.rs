@@ -50,6 +50,10 @@ pub struct Kernel {
     pub origin: Origin,
     /// Vector registers per lane. Where AGPRs share their file, this counts both.
     pub vgprs: Option<u32>,
+    /// The same without AGPRs, as the compiler's remark gives them.
+    pub arch_vgprs: Option<u32>,
+    /// The LDS that the launch adds, where that is known.
+    pub launch_lds_bytes: Option<u64>,
     /// Accumulation registers per lane.
     pub agprs: Option<u32>,
     /// Scalar registers per wave.
@@ -131,6 +135,8 @@ impl Kernel {
             granted_bytes: kernel.granted_bytes,
             origin: unit.origin(),
             vgprs: kernel.reported.vgprs,
+            arch_vgprs: kernel.reported.arch_vgprs,
+            launch_lds_bytes: kernel.launch_lds_bytes,
             agprs: kernel.reported.agprs,
             sgprs: kernel.reported.sgprs,
             vgpr_spills: kernel.reported.vgpr_spills,

@@ -43,6 +43,13 @@ impl GateOptions {
         self
     }
 
+    /// Whether to fail on a new kernel that has scratch.
+    #[must_use]
+    pub fn deny_new_scratch(mut self, is_on: bool) -> Self {
+        self.0.deny_new_scratch = is_on;
+        self
+    }
+
     /// A change in `metric` to let pass, as `64`, `1KiB` or `10%`.
     pub fn tolerance(mut self, metric: &str, amount: &str) -> Result<Self, Problem> {
         self.0.tolerances.push((parse("tolerance", metric)?, parse("tolerance", amount)?));

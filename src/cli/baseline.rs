@@ -20,7 +20,7 @@ pub struct Args {
     /// Where to write the baseline [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Also record lds, vgprs, agprs, sgprs or occupancy, so that `gate` gates it (repeatable)
+    /// Also record lds, vgprs, agprs, sgprs, occupancy or sgpr-spills, so that `gate` gates it (repeatable)
     #[arg(long, value_name = "METRIC", value_delimiter = ',')]
     also: Vec<Metric>,
     #[command(flatten)]

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::output::{Failure, Stdout};
+use super::output::{Failure, Stdout, stderr};
 use super::shared::{Shared, formats};
 use crate::command::{self, Status, Stop};
 use crate::input::is_stream;
@@ -39,7 +39,7 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     }
     let (fixed, options) = outcome?;
 
-    let mut stderr = anstream::stderr();
+    let mut stderr = stderr();
     let (account, destination): (&mut dyn Write, _) = if is_piped {
         // Bitcode must not pass through the stream that strips colours.
         std::io::stdout().write_all(&fixed.module).and_then(|()| std::io::stdout().flush())?;

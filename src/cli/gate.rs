@@ -7,12 +7,12 @@ use super::shared::{Shared, files, formats};
 use crate::command::{self, GateRequest, Gated, Status};
 use crate::gate::Metric;
 use crate::quantity::Tolerance;
-use crate::render::Format::{Csv, Github, Html, Json, Markdown, Sarif, Table};
+use crate::render::Format::{Csv, Github, Gitlab, Html, Json, Markdown, Sarif, Table};
 use crate::{document, render};
 
 /// Fails when a kernel got worse than in a baseline or in another build
 #[derive(clap::Args)]
-#[command(mut_arg("format", formats(&[Table, Json, Csv, Markdown, Html, Sarif, Github])))]
+#[command(mut_arg("format", formats(&[Table, Json, Csv, Markdown, Html, Sarif, Github, Gitlab])))]
 pub struct Args {
     /// The new build: IR, code objects, or files and folders that hold them; - is standard input
     #[arg(required_unless_present = "build", value_name = "PATH")]
@@ -26,10 +26,13 @@ pub struct Args {
     /// Also fail until improvements are recorded with --update
     #[arg(long)]
     ratchet: bool,
+    /// Also fail on a new kernel that has scratch
+    #[arg(long)]
+    deny_new_scratch: bool,
     /// A change to let pass, as 64, 1KiB or 10%: in scratch, or as lds=10% in another metric (repeatable)
     #[arg(long, value_name = "[METRIC=]AMOUNT", value_parser = metric_and_tolerance)]
     tolerance: Vec<(Metric, Tolerance)>,
-    /// Also gate lds, vgprs, agprs, sgprs or occupancy (repeatable)
+    /// Also gate lds, vgprs, agprs, sgprs, occupancy, sgpr-spills, or any growth in vgpr-spills (repeatable)
     #[arg(long, value_name = "METRIC", value_delimiter = ',')]
     also: Vec<Metric>,
     /// Do not gate this metric, such as scratch, dynamic-stack or vgpr-spills (repeatable)
@@ -52,6 +55,7 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     let request = GateRequest {
         update: args.update,
         ratchet: args.ratchet,
+        deny_new_scratch: args.deny_new_scratch,
         tolerances: args.tolerance,
         also: args.also,
         ignore: args.ignore,

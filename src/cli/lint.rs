@@ -4,13 +4,13 @@ use super::output::{Failure, Stdout, conclude, print_notes};
 use super::shared::{Paths, Shared, formats};
 use crate::command::{self, LintRequest, Linted, Status};
 use crate::lint::{Level, RuleName, Setting};
-use crate::render::Format::{Csv, Github, Json, Markdown, Sarif, Table};
+use crate::render::Format::{Csv, Github, Gitlab, Json, Markdown, Sarif, Table};
 use crate::render::diagnostics::Show;
 use crate::{document, render};
 
 /// Findings with source locations and a remedy
 #[derive(clap::Args)]
-#[command(mut_arg("format", formats(&[Table, Json, Sarif, Github, Markdown, Csv])))]
+#[command(mut_arg("format", formats(&[Table, Json, Sarif, Github, Gitlab, Markdown, Csv])))]
 pub struct Args {
     #[command(flatten)]
     inputs: Paths,

@@ -19,6 +19,7 @@ use clap::{Parser, Subcommand};
 use output::Failure;
 
 use crate::command::{Status, Stop};
+use crate::util::resources;
 
 /// Predicts, explains and gates the scratch, stack and LDS use of AMD GPU kernels.
 #[derive(Parser)]
@@ -47,6 +48,13 @@ enum Command {
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
+    if let Some(threads) = resources::reduced_threads()
+        && let Err(error) =
+            rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()
+    {
+        output::print_error(&format!("cannot start threads: {error}{}", resources::hint()));
+        return ExitCode::from(Status::Incomplete as u8);
+    }
     let mut out = output::Stdout::new();
     let outcome = match command {
         Command::Report(args) => report::run(args, &mut out),

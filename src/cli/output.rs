@@ -9,6 +9,7 @@ use crate::command::{Outcome, Status, Stop};
 use crate::problem::Problem;
 use crate::render::Format;
 use crate::render::context::{first_notes, write_note};
+use crate::render::defused::Defused;
 use crate::render::terminal::{BAD, escape_controls, paint};
 
 /// What stops a command altogether.
@@ -25,7 +26,8 @@ pub struct Stdout(BufWriter<Box<dyn Write>>);
 
 impl Stdout {
     pub fn new() -> Self {
-        Self::through(Box::new(AutoStream::auto(io::stdout().lock())))
+        let stream: Box<dyn Write> = Box::new(AutoStream::auto(io::stdout().lock()));
+        Self::through(Box::new(Defused::new(BufWriter::new(stream))))
     }
 
     /// Only tables have colours; searching a large document for them would be wasted time.
@@ -58,14 +60,18 @@ pub fn conclude(outcome: &impl Outcome, out: &mut Stdout) -> Result<Status, Fail
     Ok(outcome.status())
 }
 
+pub fn stderr() -> impl Write {
+    Defused::new(anstream::stderr())
+}
+
 pub fn print_problem(problem: &Problem) {
     print_error(&escape_controls(&problem.to_string()));
 }
 
 /// Rows and graphs have no place for what qualifies them all, so that goes to standard error.
 pub fn print_notes(format: Format, notes: Vec<impl ToString>) {
-    if matches!(format, Format::Csv | Format::Dot) {
-        let _ = first_notes(notes).iter().try_for_each(|note| write_note(note, &mut anstream::stderr()));
+    if matches!(format, Format::Csv | Format::Dot | Format::Gitlab) {
+        let _ = first_notes(notes).iter().try_for_each(|note| write_note(note, &mut stderr()));
     }
 }
 
@@ -73,5 +79,5 @@ pub fn print_error(message: &dyn Display) {
     let lines: Vec<String> =
         message.to_string().lines().map(|line| escape_controls(line).into_owned()).collect();
     // With standard error closed too, the exit status is all that is left.
-    let _ = writeln!(anstream::stderr(), "{} {}", paint(BAD, "error:"), lines.join("\n"));
+    let _ = writeln!(stderr(), "{} {}", paint(BAD, "error:"), lines.join("\n"));
 }

@@ -97,7 +97,9 @@ impl Shared {
 fn write_refusal(format: Format, problem: &Problem, out: &mut Stdout) -> std::io::Result<()> {
     match format {
         Format::Json => document::write(document::refusal(problem), out),
-        Format::Sarif | Format::Github | Format::Markdown => render::export::refusal(format, problem, out),
+        Format::Sarif | Format::Github | Format::Gitlab | Format::Markdown => {
+            render::export::refusal(format, problem, out)
+        }
         _ => Ok(()),
     }
 }

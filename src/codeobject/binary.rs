@@ -1,5 +1,7 @@
 //! An ELF code object of version 2 or later.
 
+use std::cell::LazyCell;
+
 use goblin::elf::header::{EI_ABIVERSION, EI_OSABI};
 use goblin::elf::note::Note;
 
@@ -53,8 +55,11 @@ pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
         );
     }
     let comment = String::from_utf8_lossy(elf.section(".comment").unwrap_or_default());
+    let mut kernels = kernels::join(descriptors, &metadata.kernels)?;
+    let counts = LazyCell::new(|| elf.numbers(b".num_vgpr"));
+    kernels::separate_agprs(&mut kernels, hardware, |name| u32::try_from(*counts.get(name.as_bytes())?).ok());
     Ok(CodeObject {
-        kernels: kernels::join(descriptors, &metadata.kernels)?,
+        kernels,
         producer: compiler(comment.split('\0')),
         target,
         names_processor,

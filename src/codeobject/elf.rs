@@ -10,6 +10,7 @@ use goblin::elf::{Header, ProgramHeader};
 use object::LittleEndian as LE;
 use object::elf::{FileHeader64, SHT_DYNSYM, SHT_NOTE, SHT_SYMTAB};
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym};
+use rustc_hash::FxHashMap;
 
 const CONTEXT: Ctx = Ctx { container: Container::Big, le: Endian::Little };
 const NOTE_ALIGNMENT: usize = 4;
@@ -101,6 +102,18 @@ impl<'a> Elf<'a> {
         }?;
         found.sort_by_key(|symbol| symbol.contents.as_ptr());
         Ok(found)
+    }
+
+    /// The values of the absolute symbols that end in `suffix`, by the rest of their names.
+    pub fn numbers(&self, suffix: &[u8]) -> FxHashMap<&'a [u8], u64> {
+        let Ok(symbols) = self.sections.symbols(LE, self.bytes, SHT_SYMTAB) else {
+            return FxHashMap::default();
+        };
+        let absolute = symbols.iter().filter(|symbol| symbol.is_absolute(LE));
+        let named = absolute.filter_map(|symbol| {
+            Some((symbols.symbol_name(LE, symbol).ok()?.strip_suffix(suffix)?, symbol.st_value(LE)))
+        });
+        named.collect()
     }
 
     fn symbols_through_sections(

@@ -8,6 +8,7 @@ use super::CompiledKernel;
 use super::metadata::Entry;
 use crate::note::{Note, NoteKind};
 use crate::program::Figures;
+use crate::target::{Agprs, Hardware};
 
 /// The kernels in the order of their descriptors, each given as a kernel's name and figures.
 pub fn join(
@@ -41,6 +42,21 @@ pub fn join(
         }
     }
     Ok(kernels)
+}
+
+/// Takes the AGPRs out of the VGPRs of the kernels that have any. `stated` is what the compiler's symbols say of one.
+pub fn separate_agprs(
+    kernels: &mut [CompiledKernel],
+    hardware: &Hardware,
+    mut stated: impl FnMut(&str) -> Option<u32>,
+) {
+    for CompiledKernel { name, figures, .. } in kernels {
+        if let (Some(total), Some(agprs @ 1..)) = (figures.vgprs, figures.agprs) {
+            // In one file the count is the sum; in two it is the larger.
+            let most = if hardware.agprs == Agprs::Unified { total.saturating_sub(agprs) } else { total };
+            figures.arch_vgprs = Some(stated(name).map_or(most, |vgprs| vgprs.min(most)));
+        }
+    }
 }
 
 fn from_metadata(entry: &Entry<'_>) -> Option<CompiledKernel> {
@@ -91,6 +107,8 @@ fn kernel(name: &[u8], descriptor: Figures, entry: Option<&Entry<'_>>) -> Compil
     let figures = Figures {
         dynamic_stack: descriptor.dynamic_stack.or(entry.dynamic_stack),
         vgprs: entry.vgprs,
+        arch_vgprs: entry.vgprs,
+        takes_dynamic_lds: entry.arguments.take_lds,
         agprs: entry.agprs,
         sgprs: entry.sgprs,
         vgpr_spills: entry.vgpr_spills,

@@ -104,13 +104,26 @@ impl<'a> Deserializer<'a> for &mut Reader<'a> {
         visitor.visit_some(self)
     }
 
+    /// For a collection, its encoding.
+    fn deserialize_bytes<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Error> {
+        let start = self.0;
+        match self.token().ok_or_else(malformed)? {
+            Token::Bytes(bytes) => visitor.visit_borrowed_bytes(bytes),
+            Token::Array(inner) | Token::Map(inner) => {
+                self.skip(inner)?;
+                visitor.visit_borrowed_bytes(&start[..start.len() - self.0.len()])
+            }
+            _ => Err(malformed()),
+        }
+    }
+
     fn deserialize_ignored_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Error> {
         self.skip(1).and_then(|()| visitor.visit_unit())
     }
 
     serde::forward_to_deserialize_any! {
         <W: Visitor<'a>>
-        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf unit unit_struct
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string byte_buf unit unit_struct
         newtype_struct seq tuple tuple_struct map enum identifier
     }
 }

@@ -1,8 +1,10 @@
 //! The metadata that the runtime reads: MessagePack in a note, YAML in assembly and in version 2.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
-use serde::Deserialize;
+use memchr::memmem::Finder;
+use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::scanner::TScalarStyle;
@@ -51,6 +53,26 @@ pub struct Entry<'a> {
     pub max_block_size: Option<u32>,
     #[serde(rename = ".reqd_workgroup_size")]
     pub required_block: Option<[u32; 3]>,
+    #[serde(rename = ".args", default)]
+    pub arguments: Arguments,
+}
+
+/// All that is needed of a kernel's arguments, which are most of the metadata.
+#[derive(Debug, Default)]
+pub struct Arguments {
+    pub take_lds: bool,
+}
+
+/// The kinds of argument through which a launch hands over LDS: HIP's `extern __shared__`, and OpenCL's `local`.
+const LDS_ARGUMENTS: [&str; 2] = ["hidden_dynamic_lds_size", "dynamic_shared_pointer"];
+
+impl<'de> Deserialize<'de> for Arguments {
+    /// Searches their bytes, since decoding each would double the time that a library takes.
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        static FINDERS: LazyLock<[Finder<'_>; 2]> = LazyLock::new(|| LDS_ARGUMENTS.map(Finder::new));
+        let bytes: Cow<'_, [u8]> = serde_bytes::deserialize(input)?;
+        Ok(Self { take_lds: FINDERS.iter().any(|finder| finder.find(&bytes).is_some()) })
+    }
 }
 
 impl Entry<'_> {
@@ -137,8 +159,14 @@ fn yaml_tree(text: &str) -> Result<Value, String> {
             None => return Ok(value),
             Some((Value::Array(items), _)) => items.push(value),
             Some((map, pending)) => match pending.take() {
-                // Arguments are most of the text, and none of them is needed.
-                Some(key) if key == ".args" => {}
+                Some(key) if key == ".args" => {
+                    let kinds = value
+                        .as_array()
+                        .into_iter()
+                        .flatten()
+                        .filter_map(|argument| argument[".value_kind"].as_str());
+                    map[key] = kinds.filter(|kind| LDS_ARGUMENTS.contains(kind)).collect::<String>().into();
+                }
                 Some(key) => map[key] = value,
                 None => *pending = Some(value.as_str().unwrap_or_default().to_owned()),
             },

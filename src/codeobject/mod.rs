@@ -17,6 +17,8 @@ use crate::target::{Producer, Target};
 /// What `llc` calls the processor when it is given none.
 const DEFAULT_PROCESSOR: &str = "gfx700";
 const LATEST_VERSION: u32 = 6;
+/// How the variable begins that clang adds to each HIP module.
+const HIP_MARK: &str = "__hip_cuid_";
 
 #[derive(Debug)]
 pub struct CodeObject {

@@ -1,5 +1,7 @@
 //! `scratchlint.toml`.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -29,17 +31,13 @@ impl Config {
     /// Reads `path`, or else the nearest `scratchlint.toml` in or above the current folder.
     pub fn load(path: Option<&Path>) -> Result<Self, Problem> {
         let Some(path) = path.map(Path::to_owned).or_else(nearest) else { return Ok(Self::default()) };
-        if path.metadata().is_ok_and(|metadata| metadata.len() > LARGEST_FILE) {
-            return Err(
-                ProblemKind::Setting.at(path.display(), "it is over 16 MiB, too large to be a settings file")
-            );
+        let refuse = |cause: &str| ProblemKind::Setting.at(path.display(), cause);
+        let mut bytes = Vec::new();
+        let read = File::open(&path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));
+        if read.map_err(|error| refuse(&format!("cannot read it: {error}")))? as u64 > LARGEST_FILE {
+            return Err(refuse("it is over 16 MiB, too large to be a settings file"));
         }
-        let text = std::fs::read_to_string(&path).map_err(|error| match error.kind() {
-            std::io::ErrorKind::InvalidData => {
-                ProblemKind::Setting.at(path.display(), "it is not UTF-8 text; save it as UTF-8")
-            }
-            _ => ProblemKind::Setting.at(path.display(), format!("cannot read it: {error}")),
-        })?;
+        let text = String::from_utf8(bytes).map_err(|_| refuse("it is not UTF-8 text; save it as UTF-8"))?;
         let config: Self = toml::from_str(&text).map_err(|error: toml::de::Error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             let line = before.matches('\n').count() + 1;
@@ -49,7 +47,10 @@ impl Config {
         match config.budget.iter().position(Budget::limits_nothing) {
             Some(index) => Err(ProblemKind::Setting.at(
                 path.display(),
-                format!("[[budget]] number {} sets neither `scratch` nor `lds`", index + 1),
+                format!(
+                    "[[budget]] number {} limits nothing; set `scratch`, `lds`, `vgprs` or another figure",
+                    index + 1
+                ),
             )),
             None => Ok(config),
         }

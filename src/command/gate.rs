@@ -1,22 +1,25 @@
 //! The job of `gate`.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::baseline::read_side;
 use super::outcome::write_file;
-use super::{Outcome, Setup, Stop};
+use super::{Outcome, Setup, Stop, gaps};
 use crate::analysis::{Detail, Inputs, Options, Report, idle};
 use crate::gate::{self, Case, Kind, Metric, Old, Settings, Snapshot, Verdict, baseline};
 use crate::input::is_stream;
 use crate::problem::{Problem, ProblemKind};
 use crate::quantity::Tolerance;
 use crate::target::Target;
+use crate::util::temporary;
 
 /// What wins over the configuration's `[gate]`.
 #[derive(Debug, Clone, Default)]
 pub struct GateRequest {
     pub update: bool,
     pub ratchet: bool,
+    pub deny_new_scratch: bool,
     pub tolerances: Vec<(Metric, Tolerance)>,
     pub also: Vec<Metric>,
     pub ignore: Vec<Metric>,
@@ -55,7 +58,13 @@ pub fn gate(
         options.detail = Detail::Program;
     }
 
-    let (mut old, mut report) = rayon::join(|| Old::read(against), || read_new(setup, new, &options));
+    // An update rewrites all that it read, so no other may come between. The build is read before the wait.
+    let (_lock, (mut old, mut report)) = if request.update {
+        let report = read_new(setup, new, &options);
+        (lock_folder(against)?, (Old::read(against), report))
+    } else {
+        (None, rayon::join(|| Old::read(against), || read_new(setup, new, &options)))
+    };
     let to_update = if request.update { baseline_to_update(&old)? } else { None };
     // A baseline holds what is gated, so whoever recorded a metric asked for it.
     settings.also.extend(old.recorded.extra_metrics());
@@ -67,7 +76,8 @@ pub fn gate(
 
     let old_name = against.names().join(", ");
     let judge = |report: &Report, options: &Options| {
-        let after = Snapshot::of(report, &settings.recorded());
+        let mut after = Snapshot::of(report, &settings.recorded());
+        after.count_as(&before, report, &options.launch);
         let case = Case {
             old: &before,
             old_name: &old_name,
@@ -79,17 +89,18 @@ pub fn gate(
             budgets: &setup.config.budget,
             updating: request.update,
         };
-        (gate::verdict(&case), after)
+        gate::verdict(&case)
     };
-    let (mut verdict, mut after) = judge(&report, &options);
+    let mut verdict = judge(&report, &options);
     if verdict.count(Kind::Regression) > 0 && options.detail == Detail::Figures {
         options.detail = Detail::Program;
         report = read_new(setup, new, &options);
-        (verdict, after) = judge(&report, &options);
+        verdict = judge(&report, &options);
     }
     if let Some(file) = to_update {
-        after.absorb(filtered_out);
-        update(&file, &after, &mut verdict);
+        let mut present = Snapshot::of(&report, &settings.recorded());
+        present.absorb(filtered_out);
+        update(&file, &present, &mut verdict);
     }
     Ok(Gated { verdict, report, options })
 }
@@ -103,6 +114,7 @@ impl GateRequest {
         settings.ignore.extend(&self.ignore);
         settings.tolerances.extend(self.tolerances.iter().copied());
         settings.ratchet |= self.ratchet;
+        settings.deny_new_scratch |= self.deny_new_scratch;
         settings.check().map_err(Stop::Usage)?;
         Ok(settings)
     }
@@ -110,6 +122,7 @@ impl GateRequest {
 
 fn read_new(setup: &Setup, inputs: &Inputs<'_>, options: &Options) -> Report {
     let mut report = read_side(setup, inputs, options);
+    report.problems.extend(gaps::unchecked_budget(&report, &setup.config.budget));
     report.notes.extend(idle::budgets(&report, options, &setup.config.budget));
     report
 }
@@ -126,6 +139,15 @@ fn read_old_builds(setup: &Setup, old: &mut Old, options: &Options, settings: &S
     let (snapshot, _) = Snapshot::of(&report, &settings.recorded()).split(&options.filter);
     old.problems.extend(report.problems);
     snapshot
+}
+
+/// The folder is locked and not the baseline, which an update replaces by another file.
+fn lock_folder(against: &Inputs<'_>) -> Result<Option<File>, Problem> {
+    let Some(path) = against.paths.first().and_then(|path| path.canonicalize().ok()) else { return Ok(None) };
+    let Some(folder) = (if path.is_dir() { Some(&*path) } else { path.parent() }) else { return Ok(None) };
+    temporary::lock(folder).map(Some).map_err(|error| {
+        ProblemKind::Output.at(folder.display(), format!("cannot lock it for the update: {error}"))
+    })
 }
 
 fn update(file: &Path, present: &Snapshot, verdict: &mut Verdict) {

@@ -45,6 +45,7 @@ pub fn lint(setup: &Setup, inputs: &Inputs<'_>, request: &LintRequest) -> Result
     report.notes.extend(gaps::assumed_runtime(&report, &options));
     report.notes.extend(gaps::unknown_registers(&report));
     report.problems.extend(gaps::unmeasured(&report));
+    report.problems.extend(gaps::unchecked_budget(&report, budgets));
     report.problems.extend(gaps::unread_calls(&report));
 
     let findings = lint::check(&report, &options, &settings, budgets);

@@ -35,6 +35,9 @@ impl<'a> PathFrame<'a> {
         };
         let route = match call {
             Some(call) if step.is_guess && call.direct_callee().is_some() => Some("called back, by a guess"),
+            Some(call) if call.direct_callee().is_some_and(|callee| callee != step.function) => {
+                Some("called back")
+            }
             _ if step.is_guess => Some("a guessed target of a pointer"),
             Some(call) if call.direct_callee().is_none() => Some("through a pointer"),
             None if !is_kernel => Some("from inline assembly"),

@@ -9,7 +9,7 @@ use super::frames::PathFrame;
 use super::guess::guesses;
 use super::lds;
 use crate::analysis::{Kernel, Options, Report, Severity, Unit};
-use crate::launch::Occupancy;
+use crate::launch::{Occupancy, Rounding};
 use crate::need::StackAnalysis;
 use crate::program::FunctionId;
 
@@ -35,12 +35,7 @@ pub struct Explanation<'a> {
 
 impl<'a> Explanation<'a> {
     /// `stacks` are the unit's, which its kernels share.
-    pub fn new(
-        unit: &'a Unit,
-        kernel: &'a Kernel,
-        stacks: Option<&StackAnalysis<'a>>,
-        options: &Options,
-    ) -> Self {
+    pub fn new(unit: &'a Unit, kernel: &'a Kernel, stacks: Option<&StackAnalysis<'a>>) -> Self {
         let mut explanation = Self {
             unit,
             kernel,
@@ -52,7 +47,11 @@ impl<'a> Explanation<'a> {
             assumed: Vec::new(),
             counts_freed_frames: false,
             lds: lds::parts(unit, kernel),
-            occupancy: options.launch.occupancy(&kernel.reported, unit.target.hardware()),
+            occupancy: kernel.launch.occupancy(
+                &kernel.reported,
+                unit.target.hardware(),
+                Rounding::AsHardware,
+            ),
         };
         if let Some((stacks, function)) = stacks.zip(kernel.function) {
             explanation.add_calls(stacks, function);
@@ -66,7 +65,7 @@ impl<'a> Explanation<'a> {
     pub fn of_all(report: &'a Report, options: &'a Options) -> impl Iterator<Item = Self> {
         report.units.iter().flat_map(move |unit| {
             let stacks = unit.stacks(options);
-            unit.kernels.iter().map(move |kernel| Self::new(unit, kernel, stacks.as_ref(), options))
+            unit.kernels.iter().map(move |kernel| Self::new(unit, kernel, stacks.as_ref()))
         })
     }
 

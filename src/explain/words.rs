@@ -6,6 +6,12 @@ use crate::program::{CallId, Function, FunctionId, Placement, Program, StackObje
 use crate::symbol::{display_name, quoted};
 use crate::util::phrase::list;
 
+/// How to make compiled code tell its frames. With `-fgpu-rdc`, code is generated only at the link.
+pub const SHOW_FRAMES: &str = "compile with `-fstack-size-section` (under `-fgpu-rdc`, link with it)";
+
+pub const AVOID_FORTRAN_RUNTIME: &str = "this is Fortran's runtime, which the compiler calls for such things as \
+    `firstprivate` or the assignment of an array: rewrite the line that leads here, with scalars or an explicit loop";
+
 const MOST_OF_A_TRIP: usize = 6;
 
 /// The name as a key of `[facts]`: quoted, and a glob where it is abridged.

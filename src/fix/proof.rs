@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::program::{Callee, Function, FunctionId, Linkage, Program};
+use crate::program::{Callee, Function, FunctionId, Linkage, Program, Targets};
 use crate::target::attribute::TRACING_ATTRIBUTES;
 use crate::util::graph::on_cycles;
 
@@ -37,10 +37,10 @@ pub fn examine(program: &Program, is_whole_program: bool) -> Vec<(FunctionId, Op
             match &call.callee {
                 Callee::Direct(_) => {}
                 Callee::Alias { replaceable, .. } => leaves |= *replaceable && !is_whole_program,
-                Callee::Indirect { targets: Some(targets), .. } => {
+                Callee::Indirect { targets: Targets::All(targets), .. } => {
                     edges.extend(targets.iter().map(|to| (id.0, to.0)))
                 }
-                Callee::Indirect { targets: None, .. } => leaves = true,
+                Callee::Indirect { .. } => leaves = true,
             }
         }
         for call in &function.assembly_calls {
@@ -110,8 +110,8 @@ mod tests {
                 let callee = FunctionId(rng.usize(1..size));
 
                 let callee = match rng.u8(..10) {
-                    0 => Callee::pointer(None),
-                    1 => Callee::pointer(Some([callee].into())),
+                    0 => Callee::pointer(Targets::Unknown),
+                    1 => Callee::pointer(Targets::All([callee].into())),
                     _ => Callee::Direct(callee),
                 };
                 Call::to(callee)
@@ -140,7 +140,7 @@ mod tests {
         let is_foreign = !caller.is_defined || (!whole && caller.linkage == Linkage::Replaceable);
         (is_foreign && is_open)
             || caller.calls.iter().any(|call| match &call.callee {
-                Callee::Indirect { targets: Some(targets), .. } => targets.contains(&to),
+                Callee::Indirect { targets: Targets::All(targets), .. } => targets.contains(&to),
                 Callee::Indirect { .. } => is_open,
                 _ => call.direct_callee() == Some(to),
             })

@@ -20,6 +20,8 @@ pub enum Kind {
     Regression,
     /// A gated figure got better.
     Improvement,
+    /// Spills grew, which is listed although only their arrival is gated.
+    Growth,
     /// Only the new build has the kernel.
     Added,
     /// Only the old build has it.
@@ -31,6 +33,7 @@ impl Kind {
         match self {
             Self::Regression => "regression",
             Self::Improvement => "improvement",
+            Self::Growth => "growth",
             Self::Added => "added",
             Self::Removed => "removed",
         }

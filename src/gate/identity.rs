@@ -2,13 +2,22 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
-use crate::symbol::{OPENMP_PREFIX, demangle, short_name, without_anonymous_namespaces, without_suffix};
+use crate::symbol::{
+    OPENMP_PREFIX, demangle, short_name, without_anonymous_namespaces, without_suffix,
+    without_template_arguments,
+};
 
 /// The ordinal of a lambda among those of its function, in either of clang's spellings.
 static LAMBDA_ORDINAL: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?:\)#|\$_)([0-9]+)").expect("the pattern is valid"));
+
+/// A scope whose name has a number in it, as `ROCPRIM_400001_NS::` or `v2::`. In a symbol that could not be
+/// demangled, a long number after an underscore.
+static NUMBERED_SCOPE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\b[A-Za-z_]+[0-9][0-9A-Za-z_]*::|_[0-9]{3}[0-9_]*").expect("the pattern is valid")
+});
 
 /// The name without the parts that a compiler makes up. Demangling drops Rust's hashes and the
 /// identifiers of anonymous namespaces.
@@ -26,6 +35,46 @@ pub fn bare_name(symbol: &str) -> String {
         Some(region) => format!("{} region", bare(region.function)),
         None => bare(symbol),
     }
+}
+
+/// `name` without the numbers in its scopes, by which libraries tell their versions apart.
+pub fn without_versions(name: &str) -> String {
+    let is_mangled = name.starts_with("_Z");
+    let replace = |found: &Captures<'_>| match &found[0] {
+        scope if scope.ends_with("::") || is_mangled => {
+            scope.replace(|c: char| c.is_ascii_digit() || c == '_', "")
+        }
+        other => other.to_owned(),
+    };
+    NUMBERED_SCOPE.replace_all(name, replace).into_owned()
+}
+
+/// The template that a kernel is an instance of, or else its bare name.
+pub fn family(symbol: &str) -> String {
+    without_template_arguments(&without_versions(&bare_name(symbol)))
+}
+
+/// What `name` was before it gained its last argument or parameter, its last two, and so on.
+pub fn before_additions(name: &str) -> Vec<String> {
+    const MOST_ADDED: usize = 4;
+    let Some(closer @ ('>' | ')')) = name.chars().next_back() else { return Vec::new() };
+    let (mut earlier, mut depth) = (Vec::new(), 0);
+    for (position, character) in name.char_indices().rev() {
+        match character {
+            '>' | ')' => depth += 1,
+            '<' | '(' if depth == 1 => break,
+            '<' | '(' => depth -= 1,
+            ',' if depth == 1 && earlier.len() < MOST_ADDED => {
+                let start = &name[..position];
+                earlier.push(format!(
+                    "{start}{}{closer}",
+                    if closer == '>' && start.ends_with('>') { " " } else { "" }
+                ));
+            }
+            _ => {}
+        }
+    }
+    earlier
 }
 
 /// Whether [`lambda`] is worth asking, which is slow.
@@ -88,6 +137,14 @@ mod tests {
         {
             assert_ne!(bare_name(one), bare_name(other));
         }
+    }
+
+    #[test]
+    fn versions_go_and_other_numbers_stay() {
+        let same = |one, other| without_versions(one) == without_versions(other);
+        assert!(same("a::ROCPRIM_400000_NS::k<v1::T>(int)", "a::ROCPRIM_400001_NS::k<v2::T>(int)"));
+        assert!(same("THRUST_200800_900_NS::k", "THRUST_200900_900_942_NS::k"));
+        assert!(!same("v1::gemm_128", "v1::gemm_256") && !same("k<128>", "k<256>"));
     }
 
     #[test]

@@ -41,12 +41,23 @@ impl Judge<'_> {
             let (kind, message) = match metric {
                 Metric::DynamicStack => dynamic_stack(old, new, caveats),
                 Metric::Scratch => scratch(old, new, self.settings.tolerance_of(metric), caveats),
-                Metric::VgprSpills => spills(old, new, caveats),
+                Metric::VgprSpills => self.spills(old, new, caveats),
                 _ => amount(metric, old, new, self.settings.tolerance_of(metric), caveats),
             }?;
             Some(Difference { kind, metric, old: value(old, metric), new: value(new, metric), message })
         };
         self.gated.iter().filter_map(difference).collect()
+    }
+
+    /// By default only the first spill to memory fails. If the metric was asked for, any growth does.
+    fn spills(&self, old: &Record, new: &Record, caveats: &mut Vec<Caveat>) -> Outcome {
+        let metric = Metric::VgprSpills;
+        if self.settings.asks_for(metric) {
+            return amount(metric, old, new, self.settings.tolerance_of(metric), caveats);
+        }
+        let (before, after) = both(metric, old, new, caveats)?;
+        let growth = || (Kind::Growth, format!("{metric} up from {before} to {after}"));
+        spills_to_memory((old, before), (new, after)).or_else(|| (after > before).then(growth))
     }
 
     /// The regression of a kernel that has no predecessor.
@@ -110,9 +121,10 @@ fn dynamic_stack(old: &Record, new: &Record, caveats: &mut Vec<Caveat>) -> Outco
 
 fn scratch(old: &Record, new: &Record, tolerance: Tolerance, caveats: &mut Vec<Caveat>) -> Outcome {
     let (before, after) = (old.values.scratch, new.values.scratch);
-    let (least_before, least_after) = match flag_stands_for_guess(old, new) {
-        true => (old.least_without_guesses(), new.least_without_guesses()),
-        false => (before, after),
+    let (least_before, least_after) = if flag_stands_for_guess(old, new) {
+        (old.least_without_guesses(), new.least_without_guesses())
+    } else {
+        (before, after)
     };
     let mut margin = tolerance.margin(before);
     let from_ir = |record: &Record| record.build.origin == Origin::Predicted;
@@ -154,8 +166,7 @@ fn both(metric: Metric, old: &Record, new: &Record, caveats: &mut Vec<Caveat>) -
     None
 }
 
-fn spills(old: &Record, new: &Record, caveats: &mut Vec<Caveat>) -> Outcome {
-    let (before, after) = both(Metric::VgprSpills, old, new, caveats)?;
+fn spills_to_memory((old, before): (&Record, u32), (new, after): (&Record, u32)) -> Outcome {
     // The count includes spills to AGPRs, which take no scratch and so leave its size as it was.
     let may_be_to_agprs = |record: &Record, other: &Record| {
         let (size, other_size) = (record.values.scratch, other.values.scratch);

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
 
+use crate::analysis::Count;
 use crate::util::phrase::unknown;
 use crate::util::serde_from_str::read_as_typed;
 
@@ -18,10 +19,11 @@ pub enum Metric {
     Agprs,
     Sgprs,
     Occupancy,
+    SgprSpills,
 }
 
 impl Metric {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::DynamicStack,
         Self::Scratch,
         Self::VgprSpills,
@@ -30,6 +32,7 @@ impl Metric {
         Self::Agprs,
         Self::Sgprs,
         Self::Occupancy,
+        Self::SgprSpills,
     ];
 
     /// Its name in settings and baselines, its JSON key, and what a sentence calls it.
@@ -43,6 +46,7 @@ impl Metric {
             Self::Agprs => ("agprs", "agprs", "AGPRs"),
             Self::Sgprs => ("sgprs", "sgprs", "SGPRs"),
             Self::Occupancy => ("occupancy", "occupancy", "occupancy"),
+            Self::SgprSpills => ("sgpr-spills", "sgpr_spills", "SGPR spills"),
         }
     }
 
@@ -65,6 +69,19 @@ impl Metric {
             Self::Scratch | Self::Lds => " bytes",
             Self::Occupancy => " waves",
             _ => "",
+        }
+    }
+}
+
+impl From<Count> for Metric {
+    fn from(count: Count) -> Self {
+        match count {
+            Count::Vgprs => Self::Vgprs,
+            Count::Agprs => Self::Agprs,
+            Count::Sgprs => Self::Sgprs,
+            Count::VgprSpills => Self::VgprSpills,
+            Count::SgprSpills => Self::SgprSpills,
+            Count::Occupancy => Self::Occupancy,
         }
     }
 }

@@ -23,6 +23,7 @@ mod verdict;
 
 pub use case::Case;
 pub use change::{Cause, Change, Kind, Rename, Value};
+pub use identity::stable_name;
 pub use metric::Metric;
 pub use old::{Old, is_baseline};
 pub use settings::Settings;

@@ -1,12 +1,12 @@
 //! Reads the side that a gate compares against: baselines, another build, or both.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::{Snapshot, baseline};
 use crate::analysis::Inputs;
-use crate::input::is_stream;
+use crate::input::{Contents, is_stream};
 use crate::problem::{Problem, ProblemKind};
 
 /// Enough for the first line of a baseline, even below a long comment.
@@ -53,16 +53,10 @@ impl Old {
             self.build_paths.push(path.into());
             return;
         }
-        let mut bytes = Vec::new();
-        let outcome = if is_stdin {
-            io::stdin().read_to_end(&mut bytes)
-        } else {
-            File::open(path).and_then(|mut file| file.read_to_end(&mut bytes))
-        };
         let file = (!is_stdin && path.is_file()).then(|| path.to_owned());
-        match outcome {
-            Ok(_) => self.add_bytes(path.display().to_string(), bytes, file),
-            Err(error) => self.problems.push(ProblemKind::Input.at(path.display(), error)),
+        match Contents::open(path) {
+            Ok(contents) => self.add_bytes(path.display().to_string(), contents.to_vec(), file),
+            Err(cause) => self.problems.push(ProblemKind::Input.at(path.display(), cause)),
         }
     }
 

@@ -6,13 +6,18 @@ use std::mem::take;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::identity::{Region, bare_name, lambda, may_name_lambda, stable_name};
+use super::identity::{
+    Region, bare_name, before_additions, family, lambda, may_name_lambda, stable_name, without_versions,
+};
 use super::judge::severity;
 use super::sequence::{Numbering, align, sequence};
 use super::snapshot::{Record, worst_of};
 use crate::analysis::Origin;
 
 const NEW_SUFFIX: &str = "only its compiler-made id differs";
+const NEW_VERSION: &str = "only the version in a namespace differs";
+const NEW_ARGUMENT: &str = "it gained a parameter";
+const NEW_INSTANCE: &str = "it is the one instance of its template that came, and that the one that went";
 const NEW_SIGNATURE: &str = "only its parameter types or linkage differ";
 
 /// The kernels of one target.
@@ -66,23 +71,22 @@ pub fn pair_kernels(sides: Sides<'_>) -> Pairing<'_> {
     let left = pairing.pair_equals(left, |name| name, "", &mut namesakes);
     let left = pairing.pair_equals(left, stable_name, NEW_SUFFIX, &mut namesakes);
 
-    for (name, mut group) in grouped(left, |record| bare_name(&record.name)) {
+    let left =
+        pairing.pair_equals(left, |name| without_versions(&stable_name(name)), NEW_VERSION, &mut namesakes);
+    let left = pairing.pair_extended(left, |name| without_versions(&stable_name(name)));
+    let left = pairing.pair_sole(left, |name| without_versions(&bare_name(name)), NEW_SIGNATURE);
+    let left = pairing.pair_extended(left, |name| without_versions(&bare_name(name)));
+    let left = pairing.pair_sole(left, family, NEW_INSTANCE);
+
+    // Any of several that came may be one that went, so none may be worse than all of those.
+    for (name, group) in grouped(left, |record| family(&record.name)) {
         let worst = worst_of(&group.old);
-        let mut surplus = 0;
-        match (sequence(&group.old, |name| name).len(), sequence(&group.new, |name| name).len()) {
-            (1, 1) => group = pairing.pair_copies(group, NEW_SIGNATURE),
-            (0, _) | (_, 0) => {}
-            _ => {
-                pairing.doubts.push(Doubt::Overloads(name));
-                surplus = group.new.len().saturating_sub(group.old.len());
-            }
+        if worst.is_some() && !group.new.is_empty() {
+            pairing.doubts.push(Doubt::Overloads(name));
         }
-        // Where more came than went, the largest get the benefit of the doubt as kernels that are really new.
-        group.new.sort_by_key(|record| Reverse(record.values.scratch));
-        pairing.added.extend(group.new.into_iter().enumerate().map(|(rank, new)| Added {
-            new,
-            namesake: namesakes.get(&*new.name).copied().or(worst.filter(|_| rank >= surplus)),
-        }));
+        for new in group.new {
+            pairing.added.push(Added { new, namesake: namesakes.get(&*new.name).copied().or(worst) });
+        }
         pairing.removed.extend(group.old);
     }
     pairing
@@ -121,6 +125,40 @@ impl<'a> Pairing<'a> {
             left.extend(rest);
         }
         left
+    }
+
+    /// Pairs the kernels of a key where just one name went and one came.
+    fn pair_sole(
+        &mut self,
+        sides: Sides<'a>,
+        key: impl Fn(&str) -> String,
+        reason: &'static str,
+    ) -> Sides<'a> {
+        let has_one_name = |records: &[&Record]| {
+            records.first().is_some_and(|first| records.iter().all(|record| record.name == first.name))
+        };
+        let mut left = Sides::default();
+        for group in grouped(sides, |record| key(&record.name)).into_values() {
+            if has_one_name(&group.old) && has_one_name(&group.new) {
+                left.extend(self.pair_copies(group, reason));
+            } else {
+                left.extend(group);
+            }
+        }
+        left
+    }
+
+    /// Pairs each old kernel with the one whose `spelling` is its own with more arguments at the end.
+    fn pair_extended(&mut self, sides: Sides<'a>, spelling: impl Fn(&str) -> String) -> Sides<'a> {
+        let old_names: FxHashSet<String> = sides.old.iter().map(|record| spelling(&record.name)).collect();
+        let earlier_name = |symbol: &str| {
+            let name = spelling(symbol);
+            if old_names.contains(&name) {
+                return name;
+            }
+            before_additions(&name).into_iter().find(|earlier| old_names.contains(earlier)).unwrap_or(name)
+        };
+        self.pair_sole(sides, earlier_name, NEW_ARGUMENT)
     }
 
     /// Pairs the regions of a function in order, where each side's are from one file.

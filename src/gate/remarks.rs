@@ -103,7 +103,9 @@ pub fn on_caveat(caveat: Caveat, kernels: usize, settings: &Settings) -> String 
 pub fn on_doubt(doubt: &Doubt) -> String {
     match doubt {
         Doubt::Overloads(name) => {
-            format!("several kernels called `{name}` came or went, so none was taken for a rename")
+            format!(
+                "several kernels called `{name}` came or went, so the new ones are held against the largest old one"
+            )
         }
         Doubt::Renumbered(name) => format!(
             "the number of kernels like `{name}` changed, so they were matched by order and figures, which can be wrong"

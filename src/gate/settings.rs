@@ -8,7 +8,7 @@ use super::Metric;
 use crate::quantity::Tolerance;
 
 #[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Settings {
     /// For scratch.
     pub tolerance: Option<Tolerance>,
@@ -19,6 +19,8 @@ pub struct Settings {
     pub ignore: Vec<Metric>,
     /// Fail until improvements are recorded.
     pub ratchet: bool,
+    /// Fail on a new kernel that has scratch.
+    pub deny_new_scratch: bool,
 }
 
 impl Settings {
@@ -28,11 +30,14 @@ impl Settings {
         self.also.push(metric);
     }
 
-    /// The metrics to gate. A tolerance for one asks for it too.
+    /// A tolerance for a metric asks for it too.
+    pub fn asks_for(&self, metric: Metric) -> bool {
+        self.also.contains(&metric) || self.tolerances.contains_key(&metric)
+    }
+
+    /// The metrics to gate.
     pub fn gated(&self) -> BTreeSet<Metric> {
-        let asked = |metric: &Metric| {
-            metric.is_default() || self.also.contains(metric) || self.tolerances.contains_key(metric)
-        };
+        let asked = |metric: &Metric| metric.is_default() || self.asks_for(*metric);
         Metric::ALL.into_iter().filter(|metric| asked(metric) && !self.ignore.contains(metric)).collect()
     }
 
@@ -48,12 +53,11 @@ impl Settings {
 
     /// Refuses a tolerance that would have no effect.
     pub fn check(&self) -> Result<(), String> {
-        match [Metric::DynamicStack, Metric::VgprSpills].iter().find(|m| self.tolerances.contains_key(m)) {
-            Some(metric) => Err(format!(
-                "{} takes no tolerance, since only its arrival is gated; it can be ignored",
-                metric.name()
-            )),
-            None => Ok(()),
+        if self.tolerances.contains_key(&Metric::DynamicStack) {
+            return Err(
+                "dynamic-stack takes no tolerance, since only its arrival is gated; it can be ignored".into(),
+            );
         }
+        Ok(())
     }
 }

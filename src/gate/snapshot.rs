@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Metric;
 use crate::analysis::{Filter, Kernel, Origin, Report, Unit};
+use crate::launch::{self, Rounding};
 use crate::target::{Agprs, Target};
 
 #[derive(Debug, Default)]
@@ -15,6 +16,8 @@ pub struct Snapshot {
     pub(super) records: Vec<Record>,
     /// What the compilers behind each build call themselves.
     pub(super) producers: BTreeMap<Arc<Build>, BTreeSet<String>>,
+    /// The targets whose LDS and occupancy are counted as in version 1 of the baseline.
+    pub(super) in_version_1: BTreeSet<Target>,
 }
 
 /// The conditions that give a kernel's figures their meaning.
@@ -86,7 +89,7 @@ impl Values {
         let mut values = Self::new(figures.scratch_bytes, !figures.scratch_exact, stack);
         let amounts = [
             (Metric::VgprSpills, figures.vgpr_spills),
-            (Metric::Lds, Some(u32::try_from(figures.lds_bytes).unwrap_or(u32::MAX))),
+            (Metric::Lds, Some(u32::try_from(kernel.lds_bytes()).unwrap_or(u32::MAX))),
             (Metric::Vgprs, figures.vgprs),
             // Compilers leave the count out where the processor has none.
             (
@@ -95,6 +98,7 @@ impl Values {
             ),
             (Metric::Sgprs, figures.sgprs),
             (Metric::Occupancy, kernel.occupancy),
+            (Metric::SgprSpills, figures.sgpr_spills),
         ];
         for (metric, amount) in amounts {
             values.set(metric, amount.filter(|_| kept.contains(&metric)));
@@ -146,6 +150,34 @@ impl Snapshot {
         snapshot
     }
 
+    /// Counts LDS and occupancy as `old` does, where that is a baseline of version 1. Otherwise it would fail on the
+    /// very build that wrote it. `report` is what this was taken from.
+    pub fn count_as(&mut self, old: &Self, report: &Report, settings: &launch::Settings) {
+        for record in &mut self.records {
+            let target = &record.build.target;
+            if !old.in_version_1.iter().any(|known| known.agrees_with(target)) {
+                continue;
+            }
+            let Some((_, kernel)) = record.within(report) else { continue };
+            let launch = settings.of_kernel(&kernel.name, target);
+            let waves = launch
+                .occupancy(&kernel.reported, target.hardware(), Rounding::None)
+                .map(|found| found.waves);
+            let lds_bytes = u32::try_from(kernel.reported.lds_bytes).unwrap_or(u32::MAX);
+            for (metric, amount) in [(Metric::Lds, Some(lds_bytes)), (Metric::Occupancy, waves)] {
+                let corrected = record.values.get(metric);
+                if corrected.is_some() && corrected != amount {
+                    record.values.set(metric, amount);
+                    self.in_version_1.insert(target.clone());
+                }
+            }
+        }
+    }
+
+    pub(super) fn holds(&self, metric: Metric) -> bool {
+        self.records.iter().any(|record| record.values.get(metric).is_some())
+    }
+
     pub fn len(&self) -> usize {
         self.records.len()
     }
@@ -160,8 +192,7 @@ impl Snapshot {
 
     /// The metrics beyond the defaults that some kernel has an amount for.
     pub fn extra_metrics(&self) -> impl Iterator<Item = Metric> {
-        let held = |metric: Metric| self.records.iter().any(|record| record.values.get(metric).is_some());
-        Metric::ALL.into_iter().filter(move |&metric| !metric.is_default() && held(metric))
+        Metric::ALL.into_iter().filter(move |&metric| !metric.is_default() && self.holds(metric))
     }
 
     /// Those of `metrics`, beyond the defaults, that no kernel has an amount for.
@@ -171,10 +202,12 @@ impl Snapshot {
     }
 
     pub fn absorb(&mut self, other: Self) {
-        match self.records.is_empty() {
-            true => self.records = other.records,
-            false => self.records.extend(other.records),
+        if self.records.is_empty() {
+            self.records = other.records;
+        } else {
+            self.records.extend(other.records);
         }
+        self.in_version_1.extend(other.in_version_1);
         for (build, producers) in other.producers {
             self.producers.entry(build).or_default().extend(producers);
         }
@@ -195,12 +228,18 @@ impl Snapshot {
             (filter.keeps_target(target) || missing.iter().any(|wanted| wanted.agrees_with(target)))
                 && filter.keeps_kernel(&record.name)
         };
-        let (selected, hidden) = self.records.into_par_iter().partition(keeps);
+        self.partition(keeps)
+    }
+
+    /// The kernels that `keeps` accepts, and the others.
+    pub(super) fn partition(&self, keeps: impl Fn(&Record) -> bool + Sync) -> (Self, Self) {
+        let (selected, hidden) = self.records.par_iter().cloned().partition(|record| keeps(record));
         let part = |records: Vec<Record>| {
             let builds: BTreeSet<&Build> = records.iter().map(|record| &*record.build).collect();
-            let mut producers = self.producers.clone();
+            let (mut producers, mut in_version_1) = (self.producers.clone(), self.in_version_1.clone());
             producers.retain(|build, _| builds.contains(&**build));
-            Self { records, producers }
+            in_version_1.retain(|target| builds.iter().any(|build| build.target == *target));
+            Self { records, producers, in_version_1 }
         };
         (part(selected), part(hidden))
     }

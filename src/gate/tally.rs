@@ -18,6 +18,8 @@ pub struct Tally {
     pub caveats: BTreeMap<Caveat, usize>,
     pub doubts: BTreeSet<Doubt>,
     pub compared: usize,
+    /// The kernels that could only be held against the largest of several.
+    pub compared_with_namesakes: usize,
 }
 
 impl Tally {
@@ -27,6 +29,7 @@ impl Tally {
         for pair in &pairing.pairs {
             tally.add_pair(pair, judge, case);
         }
+        tally.compared_with_namesakes = pairing.added.iter().filter(|added| added.namesake.is_some()).count();
         for added in &pairing.added {
             tally.check_budget(None, added.new, case);
             // A kernel may only seem to arrive or leave, if part of the other side was unreadable.
@@ -53,6 +56,7 @@ impl Tally {
         for (caveat, count) in other.caveats {
             *self.caveats.entry(caveat).or_default() += count;
         }
+        self.compared_with_namesakes += other.compared_with_namesakes;
         Self { compared: self.compared + other.compared, ..self }
     }
 
@@ -80,7 +84,13 @@ impl Tally {
 
     fn add_pair(&mut self, &Pair { old, new, reason }: &Pair<'_>, judge: &Judge<'_>, case: &Case<'_>) {
         let mut caveats = Vec::new();
-        for difference in judge.compare(old, new, &mut caveats) {
+        for mut difference in judge.compare(old, new, &mut caveats) {
+            // The count that is gated takes in AGPRs, which other outputs show apart.
+            let has_agprs =
+                new.within(case.report).is_some_and(|(_, kernel)| kernel.reported.agprs > Some(0));
+            if difference.metric == Metric::Vgprs && has_agprs {
+                difference.message += ", AGPRs included";
+            }
             self.add(difference, new, case);
         }
         for caveat in caveats {
@@ -115,6 +125,19 @@ impl Tally {
         {
             self.add(regression, new, case);
         }
+        if case.settings.deny_new_scratch && new.values.scratch > namesake.map_or(0, |old| old.values.scratch)
+        {
+            let message = format!("is new and has {} bytes of scratch", new.values.scratch);
+            let difference = Difference {
+                kind: Kind::Regression,
+                metric,
+                old: Value::Absent,
+                new: value(new, metric),
+                message,
+            };
+            self.add(difference, new, case);
+            return;
+        }
         let against_namesake = namesake.into_iter().flat_map(|old| judge.compare(old, new, &mut Vec::new()));
         for mut worse in
             against_namesake.filter(|found| found.kind == Kind::Regression && found.metric == metric)
@@ -126,24 +149,32 @@ impl Tally {
 
     fn check_budget(&mut self, old: Option<&Record>, new: &Record, case: &Case<'_>) {
         let Some((unit, kernel)) = new.within(case.report) else { return };
-        let (scratch, lds) = (kernel.reported.scratch_bytes, case.options.launch.lds_bytes(&kernel.reported));
-        if case.budgets.is_empty() || (scratch, lds) == (0, 0) {
+        if case.budgets.is_empty() {
             return;
         }
         let limits = Limits::of(case.budgets, &kernel.name, &unit.target);
-        for (metric, bytes, limit) in
-            [(Metric::Scratch, scratch, limits.scratch_bytes), (Metric::Lds, lds, limits.lds_bytes)]
-        {
+        let mut excesses = Vec::new();
+        for (metric, bytes, limit) in [
+            (Metric::Scratch, kernel.reported.scratch_bytes, limits.scratch_bytes),
+            (Metric::Lds, kernel.lds_bytes(), limits.lds_bytes),
+        ] {
             if let Some(limit) = limit.filter(|&limit| bytes > limit) {
-                let difference = Difference {
-                    kind: Kind::Regression,
+                excesses.push((
                     metric,
-                    old: old.map_or(Value::Absent, |old| value(old, metric)),
-                    new: Value::Amount(bytes),
-                    message: format!("{metric} of {bytes} bytes is over the budget of {limit}"),
-                };
-                self.add(difference, new, case).budget = Some(limit);
+                    bytes,
+                    limit,
+                    format!("{metric} of {bytes} bytes is over the budget of {limit}"),
+                ));
             }
+        }
+        for excess in limits.exceeded_counts(kernel) {
+            excesses.push((excess.count.into(), excess.amount.into(), excess.limit.into(), excess.message));
+        }
+        for (metric, amount, limit, message) in excesses {
+            let old = old.map_or(Value::Absent, |old| value(old, metric));
+            let difference =
+                Difference { kind: Kind::Regression, metric, old, new: Value::Amount(amount), message };
+            self.add(difference, new, case).budget = Some(limit);
         }
     }
 }

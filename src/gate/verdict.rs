@@ -71,9 +71,16 @@ pub fn verdict(case: &Case<'_>) -> Verdict {
     }
     notes.extend(tally.doubts.iter().map(|doubt| NoteKind::Comparison.note(remarks::on_doubt(doubt))));
     notes.extend(case.report.notes.iter().cloned().chain(case.report.notes_on_units()));
-    if tally.compared == 0 && problems.is_empty() {
-        let text = "the two sides have no kernel in common, so only new kernels were checked";
-        notes.push(NoteKind::Comparison.note(text));
+    if tally.compared + tally.compared_with_namesakes == 0 && problems.is_empty() && !case.updating {
+        let cause = "it has no kernel in common with the new build, so nothing was compared; \
+                     if they were all replaced on purpose, record them with `gate --update`";
+        problems.push(ProblemKind::Unchecked.at(case.old_name, cause));
+    }
+    if !case.new.in_version_1.is_empty() {
+        notes.push(NoteKind::Comparison.note(
+            "LDS and occupancy are compared as version 1 of the baseline counts them, without Triton's LDS or the \
+             hardware's rounding; `gate --update` records the corrected figures",
+        ));
     }
 
     let mut changes = tally.changes;
@@ -121,8 +128,11 @@ fn unchecked(case: &Case<'_>, gated: &BTreeSet<Metric>, caveats: &BTreeMap<Cavea
         causes
             .push("it has no kernel that --kernel and --target select; `gate --update` adds them".to_owned());
     }
-    let lacking = case.new.lacking(gated);
-    for &metric in gated.iter().filter(|metric| !metric.is_default()) {
+    let mut lacking = case.new.lacking(gated);
+    if case.settings.asks_for(Metric::VgprSpills) && !case.new.holds(Metric::VgprSpills) {
+        lacking.push(Metric::VgprSpills);
+    }
+    for &metric in gated.iter().filter(|&metric| !metric.is_default() || lacking.contains(metric)) {
         let name = metric.name();
         if lacking.contains(&metric) {
             causes.push(format!(

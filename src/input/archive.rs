@@ -1,4 +1,4 @@
-//! Static archives, and zip files such as Python wheels.
+//! Static archives, tar files, and zip files such as Python wheels.
 
 use std::io::{Cursor, Read};
 use std::path::Path;
@@ -9,8 +9,10 @@ use zip::ZipArchive;
 use super::limits::{self, Allowance};
 use super::passed::Skip;
 use super::piece::{Data, Piece, Role};
-use super::{form, stages};
-use crate::util::le_reader::damaged;
+use super::{form, stages, triton};
+use crate::util::le_reader::{LeReader, damaged};
+
+const TAR_BLOCK_BYTES: usize = 512;
 
 /// `path` is where the archive lies, if it is a file of its own: a thin one only names its members.
 pub fn static_members<'a>(bytes: &'a [u8], path: Option<&Path>) -> Result<Vec<Piece<'a>>, String> {
@@ -73,17 +75,65 @@ pub fn zip_members(bytes: &[u8]) -> Result<Vec<Piece<'_>>, String> {
             pieces.push(Piece::new(name, Data::Zipped(member), Role::Member));
         }
     }
-    pieces.sort_by(|a, b| a.label.cmp(&b.label));
-    let superseded = stages::superseded(&Vec::from_iter(pieces.iter().map(|piece| piece.label.as_str())));
-    for (piece, _) in pieces.iter_mut().zip(superseded).filter(|(_, superseded)| *superseded) {
-        piece.data = Data::Skipped(Skip::EarlierStage);
-    }
+    arrange_as_folder(&mut pieces);
     if archive.has_duplicate_names() {
         pieces.push(Piece::broken(
             "the zip file repeats a member's name, and only one such member is read".into(),
         ));
     }
     Ok(pieces)
+}
+
+pub fn tar_members(bytes: &[u8]) -> Result<Vec<Piece<'_>>, String> {
+    let mut archive = tar::Archive::new(Cursor::new(bytes));
+    let (mut pieces, mut damage) = (Vec::new(), None);
+    let entries = archive.entries_with_seek().map_err(|cause| damaged("tar file", cause))?;
+    for entry in entries.take(limits::MEMBERS as usize + 1) {
+        let entry = match entry {
+            Ok(entry) => entry,
+            Err(cause) => {
+                damage = Some(damaged("tar file", cause));
+                break;
+            }
+        };
+        let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+        let data = match entry.header().entry_type() {
+            tar::EntryType::Regular | tar::EntryType::Continuous => {
+                LeReader::at(bytes, entry.raw_file_position()).bytes(entry.size()).map_or_else(
+                    || Data::Broken(damaged("tar file", "it ends within this member")),
+                    Data::Stored,
+                )
+            }
+            tar::EntryType::GNUSparse => {
+                Data::Broken("it is a sparse member of a tar file; unpack that first".into())
+            }
+            _ => continue,
+        };
+        pieces.push(Piece::new(name, data, Role::Member));
+    }
+    // Only the blank block at its end shows that no member was cut off.
+    let is_whole =
+        bytes.last_chunk::<TAR_BLOCK_BYTES>().is_some_and(|block| block.iter().all(|&byte| byte == 0));
+    let is_told = pieces.last().is_some_and(|piece| matches!(piece.data, Data::Broken(_)));
+    if !is_whole && !is_told {
+        damage.get_or_insert_with(|| damaged("tar file", "its end is missing"));
+    }
+    arrange_as_folder(&mut pieces);
+    pieces.extend(damage.map(Piece::broken));
+    Ok(pieces)
+}
+
+/// Sorts the members of an archive, leaves out earlier stages, and points Triton's kernels to their metadata.
+fn arrange_as_folder(pieces: &mut [Piece<'_>]) {
+    pieces.sort_by(|a, b| a.label.cmp(&b.label));
+    let superseded = stages::superseded(&Vec::from_iter(pieces.iter().map(|piece| piece.label.as_str())));
+    for (position, is_superseded) in superseded.into_iter().enumerate() {
+        if is_superseded {
+            pieces[position].data = Data::Skipped(Skip::EarlierStage);
+        } else if let Some(name) = triton::metadata_name(&pieces[position].label) {
+            pieces[position].metadata = pieces.binary_search_by(|piece| piece.label.cmp(&name)).ok();
+        }
+    }
 }
 
 impl ZipMember<'_> {

@@ -9,6 +9,7 @@ use memmap2::Mmap;
 
 use super::form;
 use super::limits::PIECE_BYTES;
+use crate::util::resources;
 
 /// Below this, reading is quicker than mapping.
 const SMALL_FILE_BYTES: u64 = 1 << 16;
@@ -83,6 +84,7 @@ pub fn is_stream(path: &Path) -> bool {
 pub fn cannot_read(error: &io::Error) -> String {
     match error.kind() {
         io::ErrorKind::NotFound => "no such file or folder".into(),
+        _ if resources::is_shortage(error) => format!("cannot read it: {error}{}", resources::hint()),
         _ => format!("cannot read it: {error}"),
     }
 }

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use goblin::elf::header::{EI_OSABI, ELFMAG, EM_AMDGPU};
 
-use super::{bundle, embedded, kpack, text};
+use super::{bundle, embedded, kpack, text, unpack};
 use crate::irfile::bitcode;
 use crate::target::os;
 use crate::util::le_reader::LeReader;
@@ -14,9 +14,8 @@ const HEAD_BYTES: usize = 4096;
 const ELF_MACHINE_AT: u64 = 18;
 const PE_SIGNATURE_OFFSET_AT: u64 = 0x3c;
 const TAR_MAGIC_AT: u64 = 257;
-/// gzip, xz, zstd, bzip2 and 7-Zip.
-const COMPRESSORS: [&[u8]; 5] =
-    [b"\x1f\x8b\x08", b"\xfd7zXZ\0", b"\x28\xb5\x2f\xfd", b"BZh91AY", b"7z\xbc\xaf"];
+/// xz, bzip2 and 7-Zip.
+const OTHER_COMPRESSORS: [&[u8]; 3] = [b"\xfd7zXZ\0", b"BZh91AY", b"7z\xbc\xaf"];
 const ARCHIVE_MAGIC: &[u8] = b"!<arch>\n";
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 
@@ -40,8 +39,11 @@ pub enum Form {
     Kpack,
     StaticArchive,
     Zip,
-    /// A tar file, or the output of a general compressor.
-    Tarball,
+    Tar,
+    /// The output of gzip or zstd.
+    Squeezed,
+    /// That of a compressor that is not read.
+    OtherCompressed,
     Utf16,
     /// The start of a form that can hold device code, without the rest.
     Stub,
@@ -76,10 +78,10 @@ pub fn read_head(stream: &mut impl Read) -> io::Result<Vec<u8>> {
 
 /// Whether anything depends on what follows the head of a stream.
 pub fn is_worth_reading(head: &[u8]) -> bool {
-    by_magic(head).map_or(is_text(head), |form| !matches!(form, Form::Tarball | Form::Utf16 | Form::Spirv))
+    by_magic(head).map_or(is_text(head), |form| !matches!(form, Form::OtherCompressed | Form::Spirv))
 }
 
-fn is_text(bytes: &[u8]) -> bool {
+pub fn is_text(bytes: &[u8]) -> bool {
     memchr::memchr(0, &bytes[..bytes.len().min(HEAD_BYTES)]).is_none()
 }
 
@@ -97,10 +99,9 @@ fn by_magic(bytes: &[u8]) -> Option<Form> {
         [0x03, 0x02, 0x23, 0x07, ..] | [0x07, 0x23, 0x02, 0x03, ..] => Form::Spirv,
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Form::Utf16,
         _ if is_windows(bytes) => Form::Host,
-        _ if COMPRESSORS.into_iter().any(starts) => Form::Tarball,
-        _ if LeReader::at(bytes, TAR_MAGIC_AT).rest().starts_with(b"ustar") && !is_text(bytes) => {
-            Form::Tarball
-        }
+        _ if starts(unpack::GZIP_MAGIC) || starts(unpack::ZSTD_MAGIC) => Form::Squeezed,
+        _ if OTHER_COMPRESSORS.into_iter().any(starts) => Form::OtherCompressed,
+        _ if LeReader::at(bytes, TAR_MAGIC_AT).rest().starts_with(b"ustar") && !is_text(bytes) => Form::Tar,
         _ if bytes.len() > 2 && magics.iter().any(|magic| magic.starts_with(bytes)) => Form::Stub,
         _ => return None,
     })

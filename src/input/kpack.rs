@@ -15,6 +15,8 @@ use crate::util::le_reader::{LeReader, damaged};
 pub const MAGIC: &[u8] = b"KPAK";
 pub const EXTENSION: &str = ".kpack";
 const ANY_PROCESSOR: &str = "@GFXARCH@";
+/// What stands in a processor's place for code that is compiled when it is loaded.
+const SPIRV: &str = "amdgcnspirv";
 const MAX_DEPTH: usize = 32;
 /// A library lists one for each family of processors.
 const MOST_SEARCH_PATHS: usize = 256;
@@ -79,10 +81,13 @@ pub fn members<'a>(bytes: &'a [u8], library: Option<&str>) -> Result<Vec<Piece<'
     let mut pieces = Vec::new();
     let mut used = FxHashSet::default();
     for (key, entries) in index.toc.iter().filter(|(key, _)| belongs(key)) {
+        let name = key.rsplit_once('#').map_or(key.as_str(), |(name, _)| name);
+        pieces.push(Piece::new("", Data::PackedFor(name.to_owned()), Role::Member));
         for (processor, entry) in entries {
             // Entries that share a code object would let a small file cause any amount of work.
             let data =
                 if used.insert(entry.ordinal) { data(entry) } else { Err(damaged("its entries overlap")) };
+            let data = if processor.contains(SPIRV) { Ok(Data::Skipped(Skip::Spirv)) } else { data };
             let piece = Piece::new(joined(key, processor), data.unwrap_or_else(Data::Broken), Role::Device);
             pieces.push(Piece { target: Target::within(processor), ..piece });
         }
@@ -106,7 +111,7 @@ fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, rmp_serde::decod
 pub struct Surroundings<'a> {
     /// The library, if it is a file of its own.
     pub path: Option<&'a Path>,
-    /// The archives that the same folder or zip file holds, which are read anyway.
+    /// The archives that the same folder holds, which are read anyway.
     pub archives: &'a [PathBuf],
 }
 
@@ -123,7 +128,6 @@ pub fn referenced(section: &[u8], around: &Surroundings<'_>) -> Result<Vec<Piece
     if patterns.len() > MOST_SEARCH_PATHS {
         return Err(format!("it lists more kpack archives than the limit of {MOST_SEARCH_PATHS}"));
     }
-    let already_read = || Piece::new("", Data::Skipped(Skip::KpackUser), Role::Member);
     let mut pieces = Vec::new();
     // The runtime starts from where the library really is, not from a link to it.
     if let Some(library) = around.path.and_then(|path| path.canonicalize().ok()) {
@@ -135,21 +139,12 @@ pub fn referenced(section: &[u8], around: &Surroundings<'_>) -> Result<Vec<Piece
                 pieces.push(Piece::new(label, data, Role::Device));
             }
         }
-        if pieces.is_empty() && !seen.is_empty() {
-            pieces.push(already_read());
-        }
-    } else {
-        let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let is_here =
-            |pattern: &String| around.archives.iter().any(|at| fits(&name(pattern.as_ref()), &name(at)));
-        pieces.extend(patterns.iter().any(is_here).then(already_read));
     }
-    if pieces.is_empty() {
-        return Err(format!(
-            "its device code is in kpack archives that are not here ({}); install them, or name them instead",
-            patterns.join(", ")
-        ));
-    }
+    let cause = format!(
+        "its device code is in kpack archives that are not here or do not list it ({}); install them, or give them too",
+        patterns.join(", ")
+    );
+    pieces.push(Piece::new("", Data::Awaited { library: kernel_name, cause }, Role::Member));
     Ok(pieces)
 }
 
@@ -174,5 +169,5 @@ fn existing(folder: &Path, pattern: &str) -> Vec<(String, PathBuf)> {
 fn fits(pattern: &str, name: &str) -> bool {
     let Some((before, after)) = pattern.split_once(ANY_PROCESSOR) else { return pattern == name };
     let processor = name.strip_prefix(before).and_then(|rest| rest.strip_suffix(after));
-    processor.is_some_and(|processor| processor.starts_with("gfx"))
+    processor.is_some_and(|processor| processor.starts_with("gfx") || processor == SPIRV)
 }

@@ -3,6 +3,8 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::util::resources;
+
 const GIB: u64 = 1 << 30;
 
 /// Containers within containers. A zip of wheels of static archives of compressed bundles needs 7.
@@ -35,21 +37,29 @@ impl Allowance {
 
     /// An empty buffer with room for `size` decompressed bytes.
     pub fn buffer(&self, size: u64) -> Result<Vec<u8>, String> {
+        self.count(size, size)?;
+        let mut buffer = Vec::new();
+        let reserved = buffer.try_reserve_exact(usize::try_from(size).unwrap_or(usize::MAX));
+        reserved
+            .map(|()| buffer)
+            .map_err(|_| format!("there is no memory to decompress {size} bytes{}", resources::hint()))
+    }
+
+    /// Counts `more` decompressed bytes, with which their piece has `size`.
+    pub fn count(&self, more: u64, size: u64) -> Result<(), String> {
         if size > PIECE_BYTES {
             return Err(format!(
                 "it decompresses to {size} bytes, past the limit of {} GiB",
                 PIECE_BYTES / GIB
             ));
         }
-        if self.bytes.fetch_add(size, Ordering::Relaxed) + size > self.most_bytes {
+        if self.bytes.fetch_add(more, Ordering::Relaxed) + more > self.most_bytes {
             return Err(self.refuse(format!(
                 "its contents decompress to more than the limit: {} GiB plus {EXPANSION} times the file's size",
                 FREE_BYTES / GIB
             )));
         }
-        let mut buffer = Vec::new();
-        let reserved = buffer.try_reserve_exact(usize::try_from(size).unwrap_or(usize::MAX));
-        reserved.map(|()| buffer).map_err(|_| format!("there is no memory to decompress {size} bytes"))
+        Ok(())
     }
 
     pub fn admit(&self, members: usize, depth: u32) -> Result<(), String> {

@@ -13,6 +13,7 @@ mod form;
 mod host;
 mod kpack;
 mod limits;
+mod names;
 mod offload;
 mod passed;
 mod piece;
@@ -20,14 +21,17 @@ mod progress;
 mod scan;
 mod stages;
 mod text;
+mod triton;
+mod unpack;
 mod walk;
 
 use std::path::PathBuf;
 
-pub use file::is_stream;
+pub use file::{Contents, is_stream};
 pub use passed::{PassedOver, Skip};
 pub use progress::{Progress, with_progress};
-pub use scan::{Content, Item, Scan};
+pub use scan::{Content, Item, Scan, settle_kpack_users};
+pub use triton::{Configuration, TritonLaunch};
 
 use crate::problem::Fault;
 

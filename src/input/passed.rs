@@ -12,8 +12,7 @@ pub enum Skip {
     OtherTarget,
     Unopened,
     Embedded,
-    /// What a build that failed or was cleaned can leave of an object.
-    Hollow,
+    DeadLink,
     EarlierStage,
     /// A library whose kpack archive is read in its own right.
     KpackUser,
@@ -34,6 +33,10 @@ impl PassedOver {
         *self.0.entry(reason).or_default() += 1;
     }
 
+    pub fn has(&self, reason: Skip) -> bool {
+        self.0.contains_key(&reason)
+    }
+
     pub fn merge(&mut self, other: &Self) {
         for (&reason, number) in &other.0 {
             *self.0.entry(reason).or_default() += number;
@@ -47,13 +50,11 @@ impl PassedOver {
                 Skip::Unrelated => ("unrelated file", String::new()),
                 Skip::Spirv => ("SPIR-V module", format!(": {SPIRV_HAS_NO_FIGURES}")),
                 Skip::OtherTarget => ("module", " for a target other than AMDGPU with HSA".into()),
-                Skip::Unopened => ("tar or compressed file", ", which must be unpacked to be read".into()),
+                Skip::Unopened => ("xz, bzip2 or 7-Zip file", ", which must be unpacked to be read".into()),
                 Skip::Embedded => {
                     ("host bitcode file", ", whose device code can be read after linking".into())
                 }
-                Skip::Hollow => {
-                    ("file", " with the name of compiled code, but empty or a link to nothing".into())
-                }
+                Skip::DeadLink => ("link", " with the name of compiled code, but leading to nothing".into()),
                 Skip::EarlierStage => {
                     ("intermediate file", " whose compiled form lies in the same folder".into())
                 }

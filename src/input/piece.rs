@@ -19,6 +19,8 @@ pub struct Piece<'a> {
     pub data: Data<'a>,
     pub role: Role,
     pub target: Option<Target>,
+    /// For a stage of a Triton kernel, the position of its metadata among the container's pieces.
+    pub metadata: Option<usize>,
 }
 
 pub enum Data<'a> {
@@ -32,6 +34,15 @@ pub enum Data<'a> {
         archive: PathBuf,
         library: String,
     },
+    /// A kpack archive has code for the library of this name.
+    PackedFor(String),
+    /// A library whose code some kpack archive must have, and what to say if none does.
+    Awaited {
+        library: String,
+        cause: String,
+    },
+    /// A whole file through gzip or zstd.
+    Squeezed(&'a [u8]),
     Skipped(Skip),
     Broken(String),
 }
@@ -49,7 +60,13 @@ pub enum Role {
 
 impl<'a> Piece<'a> {
     pub fn new(label: impl AsRef<str>, data: Data<'a>, role: Role) -> Self {
-        Self { label: label.as_ref().chars().take(LONGEST_LABEL).collect(), data, role, target: None }
+        Self {
+            label: label.as_ref().chars().take(LONGEST_LABEL).collect(),
+            data,
+            role,
+            target: None,
+            metadata: None,
+        }
     }
 
     /// The rest of a container, after the last piece that could be listed.
@@ -77,7 +94,7 @@ impl<'a> Piece<'a> {
     /// Roughly how much work it is.
     pub fn size(&self) -> u64 {
         match &self.data {
-            Data::Stored(bytes) => bytes.len() as u64,
+            Data::Stored(bytes) | Data::Squeezed(bytes) => bytes.len() as u64,
             Data::Compressed(compressed) => compressed.stream.len() as u64,
             Data::Zipped(member) => member.size,
             _ => 0,

@@ -1,6 +1,9 @@
 //! What a search for device code finds.
 
-use super::passed::PassedOver;
+use std::collections::BTreeSet;
+
+use super::passed::{PassedOver, Skip};
+use super::triton::TritonLaunch;
 use crate::problem::Problem;
 use crate::target::Target;
 
@@ -20,6 +23,7 @@ pub struct Item<'a> {
     pub bytes: &'a [u8],
     /// What its wrapper says it is for.
     pub target: Option<Target>,
+    pub triton: Option<TritonLaunch>,
 }
 
 pub struct Scan<T> {
@@ -28,6 +32,25 @@ pub struct Scan<T> {
     /// A path that gives no result has at least one.
     pub problems: Vec<Problem>,
     pub passed_over: PassedOver,
+    /// The libraries whose code was met in a kpack archive.
+    pub packed: BTreeSet<String>,
+    /// The libraries whose code should be in one, each with the problem if no input has it.
+    pub awaited: Vec<(String, Problem)>,
+}
+
+/// A library and its archives can come in different inputs, as in split wheels, so this waits for all of them.
+pub fn settle_kpack_users<T>(scans: &mut [Scan<T>]) {
+    let packed: BTreeSet<String> =
+        scans.iter_mut().flat_map(|scan| std::mem::take(&mut scan.packed)).collect();
+    for scan in scans {
+        for (library, problem) in std::mem::take(&mut scan.awaited) {
+            if packed.contains(&library) {
+                scan.passed_over.add(Skip::KpackUser);
+            } else {
+                scan.problems.push(problem);
+            }
+        }
+    }
 }
 
 impl<T> Scan<T> {
@@ -38,7 +61,13 @@ impl<T> Scan<T> {
 
 impl<T> Default for Scan<T> {
     fn default() -> Self {
-        Self { results: Vec::new(), problems: Vec::new(), passed_over: PassedOver::default() }
+        Self {
+            results: Vec::new(),
+            problems: Vec::new(),
+            passed_over: PassedOver::default(),
+            packed: BTreeSet::new(),
+            awaited: Vec::new(),
+        }
     }
 }
 
@@ -48,6 +77,8 @@ impl<T> FromIterator<Self> for Scan<T> {
         for mut scan in scans {
             all.results.append(&mut scan.results);
             all.problems.append(&mut scan.problems);
+            all.packed.append(&mut scan.packed);
+            all.awaited.append(&mut scan.awaited);
             all.passed_over.merge(&scan.passed_over);
         }
         all

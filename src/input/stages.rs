@@ -8,8 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// Triton's cache, latest first.
-const TRITON: [&str; 3] = ["hsaco", "amdgcn", "llir"];
+use super::triton;
 
 /// The endings that `-save-temps` gives to the code for one processor, latest first.
 const CLANG_ENDINGS: [&str; 7] = [
@@ -107,6 +106,6 @@ fn wrapper_stem(path: &str) -> Option<&str> {
 
 fn triton_stage(path: &str) -> Option<Stage<'_>> {
     let (stem, ending) = path.rsplit_once('.')?;
-    let age = TRITON.iter().position(|&known| known == ending)?;
+    let age = triton::STAGES.iter().position(|&known| known == ending)?;
     Some(Stage { of: Compilation { stem, processor: None }, age })
 }

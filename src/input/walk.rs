@@ -12,14 +12,10 @@ use super::passed::{PassedOver, SPIRV_HAS_NO_FIGURES, Skip};
 use super::piece::{self, Data, Piece, Place, Role};
 use super::progress::Progress;
 use super::scan::{Content, Item, Scan};
-use super::{archive, bundle, embedded, folder, host, stages, text};
+use super::triton::{self, TritonLaunch};
+use super::{archive, bundle, embedded, folder, host, names, stages, text, unpack};
 use crate::problem::{Fault, ProblemKind};
 use crate::target::Target;
-
-/// Endings that only device code has. Such a file is damaged, not unrelated, if it is nothing known.
-const DEVICE_ENDINGS: [&str; 3] = [".hsaco", ".hipfb", kpack::EXTENSION];
-/// Endings that the host's code has too.
-const COMPILED_ENDINGS: [&str; 6] = [".o", ".obj", ".co", ".bc", ".a", ".so"];
 
 pub struct Walk<'a, T> {
     pub visit: &'a (dyn Fn(&Item<'_>) -> Result<T, Fault> + Sync),
@@ -36,6 +32,7 @@ struct Site<'a> {
     /// Its part of the progress bar.
     share: u64,
     surroundings: Surroundings<'a>,
+    triton: Option<&'a TritonLaunch>,
 }
 
 /// The file on disk that some bytes come from.
@@ -70,6 +67,7 @@ impl<T: Send> Walk<'_, T> {
             depth: 0,
             share: 0,
             surroundings: Surroundings::default(),
+            triton: None,
         };
         let origin =
             Origin { contents: Contents::Read(Vec::new()), allowance: Allowance::for_file(bytes.len()) };
@@ -94,16 +92,24 @@ impl<T: Send> Walk<'_, T> {
                 self.file(path, Role::Member, &archives, share)
             },
         );
-        let dead = dead_links.iter().filter(|link| is_named_like_code(&link.to_string_lossy()));
-        let dead = dead.map(|_| self.skipped(Skip::Hollow, 0));
+        let dead = dead_links.iter().filter(|link| names::is_compiled_code(&link.to_string_lossy()));
+        let dead = dead.map(|_| self.skipped(Skip::DeadLink, 0));
         scans.into_iter().chain(dead).chain([Scan { problems, ..Scan::default() }]).collect()
     }
 
     fn file(&self, path: &Path, role: Role, archives: &[PathBuf], share: u64) -> Scan<T> {
         let place = Place { file: &path.to_string_lossy(), steps: String::new() };
         let surroundings = Surroundings { path: Some(path).filter(|&path| !is_stream(path)), archives };
-        let site = Site { place, role, target: None, depth: 0, share, surroundings };
-        self.open(path, &site, |origin| self.bytes(&origin.contents, &site, origin))
+        let site = Site { place, role, target: None, depth: 0, share, surroundings, triton: None };
+        let triton = match triton::beside(path) {
+            Ok(triton) => triton,
+            Err(cause) => return self.failed(&site, cause),
+        };
+        let site = Site { triton: triton.as_ref(), ..site };
+        let mut scan = self.open(path, &site, |origin| self.bytes(&origin.contents, &site, origin));
+        // A library whose archives were just read through it has nothing left to wait for.
+        scan.awaited.retain(|(library, _)| !scan.packed.contains(library));
+        scan
     }
 
     fn open(&self, path: &Path, site: &Site<'_>, read: impl FnOnce(&Origin) -> Scan<T>) -> Scan<T> {
@@ -116,18 +122,24 @@ impl<T: Send> Walk<'_, T> {
 
     fn bytes(&self, bytes: &[u8], site: &Site<'_>, origin: &Origin) -> Scan<T> {
         let name = if site.place.steps.is_empty() { site.place.file } else { &site.place.steps };
-        let may_be_unrelated =
-            site.role == Role::Member && !DEVICE_ENDINGS.iter().any(|end| name.ends_with(end));
+        let name = unpack::inner_name(name);
+        let mut may_be_unrelated = site.role == Role::Member && !names::is_device_code(name);
+        let form = Form::of(bytes, may_be_unrelated && !names::is_code_as_text(name));
+        if matches!(form, Form::Empty | Form::Unknown | Form::Utf16) && names::is_damaged_code(name, bytes) {
+            may_be_unrelated = false;
+        }
         let code = |content| self.code(content, bytes, site);
         let skip = |reason| self.skipped(reason, site.share);
         let fail = |cause: &str| self.failed(site, cause);
         let container = |pieces| self.container(pieces, site, origin);
-        let scan = match Form::of(bytes, may_be_unrelated) {
+        let scan = match form {
             Form::Bundles => container(Ok(bundle::run(bytes))),
             Form::TextBundle => container(Ok(text::bundled(bytes))),
             Form::Kpack => container(kpack::members(bytes, None)),
             Form::StaticArchive => container(archive::static_members(bytes, site.surroundings.path)),
             Form::Zip => container(archive::zip_members(bytes)),
+            Form::Tar => container(archive::tar_members(bytes)),
+            Form::Squeezed => container(Ok(vec![Piece::new("", Data::Squeezed(bytes), site.role)])),
             Form::Host if site.role == Role::Device => fail("it should be device code, but is a host file"),
             Form::Host => match host::pieces(bytes, &site.surroundings) {
                 Ok(pieces) if pieces.is_empty() && may_be_unrelated => skip(Skip::Unrelated),
@@ -146,12 +158,7 @@ impl<T: Send> Walk<'_, T> {
             Form::Spirv if site.role == Role::Named => fail(SPIRV_HAS_NO_FIGURES),
             Form::Spirv => skip(Skip::Spirv),
             Form::OtherCodeObject if may_be_unrelated => skip(Skip::OtherTarget),
-            Form::Tarball if may_be_unrelated => skip(Skip::Unopened),
-            Form::Empty | Form::Unknown
-                if may_be_unrelated && is_named_like_code(name) && is_blank(bytes) =>
-            {
-                skip(Skip::Hollow)
-            }
+            Form::OtherCompressed if may_be_unrelated => skip(Skip::Unopened),
             _ if may_be_unrelated => skip(Skip::Unrelated),
             // Their readers say what is wrong with these.
             Form::OtherCodeObject => code(Content::CodeObject),
@@ -159,7 +166,7 @@ impl<T: Send> Walk<'_, T> {
             Form::Unknown if name.ends_with(".ll") => code(Content::Ir),
 
             Form::Empty => fail("the file is empty"),
-            Form::Tarball => fail("it is a tar or compressed file; unpack it first"),
+            Form::OtherCompressed => fail("it is compressed with xz, bzip2 or 7-Zip; unpack it first"),
             Form::Utf16 => fail("it is UTF-16 text; save it as UTF-8"),
             Form::Unknown if site.role == Role::Named => fail(
                 "it is not LLVM IR, AMDGPU assembly or a code object, nor a bundle, host binary or archive of them",
@@ -178,14 +185,15 @@ impl<T: Send> Walk<'_, T> {
                 Err(cause) => return self.failed(site, cause),
             };
         piece::tell_apart(&mut pieces);
-        let labels = pieces.iter().map(|piece| &piece.label);
-        let archives: Vec<_> =
-            labels.filter(|label| label.ends_with(kpack::EXTENSION)).map(PathBuf::from).collect();
         let scans = in_parallel(&pieces, site.share, Piece::size, |piece, share| {
             let place = site.place.then(&piece.label);
             let target = piece.target.clone().or_else(|| site.target.clone());
-            let surroundings = Surroundings { path: None, archives: &archives };
-            self.piece(piece, &Site { place, role: piece.role, target, depth, share, surroundings }, origin)
+            let surroundings = Surroundings::default();
+            let site = Site { place, role: piece.role, target, depth, share, surroundings, triton: None };
+            match piece.metadata.map_or(Ok(None), |position| triton_launch(&pieces[position], origin)) {
+                Ok(triton) => self.piece(piece, &Site { triton: triton.as_ref(), ..site }, origin),
+                Err(cause) => self.failed(&site, cause),
+            }
         });
         scans.into_iter().collect()
     }
@@ -211,6 +219,12 @@ impl<T: Send> Walk<'_, T> {
             Data::Packed { archive, library } => self.open(archive, site, |origin| {
                 self.container(kpack::members(&origin.contents, Some(library)), site, origin)
             }),
+            Data::Squeezed(stream) => expanded(unpack::expand(stream, &origin.allowance)),
+            Data::PackedFor(library) => Scan { packed: [library.clone()].into(), ..Scan::default() },
+            Data::Awaited { library, cause } => {
+                let problem = ProblemKind::Input.at(&site.place, cause);
+                Scan { awaited: vec![(library.clone(), problem)], ..Scan::default() }
+            }
             Data::Skipped(reason) => self.skipped(*reason, site.share),
             Data::Broken(cause) => self.failed(site, cause.as_str()),
         }
@@ -222,6 +236,7 @@ impl<T: Send> Walk<'_, T> {
             content,
             bytes,
             target: site.target.clone(),
+            triton: site.triton.cloned(),
         }) {
             Ok(result) => {
                 self.progress.advance(site.share);
@@ -242,16 +257,18 @@ impl<T: Send> Walk<'_, T> {
     }
 }
 
-fn is_named_like_code(name: &str) -> bool {
-    COMPILED_ENDINGS.iter().chain(&DEVICE_ENDINGS).any(|ending| name.ends_with(ending))
-}
-
-fn is_blank(bytes: &[u8]) -> bool {
-    bytes.iter().all(|&byte| byte == 0)
+fn triton_launch(metadata: &Piece<'_>, origin: &Origin) -> Result<Option<TritonLaunch>, String> {
+    match &metadata.data {
+        Data::Stored(bytes) => triton::parse(&metadata.label, Ok(bytes)),
+        Data::Zipped(member) => {
+            triton::parse(&metadata.label, member.expand(&origin.allowance).as_deref().map_err(String::clone))
+        }
+        _ => Ok(None),
+    }
 }
 
 fn or_no_code<T>(mut scan: Scan<T>, name: impl ToString) -> Scan<T> {
-    if scan.results.is_empty() && scan.problems.is_empty() {
+    if scan.results.is_empty() && scan.problems.is_empty() && scan.awaited.is_empty() {
         let remarks = std::mem::take(&mut scan.passed_over).remarks();
         let causes = ["no AMDGPU device code found in it".to_owned()].into_iter().chain(remarks);
         scan.problems.push(ProblemKind::NoKernel.at(name, causes.collect::<Vec<_>>().join("; ")));

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::Runtime;
 use crate::target::{Hardware, Target};
-use crate::util::phrase::did_you_mean;
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     toml::from_str(include_str!("../../rules/devices.toml")).expect("the embedded table is valid")
@@ -20,6 +20,7 @@ struct Table {
     wave_slots_per_cu: u64,
     retained_scratch_bytes: u64,
     retained_scratch_bytes_per_xcc: u64,
+    pool_bytes_per_xcc: u64,
     generation: Vec<Generation>,
     device: Vec<Row>,
 }
@@ -30,6 +31,7 @@ pub(super) struct Generation {
     from: u32,
     scratch_granule_bytes: u64,
     pub waves_by_sgprs: Vec<(u32, u32)>,
+    pub waves_by_sgprs_unrounded: Vec<(u32, u32)>,
 }
 
 impl Generation {
@@ -58,8 +60,8 @@ pub struct DeviceScratch {
     pub retained_bytes: u64,
     /// The most per lane that stays within it.
     pub retained_bytes_per_lane: u64,
-    /// The environment variable that moves it.
-    pub variable: &'static str,
+    /// The environment variable that moves it, if that can move it far enough.
+    pub variable: Option<&'static str>,
 }
 
 impl Device {
@@ -71,19 +73,26 @@ impl Device {
         self.0.processors.contains(&target.processor)
     }
 
-    pub(super) fn scratch(self, bytes_per_lane: u64, wave_size: u32) -> DeviceScratch {
+    pub(super) fn scratch(self, bytes_per_lane: u64, wave_size: u32, runtime: Runtime) -> DeviceScratch {
         let granule = Generation::of(Target::new(self.processor()).hardware()).scratch_granule_bytes;
         let (lanes, slots) = (u64::from(wave_size.max(1)), self.0.cus * TABLE.wave_slots_per_cu);
-        let (retained_bytes, variable) = match self.0.async_xccs {
-            Some(xccs) => (xccs * TABLE.retained_scratch_bytes_per_xcc, "HSA_SCRATCH_SINGLE_LIMIT_ASYNC"),
-            None => (TABLE.retained_scratch_bytes, "HSA_SCRATCH_SINGLE_LIMIT"),
-        };
+        let pool_bytes = self.0.async_xccs.unwrap_or(1) * TABLE.pool_bytes_per_xcc;
+        let (retained_bytes, variable, most) =
+            match self.0.async_xccs.filter(|_| runtime.reclaims_in_background()) {
+                Some(xccs) => (
+                    xccs * TABLE.retained_scratch_bytes_per_xcc,
+                    "HSA_SCRATCH_SINGLE_LIMIT_ASYNC",
+                    pool_bytes,
+                ),
+                None => (TABLE.retained_scratch_bytes, "HSA_SCRATCH_SINGLE_LIMIT", pool_bytes / 8),
+            };
+        let bytes = bytes_per_lane.saturating_mul(lanes).div_ceil(granule).saturating_mul(granule * slots);
         DeviceScratch {
             device: self,
-            bytes: bytes_per_lane.saturating_mul(lanes).div_ceil(granule).saturating_mul(granule * slots),
+            bytes,
             retained_bytes,
             retained_bytes_per_lane: retained_bytes / slots / granule * granule / lanes,
-            variable,
+            variable: (bytes <= most).then_some(variable),
         }
     }
 }
@@ -91,18 +100,50 @@ impl Device {
 impl FromStr for Device {
     type Err = String;
 
-    /// Takes a name as it is sold: `AMD Instinct MI300X`, `mi300x`, `Radeon RX 7900 XTX`.
+    /// Takes a name as it is sold, such as `AMD Instinct MI300X` or `Radeon RX 7900 XTX`, or a description.
     fn from_str(text: &str) -> Result<Self, String> {
-        let uppercase = text.to_uppercase();
-        let words = uppercase.split(|c: char| !c.is_alphanumeric());
-        let name: String = words.filter(|word| !["AMD", "INSTINCT", "RADEON"].contains(word)).collect();
-        let named = |row: &&Row| row.names.iter().any(|known| known.eq_ignore_ascii_case(&name));
+        if text.trim().to_lowercase().starts_with("gfx") {
+            // A program names few devices, so each can last as long as those of the table.
+            return Ok(Self(Box::leak(Box::new(described(&text.trim().to_lowercase())?))));
+        }
+        let simplified = |name: &str| -> String {
+            let uppercase = name.to_uppercase().replace("RADEON", "");
+            let words = uppercase.split(|c: char| !c.is_alphanumeric());
+            words.filter(|word| !["AMD", "INSTINCT"].contains(word)).collect()
+        };
+        let name = simplified(text);
+        let named = |row: &&Row| row.names.iter().any(|known| simplified(known) == name);
+        // No name is suggested: one letter apart, two GPUs can have different processors.
         TABLE.device.iter().find(named).map(Self).ok_or_else(|| {
             let listed: Vec<&str> = TABLE.device.iter().map(|row| row.names[0].as_str()).collect();
-            let hint = did_you_mean(&name, listed.iter().copied());
-            format!("unknown device `{text}`: expected one of {}{hint}", listed.join(", "))
+            format!("unknown device `{text}`: {HOW_TO_DESCRIBE}, or name one of {}", listed.join(", "))
         })
     }
+}
+
+const HOW_TO_DESCRIBE: &str = "give its processor and compute units as `rocminfo` prints them, such as `gfx1201:64`, \
+    and for one with several XCCs their number too, as in `gfx942:80:4`";
+
+/// `gfx1201:64`, or with XCCs `gfx942:80:4`.
+fn described(text: &str) -> Result<Row, String> {
+    let number = |part: &str| part.trim().parse().ok().filter(|number| (1..=4096).contains(number));
+    let parts: Vec<&str> = text.split(':').collect();
+    let found = match parts[..] {
+        [processor, cus] => number(cus).map(|cus| (processor, cus, None)),
+        [processor, cus, xccs] => {
+            number(cus).zip(number(xccs)).map(|(cus, xccs)| (processor, cus, Some(xccs)))
+        }
+        _ => None,
+    };
+    let (processor, cus, async_xccs) =
+        found.ok_or_else(|| format!("`{text}` is no device: {HOW_TO_DESCRIBE}"))?;
+    let target: Target = processor.parse()?;
+    let sibling = TABLE.device.iter().find(|row| row.processors[0] == target.processor);
+    if async_xccs.is_none() && sibling.is_some_and(|row| row.async_xccs.is_some()) {
+        return Err(format!("a GPU of {processor} has several XCCs; add their number, as in `{text}:8`"));
+    }
+    let processors = sibling.map_or_else(|| vec![target.processor.clone()], |row| row.processors.clone());
+    Ok(Row { names: vec![format!("{processor} with {cus} CUs")], processors, cus, async_xccs })
 }
 
 impl fmt::Display for Device {
@@ -116,7 +157,7 @@ mod tests {
     use super::*;
 
     fn scratch(device: &str, bytes_per_lane: u64, wave_size: u32) -> DeviceScratch {
-        device.parse::<Device>().unwrap().scratch(bytes_per_lane, wave_size)
+        device.parse::<Device>().unwrap().scratch(bytes_per_lane, wave_size, Runtime::default())
     }
 
     // The request that an MI200 made in JuliaGPU/AMDGPU.jl issue 338.

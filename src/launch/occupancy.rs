@@ -21,6 +21,16 @@ pub enum Limiter {
     Sgprs,
     BlockSize,
     Lds,
+    /// The compiler reserved registers that it does not use, to keep to a largest number of waves.
+    WavesPerEu,
+}
+
+/// Whether LDS and SGPRs are counted in the units in which the hardware allocates them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Rounding {
+    AsHardware,
+    /// As llc 22 counts, and version 1 of the baseline holds.
+    None,
 }
 
 impl Occupancy {
@@ -30,24 +40,53 @@ impl Occupancy {
         hardware: &'static Hardware,
         lds_bytes: u64,
         block_size: Option<u32>,
+        rounding: Rounding,
     ) -> Option<Self> {
+        let generation = Generation::of(hardware);
+        let (sgpr_steps, lds_granule) = match rounding {
+            Rounding::AsHardware => (&generation.waves_by_sgprs, hardware.lds_granule_bytes),
+            Rounding::None => (&generation.waves_by_sgprs_unrounded, 1),
+        };
         let sgprs = figures.sgprs.unwrap_or(0);
-        let steps = &Generation::of(hardware).waves_by_sgprs;
-        let by_sgprs = steps.iter().find(|&&(most, _)| sgprs <= most).or(steps.last());
+        let by_sgprs = sgpr_steps.iter().find(|&&(most, _)| sgprs <= most).or(sgpr_steps.last());
         let unit = unit(figures, hardware);
-        let largest = block_size.or(figures.max_block_size).unwrap_or(MAX_BLOCK_SIZE);
-        let by_groups = |lds_bytes| unit.waves_in_groups((block_size.unwrap_or(1), largest), lds_bytes);
+        let declared = (1, figures.max_block_size.unwrap_or(MAX_BLOCK_SIZE));
+        let sizes = block_size.map_or(declared, |threads| (threads, threads));
+        let by_lds = if lds_bytes > hardware.lds_bytes {
+            0
+        } else {
+            unit.waves_in_groups(sizes, lds_bytes.next_multiple_of(lds_granule))
+        };
+        let by_reserved = unit.waves_with(figures.occupied_vgprs()?);
+        // Of equals the first is named, so registers that are only reserved come last.
         let limits = [
             (hardware.waves_per_simd, Limiter::Hardware),
-            (unit.waves_with(figures.occupied_vgprs()?), Limiter::Vgprs),
+            (figures.vgprs.map_or(by_reserved, |used| unit.waves_with(used)), Limiter::Vgprs),
             (by_sgprs.map_or(u32::MAX, |&(_, waves)| waves), Limiter::Sgprs),
-            (by_groups(0), Limiter::BlockSize),
-            (if lds_bytes > hardware.lds_bytes { 0 } else { by_groups(lds_bytes) }, Limiter::Lds),
+            (unit.waves_in_groups(sizes, 0), Limiter::BlockSize),
+            (by_lds, Limiter::Lds),
+            (by_reserved, reason_for_reserving(figures, unit, declared, by_reserved)),
         ];
         let (waves, limited_by) = limits.into_iter().min_by_key(|&(waves, _)| waves)?;
         // A block that cannot be launched at all has no waves.
         let is_launchable = lds_bytes <= hardware.lds_bytes;
         Some(Self { waves: if is_launchable { waves.max(1) } else { 0 }, limited_by })
+    }
+}
+
+/// The compiler pads a kernel's VGPRs up to the most waves that it expects to run, which is then `waves`.
+fn reason_for_reserving(figures: &Figures, unit: ComputeUnit, declared: (u32, u32), waves: u32) -> Limiter {
+    let allows_no_more = |lds_bytes| {
+        [declared, (declared.1, declared.1)]
+            .into_iter()
+            .any(|sizes| unit.waves_in_groups(sizes, lds_bytes) == waves)
+    };
+    if allows_no_more(0) {
+        Limiter::BlockSize
+    } else if allows_no_more(figures.lds_bytes) {
+        Limiter::Lds
+    } else {
+        Limiter::WavesPerEu
     }
 }
 

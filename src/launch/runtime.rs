@@ -114,6 +114,11 @@ impl Runtime {
         older.rev().find_map(|rocm| rocm.cap.zip(rocm.until))
     }
 
+    /// Whether its ROCr lets firmware reclaim scratch in the background. The releases with the cap do not.
+    pub(super) fn reclaims_in_background(self) -> bool {
+        self.rocm().is_none_or(|rocm| rocm.cap.is_none())
+    }
+
     fn largest_limit(self, hardware: &Hardware) -> Option<u64> {
         let mut steps = self.rocm()?.most.iter();
         steps.rfind(|&&(generation, _)| generation <= hardware.generation).map(|&(_, bytes)| bytes)
@@ -194,6 +199,9 @@ mod tests {
             ("hip", 16, Some(131_005), 1024),
             ("HIP 6.2.2", 20_000, None, 16384),
             ("hip-6.2", 16, Some(20_000), 16384),
+            ("hip-6.3.3", 16, Some(32768), 16384),
+            ("hip-6.4", 16, Some(131_056), 131_056),
+            ("hip-6.4", 16, Some(500_000), 1024),
             ("hip-6.10", 20_000, None, 20_000),
             ("opencl", 16, None, 16384),
             ("openmp", 20_000, None, 16384),

@@ -49,7 +49,7 @@ impl<'a> Context<'a> {
         let subject = |kernel: &'a Kernel| Subject {
             kernel,
             reported: &kernel.reported,
-            grant: options.launch.grant(&kernel.reported, hardware),
+            grant: kernel.launch.grant(&kernel.reported, hardware),
             causes: (stacks.as_ref().zip(kernel.function))
                 .map(|(stacks, function)| stacks.causes(function, &kernel.reported))
                 .unwrap_or_default(),
@@ -62,7 +62,9 @@ impl<'a> Context<'a> {
         let finding = |subject: &Subject<'a>| {
             let draft = check(subject)?;
             let location = self.graph(subject).and_then(|(stacks, id)| stacks.program[id].location.as_ref());
-            Some((subject.kernel.name.as_str(), draft.or_at(location)))
+            let configuration =
+                subject.kernel.configuration.map(|options| format!("it is compiled with {options}"));
+            Some((subject.kernel.name.as_str(), draft.notes(configuration).or_at(location)))
         };
         self.subjects.iter().filter_map(finding).collect()
     }
@@ -127,7 +129,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn device_scratch(&self, subject: &Subject<'_>) -> Option<DeviceScratch> {
-        self.options.launch.device_scratch(subject.grant.bytes, subject.reported.wave_size, &self.unit.target)
+        subject.kernel.launch.device_scratch(subject.grant.bytes, subject.reported.wave_size)
     }
 
     /// `a launch gets 1024 bytes per lane: the default stack limit of HIP`.
@@ -197,9 +199,9 @@ pub fn names(program: &Program, causes: &[&Cause], most: usize) -> String {
     list(causes.iter().map(|cause| quoted(&program[cause.function()].name)), causes.len(), most)
 }
 
-/// Why a finding is in doubt if `bytes` is an estimate that passes `limit` by no more than its margin.
-pub fn margin_doubt(bytes: u64, limit: u64, is_estimate: bool) -> Option<String> {
-    let margin = Tolerance::ESTIMATE.margin(bytes);
-    (is_estimate && bytes.saturating_sub(margin) <= limit)
+/// Why a finding is in doubt if `bytes` passes `limit` by no more than its margin. That never reaches below `certain`.
+pub fn margin_doubt(bytes: u64, certain: u64, limit: u64) -> Option<String> {
+    let margin = Tolerance::ESTIMATE.margin(bytes).min(bytes.saturating_sub(certain));
+    (margin > 0 && bytes - margin <= limit)
         .then(|| format!("the size is an estimate that can be off by {margin} bytes; `--measure` settles it"))
 }

@@ -36,6 +36,7 @@ rules! {
     "false-norecurse" Error false_norecurse,
     "scratch-limit" Error scratch_limit,
     "lds-limit" Error lds_limit,
+    "register-budget" Error register_budget,
     "unlaunchable-block" Error unlaunchable_block,
     "lds-unallocated" Error lds_unallocated,
     "alloca-address-space" Error alloca_address_space,

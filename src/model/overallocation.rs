@@ -5,7 +5,7 @@
 
 use super::subtarget::Subtarget;
 use crate::program::{Function, Program};
-use crate::target::{Codegen, Compiler, Hardware};
+use crate::target::{Codegen, Compiler, Hardware, WORD};
 
 pub fn mark(function: &mut Function, codegen: &Codegen) {
     if codegen.release().overallocates_flat_stack
@@ -29,10 +29,11 @@ pub fn mark_overallocation_in_compiled_code(
     }
     let wave_size = wave_size.max(1);
     for function in program.functions.iter_mut().filter(|function| function.has_dynamic_alloca()) {
-        let shows_size = function.objects.iter().any(|object| object.bytes.is_some());
-        // With no sign of the compiler, the larger reading holds.
-        if overallocates.is_some() || !shows_size {
+        // With no sign of the compiler, a move that a wave size divides may be either, and only the smaller is certain.
+        let mut moves = function.objects.iter().filter_map(|object| object.bytes);
+        if overallocates.is_some() || moves.all(|bytes| bytes.is_multiple_of(WORD * u64::from(wave_size))) {
             function.overallocation = Some(wave_size);
+            function.are_allocas_understated = overallocates.is_none();
             for bytes in function.objects.iter_mut().filter_map(|object| object.bytes.as_mut()) {
                 *bytes = bytes.div_ceil(wave_size.into());
             }

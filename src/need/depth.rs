@@ -5,7 +5,9 @@ use rustc_hash::FxHashMap;
 use super::graph::{Graph, Resolution, Trust};
 use super::node::{Cycle, Deepest, Depth, Depths, Uncertainty};
 use super::{Facts, cycle};
-use crate::program::{CallId, Callee, FrameSize, FunctionId, Linkage, Placement, Program, StackObject};
+use crate::program::{
+    CallId, Callee, FrameSize, FunctionId, Linkage, Placement, Program, StackObject, Targets,
+};
 use crate::util::graph::{component_numbers, components};
 
 impl Depths {
@@ -61,17 +63,23 @@ impl Depths {
 /// A function's own share, without its callees.
 fn own(program: &Program, id: FunctionId, facts: &Facts, graph: &Graph) -> Depth {
     let function = &program[id];
+    // The linker may put a function of any size in its place.
+    let is_replaceable = function.linkage == Linkage::Replaceable
+        && !function.is_kernel
+        && facts.frame(&function.name).is_none();
     let mut uncertainty = Uncertainty {
-        approximate: (function.linkage == Linkage::Replaceable && !function.is_kernel)
-            || graph.edges(id.0, Trust::Guessed).any(|edge| edge.trust == Trust::Guessed),
-        unbounded: function.assembly_calls.iter().any(|call| call.callee.is_none()),
+        approximate: graph.edges(id.0, Trust::Guessed).any(|edge| edge.trust == Trust::Guessed),
+        unbounded: is_replaceable || function.assembly_calls.iter().any(|call| call.callee.is_none()),
         unseen_call: !function.assembly_calls.is_empty()
             || (!function.is_kernel && matches!(function.linkage, Linkage::Merged | Linkage::Replaceable)),
         ..Uncertainty::default()
     };
     let size = function.frame.size;
     let stated = match size {
-        FrameSize::Unknown | FrameSize::Between { .. } => facts.frame(&function.name),
+        FrameSize::Unknown | FrameSize::Between { .. } => {
+            facts.frame(&function.name).filter(|&bytes| bytes >= size.bytes())
+        }
+        _ if function.linkage == Linkage::Replaceable => facts.frame(&function.name),
         FrameSize::Exact(_) | FrameSize::Estimate(_) => None,
     };
     match size {
@@ -87,7 +95,11 @@ fn own(program: &Program, id: FunctionId, facts: &Facts, graph: &Graph) -> Depth
         uncertainty.unseen_call |= call.linked_later == Some(true);
         match call.callee {
             Callee::Direct(_) => {}
-            Callee::Alias { replaceable, .. } => uncertainty.approximate |= replaceable,
+            Callee::Alias { replaceable, .. } => uncertainty.unbounded |= replaceable,
+            // The functions here are a fair guess for any pointer, but not for an entry that is none of them.
+            Callee::Indirect { targets: Targets::Some(_), .. } => {
+                uncertainty.unbounded |= graph.targets(CallId { caller: id, index }).0 != Resolution::Stated;
+            }
             Callee::Indirect { .. } => {
                 uncertainty.unbounded |= graph.targets(CallId { caller: id, index }).0 == Resolution::Unknown;
             }
@@ -95,13 +107,14 @@ fn own(program: &Program, id: FunctionId, facts: &Facts, graph: &Graph) -> Depth
     }
     let frame = stated.unwrap_or(0).max(size.bytes());
     let allocated = facts.allocated_bytes(function);
-    if function.has_dynamic_alloca() && facts.allocas(&function.name).is_none() {
+    if function.has_dynamic_alloca() && facts.allocas(&function.name).is_none_or(|bytes| bytes < allocated) {
         // One of constant size outside a loop runs at most once, so it has a bound that the back end ignores.
         let is_open = |object: &StackObject| {
             object.bytes.is_none() || object.placement == Placement::Dynamic { in_loop: true }
         };
         uncertainty.approximate = true;
         uncertainty.unbounded |= function.dynamic_allocas().any(is_open);
+        uncertainty.hidden_frame |= function.are_allocas_understated && function.alloca_factor() == 1;
     }
     let factor = if function.stacks_allocas { function.alloca_factor() } else { 1 };
     let own_bytes = frame.saturating_add(allocated.saturating_mul(factor));

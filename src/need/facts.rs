@@ -1,12 +1,13 @@
 //! The `[facts]` of the configuration.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use serde::{Deserialize, Deserializer, de};
 
-use crate::program::Function;
+use crate::program::{Function, FunctionId, Program};
 use crate::quantity::Bytes;
-use crate::symbol::NameGlob;
+use crate::symbol::NameSet;
 use crate::util::serde_from_str::read_as_typed;
 
 /// What only the user knows. Where several globs match a function, the largest figure holds.
@@ -14,7 +15,7 @@ use crate::util::serde_from_str::read_as_typed;
 #[serde(default, deny_unknown_fields)]
 pub struct Facts {
     /// What the indirect calls in a function can reach.
-    pub(super) targets: ByFunction<Vec<NameGlob>>,
+    pub(super) targets: StatedTargets,
     /// How many times a recursive function can be on the stack at once.
     depths: ByFunction<Levels>,
     /// The stack of a function defined elsewhere, with its callees.
@@ -24,11 +25,14 @@ pub struct Facts {
 }
 
 impl Facts {
-    /// Every key, with the name of its table.
-    pub fn keys(&self) -> impl Iterator<Item = (&'static str, &NameGlob)> {
-        (self.targets.keys("targets").chain(self.depths.keys("depths")))
-            .chain(self.frames.keys("frames"))
-            .chain(self.allocas.keys("allocas"))
+    /// The keys of each table, with its name.
+    pub fn keys(&self) -> [(&'static str, &NameSet); 4] {
+        [
+            ("targets", &self.targets.lists.keys),
+            ("depths", &self.depths.keys),
+            ("frames", &self.frames.keys),
+            ("allocas", &self.allocas.keys),
+        ]
     }
 
     pub(super) fn depth(&self, function: &str) -> Option<u64> {
@@ -39,13 +43,12 @@ impl Facts {
         self.frames.matching(function).map(|(_, size)| size.0).max()
     }
 
-    /// The sizes of a function's dynamic allocas: as stated, or else as far as its code shows them.
+    /// The sizes of a function's dynamic allocas: as stated, but no less than its code shows.
     pub(super) fn allocated_bytes(&self, function: &Function) -> u64 {
         if !function.has_dynamic_alloca() {
             return 0;
         }
-        let shown = function.dynamic_allocas().filter_map(|object| object.bytes).fold(0, u64::saturating_add);
-        self.allocas(&function.name).unwrap_or(shown)
+        self.allocas(&function.name).unwrap_or(0).max(function.shown_alloca_bytes())
     }
 
     pub(super) fn allocas(&self, function: &str) -> Option<u64> {
@@ -71,30 +74,70 @@ read_as_typed!(Levels);
 
 /// A table whose keys are globs over function names.
 #[derive(Debug, Clone)]
-pub(super) struct ByFunction<T>(Vec<(NameGlob, T)>);
+struct ByFunction<T> {
+    keys: NameSet,
+    values: Vec<T>,
+}
 
 impl<T> ByFunction<T> {
-    fn keys(&self, table: &'static str) -> impl Iterator<Item = (&'static str, &NameGlob)> {
-        self.0.iter().map(move |(glob, _)| (table, glob))
-    }
-
     /// The entries that cover `function`, each with its position.
-    pub fn matching(&self, function: &str) -> impl Iterator<Item = (usize, &T)> {
-        let entries = self.0.iter().enumerate();
-        entries.filter(move |(_, (glob, _))| glob.matches(function)).map(|(index, (_, value))| (index, value))
+    fn matching(&self, function: &str) -> impl Iterator<Item = (usize, &T)> {
+        self.keys.matching(function).into_iter().map(|position| (position, &self.values[position]))
     }
 }
 
 impl<T> Default for ByFunction<T> {
     fn default() -> Self {
-        Self(Vec::new())
+        Self { keys: NameSet::default(), values: Vec::new() }
     }
 }
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for ByFunction<T> {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let entries = BTreeMap::<String, T>::deserialize(input)?.into_iter();
-        let parsed = entries.map(|(glob, value)| Ok((glob.parse().map_err(de::Error::custom)?, value)));
-        parsed.collect::<Result<_, _>>().map(Self)
+        let (keys, values) = BTreeMap::<String, T>::deserialize(input)?.into_iter().unzip();
+        Ok(Self { keys: NameSet::new(keys).map_err(de::Error::custom)?, values })
+    }
+}
+
+/// For each caller, a range of `names`. All lists share one set, so that each function is matched once.
+#[derive(Debug, Clone, Default)]
+pub(super) struct StatedTargets {
+    lists: ByFunction<Range<usize>>,
+    names: NameSet,
+}
+
+impl StatedTargets {
+    pub fn matching(&self, caller: &str) -> impl Iterator<Item = (usize, &Range<usize>)> {
+        self.lists.matching(caller)
+    }
+
+    pub fn name(&self, position: usize) -> &str {
+        &self.names.patterns()[position]
+    }
+
+    /// For each name, the functions that it matches.
+    pub fn functions_by_name(&self, program: &Program) -> Vec<Vec<FunctionId>> {
+        let mut functions = vec![Vec::new(); self.names.patterns().len()];
+        for id in program.ids().filter(|&id| !program[id].is_kernel) {
+            for position in self.names.matching(&program[id].name) {
+                functions[position].push(id);
+            }
+        }
+        functions
+    }
+}
+
+impl<'de> Deserialize<'de> for StatedTargets {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let ByFunction { keys, values: lists } = ByFunction::<Vec<String>>::deserialize(input)?;
+        let (mut names, mut values) = (Vec::new(), Vec::new());
+        for list in lists {
+            values.push(names.len()..names.len() + list.len());
+            names.extend(list);
+        }
+        Ok(Self {
+            lists: ByFunction { keys, values },
+            names: NameSet::new(names).map_err(de::Error::custom)?,
+        })
     }
 }

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::Facts;
-use crate::program::{CallId, Callee, Function, FunctionId, Program};
-use crate::symbol::NameGlob;
+use crate::program::{CallId, Callee, Function, FunctionId, Program, Targets};
+use crate::symbol::OPENMP_RUNTIME_PREFIX;
 
 /// How sure an edge is, from most to least.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,6 +63,8 @@ pub(super) struct Graph {
     /// The indirect calls that have targets, and the node that holds those.
     resolved: FxHashMap<CallId, (Resolution, usize)>,
     pub unmatched_targets: Vec<String>,
+    /// The calls that a constant table lets reach a function which the user's list leaves out.
+    pub unlisted_targets: Vec<(CallId, FunctionId)>,
 }
 
 impl Graph {
@@ -74,9 +76,16 @@ impl Graph {
             into: OnceCell::new(),
             resolved: FxHashMap::default(),
             unmatched_targets: Vec::new(),
+            unlisted_targets: Vec::new(),
         };
-        let mut builder =
-            Builder { program, facts, graph, sets: FxHashMap::default(), taken: OnceCell::new() };
+        let mut builder = Builder {
+            program,
+            facts,
+            graph,
+            sets: FxHashMap::default(),
+            taken: OnceCell::new(),
+            listed: OnceCell::new(),
+        };
         program.ids().for_each(|function| builder.add_calls(function));
         builder.graph.unmatched_targets.sort();
         builder.graph.unmatched_targets.dedup();
@@ -106,6 +115,13 @@ impl Graph {
         });
         let edges = into[node].iter().map(|&(from, position)| &self.out[from as usize][position as usize]);
         edges.filter(move |edge| edge.trust <= trust)
+    }
+
+    /// The first function of one set of targets that another lacks. Both are sorted.
+    fn first_not_in(&self, set: usize, other: usize) -> Option<FunctionId> {
+        let is_lacking =
+            |edge: &&Edge| self.out[other].binary_search_by_key(&edge.to, |known| known.to).is_err();
+        self.out[set].iter().find(is_lacking).map(|edge| FunctionId(edge.to))
     }
 
     pub fn has_guesses(&self) -> bool {
@@ -138,6 +154,8 @@ struct Builder<'a> {
     sets: FxHashMap<SetKey<'a>, Option<usize>>,
     /// The address-taken functions, by signature.
     taken: OnceCell<FxHashMap<Option<u32>, Vec<FunctionId>>>,
+    /// The functions that each name in the user's lists of targets matches.
+    listed: OnceCell<Vec<Vec<FunctionId>>>,
 }
 
 impl<'a> Builder<'a> {
@@ -148,25 +166,18 @@ impl<'a> Builder<'a> {
         let excess = self.excess(function);
         for (index, call) in function.calls.iter().enumerate() {
             let id = CallId { caller, index };
-            let (to, trust) = match call.direct_callee() {
-                Some(callee) => (callee.0, Trust::Direct),
-                None => {
-                    let stated = stated.map(|node| (Resolution::Stated, node));
-                    let Some((resolution, node)) = stated.or_else(|| self.resolve(&call.callee)) else {
-                        continue;
-                    };
-                    self.graph.resolved.insert(id, (resolution, node));
-                    (node, if resolution.is_guess() { Trust::Guessed } else { Trust::Listed })
-                }
+            let Some(callee) = call.direct_callee() else {
+                self.add_pointer_call(id, stated, if call.is_above_alloca { excess } else { 0 });
+                continue;
             };
+            let (to, trust) = (callee.0, Trust::Direct);
             let takes_no_stack = |callee: &Function| {
                 callee.is_defined
                     && callee.frame.size.is_zero()
                     && callee.calls.is_empty()
                     && !callee.has_dynamic_alloca()
             };
-            let is_lifted = call.is_above_alloca
-                && !call.direct_callee().is_some_and(|id| takes_no_stack(&self.program[id]));
+            let is_lifted = call.is_above_alloca && !takes_no_stack(&self.program[callee]);
             let bytes_between = if is_lifted { excess } else { 0 };
             let edge =
                 Edge { from: caller.0, to, call: Some(id), is_tail: call.is_tail, trust, bytes_between };
@@ -185,13 +196,52 @@ impl<'a> Builder<'a> {
         self.add_callbacks(caller, excess);
     }
 
+    /// What a constant table holds is reached whatever the user's list, `stated`, says.
+    fn add_pointer_call(&mut self, id: CallId, stated: Option<usize>, bytes_between: u64) {
+        let call = &self.program[id];
+        let Callee::Indirect { signature, targets } = &call.callee else { return };
+        let in_table = match targets {
+            Targets::All(functions) | Targets::Some(functions) => self.listed_set(functions),
+            Targets::Virtual(_) | Targets::Unknown => None,
+        };
+        let unlisted =
+            stated.zip(in_table).and_then(|(stated, in_table)| self.graph.first_not_in(in_table, stated));
+        self.graph.unlisted_targets.extend(unlisted.map(|function| (id, function)));
+        let resolved = match (stated.filter(|_| unlisted.is_none()), targets) {
+            (Some(node), _) => Some((Resolution::Stated, node)),
+            (None, Targets::All(_)) => in_table.map(|node| (Resolution::Table, node)),
+            (None, Targets::Virtual(functions)) => {
+                self.listed_set(functions).map(|node| (Resolution::Vtable, node))
+            }
+            (None, Targets::Some(_) | Targets::Unknown) => self
+                .set(SetKey::Signature(*signature), |builder| builder.address_taken(*signature))
+                .map(|node| (Resolution::AddressTaken, node)),
+        };
+        self.graph.resolved.extend(resolved.map(|resolved| (id, resolved)));
+
+        let mut nodes = Vec::new();
+        if let Some((resolution, node)) = resolved {
+            nodes.push((node, if resolution.is_guess() { Trust::Guessed } else { Trust::Listed }));
+        }
+        for node in [in_table, stated].into_iter().flatten() {
+            if !nodes.contains(&(node, Trust::Listed)) {
+                nodes.push((node, Trust::Listed));
+            }
+        }
+        for (to, trust) in nodes {
+            let edge =
+                Edge { from: id.caller.0, to, call: Some(id), is_tail: call.is_tail, trust, bytes_between };
+            self.graph.out[id.caller.0].push(edge);
+        }
+    }
+
     /// How far the stack pointer moves past a function's dynamic allocas, where its own size does not count that.
     fn excess(&self, function: &Function) -> u64 {
         let factor = if function.stacks_allocas { 1 } else { function.alloca_factor() };
         self.facts.allocated_bytes(function).saturating_mul(factor.saturating_sub(1))
     }
 
-    /// Code that is handed a function is taken to call it, as OpenMP's runtime does a parallel region.
+    /// Code that is handed a function may call it. OpenMP's runtime is sure to: that is how a parallel region runs.
     fn add_callbacks(&mut self, caller: FunctionId, excess: u64) {
         let (program, function) = (self.program, &self.program[caller]);
         if function.callbacks.is_empty() {
@@ -200,10 +250,12 @@ impl<'a> Builder<'a> {
         let external = function.calls.iter().enumerate().filter_map(|(index, call)| {
             let callee = Some(&program[call.direct_callee()?]).filter(|callee| !callee.is_defined)?;
             let below = if call.is_above_alloca { excess } else { 0 };
-            Some((self.facts.frame(&callee.name).unwrap_or(0).saturating_add(below), index))
+            let bytes = self.facts.frame(&callee.name).unwrap_or(0).saturating_add(below);
+            Some((runs_regions(&callee.name), bytes, index))
         });
-        let Some((bytes_between, index)) = external.max() else { return };
-        let (call, trust) = (Some(CallId { caller, index }), Trust::Guessed);
+        let Some((is_sure, bytes_between, index)) = external.max() else { return };
+        let (call, trust) =
+            (Some(CallId { caller, index }), if is_sure { Trust::Listed } else { Trust::Guessed });
         let callable =
             function.callbacks.iter().filter(|&&id| program[id].is_defined && !program[id].is_kernel);
         let edge =
@@ -211,18 +263,8 @@ impl<'a> Builder<'a> {
         self.graph.out[caller.0].extend(callable.map(edge));
     }
 
-    fn resolve(&mut self, callee: &'a Callee) -> Option<(Resolution, usize)> {
-        let Callee::Indirect { signature, targets, virtual_targets } = callee else { return None };
-        let mut listed =
-            |targets: &'a [FunctionId]| self.set(SetKey::Listed(targets), |_| Some(targets.to_vec()));
-        if let Some(targets) = targets {
-            return Some((Resolution::Table, listed(targets)?));
-        }
-        if let Some(targets) = virtual_targets.as_deref().filter(|targets| !targets.is_empty()) {
-            return Some((Resolution::Vtable, listed(targets)?));
-        }
-        let node = self.set(SetKey::Signature(*signature), |builder| builder.address_taken(*signature))?;
-        Some((Resolution::AddressTaken, node))
+    fn listed_set(&mut self, functions: &'a [FunctionId]) -> Option<usize> {
+        self.set(SetKey::Listed(functions), |_| Some(functions.to_vec()))
     }
 
     fn address_taken(&self, signature: Option<u32>) -> Option<Vec<FunctionId>> {
@@ -241,20 +283,18 @@ impl<'a> Builder<'a> {
 
     /// A list with a name that matches nothing is not used: leaving a target out would understate the need.
     fn stated_targets(&mut self, caller: &str) -> Option<usize> {
-        let (entries, lists): (Vec<usize>, Vec<&Vec<NameGlob>>) = self.facts.targets.matching(caller).unzip();
+        let (program, facts) = (self.program, self.facts);
+        let (entries, lists): (Vec<usize>, Vec<_>) = facts.targets.matching(caller).unzip();
         if entries.is_empty() {
             return None;
         }
         self.set(SetKey::Stated(entries), |builder| {
-            let program = builder.program;
+            let listed = builder.listed.get_or_init(|| facts.targets.functions_by_name(program));
             let (mut targets, mut all_match) = (Vec::new(), true);
-            for glob in lists.into_iter().flatten() {
-                let before = targets.len();
-                targets.extend(
-                    program.ids().filter(|&id| !program[id].is_kernel && glob.matches(&program[id].name)),
-                );
-                if targets.len() == before {
-                    builder.graph.unmatched_targets.push(glob.as_str().to_owned());
+            for name in lists.into_iter().cloned().flatten() {
+                targets.extend(&listed[name]);
+                if listed[name].is_empty() {
+                    builder.graph.unmatched_targets.push(facts.targets.name(name).to_owned());
                     all_match = false;
                 }
             }
@@ -288,4 +328,10 @@ impl<'a> Builder<'a> {
         self.sets.insert(key, node);
         node
     }
+}
+
+/// Whether this function of OpenMP's runtime calls what it is handed: a parallel region, or the body of a loop.
+fn runs_regions(name: &str) -> bool {
+    name.strip_prefix(OPENMP_RUNTIME_PREFIX)
+        .is_some_and(|rest| rest.starts_with("parallel") || rest.contains("_loop_"))
 }

@@ -6,6 +6,7 @@
 mod assumed;
 mod causes;
 mod compiled;
+mod contradictions;
 mod cycle;
 mod depth;
 mod facts;
@@ -20,6 +21,7 @@ use std::cell::OnceCell;
 
 pub use causes::{Cause, CauseKind, Causes};
 pub use compiled::{from_descriptor, of_compiled};
+pub use contradictions::Contradiction;
 pub use facts::Facts;
 use graph::Graph;
 pub use graph::{Resolution, Trust};
@@ -29,7 +31,7 @@ pub use path::{CallPath, DeepestPath, Hop, Step};
 pub use search::Search;
 use serde::Serialize;
 
-use crate::program::{CallId, FunctionId, Program};
+use crate::program::{CallId, FrameSize, FunctionId, Program};
 
 /// The steps that walks from all kernels may take together. It keeps thousands of kernels that share
 /// a huge call graph from costing their product.
@@ -99,6 +101,20 @@ impl<'a> StackAnalysis<'a> {
     /// The part of [`Self::needed`] that does not rest on a guessed call target.
     pub fn bytes_without_guesses(&self, function: FunctionId) -> u64 {
         self.known.of(function).bytes
+    }
+
+    /// The part of that which no register allocation can take away: exact frames, and the objects in the others.
+    pub fn certain_bytes(&self, kernel: FunctionId) -> u64 {
+        let certain = |step: &Step| {
+            let frame = &self.program[step.function].frame;
+            let open = match frame.size {
+                FrameSize::Estimate(bytes) => bytes.saturating_sub(frame.parts.certain()),
+                _ => 0,
+            };
+            let levels = step.repeated_bytes.checked_div(step.bytes).unwrap_or(0) + 1;
+            step.bytes.saturating_add(step.repeated_bytes).saturating_sub(open.saturating_mul(levels))
+        };
+        self.deepest_known_path(kernel).steps.iter().map(certain).fold(0, u64::saturating_add)
     }
 
     /// Whether the need is a lower bound only because machine code hides the size of some frames.

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::*;
-use crate::program::{Call, Callee, Figures, Frame, FrameSize, Function};
+use crate::program::{Call, Callee, Figures, Frame, FrameSize, Function, Targets};
 
 fn call(callee: Callee, is_tail: bool) -> Call {
     Call { is_tail, ..Call::to(callee) }
@@ -32,7 +32,7 @@ fn random_program(rng: &mut Rng, cycles: bool) -> Program {
             let callee = match rng.u8(..4) {
                 0 => {
                     let table = (0..2).map(|_| FunctionId(rng.usize(callees.clone()))).collect();
-                    Callee::pointer(Some(table))
+                    Callee::pointer(Targets::All(table))
                 }
                 _ => Callee::Direct(FunctionId(rng.usize(callees.clone()))),
             };
@@ -54,7 +54,8 @@ fn brute_force(program: &Program, at: usize, visits: &mut [u64]) -> u64 {
     let mut deepest = own;
     for call in &program.functions[at].calls {
         let callees = match &call.callee {
-            Callee::Indirect { targets, .. } => targets.as_deref().unwrap().to_vec(),
+            Callee::Indirect { targets: Targets::All(targets), .. } => targets.to_vec(),
+            Callee::Indirect { .. } => unreachable!("every table here is known"),
             _ => vec![call.direct_callee().unwrap()],
         };
         for callee in callees {

@@ -1,5 +1,7 @@
 //! What a kernel's descriptor and metadata say, or are predicted to say.
 
+use crate::util::phrase::count;
+
 use serde::{Deserialize, Serialize};
 
 /// The *reported* figures. Field names are JSON keys.
@@ -14,8 +16,13 @@ pub struct Figures {
     pub private_segment_enabled: bool,
     pub flat_scratch_init: bool,
     pub lds_bytes: u64,
+    /// Whether the code shows that a launch gives it more LDS. Older compiled code does not.
+    pub takes_dynamic_lds: bool,
     // Registers and spills come from a real back end and are never guessed.
+    /// As the metadata counts them, which takes in the AGPRs.
     pub vgprs: Option<u32>,
+    /// Without AGPRs, as the compiler's remark gives them. Where only the metadata tells, rounded up to 4.
+    pub arch_vgprs: Option<u32>,
     pub agprs: Option<u32>,
     pub sgprs: Option<u32>,
     pub vgpr_spills: Option<u32>,
@@ -38,6 +45,15 @@ impl Figures {
     /// False also where the flag is not recorded.
     pub fn has_dynamic_stack(&self) -> bool {
         self.dynamic_stack == Some(true)
+    }
+
+    /// `120 VGPRs`, or `120 VGPRs and 64 AGPRs`: how every output words its vector registers.
+    pub fn vector_registers(&self) -> String {
+        let vgprs = self.arch_vgprs.or(self.occupied_vgprs()).unwrap_or(0);
+        match self.agprs {
+            Some(agprs @ 1..) => format!("{vgprs} VGPRs and {}", count(agprs as usize, "AGPR")),
+            _ => format!("{vgprs} VGPRs"),
+        }
     }
 
     /// The VGPRs that decide occupancy. The descriptor can reserve more than are used, to limit waves.

@@ -60,6 +60,11 @@ pub struct FrameParts {
 }
 
 impl FrameParts {
+    /// What is in the frame however registers are allocated.
+    pub fn certain(&self) -> u64 {
+        self.allocas.saturating_add(self.stack_arguments)
+    }
+
     pub fn sum(&self) -> u64 {
         let parts =
             [self.allocas, self.stack_arguments, self.saved_registers, self.spills, self.emergency_slot];

@@ -15,6 +15,8 @@ pub type Attributes = BTreeMap<String, String>;
 pub struct Function {
     /// The symbol. Bytes that are not UTF-8 are replaced; an unnamed function is `__unnamed_N`.
     pub name: String,
+    /// Machine code without a symbol, whose name is made up.
+    pub is_unnamed: bool,
     pub is_kernel: bool,
     /// False for a declaration.
     pub is_defined: bool,
@@ -38,6 +40,8 @@ pub struct Function {
     pub stacks_allocas: bool,
     /// The factor by which its compiler moves the stack pointer too far for a dynamic alloca, if it does.
     pub overallocation: Option<u32>,
+    /// Whether its dynamic allocas may really be that many times larger, as the compiler is not known.
+    pub are_allocas_understated: bool,
     /// The LDS variables that its own instructions name.
     pub lds_uses: Vec<LdsId>,
     pub frame: Frame,
@@ -92,6 +96,11 @@ impl Function {
         self.objects.iter().filter(|object| object.is_dynamic())
     }
 
+    /// What those of its dynamic allocas add up to whose size is known.
+    pub fn shown_alloca_bytes(&self) -> u64 {
+        self.dynamic_allocas().filter_map(|object| object.bytes).fold(0, u64::saturating_add)
+    }
+
     pub fn has_dynamic_alloca(&self) -> bool {
         self.dynamic_allocas().next().is_some()
     }
@@ -127,6 +136,8 @@ pub struct Call {
     pub linked_later: Option<bool>,
     /// Every path on from here ends in a trap or `unreachable`, as after a failed assertion.
     pub is_cold: bool,
+    /// Its function makes it whenever it runs. Only IR tells.
+    pub is_unconditional: bool,
     /// A dynamic alloca of the caller can be on the stack at the time.
     pub is_above_alloca: bool,
     /// Made in IR through an alias or with another type, so that LLVM's call graph does not show its callee.
@@ -143,6 +154,7 @@ impl Call {
             is_tail: false,
             linked_later: Some(false),
             is_cold: false,
+            is_unconditional: false,
             is_above_alloca: false,
             is_hidden_from_call_graph: false,
             locations: Vec::new(),
@@ -167,17 +179,26 @@ pub enum Callee {
     },
     Indirect {
         signature: Option<u32>,
-        /// Every function the pointer can be, if it comes only from constants and constant tables.
-        targets: Option<Arc<[FunctionId]>>,
-        /// For a pointer loaded from a vtable, every function in that slot of the module's vtables.
-        virtual_targets: Option<Arc<[FunctionId]>>,
+        targets: Targets,
     },
+}
+
+/// What the code shows of a pointer that is called.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Targets {
+    /// It comes only from constants and constant tables, and these are all that they hold.
+    All(Arc<[FunctionId]>),
+    /// A constant table holds these, and something else that is not understood.
+    Some(Arc<[FunctionId]>),
+    /// It is loaded from a vtable, and these lie in that slot of the module's vtables.
+    Virtual(Arc<[FunctionId]>),
+    Unknown,
 }
 
 impl Callee {
     /// A pointer of unknown type.
-    pub fn pointer(targets: Option<Arc<[FunctionId]>>) -> Self {
-        Self::Indirect { signature: None, targets, virtual_targets: None }
+    pub fn pointer(targets: Targets) -> Self {
+        Self::Indirect { signature: None, targets }
     }
 }
 

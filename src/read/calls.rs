@@ -16,6 +16,7 @@ pub fn read<'m>(reader: &Reader<'m>, flow: &Flow<'m>, call: Value<'m>) -> Option
         return None;
     }
     Some(Call {
+        is_unconditional: flow.block_of(call) == 0,
         is_cold: flow.is_cold(flow.block_of(call)),
         is_hidden_from_call_graph: target.is_constant()
             && (!operand.is_function() || operand.content_type() != call.content_type()),
@@ -35,8 +36,8 @@ fn callee<'m>(reader: &Reader<'m>, call: Value<'m>, target: Value<'m>) -> Callee
             }
         }
         None => {
-            let (targets, virtual_targets) = reader.targets.of(&reader.layout, &reader.ids, call, target);
-            Callee::Indirect { signature: reader.signature(call), targets, virtual_targets }
+            let targets = reader.targets.of(&reader.layout, &reader.ids, call, target);
+            Callee::Indirect { signature: reader.signature(call), targets }
         }
     }
 }

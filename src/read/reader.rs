@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::targets::Targets;
+use super::targets::TargetFinder;
 use crate::llvm::ir::{AttributeSet, DebugInfo, Layout, Module, Type, Value};
 use crate::program::{Attributes, FunctionId};
 use crate::target::attribute::{TRACING_ATTRIBUTES, UNIFORM_GROUPS};
@@ -29,7 +29,7 @@ pub struct Reader<'m> {
     /// By function id.
     pub functions: Vec<Value<'m>>,
     pub ids: FxHashMap<Value<'m>, FunctionId>,
-    pub(super) targets: Targets<'m>,
+    pub(super) targets: TargetFinder<'m>,
     signatures: RefCell<FxHashMap<Type<'m>, u32>>,
     attribute_sets: RefCell<FxHashMap<AttributeSet, Arc<Attributes>>>,
 }
@@ -48,7 +48,7 @@ impl<'m> Reader<'m> {
             debug: DebugInfo::default(),
             ids: functions.iter().copied().zip((0..).map(FunctionId)).collect(),
             functions,
-            targets: Targets::new(module),
+            targets: TargetFinder::new(module),
             signatures: RefCell::default(),
             attribute_sets: RefCell::default(),
         })

@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::offsets;
 use crate::llvm::ir::{Layout, Module, Opcode, Shape, Type, Value};
-use crate::program::{FunctionId, Linkage};
+use crate::program::{FunctionId, Linkage, Targets};
+use crate::util::number::greatest_divisor;
 
 const POINTER_BYTES: i64 = 8;
 /// A pointer that merges more values than this is left unresolved.
@@ -16,7 +17,7 @@ const MOST_SOURCES: usize = 4096;
 type Ids<'m> = FxHashMap<Value<'m>, FunctionId>;
 type Functions = Option<Arc<[FunctionId]>>;
 /// Answers by where the pointer comes from and by the call's type.
-type Answers<'m, Key> = RefCell<FxHashMap<(Key, Option<Type<'m>>), Functions>>;
+type Answers<'m, Key, Answer> = RefCell<FxHashMap<(Key, Option<Type<'m>>), Answer>>;
 
 /// The byte offsets in a table that a load can have: `first`, give or take any multiple of `stride`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -28,21 +29,20 @@ struct Entries {
 impl Entries {
     const ANY: Self = Self { first: 0, stride: 1 };
 
+    /// Those that `address` can have in whichever table it points into.
     fn at<'m>(layout: &Layout<'m>, address: Value<'m>) -> Self {
-        let inner = |pointer: &Value<'m>| {
-            pointer.operand(0).filter(|_| pointer.is(Opcode::GetElementPtr)).map(Value::without_casts)
-        };
-        let mut offset = Some(offsets::Offset::default());
-        for pointer in std::iter::successors(Some(address.without_casts()), inner).take(MOST_SOURCES) {
-            if pointer.is_global() {
-                let Some(offset) = offset else { break };
+        let mut offset = offsets::Offset::default();
+        let mut pointer = address.without_casts();
+        for _ in 0..MOST_SOURCES {
+            let is_table = |source: &Value<'m>| source.is_global();
+            if sources(pointer, false).is_some_and(|sources| sources.iter().all(is_table)) {
                 let stride =
                     offset.variables.iter().fold(0, |stride, &(_, scale)| greatest_divisor(stride, scale));
                 return Self { first: offset.constant, stride };
             }
-            offset = offset
-                .filter(|_| pointer.is(Opcode::GetElementPtr))
-                .and_then(|sum| sum.plus(layout, pointer));
+            let Some(base) = pointer.operand(0).filter(|_| pointer.is(Opcode::GetElementPtr)) else { break };
+            let Some(further) = offset.plus(layout, pointer) else { break };
+            (offset, pointer) = (further, base.without_casts());
         }
         Self::ANY
     }
@@ -53,21 +53,17 @@ impl Entries {
     }
 }
 
-fn greatest_divisor(one: i64, other: i64) -> i64 {
-    one.checked_rem(other).map_or(one, |rest| greatest_divisor(other, rest))
-}
-
-pub struct Targets<'m> {
+pub struct TargetFinder<'m> {
     vtables: Vec<Value<'m>>,
     /// The other variables, which may be tables of operations that are used in the same way.
     variables: Vec<Value<'m>>,
     /// The functions at each byte offset from a vtable's address points.
     slots: OnceCell<FxHashMap<i64, Vec<Value<'m>>>>,
-    tables: Answers<'m, (Value<'m>, Entries)>,
-    virtual_calls: Answers<'m, i64>,
+    tables: Answers<'m, (Value<'m>, Entries), Targets>,
+    virtual_calls: Answers<'m, i64, Functions>,
 }
 
-impl<'m> Targets<'m> {
+impl<'m> TargetFinder<'m> {
     pub fn new(module: Module<'m>) -> Self {
         let is_vtable = |variable: &Value<'_>| {
             [b"_ZTV", b"_ZTC"].iter().any(|prefix| variable.name_bytes().starts_with(*prefix))
@@ -83,50 +79,40 @@ impl<'m> Targets<'m> {
     }
 
     /// What `pointer` can be for certain; failing that, what it can be if the call is virtual.
-    pub fn of(
-        &self,
-        layout: &Layout<'m>,
-        ids: &Ids<'m>,
-        call: Value<'m>,
-        pointer: Value<'m>,
-    ) -> (Functions, Functions) {
+    pub fn of(&self, layout: &Layout<'m>, ids: &Ids<'m>, call: Value<'m>, pointer: Value<'m>) -> Targets {
         let ty = call.content_type();
         match self.known(layout, ids, pointer, ty) {
-            None => (None, self.in_vtables(layout, ids, pointer, ty)),
-            known => (known, None),
+            Targets::Unknown => {
+                self.in_vtables(layout, ids, pointer, ty).map_or(Targets::Unknown, Targets::Virtual)
+            }
+            known => known,
         }
     }
 
-    fn known(
-        &self,
-        layout: &Layout<'m>,
-        ids: &Ids<'m>,
-        pointer: Value<'m>,
-        ty: Option<Type<'m>>,
-    ) -> Functions {
-        let mut lists: Vec<Arc<[FunctionId]>> = Vec::new();
-        for source in sources(pointer, false)? {
+    fn known(&self, layout: &Layout<'m>, ids: &Ids<'m>, pointer: Value<'m>, ty: Option<Type<'m>>) -> Targets {
+        let mut parts = Vec::new();
+        for source in sources(pointer, false).unwrap_or_default() {
             if let Some(&id) = ids.get(&source) {
-                lists.push(Arc::new([id]));
-            } else if source.is(Opcode::Load) {
-                let entries = Entries::at(layout, source.operand(0)?);
-                for table in sources(source.operand(0)?, true)? {
-                    let mut tables = self.tables.borrow_mut();
-                    lists.push(
-                        tables
-                            .entry(((table, entries), ty))
-                            .or_insert_with(|| in_table(layout, ids, table, entries, ty))
-                            .clone()?,
-                    );
+                parts.push(Targets::All(Arc::new([id])));
+            } else if let Some(address) = source.operand(0).filter(|_| source.is(Opcode::Load)) {
+                let entries = Entries::at(layout, address);
+                let mut answers = self.tables.borrow_mut();
+                for table in sources(address, true).unwrap_or_else(|| vec![address]) {
+                    let answer = answers.entry(((table, entries), ty));
+                    parts.push(answer.or_insert_with(|| in_table(layout, ids, table, entries, ty)).clone());
                 }
             } else if !source.is_null_pointer() && !source.is_undefined() {
-                return None;
+                parts.push(Targets::Unknown);
             }
         }
-        match &lists[..] {
-            [only] => Some(only.clone()),
-            _ => distinct(lists.iter().flat_map(|list| list.iter().copied())),
+        if let [only] = &parts[..] {
+            return only.clone();
         }
+        let listed = parts.iter().flat_map(|part| match part {
+            Targets::All(functions) | Targets::Some(functions) => &functions[..],
+            Targets::Virtual(_) | Targets::Unknown => &[],
+        });
+        targets(listed.copied(), parts.iter().all(|part| matches!(part, Targets::All(_))))
     }
 
     /// A virtual call loads the vtable's address from an object, then a slot at a constant offset.
@@ -201,21 +187,34 @@ fn in_table<'m>(
     table: Value<'m>,
     entries: Entries,
     ty: Option<Type<'m>>,
-) -> Functions {
+) -> Targets {
     let is_fixed = table.is_constant_variable() && table.linkage() != Linkage::Replaceable;
-    let mut functions = Vec::new();
-    for (value, position) in leaves(layout, table.initializer().filter(|_| is_fixed)?) {
-        if entries.include(position) && value.is_function() {
+    let Some(contents) = table.initializer().filter(|_| is_fixed) else { return Targets::Unknown };
+    let (mut functions, mut is_complete) = (Vec::new(), true);
+    for (value, _) in leaves(layout, contents).into_iter().filter(|&(_, position)| entries.include(position))
+    {
+        if ids.contains_key(&value) {
             functions.push(value);
-        } else if entries.include(position) && (value.is_alias() || value.is_constant_expression()) {
-            return None;
+        } else {
+            is_complete &= cannot_be_called(value, entries);
         }
     }
     // Where the offset tells nothing, only the call's type could tell the fields apart, and that is a guess.
     if entries == Entries::ANY && functions.iter().any(|function| function.content_type() != ty) {
-        return None;
+        return Targets::Unknown;
     }
-    distinct(functions.iter().filter_map(|function| ids.get(function).copied()))
+    targets(functions.iter().map(|function| ids[function]), is_complete)
+}
+
+/// Only what is known to be no function is passed over. Any other kind of entry may be one.
+fn cannot_be_called(entry: Value<'_>, entries: Entries) -> bool {
+    let is_number = entry.ty().address_space().is_none() && !entry.is_constant_expression();
+    let is_other_field = entries == Entries::ANY && (is_number || entry.initializer().is_some());
+    entry.is_null_pointer() || entry.is_undefined() || entry.unsigned() == Some(0) || is_other_field
+}
+
+fn targets(functions: impl Iterator<Item = FunctionId>, is_complete: bool) -> Targets {
+    distinct(functions).map_or(Targets::Unknown, if is_complete { Targets::All } else { Targets::Some })
 }
 
 /// The pointers and scalars in a constant, each with its byte offset.

@@ -13,13 +13,14 @@ pub const FIGURES: &[Figure] = &[
         .alarming(|kernel| kernel.reported.has_dynamic_stack()),
     data("private_segment_enabled", |kernel| Value::Flag(kernel.reported.private_segment_enabled)),
     data("flat_scratch_init", |kernel| Value::Flag(kernel.reported.flat_scratch_init)),
-    shown("lds_bytes", "LDS", 5, When::Always, |kernel| exact(kernel.reported.lds_bytes)),
-    shown("vgprs", "VGPRs", 7, When::Known, |kernel| known(kernel.reported.vgprs)),
-    shown("agprs", "AGPRs", 10, When::NotZero, |kernel| known(kernel.reported.agprs)),
+    data("lds_bytes", |kernel| exact(kernel.reported.lds_bytes)),
+    data("vgprs", |kernel| known(kernel.reported.vgprs)),
+    shown("agprs", "AGPRs", 8, When::NotZero, |kernel| known(kernel.reported.agprs)),
     shown("sgprs", "SGPRs", 11, When::Known, |kernel| known(kernel.reported.sgprs)),
-    shown("vgpr_spills", "Spills", 8, When::Known, |kernel| known(kernel.reported.vgpr_spills)),
+    shown("vgpr_spills", "Spills", 9, When::Known, |kernel| known(kernel.reported.vgpr_spills)),
     data("sgpr_spills", |kernel| known(kernel.reported.sgpr_spills)),
-    shown("occupancy", "Waves", 9, When::Known, |kernel| known(kernel.occupancy)),
+    shown("occupancy", "Waves", 10, When::Known, |kernel| known(kernel.occupancy))
+        .alarming(|kernel| kernel.occupancy == Some(0)),
     shown("needed_bytes", "Needed", 3, When::Always, |kernel| {
         Value::Amount(kernel.needed.bytes, kernel.needed.bound)
     })
@@ -29,6 +30,15 @@ pub const FIGURES: &[Figure] = &[
     shown("device_scratch_bytes", "On device", 6, When::Known, |kernel| {
         kernel.device_scratch_bytes.map_or(Value::Unknown, Value::LargeSize)
     }),
+    shown("arch_vgprs", "VGPRs", 7, When::Known, |kernel| known(kernel.reported.arch_vgprs)),
+    data("launch_lds_bytes", |kernel| kernel.launch_lds_bytes.map_or(Value::Unknown, exact)),
+    shown("total_lds_bytes", "LDS", 5, When::Always, |kernel| {
+        Value::Amount(
+            kernel.lds_bytes(),
+            if kernel.has_unknown_lds() { Bound::AtLeast } else { Bound::Exact },
+        )
+    }),
+    data("takes_dynamic_lds", |kernel| Value::Flag(kernel.reported.takes_dynamic_lds)),
 ];
 
 pub struct Figure {

@@ -3,6 +3,7 @@
 mod columns;
 pub mod compare;
 pub mod context;
+pub mod defused;
 pub mod diagnostics;
 pub mod dot;
 pub mod export;
@@ -23,5 +24,6 @@ pub enum Format {
     Html,
     Sarif,
     Github,
+    Gitlab,
     Dot,
 }

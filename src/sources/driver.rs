@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::database::Entry;
 use super::job::DeviceJob;
 use crate::toolchain;
+use crate::util::temporary;
 use crate::worker::{Invocation, Llvm};
 
 /// Programs that only pass a command on. They would cache the query or send it elsewhere, and may not be installed.
@@ -21,7 +22,8 @@ pub fn device_jobs(entry: &Entry, llvm: &dyn Llvm) -> Result<Vec<DeviceJob>, Str
         return Err(format!("its command runs in {}, which is not a folder here", entry.folder.display()));
     }
     // Some drivers make temporary files even for a dry run, and leave them.
-    let scratch = tempfile::tempdir().map_err(|error| format!("cannot make a temporary folder: {error}"))?;
+    let scratch = tempfile::tempdir_in(temporary::folder())
+        .map_err(|error| format!("cannot make a temporary folder: {error}"))?;
     environment.extend([("TMPDIR".into(), scratch.path().into()), ("CCACHE_DISABLE".into(), "1".into())]);
     let arguments = rest.cloned().chain(["-###".to_owned()]);
     let invocation = Invocation {

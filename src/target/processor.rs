@@ -28,6 +28,7 @@ pub struct Hardware {
     pub scratch_offset_bits: u32,
     pub lds_bytes: u64,
     pub lds_pool_bytes: u64,
+    pub lds_granule_bytes: u64,
     pub has_work_group_processors: bool,
     pub waves_per_simd: u32,
     vgprs_per_simd: u32,

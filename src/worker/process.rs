@@ -18,6 +18,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use super::limits::{Limits, MEMORY_VARIABLE, START_TIME, TIME_VARIABLE};
 use super::wire;
 use crate::llvm::BUILT_IN;
+use crate::util::{resources, temporary};
 
 const PROGRAM: &str = "scratchlint-llvm";
 /// As LLVM and Rust put it. The only exception that LLVM throws is `bad_alloc`.
@@ -38,8 +39,11 @@ pub struct Worker {
 impl Worker {
     pub fn start(program: Option<&Path>, limits: &Limits) -> Result<Self, String> {
         let program = program.map_or_else(locate, Path::to_owned);
-        let log = tempfile::tempfile().map_err(|error| {
-            let folder = env::temp_dir();
+        let log = temporary::holding(&[]).map_err(|error| {
+            if resources::is_shortage(&error) {
+                return format!("cannot start a worker: {error}{}", resources::hint());
+            }
+            let folder = temporary::folder();
             format!("cannot make a temporary file in {} (TMPDIR sets the folder): {error}", folder.display())
         })?;
         let mut command = Command::new(&program);
@@ -48,7 +52,7 @@ impl Worker {
             io::ErrorKind::NotFound => {
                 format!("the worker {} is missing: {}", program.display(), install_hint())
             }
-            _ => format!("cannot start the worker {}: {error}", program.display()),
+            _ => format!("cannot start the worker {}: {error}{}", program.display(), resources::hint()),
         })?;
         match worker.exchange(None, START_TIME) {
             Ok(greeting) if greeting == wire::greeting().as_bytes() => Ok(worker),
@@ -58,7 +62,13 @@ impl Worker {
                 String::from_utf8_lossy(&greeting),
                 wire::greeting()
             )),
-            Err(cause) => Err(format!("the worker did not start ({cause}): {}", install_hint())),
+            Err(cause) => match resources::hint() {
+                limits if limits.is_empty() => {
+                    Err(format!("the worker did not start ({cause}): {}", install_hint()))
+                }
+                limits if cause.contains(&limits) => Err(format!("the worker did not start: {cause}")),
+                limits => Err(format!("the worker did not start ({cause}){limits}")),
+            },
         }
     }
 
@@ -81,17 +91,19 @@ impl Worker {
             }
             wire::receive(answers)
         };
-        let (answer, is_late) = thread::scope(|scope| {
+        let watched: io::Result<_> = thread::scope(|scope| {
             let (waiting, answered) = mpsc::channel::<()>();
-            let watchdog = scope.spawn(move || {
+            let watchdog = thread::Builder::new().spawn_scoped(scope, move || {
                 let mut ticks = 0..limit.as_millis() / TICK.as_millis();
                 ticks.all(|_| answered.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout))
                     && kill_group(process).is_ok()
-            });
+            })?;
             let answer = converse();
             drop(waiting);
-            (answer, watchdog.join().unwrap_or(true))
+            Ok((answer, watchdog.join().unwrap_or(true)))
         });
+        let (answer, is_late) =
+            watched.map_err(|error| format!("cannot start a thread: {error}{}", resources::hint()))?;
         match answer {
             _ if is_late => {
                 Err(format!("it took over {} s ({TIME_VARIABLE} sets the limit)", limit.as_secs()))
@@ -108,7 +120,7 @@ impl Worker {
         let _ = self.log.rewind().and_then(|()| self.log.read_to_end(&mut log));
         let log = String::from_utf8_lossy(&log);
         if OUT_OF_MEMORY.iter().any(|words| log.contains(words)) {
-            return format!("it ran out of memory ({MEMORY_VARIABLE} sets the limit)");
+            return format!("it ran out of memory ({MEMORY_VARIABLE} sets the limit){}", resources::hint());
         }
         match (log.lines().rfind(|line| !line.trim().is_empty()), status) {
             (Some(line), Ok(status)) if status.code().is_some() => line.trim().to_owned(),

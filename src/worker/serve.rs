@@ -10,6 +10,7 @@ use rustix::process::{Resource, Rlimit, Signal, getpid, getrlimit, kill_process_
 
 use super::{InProcess, Job, Llvm, wire};
 use crate::llvm::{self, die};
+use crate::util::resources;
 
 /// LLVM recurses on the nesting of constants and types.
 const STACK_BYTES: usize = 512 << 20;
@@ -29,12 +30,14 @@ pub fn serve() -> ExitCode {
         );
         return ExitCode::from(2);
     };
+    // Under a low limit on memory, the stack must leave most of it for the rest.
+    let stack_bytes = resources::memory_limit().map_or(STACK_BYTES, |limit| STACK_BYTES.min((limit / 8) as usize));
     limit_memory(memory_bytes);
     std::panic::set_hook(Box::new(|panic| die(&format!("a fault in scratchlint, which {panic}"))));
     llvm::die_on_fatal_errors();
 
     let parent = parent_id();
-    let answering = thread::Builder::new().stack_size(STACK_BYTES).spawn(|| match answer_jobs() {
+    let answering = thread::Builder::new().stack_size(stack_bytes).spawn(|| match answer_jobs() {
         Err(error) if !is_hang_up(&error) => die(&error.to_string()),
         _ => {}
     });

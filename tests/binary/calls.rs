@@ -74,9 +74,10 @@ fn a_constant_table_names_its_targets() {
             assert_eq!(kinds(table), ["indirect_call"]);
             let cause = &table["causes"][0];
             assert_eq!(entries(&cause["targets"]).map(text).collect::<Vec<_>>(), ["first", "second"]);
-            // The other call has the same targets, but only as a guess from the addresses that are taken.
+            assert_eq!(cause["targets_from"], "table");
+            // The other call chooses between the same two constants.
             assert_eq!(either["causes"][0]["targets"], cause["targets"]);
-            assert_ne!(either["causes"][0]["targets_from"], cause["targets_from"]);
+            assert_eq!(either["causes"][0]["targets_from"], cause["targets_from"]);
         }
     }
 }

@@ -80,10 +80,8 @@ fn an_object_of_kernels_alone_is_exact_without_the_worker() {
 #[test]
 fn a_weak_callee_is_warned_of_before_and_after_it_is_replaced() {
     let folder = replaced("");
-    for (file, bound, words) in
-        [("weak.o", "estimate", "it is weak"), ("both.so", "at_least", "no room for `w`")]
-    {
-        assert_eq!(needed(folder.scratchlint(&format!("why --format json {file}")))["bound"], bound);
+    for (file, words) in [("weak.o", "it is weak"), ("both.so", "no room for `w`")] {
+        assert_eq!(needed(folder.scratchlint(&format!("why --format json {file}")))["bound"], "at_least");
         let shown = folder.scratchlint(&format!("lint --deny-warnings {file}")).exits(1).stdout;
         assert!(shown.contains("[under-reported-stack]") && shown.contains(words), "{shown}");
     }

@@ -106,6 +106,10 @@ fn the_commands_within_the_text_do_their_job() {
 #[test]
 fn the_settings_and_the_baseline_that_are_shown_are_accepted() {
     let folder = checkout();
+    folder.write(
+        "shown.ll",
+        "target triple = \"amdgcn-amd-amdhsa\"\ndefine amdgpu_kernel void @_Z5scalePff() { ret void }",
+    );
     let mut accepted = 0;
     for page in Page::all() {
         for (language, block) in page.blocks() {
@@ -113,7 +117,7 @@ fn the_settings_and_the_baseline_that_are_shown_are_accepted() {
             let arguments = match language {
                 "toml" => "report corpus/programs/demo.ll --config shown",
                 _ if block.starts_with("scratchlint-baseline") => {
-                    "gate corpus/programs/demo.ll --against shown --target gfx90a"
+                    "gate shown.ll --against shown --target gfx90a --cpu gfx90a"
                 }
                 _ => continue,
             };

@@ -71,7 +71,7 @@ fn what_cannot_be_done_is_an_error() {
     folder.write("baselines/kept", folder.read("kept.baseline"));
     folder.write("baselines/README", "These are the baselines.");
     let cases = [
-        ("lint demo.o --config empty.toml", "sets neither"),
+        ("lint demo.o --config empty.toml", "limits nothing"),
         ("report demo.ll --config level.toml", "`7` is not an optimization level"),
         ("report demo.ll --functions --format csv", "table or json"),
         ("report demo.ll --kernel histgram", "did you mean `histogram`?"),
@@ -233,11 +233,11 @@ fn what_a_folder_hides_is_said() {
     let folder = demo();
     folder
         .shell(
-            "mkdir build old; cp demo.o build; cp demo.o old; touch build/empty.o build/stamp
+            "mkdir build old; cp demo.o build; cp demo.o old; touch build/stamp
         ln -s gone.o build/link.o; scratchlint baseline demo.o -o old/baseline",
         )
         .exits(0);
-    says(&folder.scratchlint("report build").exits(0), "2 files with the name of compiled code");
+    says(&folder.scratchlint("report build").exits(0), "1 link with the name of compiled code");
     says(&folder.scratchlint("gate build --against old").exits(2), "either the baselines or the build");
 }
 

@@ -83,13 +83,13 @@ fn damage_is_refused_with_its_line() {
     for (damaged, cause) in [
         (clean.replace("kernel b", "<<<<<<< HEAD\nkernel b"), "line 4: a merge-conflict marker"),
         (format!("<<<<<<< HEAD\n{clean}"), "line 1: a merge-conflict marker"),
-        (clean.replace("baseline 1", "baseline 2"), "format version 2"),
+        (clean.replace("baseline 1", "baseline 3"), "format version 3"),
         (clean.replace("kernel c", "kernel b"), "line 5: this kernel is already on line 4"),
         (clean.replace("scratch=12", "scratch=twelve"), "line 4: `twelve`"),
         (clean.replace("kernel a all", "kernel a gfx90a"), "line 3: `gfx90a`"),
         (
             clean.replace("vgpr-spills=0\nend", "copies=99999999999\nend"),
-            "line 5: a baseline may hold at most",
+            "line 5: a baseline of this size may hold at most",
         ),
         (clean.replace("scratchlint-baseline 1\n", ""), "line 1: expected `scratchlint-baseline 1`"),
         (

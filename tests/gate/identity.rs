@@ -53,7 +53,7 @@ fn an_ambiguous_rename_is_not_guessed() {
     let outcome = gate(&folder, "new.o --against old.txt").exits(0);
     assert_eq!(outcome.json()["renames"].as_array().unwrap().len(), 0);
     assert_eq!(changes(&outcome).len(), 4);
-    assert_has(&outcome.json()["notes"], "none was taken for a rename");
+    assert_has(&outcome.json()["notes"], "held against the largest old one");
     // Worse than either candidate, so worse whichever it was.
     compile(&folder, "new.o", &[kernel("_Z1kPd", 400), kernel("_Z1kPl", 8)]);
     assert_eq!(
@@ -63,11 +63,11 @@ fn an_ambiguous_rename_is_not_guessed() {
 }
 
 #[test]
-fn another_template_argument_is_another_kernel() {
+fn the_one_instance_of_a_template_is_followed_to_its_new_argument() {
     let folder = two_builds(&[kernel("_Z1kIfEvPT_", 8)], &[kernel("_Z1kIdEvPT_", 80)]);
     assert_eq!(
-        changes(&gate(&folder, "new.o --against old.txt").exits(0)),
-        ["added _Z1kIdEvPT_ scratch_bytes null 84", "removed _Z1kIfEvPT_ scratch_bytes 12 null"]
+        changes(&gate(&folder, "new.o --against old.txt").exits(1)),
+        ["regression _Z1kIdEvPT_ scratch_bytes 12 84"]
     );
 }
 

@@ -86,7 +86,8 @@ fn spills_fail_only_when_they_reach_memory() {
         notes.contains(".private_segment_fixed_size:0") && !notes.contains(".vgpr_spill_count:0"),
         "{notes}"
     );
-    assert_eq!(changes(&gate(&folder, "agprs.o --against calm.o").exits(0)), NO_CHANGES);
+    let listed = changes(&gate(&folder, "agprs.o --against calm.o").exits(0));
+    assert!(matches!(&listed[..], [only] if only.starts_with("growth k vgpr_spills 0 ")), "{listed:?}");
 }
 
 #[test]

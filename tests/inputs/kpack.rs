@@ -48,7 +48,17 @@ fn a_tree_with_both_counts_each_kernel_once() {
 #[test]
 fn missing_archives_are_an_error() {
     let folder = library("../.kpack/k.kpack");
-    refuses(&folder, "tree", "tree/lib/libk.so", "kpack archives that are not here (../.kpack/k.kpack)");
+    refuses(&folder, "tree", "tree/lib/libk.so", "not here or do not list it (../.kpack/k.kpack)");
     folder.write("tree/.kpack/k.kpack", kpack(&["lib/other.so"], false));
-    refuses(&folder, "tree/lib/libk.so", "tree/lib/libk.so", "no AMDGPU device code");
+    refuses(&folder, "tree/lib/libk.so", "tree/lib/libk.so", "do not list it");
+}
+
+#[test]
+fn the_archives_can_be_in_another_wheel() {
+    let folder = library("../.kpack/k.kpack");
+    folder.run("zip -qr host.whl tree");
+    folder.write("tree/.kpack/k.kpack", kpack(&["lib/libk.so"], false));
+    folder.run("zip -qr device.whl tree/.kpack");
+    holds(&folder, "host.whl device.whl", &["device.whl(tree/.kpack/k.kpack, lib/libk.so, gfx90a)"]);
+    refuses(&folder, "host.whl", "host.whl(tree/lib/libk.so)", "not here");
 }

@@ -68,7 +68,7 @@ fn a_mistake_is_an_error_with_its_line_and_a_suggestion() {
         ("[lint.levels]\n\nrecursoin = 'off'", "scratchlint.toml:3", "did you mean `recursion`?"),
         ("[lint]\nrecursion = 'off'", "scratchlint.toml:2", "it belongs under [lint.levels]"),
         ("[lint.levels]\nrecursion = 'eror'", "scratchlint.toml:2", "did you mean `error`?"),
-        ("[launch]\ndevice = 'MI211'", "scratchlint.toml:2", "did you mean `MI210`?"),
+        ("[launch]\ndevice = 'MI211'", "scratchlint.toml:2", "or name one of MI100, MI210"),
         ("[facts.depths]\nf = 0", "scratchlint.toml:2", "at least 1"),
         ("[launch", "scratchlint.toml:1", "]"),
     ];

@@ -3,11 +3,14 @@
 use std::collections::BTreeSet;
 
 use crate::support::{Folder, Outcome, SCRATCHLINT, repository};
-use crate::{TRIPLE, findings, text};
+use crate::{TRIPLE, findings, text, with_example};
 
 /// What a bad example draws besides its own lint.
-const ALSO: [(&str, &str); 2] =
-    [("stack-overflow", "indirect-call"), ("assumed-stack-size", "needless-dynamic-stack")];
+const ALSO: [(&str, &str); 3] = [
+    ("stack-overflow", "indirect-call"),
+    ("false-norecurse", "stack-overflow"),
+    ("assumed-stack-size", "needless-dynamic-stack"),
+];
 
 /// What both examples of a lint may draw, because it is not what the good one mends.
 const REMAINING: [(&str, &str); 4] = [
@@ -23,8 +26,7 @@ fn rules() -> Vec<String> {
 }
 
 fn drawn(rule: &str, example: &str) -> BTreeSet<String> {
-    let folder = Folder::new();
-    folder.copy(&format!("rules/lints/{rule}/{example}"));
+    let folder = with_example(rule);
     let code = String::from_utf8(folder.read(example)).unwrap();
     let options = code.lines().next().unwrap().strip_prefix("; options:").unwrap();
     let found = if rule == "unexplained-dynamic-stack" {

@@ -13,7 +13,8 @@ fn occupancy_is_llc_s() {
     for index in 0..kernels {
         let threads = [64, 96, 128, 256, 320, 512][rng.usize(..6)];
         let vgprs = if rng.bool() { rng.u32(..120) } else { rng.u32(..30) };
-        let (sgprs, lds) = (rng.u32(10..100), if rng.bool() { 4 } else { rng.u32(4..65536) });
+        // llc 22 does not round these two, so they are chosen such that rounding changes nothing.
+        let (sgprs, lds) = (rng.u32(10..50), if rng.bool() { 4 } else { 10240 * rng.u32(1..7) });
         writeln!(
             code,
             "@lds{index} = internal addrspace(3) global [{lds} x i8] undef

@@ -18,10 +18,12 @@ use support::Folder;
 
 const TRIPLE: &str = "target triple = \"amdgcn-amd-amdhsa\"\n";
 
-/// A folder that holds a lint's bad example as `bad.ll`.
+/// A folder that holds a lint's examples, `bad.ll` and `good.ll`, and any settings for them.
 fn with_example(rule: &str) -> Folder {
     let folder = Folder::new();
-    folder.copy(&format!("rules/lints/{rule}/bad.ll"));
+    for entry in support::repository("rules/lints").join(rule).read_dir().unwrap() {
+        folder.copy(&format!("rules/lints/{rule}/{}", entry.as_ref().unwrap().file_name().display()));
+    }
     folder
 }
 

@@ -1,13 +1,13 @@
 //! The functions of an assembly file, and the calls among them.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::listing::{Listing, Statement};
 use super::routines::{Located, Symbols};
 use super::syntax::{split_name, unescape};
 use crate::codeobject::CompiledKernel;
-use crate::codeobject::flow::{Destination, Stack};
-use crate::program::{Call, Callee, Function, FunctionId, Linkage, Location, Program};
+use crate::codeobject::flow::{Destination, Pointee, Stack, Tables};
+use crate::program::{Call, Callee, Function, FunctionId, Linkage, Location, Program, Targets};
 use crate::util::graph::reached;
 
 /// The functions, with no frames yet, and what each body does with the stack. Also points each kernel to its own.
@@ -28,10 +28,16 @@ pub fn program<'a>(
         }
     }
 
-    let (mut symbols, mut stacks, mut taken) = (Symbols::new(), Vec::new(), listing.in_data.clone());
-    for (id, body) in graph.program.ids().zip(&listing.bodies) {
-        let located = symbols.routine(&body.statements, graph.program[id].is_kernel, stack_scale);
-        graph.add_calls(id, &located, &symbols);
+    let (mut symbols, mut taken) = (Symbols::new(listing), listing.in_data.clone());
+    let bodies = listing.bodies.iter().zip(&graph.program.functions);
+    let routines: Vec<Located<'a>> = bodies
+        .map(|(body, function)| symbols.routine(&body.statements, function.is_kernel, stack_scale))
+        .collect();
+    let is_null = |slot| !symbols.numbers.contains(&slot);
+    let tables = Tables::new(&symbols.memory, routines.iter().map(|located| &located.routine), &is_null);
+    let mut stacks = Vec::new();
+    for (id, located) in graph.program.ids().zip(routines) {
+        graph.add_calls(id, &located, &symbols, &tables);
         let names = || located.routine.taken.iter().filter_map(|&address| symbols.name(address));
         taken.extend(names());
         graph.program[id].callbacks = names().filter_map(|name| graph.ids.get(name).copied()).collect();
@@ -60,11 +66,19 @@ struct Graph<'a> {
     listing: &'a Listing<'a>,
     program: Program,
     ids: FxHashMap<&'a str, FunctionId>,
+    variables: FxHashSet<&'a str>,
+    callees: FxHashMap<Destination, Callee>,
 }
 
 impl<'a> Graph<'a> {
     fn of_bodies(listing: &'a Listing<'a>) -> Self {
-        let mut graph = Self { listing, program: Program::default(), ids: FxHashMap::default() };
+        let mut graph = Self {
+            listing,
+            program: Program::default(),
+            ids: FxHashMap::default(),
+            variables: listing.variables.iter().map(|variable| variable.name).collect(),
+            callees: FxHashMap::default(),
+        };
         for body in &listing.bodies {
             let id = graph.add(body.name);
             let position = body.statements.iter().find_map(|statement| match statement {
@@ -78,14 +92,20 @@ impl<'a> Graph<'a> {
         graph
     }
 
-    fn add_calls(&mut self, id: FunctionId, located: &Located<'a>, symbols: &Symbols<'a>) {
+    fn add_calls(
+        &mut self,
+        id: FunctionId,
+        located: &Located<'a>,
+        symbols: &Symbols<'a>,
+        tables: &Tables<'_>,
+    ) {
         let (listing, routine) = (self.listing, &located.routine);
         let locate = |instruction| location(listing, located.position(instruction)?);
         let mut calls = Vec::new();
         for site in &routine.calls {
-            let name = match site.target {
-                Destination::Address(address) => symbols.name(address),
-                _ => None,
+            let callee = match &site.target {
+                Destination::Address(address) => self.callee(symbols.name(*address)),
+                destination => self.through_pointer(destination, symbols, tables),
             };
             let locations = locate(site.address).into_iter().collect();
             calls.push(Call {
@@ -93,12 +113,35 @@ impl<'a> Graph<'a> {
                 is_cold: site.is_cold,
                 is_above_alloca: site.is_above_alloca,
                 locations,
-                ..Call::to(self.callee(name))
+                ..Call::to(callee)
             });
         }
         // Control that cannot be followed may lead anywhere.
-        calls.extend(routine.obstacle.is_some().then(|| Call::to(Callee::pointer(None))));
+        calls.extend(routine.obstacle.is_some().then(|| Call::to(Callee::pointer(Targets::Unknown))));
         routine.complete(&mut self.program[id], calls, locate);
+    }
+
+    fn through_pointer(
+        &mut self,
+        destination: &Destination,
+        symbols: &Symbols<'a>,
+        tables: &Tables<'_>,
+    ) -> Callee {
+        if !self.callees.contains_key(destination) {
+            let callee = tables.reach(destination).into_callee(|address| self.pointee(symbols.name(address)));
+            self.callees.insert(destination.clone(), callee);
+        }
+        self.callees[destination].clone()
+    }
+
+    fn pointee(&mut self, name: Option<&'a str>) -> Pointee {
+        if name.is_some_and(|name| self.variables.contains(name)) {
+            return Pointee::Data;
+        }
+        match self.callee(name) {
+            Callee::Direct(id) | Callee::Alias { aliasee: id, replaceable: false } => Pointee::Function(id),
+            _ => Pointee::Unknown,
+        }
     }
 
     fn add(&mut self, symbol: &'a str) -> FunctionId {
@@ -115,7 +158,7 @@ impl<'a> Graph<'a> {
 
     fn callee(&mut self, name: Option<&'a str>) -> Callee {
         match name.map(|name| (name, self.aliasee(name))) {
-            None => Callee::pointer(None),
+            None => Callee::pointer(Targets::Unknown),
             Some((name, Some(aliasee))) => Callee::Alias {
                 aliasee,
                 replaceable: self.listing.linkage.get(name) == Some(&Linkage::Replaceable),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::data::Variable;
 use super::expression::Definitions;
 use super::syntax::{integer, split_comment, split_name, unescape};
 use crate::program::{Linkage, Location};
@@ -22,6 +23,7 @@ pub struct Listing<'a> {
     pub linkage: FxHashMap<&'a str, Linkage>,
     /// The symbols whose address is stored in data.
     pub in_data: FxHashSet<&'a str>,
+    pub variables: Vec<Variable<'a>>,
     /// By the number that `.file` gives it.
     pub files: FxHashMap<i64, Location>,
     pub has_macros: bool,
@@ -64,7 +66,10 @@ pub enum Statement<'a> {
 struct Reader<'a> {
     listing: Listing<'a>,
     functions: FxHashSet<&'a str>,
+    objects: FxHashSet<&'a str>,
     in_body: bool,
+    in_variable: bool,
+    section: &'a str,
     in_comdat: bool,
     open_block: Option<Block<'a>>,
     /// How many `.macro`, `.if` and the like are open.
@@ -167,6 +172,10 @@ impl<'a> Reader<'a> {
         if self.functions.remove(name) {
             self.listing.bodies.push(Body { name, statements: Vec::new(), figures: Vec::new() });
             self.in_body = true;
+            self.in_variable = false;
+        } else if self.objects.remove(name) {
+            self.listing.variables.push(Variable::new(name, self.section));
+            self.in_variable = true;
         } else {
             self.push(Statement::Label(name));
         }
@@ -178,10 +187,14 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn directive(&mut self, directive: &str, operands: &'a str, line: usize) -> Result<(), String> {
+    fn directive(&mut self, directive: &'a str, operands: &'a str, line: usize) -> Result<(), String> {
         let (first, rest) = split_name(operands);
         let rest = rest.strip_prefix(',').unwrap_or(rest).trim_ascii_start();
         let listing = &mut self.listing;
+        self.in_variable &= ![".size", ".section", ".text", ".data", ".rodata", ".type"].contains(&directive);
+        if let Some(variable) = listing.variables.last_mut().filter(|_| self.in_variable) {
+            variable.add(directive, operands);
+        }
         match directive {
             ".amdgcn_target" | ".amd_amdgpu_isa" => {
                 if let Some(other) = listing.target.replace(first).filter(|&other| other != first) {
@@ -204,8 +217,10 @@ impl<'a> Reader<'a> {
             }
             ".set" | ".equ" | ".equiv" => listing.definitions.add(first, rest, self.conditions > 0),
             ".type" if rest.ends_with("function") => drop(self.functions.insert(first)),
+            ".type" if rest.ends_with("object") => drop(self.objects.insert(first)),
             ".size" => self.in_body &= listing.bodies.last().is_none_or(|body| body.name != first),
-            ".section" | ".text" => self.in_comdat = operands.contains("comdat"),
+            ".section" => (self.section, self.in_comdat) = (first, operands.contains("comdat")),
+            ".text" | ".data" | ".rodata" | ".bss" => (self.section, self.in_comdat) = (directive, false),
             ".globl" | ".global" => drop(listing.linkage.insert(first, Linkage::External)),
             ".weak" if self.in_comdat => drop(listing.linkage.insert(first, Linkage::Merged)),
             ".weak" => drop(listing.linkage.insert(first, Linkage::Replaceable)),

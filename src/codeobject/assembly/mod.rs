@@ -1,5 +1,6 @@
 //! Assembly, as `llc` and `-save-temps` write it.
 
+mod data;
 mod directives;
 mod expression;
 mod frames;
@@ -8,8 +9,11 @@ mod listing;
 mod routines;
 mod syntax;
 
+use std::cell::LazyCell;
+
 use expression::Symbols;
 use listing::{Listing, Statement};
+use rustc_hash::FxHashMap;
 
 use super::metadata::Metadata;
 use super::{CodeObject, CompiledKernel, DEFAULT_PROCESSOR, LATEST_VERSION, compiler, kernels};
@@ -37,6 +41,10 @@ pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
             .push((block.kernel.as_bytes(), directives::figures(block, &mut symbols, target.hardware())?));
     }
     let mut kernels = kernels::join(descriptors, &metadata.kernels)?;
+    let bodies = LazyCell::new(|| FxHashMap::from_iter(listing.bodies.iter().map(|body| (body.name, body))));
+    kernels::separate_agprs(&mut kernels, target.hardware(), |name| {
+        symbols.evaluate(bodies.get(name)?.comment("NumVgprs")?).ok()?.try_into().ok()
+    });
     let mut notes = Vec::new();
     if listing.has_macros {
         notes.push(
@@ -46,7 +54,11 @@ pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
     }
     let scale = stack_scale(&listing, &kernels, target.hardware());
     let program = (!listing.has_macros).then(|| {
-        let (mut program, stacks) = functions::program(&listing, &mut kernels, scale);
+        let (mut program, mut stacks) = functions::program(&listing, &mut kernels, scale);
+        // The stack pointer's unit is then not known for any one function.
+        if scale > 1 && kernels.iter().any(|kernel| kernel.figures.wave_size != scale) {
+            stacks.iter_mut().for_each(|stack| stack.frame = None);
+        }
         frames::add(&mut program, &stacks, &listing, &kernels, &mut symbols, version);
         program
     });

@@ -1,23 +1,32 @@
 //! Gives a function's instructions and the symbols that they name made-up addresses, so that `flow` can read them.
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::listing::Statement;
-use super::syntax::split_name;
+use super::listing::{Listing, Statement};
+use super::syntax::{integer, split_name};
+use crate::codeobject::HIP_MARK;
 use crate::codeobject::flow::{
-    Address, Instruction, Kind, Memory, Operand, Placed, RETURN_ADDRESS, Routine, STACK_POINTER, Setting,
+    Address, Instruction, Kind, MOST_BYTES_BEFORE, Memory, Operand, Placed, RETURN_ADDRESS, Routine,
+    STACK_POINTER, Setting,
 };
+use crate::program::Linkage;
 
+/// The size of each scalar instruction between reading the program counter and adding to it.
+const INSTRUCTION_BYTES: Address = 4;
 /// Between instructions, and between symbols.
 const SPACING: Address = 8;
-/// Each function's instructions lie from 0 on. Then come the slots of the offset table, then the symbols.
+/// Each function's instructions lie from 0 on. Then come the tables, the slots of the offset table, and the symbols.
+const FIRST_TABLE: Address = 1 << 30;
 const FIRST_SLOT: Address = 1 << 31;
 const FIRST_SYMBOL: Address = 3 << 30;
 
 pub struct Symbols<'a> {
     names: IndexSet<&'a str, FxBuildHasher>,
-    memory: Memory,
+    tables: FxHashMap<&'a str, Address>,
+    pub memory: Memory,
+    /// The words of tables that hold a number.
+    pub numbers: FxHashSet<Address>,
 }
 
 /// A routine, and the operands of the `.loc` before each of its instructions.
@@ -34,11 +43,46 @@ impl<'a> Located<'a> {
 }
 
 impl<'a> Symbols<'a> {
-    pub fn new() -> Self {
-        Self {
+    pub fn new(listing: &Listing<'a>) -> Self {
+        let memory = Memory { got: FIRST_SLOT..FIRST_SYMBOL, ..Memory::default() };
+        let mut symbols = Self {
             names: IndexSet::default(),
-            memory: Memory { got: FIRST_SLOT..FIRST_SYMBOL, ..Memory::default() },
+            tables: FxHashMap::default(),
+            memory,
+            numbers: FxHashSet::default(),
+        };
+        symbols.lay_out_tables(listing);
+        symbols
+    }
+
+    /// Far enough apart that a base before one table is never within reach of another.
+    fn lay_out_tables(&mut self, listing: &Listing<'a>) {
+        // HIP puts `__constant__` variables with the constants, although `hipMemcpyToSymbol` sets them.
+        let is_hip = listing.variables.iter().any(|variable| variable.name.starts_with(HIP_MARK));
+        let is_fixed = |name| match listing.linkage.get(name) {
+            None => true,
+            Some(linkage) => !is_hip && *linkage != Linkage::Replaceable,
+        };
+        let mut start = FIRST_TABLE;
+        for table in listing.variables.iter().filter(|table| table.is_constant && table.holds_symbols()) {
+            let end = start.saturating_add(table.bytes).saturating_add(2 * MOST_BYTES_BEFORE);
+            if end >= FIRST_SLOT || !is_fixed(table.name) {
+                continue;
+            }
+            self.tables.insert(table.name, start);
+            self.memory.variables.insert(start, table.bytes);
+            for &(offset, symbol) in &table.contents {
+                match symbol {
+                    Some(name) => {
+                        let address = self.address(name.strip_suffix("$local").unwrap_or(name), false);
+                        self.memory.pointers.insert(start + offset, address);
+                    }
+                    None => drop(self.numbers.insert(start + offset)),
+                }
+            }
+            start = end.next_multiple_of(SPACING);
         }
+        self.memory.constant.push(FIRST_TABLE..FIRST_SLOT);
     }
 
     pub fn name(&self, address: Address) -> Option<&'a str> {
@@ -84,7 +128,7 @@ impl<'a> Symbols<'a> {
     ) -> Result<Vec<Placed>, String> {
         let labels = labels(statements)?;
         let (mut placed, mut address, mut banks) = (Vec::new(), 0, 0);
-        let (mut position, mut far_label) = (None, None);
+        let (mut position, mut far_label, mut counter_read_at) = (None, None, 0);
         // Nothing returns from beyond the last instruction, where a label may still lie.
         for &statement in statements.iter().chain([&Statement::Instruction("s_trap", "2")]) {
             let (mnemonic, operands) = match statement {
@@ -109,10 +153,17 @@ impl<'a> Symbols<'a> {
             if first.kind == Kind::CallRelative {
                 let callee = operands.rsplit(',').next().unwrap_or_default().trim_ascii();
                 first.offset = self.address(split_name(callee).0, false).wrapping_sub(next) as i32;
-            } else if let Some((name, is_slot)) = symbol_in(operands) {
+            } else if let Some((name, is_slot, addend)) = symbol_in(operands) {
+                let mut symbol = self.address(name, is_slot);
+                if !is_slot && self.tables.contains_key(name) {
+                    // The addend also makes up for the distance from the program counter to this literal.
+                    let distance = (address - counter_read_at) / SPACING * INSTRUCTION_BYTES;
+                    symbol = symbol.wrapping_add(addend).wrapping_sub(distance);
+                }
                 first.kind = Kind::Add;
-                first.sources =
-                    [Operand::Address(self.address(name, is_slot)), Operand::Absent, Operand::Absent];
+                first.sources = [Operand::Address(symbol), Operand::Absent, Operand::Absent];
+            } else if first.kind == Kind::GetPc {
+                counter_read_at = address;
             }
             Placed::push(&mut placed, (first, second), address..next, target, &mut banks);
             positions.push(position);
@@ -125,13 +176,14 @@ impl<'a> Symbols<'a> {
     fn address(&mut self, name: &'a str, is_slot: bool) -> Address {
         let offset =
             (self.names.insert_full(name).0 as Address).wrapping_mul(SPACING) % (FIRST_SYMBOL - FIRST_SLOT);
-        self.memory.pointers.insert(FIRST_SLOT + offset, FIRST_SYMBOL + offset);
-        offset + if is_slot { FIRST_SLOT } else { FIRST_SYMBOL }
+        let address = self.tables.get(name).copied().unwrap_or(FIRST_SYMBOL + offset);
+        self.memory.pointers.insert(FIRST_SLOT + offset, address);
+        if is_slot { FIRST_SLOT + offset } else { address }
     }
 }
 
 fn labels<'a>(statements: &[Statement<'a>]) -> Result<FxHashMap<&'a str, Address>, String> {
-    if statements.len() >= (FIRST_SLOT / SPACING) as usize {
+    if statements.len() >= (FIRST_TABLE / SPACING) as usize {
         return Err("it has too many instructions".into());
     }
     let (mut labels, mut address) = (FxHashMap::default(), 0);
@@ -156,10 +208,18 @@ fn far_destination<'a>(mnemonic: &str, operands: &'a str) -> Option<&'a str> {
     label.trim_start_matches(".L").starts_with("BB").then_some(label)
 }
 
-/// The symbol in an operand such as `f@rel32@lo+4`, and whether that is its slot, as in `f@gotpcrel+4`.
-fn symbol_in(operands: &str) -> Option<(&str, bool)> {
+/// The symbol in an operand such as `f@rel32@lo+4`, whether that is its slot, as in `f@gotpcrel+4`, and the addend.
+fn symbol_in(operands: &str) -> Option<(&str, bool, u32)> {
     let last = operands.find('"').or_else(|| operands.rfind([' ', ',', '(']).map(|at| at + 1))?;
     let (name, rest) = split_name(&operands[last..]);
     let relocation = rest.strip_prefix('@').filter(|relocation| !relocation.contains("@hi"))?;
-    Some((name.strip_suffix("$local").unwrap_or(name), relocation.starts_with("got")))
+    let addend = relocation.find(['+', '-']).and_then(|at| {
+        let magnitude = integer(split_name(&relocation[at + 1..]).0)?;
+        Some(if relocation[at..].starts_with('-') { magnitude.wrapping_neg() } else { magnitude })
+    });
+    Some((
+        name.strip_suffix("$local").unwrap_or(name),
+        relocation.starts_with("got"),
+        addend.unwrap_or(0) as u32,
+    ))
 }

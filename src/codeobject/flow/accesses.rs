@@ -2,7 +2,9 @@
 
 use super::blocks::Block;
 use super::instruction::{Comparison, Instruction, Kind};
-use super::state::{Setting, Slot, State, Value};
+use super::operand::STACK_POINTER;
+use super::state::{Setting, Slot, State};
+use super::value::Value;
 
 /// Rounds of a loop that are run to see that its counter and its addresses move evenly.
 const ROUNDS: usize = 3;
@@ -19,7 +21,21 @@ pub fn end_of(access: &Instruction, state: &State, setting: Setting<'_>) -> Opti
     Some(i64::from(offset) + 4 * (data.registers().len() as i64 - 1) + 1)
 }
 
-/// The same for a block that repeats, as one that fills an array does: over all rounds if their number
+/// How far above the stack pointer `access` writes, as it does for an argument that is passed on the stack.
+pub fn end_of_argument(access: &Instruction, state: &State, setting: Setting<'_>) -> Option<u64> {
+    if access.kind != Kind::StoreStack {
+        return None;
+    }
+    let scale = setting.stack_scale as i32;
+    let above = match (state.slot(access, setting)?, state.register(STACK_POINTER)?) {
+        (Slot::Absolute(offset), Value::Constant(top)) => offset.checked_sub(top as i32 / scale)?,
+        (Slot::FromEntry(offset), Value::Stack(top)) => offset.checked_sub(top / scale)?,
+        _ => return None,
+    };
+    Some((u64::try_from(above).ok()? + 4 * access.sources[2].registers().len() as u64) / 4 * 4)
+}
+
+/// The same as [`end_of`] for a block that repeats, as one that fills an array does: over all rounds if their number
 /// is a constant, else for the first.
 pub fn end_of_loop(block: &Block, mut state: State, setting: Setting<'_>) -> Option<i64> {
     let branch =

@@ -1,57 +1,39 @@
 //! An instruction's text, reduced to what moves addresses, the stack pointer and control.
 
-use super::memory::Address;
-
-/// Scalar registers from 0, vector registers from [`FIRST_VGPR`], then accumulation registers.
-pub type Register = u16;
-
-/// The calling convention passes the return address in `s[30:31]`.
-pub const RETURN_ADDRESS: Register = 30;
-pub const STACK_POINTER: Register = 32;
-pub const FRAME_POINTER: Register = 33;
-const VCC: Register = 106;
-pub const FIRST_VGPR: Register = 256;
-const FIRST_AGPR: Register = 2048;
-/// The VGPRs that an operand can name. `s_set_vgpr_msb` selects among banks of this many.
-const BANK: Register = 256;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Operand {
-    Registers {
-        first: Register,
-        count: u16,
-    },
-    /// Its low 32 bits.
-    Constant(u32),
-    /// In assembly, where a symbol stands for what machine code adds up.
-    Address(Address),
-    /// Left out, as `off` and `null` are.
-    #[default]
-    Absent,
-    Other,
-}
-
-impl Operand {
-    pub fn registers(self) -> std::ops::Range<Register> {
-        match self {
-            Self::Registers { first, count } => first..first + count,
-            _ => 0..0,
-        }
-    }
-}
+use super::operand::{BANK, FIRST_AGPR, FIRST_VGPR, Operand, offset, operand};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Copy,
     Add,
     Subtract,
-    /// Clears bits, as a realigned frame does with the stack pointer.
+    /// Keeps some bits, as a realigned frame does with the stack pointer.
     Mask,
+    /// The same, but the second source has the bits to clear.
+    MaskOut,
+    Or,
     ShiftRight,
     Multiply,
+    /// The product of the first two sources, plus the third.
+    MultiplyAdd,
+    MultiplyOr,
+    /// One source or the other.
+    Select,
+    /// From a vector register, the first active lane.
+    FirstLane,
     GetPc,
-    /// From memory into scalar registers. The sources add up to the address.
-    LoadScalar,
+    /// From global memory. The address is the first source, plus the product of the other two.
+    Load,
+    /// Switches some lanes off, and gives the mask from before.
+    FewerLanes,
+    /// The same in two steps, as from gfx10 on: this copies the mask,
+    SaveLanes,
+    /// and this switches lanes off.
+    CompareLanes,
+    /// Swaps the active lanes for those others that the source's mask has.
+    OtherLanes,
+    /// Any other change that can switch lanes on.
+    AnyLanes,
     /// The sources are the value and the lane.
     WriteLane,
     /// The sources are the vector register and the lane.
@@ -125,31 +107,40 @@ impl Instruction {
         let memory = |kind, result, sources| Self { offset: offset(rest), ..plain(kind, result, sources) };
         let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| mnemonic.starts_with(prefix));
 
+        if let Some(kind) = change_of_lanes(mnemonic, rest) {
+            return plain(kind, a, [if kind == Kind::OtherLanes { c } else { b }, none, none]);
+        }
+        if mnemonic.starts_with("v_cmpx") && c == none {
+            return plain(Kind::CompareLanes, none, [a, b, none]);
+        }
+        if let Some((kind, sources)) = arithmetic(mnemonic, [a, b, c, d]) {
+            return plain(kind, a, sources);
+        }
+        // The index is then counted in units of what is loaded.
+        let scale =
+            Operand::Constant(if rest.contains("scale_offset") { 4 * a.registers().len() as u32 } else { 1 });
         match mnemonic {
+            "v_mad_u64_u32" | "v_mad_i64_i32" | "v_mad_co_u64_u32" | "v_mad_co_i64_i32" => {
+                let addend = operands.next().unwrap_or_default();
+                Self { results: [a, b], ..plain(Kind::MultiplyAdd, a, [c, d, addend]) }
+            }
+            "s_mulk_i32" => plain(Kind::Multiply, a, [a, signed(b), none]),
             "s_mov_b32"
             | "s_mov_b64"
             | "v_mov_b32"
+            | "v_mov_b64"
             | "v_accvgpr_write_b32"
             | "v_accvgpr_read_b32"
             | "v_accvgpr_mov_b32" => plain(Kind::Copy, a, [b, none, none]),
             "s_movk_i32" => plain(Kind::Copy, a, [signed(b), none, none]),
             "s_addk_i32" | "s_addk_co_i32" => plain(Kind::Add, a, [a, signed(b), none]),
-            "s_add_u32" | "s_add_i32" | "s_add_co_u32" | "s_add_co_i32" | "s_add_nc_u64" | "v_add_nc_u32" => {
-                plain(Kind::Add, a, [b, c, none])
-            }
+            "s_add_u32" | "s_add_i32" | "s_add_co_u32" | "s_add_co_i32" | "s_add_nc_u64" | "v_add_nc_u32"
+            | "v_add_nc_u64" => plain(Kind::Add, a, [b, c, none]),
             "v_add_u32" if d == none => plain(Kind::Add, a, [b, c, none]),
             "v_add_u32" | "v_add_co_u32" => Self { results: [a, b], ..plain(Kind::Add, a, [c, d, none]) },
             "s_sub_u32" | "s_sub_i32" | "s_sub_co_u32" | "s_sub_co_i32" => {
                 plain(Kind::Subtract, a, [b, c, none])
             }
-            "s_and_b32" | "s_andn2_b32" | "s_and_not1_b32" => plain(Kind::Mask, a, [b, c, none]),
-            "s_mul_i32" | "s_mul_u64" => plain(Kind::Multiply, a, [b, c, none]),
-            "s_lshl_b32" | "s_lshl_b64" => match c {
-                Operand::Constant(bits @ ..32) => {
-                    plain(Kind::Multiply, a, [b, Operand::Constant(1 << bits), none])
-                }
-                _ => plain(Kind::Other, a, [b, c, none]),
-            },
             "s_lshr_b32" => plain(Kind::ShiftRight, a, [b, c, none]),
             "v_lshrrev_b32" => plain(Kind::ShiftRight, a, [c, b, none]),
             "s_getpc_b64" | "s_get_pc_i64" => plain(Kind::GetPc, a, [none; 3]),
@@ -179,7 +170,12 @@ impl Instruction {
                     None => plain(Kind::Compare(Comparison::Equal), none, [a, Operand::Other, b]),
                 }
             }
-            _ if starts(&["s_load_"]) => memory(Kind::LoadScalar, a, [b, c, none]),
+            _ if starts(&["s_load_"]) => memory(Kind::Load, a, [b, c, scale]),
+            _ if starts(&["global_load_dwordx", "global_load_b64", "global_load_b128"])
+                && !rest.ends_with(" lds") =>
+            {
+                memory(Kind::Load, a, if c == none { [b, none, scale] } else { [c, b, scale] })
+            }
             _ if rest.contains("scale_offset") || rest.contains("idxen") || rest.ends_with(" lds") => {
                 Self::other(mnemonic, [a, b, c, d])
             }
@@ -196,24 +192,23 @@ impl Instruction {
         let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| mnemonic.starts_with(prefix));
         let has = |parts: &[&str]| parts.iter().any(|part| mnemonic.contains(part));
         let none = Operand::Absent;
-        let compares_into_exec = starts(&["v_cmpx"]) && c == none;
         // Taking a source for a result only forgets a value, so doubtful cases write.
-        let (results, sources) =
-            if compares_into_exec || starts(&["s_setreg"]) || has(&["_store", "ds_write"]) {
-                ([none, none], [a, b, c])
-            } else if mnemonic.starts_with("v_")
-                && (has(&["_co_", "swap", "div_scale", "64_u32", "64_i32"]) || starts(&["v_addc", "v_subb"]))
-            {
-                ([a, b], [b, c, d])
-            } else {
-                ([a, none], [b, c, d])
-            };
+        let (results, sources) = if starts(&["s_setreg"]) || has(&["_store", "ds_write"]) {
+            ([none, none], [a, b, c])
+        } else if mnemonic.starts_with("v_")
+            && (has(&["_co_", "swap", "div_scale", "64_u32", "64_i32"]) || starts(&["v_addc", "v_subb"]))
+        {
+            ([a, b], [b, c, d])
+        } else {
+            ([a, none], [b, c, d])
+        };
         Self { kind: Kind::Other, results, sources, offset: 0 }
     }
 
     /// Whether it may change the scalar condition, as most scalar arithmetic does.
     pub fn may_set_condition(&self) -> bool {
-        self.kind != Kind::Copy && self.results[0].registers().any(|register| register < FIRST_VGPR)
+        !matches!(self.kind, Kind::Copy | Kind::SaveLanes)
+            && self.results[0].registers().any(|register| register < FIRST_VGPR)
     }
 
     /// Applies the setting of `s_set_vgpr_msb`: two bits for each of three sources, then for the result.
@@ -230,6 +225,53 @@ impl Instruction {
     }
 }
 
+/// What an instruction does to the mask of active lanes, unless that is nothing or only to narrow it unsaved.
+fn change_of_lanes(mnemonic: &str, operands: &str) -> Option<Kind> {
+    if !mnemonic.starts_with("s_") {
+        return None;
+    }
+    let mut names_mask = operands.split(',').map(|operand| operand.trim_start().starts_with("exec"));
+    let (is_written, is_read) = (names_mask.next()?, names_mask.next() == Some(true));
+    match mnemonic.rsplit_once('_')?.0 {
+        "s_and_saveexec" => Some(Kind::FewerLanes),
+        operation if operation.ends_with("exec") => Some(Kind::AnyLanes),
+        "s_mov" if is_read && !is_written => Some(Kind::SaveLanes),
+        operation if !is_written || operation.starts_with("s_cmp") => None,
+        "s_and" | "s_andn2" | "s_and_not1" if is_read => None,
+        "s_xor" if is_read => Some(Kind::OtherLanes),
+        _ => Some(Kind::AnyLanes),
+    }
+}
+
+/// The operations with which compilers scale an index and choose a table. The first operand is the result.
+fn arithmetic(mnemonic: &str, [_, b, c, d]: [Operand; 4]) -> Option<(Kind, [Operand; 3])> {
+    let none = Operand::Absent;
+    let power = |bits| match bits {
+        Operand::Constant(bits @ ..31) => Some(Operand::Constant(1 << bits)),
+        _ => None,
+    };
+    Some(match mnemonic {
+        "s_and_b32" | "s_and_b64" | "v_and_b32" => (Kind::Mask, [b, c, none]),
+        "s_andn2_b32" | "s_and_not1_b32" => (Kind::MaskOut, [b, c, none]),
+        "s_or_b32" | "v_or_b32" => (Kind::Or, [b, c, none]),
+        "s_mul_i32" | "s_mul_u64" | "v_mul_lo_u32" | "v_mul_u32_u24" | "v_mul_i32_i24" | "v_mul_u64" => {
+            (Kind::Multiply, [b, c, none])
+        }
+        "s_lshl_b32" | "s_lshl_b64" => (Kind::Multiply, [b, power(c)?, none]),
+        "v_lshlrev_b32" | "v_lshlrev_b64" => (Kind::Multiply, [c, power(b)?, none]),
+        "v_lshl_add_u32" | "v_lshl_add_u64" => (Kind::MultiplyAdd, [b, power(c)?, d]),
+        "v_lshl_or_b32" => (Kind::MultiplyOr, [b, power(c)?, d]),
+        "v_mad_u32_u24" | "v_mad_i32_i24" | "v_mad_nc_u64_u32" | "v_mad_nc_i64_i32" => {
+            (Kind::MultiplyAdd, [b, c, d])
+        }
+        "s_lshl3_add_u32" => (Kind::MultiplyAdd, [b, Operand::Constant(8), c]),
+        "s_lshl4_add_u32" => (Kind::MultiplyAdd, [b, Operand::Constant(16), c]),
+        "s_cselect_b32" | "s_cselect_b64" | "v_cndmask_b32" => (Kind::Select, [b, c, none]),
+        "v_readfirstlane_b32" => (Kind::FirstLane, [b, none, none]),
+        _ => return None,
+    })
+}
+
 /// The test of a mnemonic such as `s_cmpk_lt_u32`, if it is one of those that end counted loops.
 fn comparison(mnemonic: &str) -> Option<Comparison> {
     match mnemonic.split('_').skip(2).collect::<Vec<_>>()[..] {
@@ -239,50 +281,4 @@ fn comparison(mnemonic: &str) -> Option<Comparison> {
         ["gt", "i32" | "u32"] => Some(Comparison::Greater),
         _ => None,
     }
-}
-
-/// The value of the modifier `offset:N`.
-fn offset(operands: &str) -> i32 {
-    let value = operands.split_once(" offset:").and_then(|(_, rest)| number(rest.split(' ').next()?));
-    value.unwrap_or(0) as i32
-}
-
-fn operand(text: &str) -> Operand {
-    // Modifiers follow the last operand after a space.
-    let text = text.trim_start().split(' ').next().unwrap_or_default();
-    let registers = |first, count| Operand::Registers { first, count };
-    match text {
-        "" | "off" | "null" => Operand::Absent,
-        "vcc" => registers(VCC, 2),
-        "vcc_lo" => registers(VCC, 1),
-        "vcc_hi" => registers(VCC + 1, 1),
-        _ => register_range(text).or_else(|| number(text).map(Operand::Constant)).unwrap_or(Operand::Other),
-    }
-}
-
-/// `s4`, `v[2:3]`, or half a register as in `v1.l`.
-fn register_range(text: &str) -> Option<Operand> {
-    let (file, indices) = text.split_at_checked(1)?;
-    let base = match file {
-        "s" => 0,
-        "v" => FIRST_VGPR,
-        "a" => FIRST_AGPR,
-        _ => return None,
-    };
-    let indices = indices.trim_start_matches('[').split([']', '.']).next()?;
-    let (first, last) = indices.split_once(':').unwrap_or((indices, indices));
-    let (first, last): (u16, u16) = (first.parse().ok()?, last.parse().ok()?);
-    (first <= last && last < 4 * BANK)
-        .then(|| Operand::Registers { first: base + first, count: last - first + 1 })
-}
-
-fn number(text: &str) -> Option<u32> {
-    let text = text.trim_start_matches("lit64(").trim_start_matches("lit(").trim_end_matches(')');
-    let digits = text.trim_start_matches('-');
-    let magnitude = match digits.strip_prefix("0x") {
-        Some(hexadecimal) => u64::from_str_radix(hexadecimal, 16),
-        None => digits.parse(),
-    };
-    let low = magnitude.ok()? as u32;
-    Some(if text.starts_with('-') { low.wrapping_neg() } else { low })
 }

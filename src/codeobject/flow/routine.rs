@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::blocks::{self, Block, Placed};
-use super::instruction::RETURN_ADDRESS;
-use super::instruction::{FIRST_VGPR, FRAME_POINTER, Kind, Operand, STACK_POINTER};
-use super::memory::{Address, Slots};
-use super::state::{Setting, State, Value};
+use super::instruction::Kind;
+use super::memory::Address;
+use super::operand::{FIRST_VGPR, FRAME_POINTER, Operand, RETURN_ADDRESS, STACK_POINTER};
+use super::state::{Setting, State};
+use super::value::{Choices, Value};
 use super::{accesses, paths};
 use crate::program::{AssemblyCall, Call, Function, Location, Placement, StackObject};
 use crate::target::address_space::PRIVATE;
@@ -32,13 +33,16 @@ pub struct CallSite {
     pub is_tail: bool,
     pub is_cold: bool,
     pub is_above_alloca: bool,
+    /// The least that it passes on the stack.
+    pub argument_bytes: u64,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Destination {
     Address(Address),
-    /// One of the pointers in these slots of constant memory.
-    Table(Slots),
+    Among(Choices),
+    /// One of the pointers that lie at these addresses.
+    Table(Choices),
     Unknown,
 }
 
@@ -58,6 +62,8 @@ pub struct Stack {
     pub growth: Vec<Growth>,
     /// It can grow again before it has shrunk.
     pub grows_on_growth: bool,
+    /// It may run with another wave size, and then has a larger frame than was read.
+    pub is_scale_unknown: bool,
 }
 
 /// Allocation after the prologue.
@@ -78,6 +84,7 @@ impl Routine {
             routine: Routine::default(),
             computed: BTreeSet::new(),
             most_allocated: 0,
+            argument_bytes: 0,
             is_kernel,
             setting,
         };
@@ -86,6 +93,10 @@ impl Routine {
             let Some(mut state) = state else { continue };
             for placed in &block.instructions {
                 reader.read(placed, &mut state, cold_blocks[index], looping[index]);
+            }
+            // Arguments that are stored on one branch are not those of a call on another.
+            if block.successors != [index + 1] {
+                reader.argument_bytes = 0;
             }
             if block.successors.contains(&(index + 1)) {
                 reader.note_access(accesses::end_of_loop(&blocks[index + 1], state, setting));
@@ -123,7 +134,7 @@ impl Routine {
     }
 }
 
-/// Runs the blocks until nothing changes. States only lose values, so that comes soon.
+/// Runs the blocks until nothing changes. Values only widen, in a few steps each, so that comes soon.
 fn states_on_entry(blocks: &[Block], entry: State, setting: Setting<'_>) -> Vec<Option<State>> {
     let mut states = vec![None; blocks.len()];
     let Some(first) = states.first_mut() else { return states };
@@ -137,10 +148,10 @@ fn states_on_entry(blocks: &[Block], entry: State, setting: Setting<'_>) -> Vec<
         for placed in &blocks[index].instructions {
             state.step(&placed.instruction, placed.next, setting);
         }
-        state.forget_vectors();
+        state.leave_block();
         for &successor in &blocks[index].successors {
             let changed = match &mut states[successor] {
-                Some(known) => known.join(&state),
+                Some(known) => known.join(&state, setting.memory),
                 unseen => unseen.replace(state.clone()).is_none(),
             };
             if changed {
@@ -156,6 +167,8 @@ struct Reader<'a> {
     /// Every address that it computes, called or not.
     computed: BTreeSet<Address>,
     most_allocated: u64,
+    /// What has been written above the stack pointer since the last call.
+    argument_bytes: u64,
     is_kernel: bool,
     setting: Setting<'a>,
 }
@@ -168,7 +181,9 @@ impl Reader<'_> {
         self.note_call(placed, state, is_cold);
         self.note_stack_use(placed, state);
         let stays_scalar = instruction.kind == Kind::Copy && result.registers().start < FIRST_VGPR;
-        if matches!(instruction.kind, Kind::Other | Kind::Compare(_) | Kind::Copy) && !stays_scalar {
+        if matches!(instruction.kind, Kind::Other | Kind::Compare(_) | Kind::Copy | Kind::Select)
+            && !stays_scalar
+        {
             let read = instruction.sources.iter().filter_map(|&source| address_in(state, source));
             self.routine.taken.extend(read);
         }
@@ -177,7 +192,7 @@ impl Reader<'_> {
         let was_raised = moves_stack_pointer && self.is_raised(state);
         state.step(instruction, placed.next, self.setting);
 
-        if matches!(instruction.kind, Kind::Add | Kind::LoadScalar) {
+        if matches!(instruction.kind, Kind::Add | Kind::Load) {
             self.computed.extend(address_in(state, result));
         }
         if moves_stack_pointer {
@@ -212,7 +227,8 @@ impl Reader<'_> {
                 Destination::Address(placed.next.wrapping_add_signed(instruction.offset))
             }
             Some(Value::Address(address)) => Destination::Address(address),
-            Some(Value::LoadedFrom(slots)) => Destination::Table(slots),
+            Some(Value::Among(choices)) => Destination::Among(choices),
+            Some(Value::LoadedFrom(choices)) => Destination::Table(choices),
             Some(Value::ReturnAddress) if is_tail => return,
             _ if is_tail && !self.is_kernel && pointer.registers().start == RETURN_ADDRESS => return,
             // A tail call hands its own return address on. Any other jump could lead anywhere.
@@ -230,6 +246,7 @@ impl Reader<'_> {
             is_tail,
             is_cold,
             is_above_alloca: self.is_raised(state),
+            argument_bytes: std::mem::take(&mut self.argument_bytes),
         });
     }
 
@@ -240,6 +257,11 @@ impl Reader<'_> {
             stack.is_read = true;
             stack.passes_arguments |=
                 stack.is_written && !instruction.results.iter().any(names_stack_pointer);
+        }
+        // Above a raised stack pointer there may be an alloca that it is about to cover.
+        if stack.is_written && !self.is_raised(state) {
+            let end = accesses::end_of_argument(instruction, state, self.setting);
+            self.argument_bytes = self.argument_bytes.max(end.unwrap_or(0));
         }
         self.note_access(accesses::end_of(instruction, state, self.setting));
     }

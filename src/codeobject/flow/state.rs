@@ -1,41 +1,17 @@
 //! What is known about the registers at one point of a function.
 //!
-//! A value is either known exactly, on every path, or absent; joining two paths keeps what both
-//! agree on. So a call's target is right or unknown, never a guess.
+//! A value covers all that the register can hold, on every path, or it is absent. For a vector register that goes for
+//! the lanes that are active. So a call's targets are right or unknown, never a guess.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU32;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::instruction::RETURN_ADDRESS;
-use super::instruction::{FIRST_VGPR, FRAME_POINTER, Instruction, Kind, Operand, Register, STACK_POINTER};
-use super::memory::{Address, Memory, Slots};
-
-/// The contents of one 32-bit register. A 64-bit address is known by its low half.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Value {
-    Constant(u32),
-    Address(Address),
-    /// An unknown multiple of this.
-    Multiple(NonZeroU32),
-    /// `base` and `offset`, plus an unknown multiple of `stride`.
-    Indexed {
-        base: Address,
-        offset: u32,
-        stride: NonZeroU32,
-    },
-    /// One of the pointers in these slots of constant memory.
-    LoadedFrom(Slots),
-    ReturnAddress,
-    /// The stack pointer on entry plus this much, in the stack pointer's own unit.
-    Stack(i32),
-    /// The same as a lane's address, in bytes.
-    Private(i32),
-    /// A realigned frame pointer plus this much.
-    Realigned(i32),
-}
+use super::instruction::{Instruction, Kind};
+use super::memory::{Address, Memory};
+use super::operand::{FIRST_VGPR, FRAME_POINTER, Operand, RETURN_ADDRESS, Register, STACK_POINTER};
+use super::value::{Value, combined, either, loaded, masked, product, sum};
 
 /// A place on the stack, in bytes of one lane.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -74,6 +50,10 @@ pub struct State {
     /// Scalars parked in the lanes of a vector register, which may itself be copied or spilled.
     /// Nothing else is followed through memory, where a pointer could overwrite it.
     lanes: FxHashMap<Place, Rc<BTreeMap<u32, Value>>>,
+    /// The vector registers of the lanes that were last switched off, and the register that holds the mask from before.
+    waiting: Option<(Operand, Vec<(Register, Value)>)>,
+    /// The register that holds a copy of the present mask.
+    saved_mask: Option<Operand>,
 }
 
 impl State {
@@ -96,26 +76,49 @@ impl State {
         }
     }
 
-    /// Keeps what `other` agrees with. True if anything was lost.
-    pub fn join(&mut self, other: &Self) -> bool {
+    /// Widens each value to cover `other`'s too. True if anything changed.
+    pub fn join(&mut self, other: &Self, memory: &Memory) -> bool {
         let before = (self.values.len(), self.lanes.len());
-        let mut lost_lane = false;
-        self.values.retain(|register, value| other.values.get(register) == Some(value));
+        let mut has_widened = false;
+        self.values.retain(|register, value| {
+            let Some(wider) = other.register(*register).and_then(|theirs| either(*value, theirs, memory))
+            else {
+                return false;
+            };
+            has_widened |= std::mem::replace(value, wider) != wider;
+            true
+        });
         self.lanes.retain(|place, own| {
             let Some(theirs) = other.lanes.get(place) else { return false };
             let agrees = |lane: &u32, value: &Value| theirs.get(lane) == Some(value);
             if !Rc::ptr_eq(own, theirs) && !own.iter().all(|(lane, value)| agrees(lane, value)) {
                 Rc::make_mut(own).retain(|lane, value| agrees(lane, value));
-                lost_lane = true;
+                has_widened = true;
             }
             true
         });
-        lost_lane || before != (self.values.len(), self.lanes.len())
+        has_widened || before != (self.values.len(), self.lanes.len())
     }
 
-    /// Forgets ordinary vector registers, where other lanes or a callee may have written them.
-    pub fn forget_vectors(&mut self) {
+    /// Forgets vector registers, where other lanes or a callee may have written them.
+    fn forget_vectors(&mut self) {
         self.values.retain(|&register, _| register < FIRST_VGPR);
+    }
+
+    /// Keeps what is worth carrying to the next block: of vectors, only what may lead to a table.
+    pub fn leave_block(&mut self) {
+        let is_offset =
+            |value: &Value| matches!(value, Value::Constant(_) | Value::Stack(_) | Value::Private(_));
+        self.values.retain(|&register, value| register < FIRST_VGPR || !is_offset(value));
+        self.waiting = None;
+        self.saved_mask = None;
+    }
+
+    /// Remembers the vector registers for the lanes that are now switched off.
+    fn set_lanes_aside(&mut self, mask: Operand) {
+        let vectors = self.values.iter().filter(|&(&register, _)| register >= FIRST_VGPR);
+        self.waiting = Some((mask, vectors.map(|(&register, &value)| (register, value)).collect()));
+        self.saved_mask = None;
     }
 
     /// The slot at which a stack access starts.
@@ -150,7 +153,9 @@ impl State {
             (Kind::Add, ..) => sum(a, b),
             (Kind::Subtract, _, Some(Value::Constant(b))) => sum(a, Some(Value::Constant(b.wrapping_neg()))),
             // A dynamic alloca is aligned in the same way, but into another register.
-            (Kind::Mask, Some(Value::Stack(_)), _) if result.registers().start == FRAME_POINTER => {
+            (Kind::Mask | Kind::MaskOut, Some(Value::Stack(_)), _)
+                if result.registers().start == FRAME_POINTER =>
+            {
                 Some(Value::Realigned(0))
             }
             (Kind::ShiftRight, Some(Value::Stack(offset)), Some(Value::Constant(bits)))
@@ -158,12 +163,48 @@ impl State {
             {
                 Some(Value::Private(offset >> bits))
             }
-            (Kind::Multiply, _, Some(Value::Constant(factor @ ..=0x7fff_ffff))) => {
-                NonZeroU32::new(factor).map(Value::Multiple)
-            }
+            (Kind::Mask, ..) => masked(a, b),
+            (Kind::Or, ..) => combined(a, b),
+            (Kind::Multiply, ..) => product(a, b),
+            (Kind::MultiplyAdd, ..) => sum(product(a, b), self.value(third)),
+            (Kind::MultiplyOr, ..) => combined(product(a, b), self.value(third)),
+            (Kind::Select, Some(a), Some(b)) => either(a, b, setting.memory),
+            (Kind::FirstLane, ..) => a.filter(|value| !matches!(value, Value::Stack(_) | Value::Private(_))),
             (Kind::GetPc, ..) => Some(Value::Address(next)),
-            (Kind::LoadScalar, ..) if result.registers().len() == 2 => {
-                load(sum(sum(a, b), Some(Value::Constant(instruction.offset as u32))), setting.memory)
+            (Kind::Load, ..) => {
+                return self.load(instruction, sum(a, product(b, self.value(third))), setting.memory);
+            }
+            // A flat load, unless it is from the stack.
+            (Kind::LoadStack, Some(Value::Address(_) | Value::Among(_)), _) => {
+                return self.load(instruction, a, setting.memory);
+            }
+            (Kind::FewerLanes, ..) => {
+                self.set_lanes_aside(result);
+                None
+            }
+            (Kind::SaveLanes, ..) => {
+                self.saved_mask = Some(result);
+                None
+            }
+            (Kind::CompareLanes, ..) => {
+                if let Some(mask) = self.saved_mask {
+                    self.set_lanes_aside(mask);
+                }
+                None
+            }
+            // A call through a pointer that differs by lane goes round a loop, which serves the waiting lanes next.
+            (Kind::OtherLanes, ..) => {
+                self.forget_vectors();
+                if let Some((_, vectors)) = self.waiting.take().filter(|(mask, _)| *mask == first) {
+                    self.values.extend(vectors);
+                }
+                None
+            }
+            (Kind::AnyLanes, ..) => {
+                self.forget_vectors();
+                self.waiting = None;
+                self.saved_mask = None;
+                None
             }
             (Kind::WriteLane, _, Some(Value::Constant(lane))) => {
                 return self.write_lane(result.registers().start, lane, a);
@@ -187,15 +228,17 @@ impl State {
             .flat_map(|result| result.registers())
             .for_each(|register| self.forget(register));
         if let (Some(register), Some(value)) = (result.registers().next(), value) {
-            self.set(register, value);
+            self.values.insert(register, value);
         }
     }
 
-    fn set(&mut self, register: Register, value: Value) {
-        // A vector register can hold a different function's address in each lane.
-        let is_offset = matches!(value, Value::Constant(_) | Value::Stack(_) | Value::Private(_));
-        if register < FIRST_VGPR || is_offset {
-            self.values.insert(register, value);
+    /// Fills each pair of the result's registers with the next pointer from `address` on.
+    fn load(&mut self, instruction: &Instruction, address: Option<Value>, memory: &Memory) {
+        let registers = instruction.results[0].registers();
+        registers.clone().for_each(|register| self.forget(register));
+        for (pair, register) in (0..registers.len() as i32 / 2).zip(registers.step_by(2)) {
+            let offset = Value::Constant(instruction.offset.wrapping_add(8 * pair) as u32);
+            self.values.extend(loaded(sum(address, Some(offset)), memory).map(|pointer| (register, pointer)));
         }
     }
 
@@ -209,7 +252,7 @@ impl State {
         self.copy_lanes(Place::Register(from), Place::Register(to));
         self.values.remove(&to);
         if let Some(value) = value {
-            self.set(to, value);
+            self.values.insert(to, value);
         }
     }
 
@@ -244,56 +287,5 @@ impl State {
         for (register, slot) in stored.registers().zip(slots()) {
             self.copy_lanes(Place::Register(register), slot);
         }
-    }
-}
-
-fn sum(a: Option<Value>, b: Option<Value>) -> Option<Value> {
-    let (value, addend) = match (a, b) {
-        (Some(value), Some(Value::Constant(addend))) | (Some(Value::Constant(addend)), Some(value)) => {
-            (value, addend)
-        }
-        (Some(Value::Address(base)), index) | (index, Some(Value::Address(base))) => {
-            let stride = match index {
-                Some(Value::Multiple(stride)) => stride,
-                None => NonZeroU32::MIN,
-                Some(_) => return None,
-            };
-            return Some(Value::Indexed { base, offset: 0, stride });
-        }
-        _ => return None,
-    };
-    Some(match value {
-        Value::Constant(bits) => Value::Constant(bits.wrapping_add(addend)),
-        Value::Address(address) => Value::Address(address.wrapping_add(addend)),
-        Value::Indexed { base, offset, stride } => {
-            Value::Indexed { base, offset: offset.wrapping_add(addend), stride }
-        }
-        Value::Stack(offset) => Value::Stack(offset.wrapping_add_unsigned(addend)),
-        Value::Private(offset) => Value::Private(offset.wrapping_add_unsigned(addend)),
-        Value::Realigned(offset) => Value::Realigned(offset.wrapping_add_unsigned(addend)),
-        Value::Multiple(_) | Value::LoadedFrom(_) | Value::ReturnAddress => return None,
-    })
-}
-
-/// The pointer that lies at `address`.
-fn load(address: Option<Value>, memory: &Memory) -> Option<Value> {
-    match address? {
-        Value::Address(slot) if memory.got.contains(&slot) => {
-            memory.pointers.get(&slot).copied().map(Value::Address)
-        }
-        Value::Address(slot) if memory.is_constant(slot) => {
-            Some(Value::LoadedFrom(Slots { first: slot, end: slot + 1, stride: NonZeroU32::MIN }))
-        }
-        Value::Indexed { base, offset, stride } => {
-            let table = memory.table_at(base, stride)?;
-            let field =
-                (i64::from(base - table.start) + i64::from(offset as i32)).rem_euclid(stride.get().into());
-            Some(Value::LoadedFrom(Slots {
-                first: table.start.wrapping_add(field as u32),
-                end: table.end,
-                stride,
-            }))
-        }
-        _ => None,
     }
 }

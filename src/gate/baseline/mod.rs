@@ -1,4 +1,4 @@
-//! The baseline file. `docs/gate.md` defines its format, and every later release must read version 1.
+//! The baseline file. `docs/gate.md` defines its format, and every later release must read each version.
 //!
 //! ```text
 //! scratchlint-baseline 1
@@ -23,7 +23,9 @@ use super::snapshot::{Build, Stack};
 use crate::analysis::Origin;
 
 const MAGIC: &str = "scratchlint-baseline";
-const VERSION: u32 = 1;
+/// Version 2 has SGPR spills, counts the launch's LDS, and rounds as the hardware does for occupancy. A baseline
+/// that holds none of those three is written as version 1.
+const LATEST_VERSION: u32 = 2;
 /// Stands for every `target` line.
 const ALL: &str = "all";
 /// Marks a scratch size as an estimate.

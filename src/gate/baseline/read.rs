@@ -7,12 +7,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{ABOUT, ALL, MAGIC, ORIGINS, STACKS, VERSION, labels, long_label, words};
+use super::{ABOUT, ALL, LATEST_VERSION, MAGIC, ORIGINS, STACKS, labels, long_label, words};
 use crate::gate::snapshot::{Build, Record, Values};
 use crate::gate::{Metric, Snapshot};
 
-/// A hundred times the largest library met. `copies` could otherwise ask for any amount of memory.
-const MOST_KERNELS: usize = 10_000_000;
+/// Ten times the largest library met. `copies` and `all` could otherwise ask for any amount of memory.
+const FREE_KERNELS: usize = 1_000_000;
+/// Beyond those, a kernel for so many bytes of the file. A line of 80 bytes can then stand for 40 targets.
+const BYTES_PER_KERNEL: usize = 2;
 const CONFLICT_MARKERS: [&str; 4] = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"];
 
 type Words<'a> = [Cow<'a, str>];
@@ -29,8 +31,10 @@ pub fn parse(bytes: &[u8]) -> Result<Snapshot, String> {
     let text = String::from_utf8_lossy(bytes);
     let mut whole = Snapshot::default();
     let mut open: Option<Section> = None;
+    let most_kernels = FREE_KERNELS + bytes.len() / BYTES_PER_KERNEL;
     for (number, line) in lines(&text) {
-        read_line(line, number, &mut open, &mut whole).map_err(|cause| format!("line {number}: {cause}"))?;
+        read_line(line, number, &mut open, &mut whole, most_kernels)
+            .map_err(|cause| format!("line {number}: {cause}"))?;
     }
     if open.is_some() {
         return Err("the baseline is cut short: its last line should be `end`".into());
@@ -57,6 +61,7 @@ fn read_line(
     number: usize,
     open: &mut Option<Section>,
     whole: &mut Snapshot,
+    most_kernels: usize,
 ) -> Result<(), String> {
     if is_conflict_marker(line) {
         return Err(
@@ -68,10 +73,13 @@ fn read_line(
     let Some((keyword, rest)) = words.split_first() else { return Ok(()) };
     match (&**keyword, open.as_mut()) {
         (MAGIC, None) => {
-            check_version(rest)?;
-            *open = Some(Section { room: MOST_KERNELS - whole.len(), ..Section::default() });
+            *open = Some(Section {
+                version: version(rest)?,
+                room: most_kernels - whole.len(),
+                ..Section::default()
+            });
         }
-        (_, None) => return Err(format!("expected `{MAGIC} {VERSION}`, with which a baseline begins")),
+        (_, None) => return Err(format!("expected `{MAGIC} 1`, with which a baseline begins")),
         (MAGIC, Some(_)) => return Err("a baseline begins here, but the one before it has no `end`".into()),
         ("target", Some(section)) => section.read_target(rest)?,
         ("kernel", Some(section)) => section.read_kernel(rest, number)?,
@@ -79,6 +87,10 @@ fn read_line(
             return Err("the baseline lists no kernel".into());
         }
         ("end", Some(section)) if rest.is_empty() => {
+            let snapshot = &mut section.snapshot;
+            if section.version == 1 && (snapshot.holds(Metric::Lds) || snapshot.holds(Metric::Occupancy)) {
+                snapshot.in_version_1 = snapshot.targets().into_iter().cloned().collect();
+            }
             whole.absorb(std::mem::take(&mut section.snapshot));
             *open = None;
         }
@@ -87,13 +99,13 @@ fn read_line(
     Ok(())
 }
 
-fn check_version(words: &Words<'_>) -> Result<(), String> {
+fn version(words: &Words<'_>) -> Result<u32, String> {
     match words.first().and_then(|word| word.parse::<u32>().ok()) {
-        Some(VERSION) if words.len() == 1 => Ok(()),
-        Some(newer) if newer > VERSION => Err(format!(
-            "the baseline has format version {newer}, and this scratchlint reads version {VERSION}; upgrade scratchlint"
+        Some(version @ 1..=LATEST_VERSION) if words.len() == 1 => Ok(version),
+        Some(newer) if newer > LATEST_VERSION => Err(format!(
+            "the baseline has format version {newer}, and this scratchlint reads up to {LATEST_VERSION}; upgrade scratchlint"
         )),
-        _ => Err(format!("expected `{MAGIC} {VERSION}`")),
+        _ => Err(format!("expected `{MAGIC} 1`")),
     }
 }
 
@@ -105,6 +117,7 @@ struct Section {
     labelled: FxHashMap<String, Arc<Build>>,
     line_of_kernel: FxHashMap<Arc<str>, usize>,
     room: usize,
+    version: u32,
 }
 
 impl Section {
@@ -141,8 +154,9 @@ impl Section {
             let (targets, figures) = group.split_first().ok_or("expected targets and their figures")?;
             let (values, copies) = read_figures(figures)?;
             for build in self.builds_named(targets)? {
-                self.room = (self.room.checked_sub(copies))
-                    .ok_or_else(|| format!("a baseline may hold at most {MOST_KERNELS} kernels"))?;
+                self.room = (self.room.checked_sub(copies)).ok_or_else(|| {
+                    format!("a baseline of this size may hold at most about {FREE_KERNELS} kernels")
+                })?;
                 let record = Record { name: name.clone(), build, values, place: None };
                 self.snapshot.records.extend(std::iter::repeat_n(record, copies));
             }

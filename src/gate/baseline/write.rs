@@ -5,12 +5,31 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::words::{as_string, as_word};
-use super::{ABOUT, ALL, MAGIC, ORIGINS, STACKS, VERSION, labels, word_for};
+use super::{ABOUT, ALL, LATEST_VERSION, MAGIC, ORIGINS, STACKS, labels, word_for};
 use crate::gate::snapshot::{Build, Record, Values};
 use crate::gate::{Metric, Snapshot};
 
 pub fn to_text(snapshot: &Snapshot) -> String {
-    let mut text = format!("{MAGIC} {VERSION}\n");
+    if snapshot.in_version_1.is_empty() {
+        return section(snapshot, version_for(snapshot));
+    }
+    // An update of some targets leaves the others as they were counted.
+    let (older, newer) = snapshot.partition(|record| snapshot.in_version_1.contains(&record.build.target));
+    let mut text = section(&older, 1);
+    if !newer.is_empty() {
+        text += &section(&newer, version_for(&newer));
+    }
+    text
+}
+
+fn version_for(snapshot: &Snapshot) -> u32 {
+    let needs_latest =
+        [Metric::Lds, Metric::Occupancy, Metric::SgprSpills].into_iter().any(|metric| snapshot.holds(metric));
+    if needs_latest { LATEST_VERSION } else { 1 }
+}
+
+fn section(snapshot: &Snapshot, version: u32) -> String {
+    let mut text = format!("{MAGIC} {version}\n");
     for (build, producers) in &snapshot.producers {
         text += &format!("target {} {} cov={}", build.target, word_for(&ORIGINS, build.origin), build.cov);
         text.extend(build.llvm.map(|release| format!(" llvm={release}")));

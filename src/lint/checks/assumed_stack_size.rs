@@ -30,11 +30,11 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let remedy = match largest.kind {
             Guessed::Call(_) => {
                 "remove the cause that `scratchlint why` names, or set the guess with `-mllvm \
-                 -amdgpu-assume-external-call-stack-size=N`"
+                 -amdgpu-assume-external-call-stack-size=N` (under `-fgpu-rdc`, when linking)"
             }
             Guessed::DynamicAlloca => {
                 "give the alloca a fixed size in the entry block, or set the guess with `-mllvm \
-                 -amdgpu-assume-dynamic-stack-object-size=N`"
+                 -amdgpu-assume-dynamic-stack-object-size=N` (under `-fgpu-rdc`, when linking)"
             }
         };
         // What a tail call would do differs from caller to caller, but a kernel can make none.

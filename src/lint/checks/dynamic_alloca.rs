@@ -1,12 +1,19 @@
 //! A function allocates stack as it runs.
 
+use super::contradicted_facts;
 use crate::explain::words::{dynamic_allocation, fact_key, overallocation, worst_dynamic_alloca};
 use crate::lint::context::{Context, NAMES_SHOWN, names};
 use crate::lint::draft::{Draft, Drafts};
-use crate::need::CauseKind;
+use crate::need::{CauseKind, Contradiction};
 use crate::symbol::quoted;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
+    let mut drafts = contradicted_facts(context, |found| matches!(found, Contradiction::Allocas(..)));
+    drafts.extend(in_code(context));
+    drafts
+}
+
+fn in_code<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_graph(|subject, stacks, kernel| {
         let program = stacks.program;
         let mut owners = subject.causes(CauseKind::DynamicAlloca);

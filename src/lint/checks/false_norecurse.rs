@@ -1,5 +1,8 @@
 //! A function on a cycle of calls claims `norecurse`.
 
+use rustc_hash::FxHashSet;
+
+use super::is_sure_to_recurse;
 use crate::explain::words::trip;
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
@@ -15,7 +18,14 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         return Vec::new();
     }
     let on_direct_cycle = program.on_direct_cycles();
-    let certain = stacks.search(Trust::Listed, |id| lies(id) && on_direct_cycle[id.0]);
+    // A cycle's costliest way round stands for it, so that each is walked once.
+    let heads =
+        program.ids().filter_map(|id| stacks.cycle_of(id).filter(|cycle| cycle.trip.first() == Some(&id)));
+    let sure =
+        heads.filter(|cycle| is_sure_to_recurse(program, cycle)).flat_map(|cycle| cycle.trip.iter().copied());
+    let calls_itself = program.ids().filter(|&id| program[id].direct_callees().any(|callee| callee == id));
+    let recursive: FxHashSet<FunctionId> = sure.chain(calls_itself).collect();
+    let certain = stacks.search(Trust::Listed, |id| lies(id) && recursive.contains(&id));
     let possible = stacks.search(Trust::Listed, lies);
     context.each_graph(|subject, stacks, kernel| {
         let path = stacks.nearest(&certain, kernel).or_else(|| stacks.nearest(&possible, kernel))?;
@@ -29,15 +39,28 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             _ => "the optimizer relies on the claim, so the behaviour is undefined".into(),
         };
         let site = stacks.call_within_cycle(liar).and_then(|call| program[call].locations.first());
-        let draft = Draft::new(format!("{} is marked `norecurse`, but it recurses", quoted(&function.name)))
+        let name = quoted(&function.name);
+        let draft = if recursive.contains(&liar) {
+            Draft::new(format!("{name} is marked `norecurse`, but it recurses"))
+                .note(trip(program, cycle, liar))
+                .note(harm)
+        } else {
+            let doubt = if on_direct_cycle[liar.0] {
+                "its calls are conditional, so the cycle may never be completed, and the attribute be true"
+            } else {
+                "the cycle closes through a pointer, which may never take that value"
+            };
+            Draft::new(format!("{name} is marked `norecurse`, but it is on a cycle of calls"))
+                .note(trip(program, cycle, liar))
+                .note(format!("if it does recurse, {harm}"))
+                .doubt(Some(doubt.into()))
+        };
+        let draft = draft
             .along(program, &path)
-            .at(site.or(function.location.as_ref()), "it comes back to itself from here")
-            .note(trip(program, cycle, liar))
-            .note(harm)
-            .remedy("remove `norecurse` from every function on the cycle, or turn the recursion into a loop")
-            .doubt(
-                (!on_direct_cycle[liar.0])
-                    .then(|| "the cycle closes through a pointer, which may never take that value".into()),
+            .at(site.or(function.location.as_ref()), "the cycle goes on from here")
+            .remedy(
+                "turn the cycle into a loop, or remove `norecurse` from its functions and set a stack limit \
+                 that holds their frames",
             );
         Some(draft.about(&function.name).weight(cycle.level_bytes))
     })

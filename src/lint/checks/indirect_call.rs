@@ -1,18 +1,26 @@
 //! The kernel calls through a pointer.
 
+use super::contradicted_facts;
 use crate::explain::words::{amount, fact_key, targets};
 use crate::lint::context::{Context, NAMES_SHOWN, margin_doubt, names};
 use crate::lint::draft::{Draft, Drafts};
-use crate::need::{CauseKind, Resolution};
+use crate::need::{CauseKind, Contradiction, Resolution};
 use crate::symbol::quoted;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
-    let has_limit = context.options.launch.stack_limit.is_some();
+    let mut drafts = contradicted_facts(context, |found| matches!(found, Contradiction::Target(..)));
+    drafts.extend(in_code(context));
+    drafts
+}
+
+fn in_code<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_graph(|subject, stacks, kernel| {
         let (program, needed) = (stacks.program, subject.kernel.needed);
+        let has_limit = subject.kernel.launch.stack_limit.is_some();
         // A user who has set a limit knows that the stack is dynamic; all that is left to check is its size.
         let fits = subject.grant.bytes >= needed.bytes
-            && margin_doubt(subject.grant.bytes, needed.bytes, stacks.rests_on_estimates(kernel)).is_none();
+            && (!stacks.rests_on_estimates(kernel)
+                || margin_doubt(subject.grant.bytes, 0, needed.bytes).is_none());
         let mut callers = subject.causes(CauseKind::IndirectCall);
         callers.retain(|cause| match stacks.resolution(cause) {
             Resolution::Stated => false,

@@ -1,6 +1,7 @@
 //! The LDS is over the hardware's limit or the user's budget.
 
 use crate::explain::lds::parts;
+use crate::input::Configuration;
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
 use crate::util::phrase::list;
@@ -8,7 +9,7 @@ use crate::util::phrase::list;
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_kernel(|subject| {
         let (own, most) = (subject.reported.lds_bytes, context.hardware.lds_bytes);
-        let bytes = context.options.launch.lds_bytes(subject.reported);
+        let bytes = subject.kernel.lds_bytes();
         let whose = match bytes {
             0 => return None,
             _ if bytes > most => format!("the limit of {most} on {}", context.unit.target.processor),
@@ -35,10 +36,19 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                 .at(largest.location, format!("`{}` takes {} bytes", largest.name, largest.bytes))
                 .naming(&largest.name);
         }
-        Some(
-            draft
-                .remedy("use smaller tiles, or let buffers that are never live together share one array")
-                .weight(bytes),
-        )
+        if bytes > most && context.hardware.lds_pool_bytes > most {
+            draft = draft.note(format!(
+                "the limit is for one work-group; the {} bytes of a WGP are shared by all that run on it",
+                context.hardware.lds_pool_bytes
+            ));
+        }
+        let remedy = match subject.kernel.configuration {
+            Some(Configuration { num_stages: Some(stages @ 2..), .. }) => {
+                format!("try `num_stages={}`, or smaller block sizes", stages - 1)
+            }
+            Some(_) => "use smaller block sizes".into(),
+            None => "use smaller tiles, or let buffers that are never live together share one array".into(),
+        };
+        Some(draft.remedy(remedy).weight(bytes))
     })
 }

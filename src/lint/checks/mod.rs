@@ -13,6 +13,7 @@ pub mod lds_unallocated;
 pub mod needless_dynamic_stack;
 pub mod needless_flat_scratch_init;
 pub mod recursion;
+pub mod register_budget;
 pub mod register_spill;
 pub mod scratch_limit;
 pub mod scratch_reallocation;
@@ -22,12 +23,53 @@ pub mod under_reported_stack;
 pub mod unexplained_dynamic_stack;
 pub mod unlaunchable_block;
 
-use super::draft::Draft;
+use rustc_hash::FxHashMap;
+
+use super::context::Context;
+use super::draft::{Draft, Drafts};
 use crate::explain::words::overallocation;
-use crate::need::{DeepestPath, Step};
+use crate::need::{Contradiction, Cycle, DeepestPath, Step, Trust};
 use crate::program::{FunctionId, Program};
 use crate::symbol::quoted;
 use crate::util::phrase::list;
+
+/// For each kernel that reaches a function whose fact the code contradicts, where `is_wanted` accepts that.
+fn contradicted_facts<'a>(context: &Context<'a>, is_wanted: fn(Contradiction) -> bool) -> Drafts<'a> {
+    let Some(stacks) = &context.stacks else { return Vec::new() };
+    let wrong: FxHashMap<_, _> =
+        stacks.contradictions().into_iter().filter(|&(_, found)| is_wanted(found)).collect();
+    if wrong.is_empty() {
+        return Vec::new();
+    }
+    let (program, search) = (stacks.program, stacks.search(Trust::Listed, |id| wrong.contains_key(&id)));
+    context.each_graph(|_, _, kernel| {
+        let path = stacks.nearest(&search, kernel)?;
+        let function = path.last().function;
+        let draft = Draft::new(stacks.describe(function, wrong[&function]))
+            .along(program, &path)
+            .about(&program[function].name)
+            .note("what the code shows is counted all the same");
+        Some(draft.remedy("correct the fact in scratchlint.toml, or remove it"))
+    })
+}
+
+/// Whether making one call of the cycle means going all the way round it. If two can be skipped, they may never both
+/// be made on one stack.
+fn is_sure_to_recurse(program: &Program, cycle: &Cycle) -> bool {
+    let mut conditional = 0;
+    for (&caller, &callee) in cycle.trip.iter().zip(cycle.trip.iter().cycle().skip(1)) {
+        let mut calls =
+            program[caller].calls.iter().filter(|call| call.direct_callee() == Some(callee)).peekable();
+        if calls.peek().is_none() {
+            return false;
+        }
+        conditional += usize::from(!calls.any(|call| call.is_unconditional));
+        if conditional > 1 {
+            return false;
+        }
+    }
+    !cycle.trip.is_empty()
+}
 
 /// The step that adds most to a path; of equals, the deepest.
 fn heaviest(path: &DeepestPath) -> Option<&Step> {

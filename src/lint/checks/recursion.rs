@@ -1,10 +1,11 @@
 //! The kernel reaches a cycle of calls whose depth nobody has stated.
 
-use crate::explain::words::{fact_key, levels_fit, trip};
+use crate::explain::words::{AVOID_FORTRAN_RUNTIME, fact_key, levels_fit, trip};
 use crate::lint::context::{Context, NAMES_SHOWN, Subject, names};
 use crate::lint::draft::{Draft, Drafts};
 use crate::need::{Cause, CauseKind, Cycle};
 use crate::program::{FrameSize, Program};
+use crate::symbol::FORTRAN_RUNTIME_PREFIX;
 
 /// The depth for which the remedy shows a stack limit, unless more than half of it fits already.
 const EXAMPLE_DEPTH: u64 = 32;
@@ -55,6 +56,9 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         };
         let also = (!others.is_empty())
             .then(|| format!("there is more recursion in {}", names(program, &others, NAMES_SHOWN)));
+        let is_in_runtime =
+            cause.path.symbols(program).iter().any(|name| name.starts_with(FORTRAN_RUNTIME_PREFIX));
+        let draft = if is_in_runtime { draft.remedy(AVOID_FORTRAN_RUNTIME) } else { draft };
         Some(draft.caused_by(program, cause, "the recursive call").notes(also).weight(cycle.level_bytes))
     })
 }

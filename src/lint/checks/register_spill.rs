@@ -44,7 +44,8 @@ fn advise(draft: Draft, context: &Context<'_>, subject: &Subject<'_>, vgprs: u32
     let budget = |threads| vgpr_budget(reported, context.hardware, threads);
     let has = budget(declared);
     let draft = draft.note(format!(
-        "it uses {vgprs} VGPRs of the {has} that its launch bound of {declared} threads allows"
+        "it uses {} of the {has} that its launch bound of {declared} threads allows",
+        reported.vector_registers()
     ));
     let mut roomier = std::iter::successors(Some(MAX_BLOCK_SIZE), |threads| Some(threads / 2))
         .take_while(|&threads| threads >= reported.wave_size.max(1))

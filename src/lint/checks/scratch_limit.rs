@@ -17,12 +17,12 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             }
         };
         let mut draft = Draft::new(format!("uses {bytes} bytes of scratch per lane, over {whose}"));
-        // Register allocation changes the size of a frame, but not that a stack object is in it.
-        let mut is_estimate = !subject.reported.scratch_exact;
+        let mut certain = if subject.reported.scratch_exact { bytes } else { 0 };
         if let Some((stacks, kernel)) = context.graph(subject) {
             let path = stacks.deepest_known_path(kernel);
-            let objects = path.steps.iter().map(|step| stacks.program[step.function].frame.parts.allocas);
-            is_estimate &= objects.fold(0, u64::saturating_add) <= limit;
+            // Register allocation changes the size of a frame, but not that a stack object is in it.
+            let objects = path.steps.iter().map(|step| stacks.program[step.function].frame.parts.certain());
+            certain = certain.max(objects.fold(0, u64::saturating_add));
             let (function, frame) = heaviest(&path).map_or((kernel, 0), |step| (step.function, step.bytes));
             draft =
                 with_objects(draft.along(stacks.program, &path.call_path()), stacks.program, function, frame);
@@ -33,6 +33,6 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         } else {
             "see where it comes from with `scratchlint why`, or raise the `[[budget]]` in scratchlint.toml"
         };
-        Some(draft.remedy(remedy).doubt(margin_doubt(bytes, limit, is_estimate)).weight(bytes))
+        Some(draft.remedy(remedy).doubt(margin_doubt(bytes, certain, limit)).weight(bytes))
     })
 }

@@ -3,6 +3,7 @@
 use crate::explain::words::large_size;
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
+use crate::need::Bound;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_kernel(|subject| {
@@ -10,17 +11,24 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             context.device_scratch(subject).filter(|scratch| scratch.bytes > scratch.retained_bytes)?;
         let (total, kept) = (large_size(scratch.bytes), large_size(scratch.retained_bytes));
         let most = scratch.retained_bytes_per_lane;
-        let shrink = if subject.is_dynamic() && subject.kernel.needed.bytes <= most {
-            format!("get rid of the dynamic stack or lower the stack limit to {most} bytes")
-        } else {
-            format!("bring the scratch down to {most} bytes per lane")
+        // A lower limit helps only if it is what sets the grant, and is safe only if the need has a bound.
+        let (needed, reported) = (subject.kernel.needed, subject.reported.scratch_bytes);
+        let can_lower_limit = needed.bound != Bound::AtLeast && needed.bytes.max(reported) <= most;
+        let mut remedy = match (subject.is_dynamic() && reported <= most, can_lower_limit) {
+            (true, true) => format!("get rid of the dynamic stack or lower the stack limit to {most} bytes"),
+            (true, false) => {
+                format!("get rid of the dynamic stack, and keep the scratch within {most} bytes per lane")
+            }
+            (false, _) => format!("bring the scratch down to {most} bytes per lane"),
         };
+        if let Some(variable) = scratch.variable {
+            remedy += &format!(", or set `{variable}={}` in the environment", scratch.bytes);
+        }
         let draft = Draft::new(format!(
-            "its scratch comes to {total} on the {}, over the {kept} that a queue keeps, so each \
+            "a full {} would take {total} of scratch for it, over the {kept} that a queue keeps, so each \
              launch reallocates it",
             scratch.device
         ));
-        let remedy = format!("{shrink}, or set `{}={}` in the environment", scratch.variable, scratch.bytes);
         Some(draft.note(context.what_a_launch_gets(subject)).remedy(remedy).weight(scratch.bytes))
     })
 }

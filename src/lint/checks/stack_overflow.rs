@@ -1,18 +1,18 @@
 //! The kernel needs more stack than a launch gets.
 
-use super::{heaviest, with_objects};
+use super::{heaviest, is_sure_to_recurse, with_objects};
 use crate::explain::words::amount;
 use crate::lint::context::{Context, Subject, margin_doubt};
 use crate::lint::draft::{Draft, Drafts};
 use crate::need::{CauseKind, StackAnalysis};
-use crate::program::FunctionId;
+use crate::program::{Frame, FrameSize, FunctionId};
 use crate::symbol::quoted;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_kernel(|subject| {
         let (needed, granted) = (subject.kernel.needed, subject.grant.bytes);
         if needed.bytes <= granted {
-            return None;
+            return first_recursive_call(context, subject);
         }
         let message = format!("needs {} of stack, but a launch gets {granted}", amount(needed));
         let draft = match context.graph(subject) {
@@ -22,6 +22,47 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let reason = subject.grant.reason(context.options.launch.runtime());
         let draft = draft.note(format!("{granted} bytes is {reason}")).notes(context.older_cap(subject));
         Some(draft.remedy(remedy(context, subject)).weight(needed.bytes - granted))
+    })
+}
+
+/// One level of a recursion fits, so the need is within the grant, but the very next call is not.
+fn first_recursive_call<'a>(context: &Context<'a>, subject: &Subject<'a>) -> Option<Draft> {
+    let (stacks, _) = context.graph(subject)?;
+    let (program, granted) = (stacks.program, subject.grant.bytes);
+    subject.causes.of_kind(CauseKind::Recursion).find_map(|cause| {
+        let cycle = stacks.cycle_of(cause.function())?;
+        if !cycle.grows || cycle.stated_depth.is_some() || !is_sure_to_recurse(program, cycle) {
+            return None;
+        }
+        // The frames on the way there, as far as no tail call frees them, and then those of one way round.
+        let hops = &cause.path.hops;
+        let is_kept = |position: &usize| {
+            !hops.get(position + 1).and_then(|next| next.call).is_some_and(|call| program[call].is_tail)
+        };
+        let on_the_way = (0..hops.len()).filter(is_kept).map(|position| hops[position].function);
+        let round = cycle.trip.iter().copied().filter(|_| cycle.trip.contains(&cause.function()));
+        let certain = |id: FunctionId| match program[id].frame {
+            Frame { size: FrameSize::Estimate(_), parts } => parts.certain(),
+            frame => frame.size.bytes(),
+        };
+        let one_round = round.map(certain).fold(0, u64::saturating_add).min(cycle.level_bytes);
+        let bytes = on_the_way.map(certain).fold(one_round, u64::saturating_add);
+        if bytes <= granted {
+            return None;
+        }
+        let name = quoted(&program[cause.function()].name);
+        let draft = Draft::new(format!(
+            "needs at least {bytes} bytes of stack as soon as {name} recurses, but a launch gets {granted}"
+        ));
+        let setting =
+            context.how_to_get(subject, bytes).map(|setting| format!("for one recursive call, {setting}"));
+        let remedy = format!(
+            "write it as a loop, or make its frame smaller; {}",
+            setting.unwrap_or_else(|obstacle| obstacle)
+        );
+        let draft =
+            draft.caused_by(program, cause, "the recursive call").note(context.what_a_launch_gets(subject));
+        Some(draft.remedy(remedy).weight(bytes - granted))
     })
 }
 
@@ -40,7 +81,7 @@ fn explain(message: String, subject: &Subject<'_>, stacks: &StackAnalysis<'_>, k
             ),
         })
     } else {
-        margin_doubt(known_bytes, granted, stacks.rests_on_estimates(kernel))
+        margin_doubt(known_bytes, stacks.certain_bytes(kernel), granted)
     };
     let Some(step) = heaviest(&path).filter(|step| step.function != kernel) else {
         return with_objects(

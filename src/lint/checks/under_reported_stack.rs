@@ -1,9 +1,9 @@
 //! The descriptor can fall short, and no dynamic stack warns the runtime.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::explain::guess::{Guessed, guesses};
-use crate::explain::words::amount;
+use crate::explain::words::{SHOW_FRAMES, amount};
 use crate::lint::context::{Context, Subject};
 use crate::lint::draft::{Draft, Drafts};
 use crate::model::Prediction;
@@ -31,6 +31,10 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             return shortfall(subject, stacks, kernel);
         };
         let (call, gap) = gaps[&path.last().function];
+        // The size can fall short of one way round only if the cycle is entered elsewhere than the compiler began.
+        if matches!(gap, Gap::DroppedEdge) && subject.kernel.needed.bytes <= subject.reported.scratch_bytes {
+            return None;
+        }
         let callee = program[call].direct_callee()?;
         path.hops.push(Hop { function: callee, call: Some(call) });
         let draft =
@@ -49,6 +53,7 @@ enum Gap {
     DroppedEdge,
     WeakCallee,
     ReplacedCallee,
+    UncheckedCallee,
     NakedCallee,
     BodyElsewhere,
 }
@@ -61,7 +66,8 @@ impl Gap {
                 "{size} leave out the call from {caller} to {callee}, which closes a cycle"
             ))
             .note(format!("the kernel needs {}", amount(subject.kernel.needed)))
-            .remedy("remove `norecurse` from the functions on the cycle, so that the stack becomes dynamic"),
+            .remedy("remove `norecurse` from the functions on the cycle, so that the stack becomes dynamic, and set a \
+                 stack limit of at least what the kernel needs"),
             Self::WeakCallee => Draft::new(format!(
                 "{size} count this module's {callee}, but it is weak and the linker may choose another"
             ))
@@ -71,9 +77,12 @@ impl Gap {
                 "{size} leave no room for {callee}, which uses the stack"
             ))
             .note("the linker may have replaced a weak function, and it does not update the descriptor")
-            .remedy(
-                "link the device code as IR; compiling with `-fstack-size-section` shows the frame's size",
-            ),
+            .remedy(format!("link the device code as IR, or to see the frame's size, {SHOW_FRAMES}")),
+            Self::UncheckedCallee => Draft::new(format!(
+                "scratchlint cannot tell whether {size} have room for {callee}, whose frame the machine code hides"
+            ))
+            .note("several objects were linked, so it may have replaced the weak function that the compiler counted")
+            .remedy(format!("{SHOW_FRAMES}, or link the device code as IR")),
             Self::NakedCallee => {
                 Draft::new(format!("{size} leave out the stack arguments of {callee}, which is naked"))
                     .remedy("pass no more than fits in registers, or pass a pointer")
@@ -90,6 +99,7 @@ impl Gap {
 fn gaps(prediction: Option<&Prediction>, program: &Program) -> FxHashMap<FunctionId, (CallId, Gap)> {
     let dropped_calls = prediction.map_or(&[][..], |prediction| &prediction.dropped_calls);
     let naked = prediction.map_or(&[][..], |prediction| &prediction.uncounted_arguments);
+    let has_leftover = has_leftover_body(program);
     let mut gaps = FxHashMap::default();
     // A function that calls itself is counted once, like any other; `false-norecurse` covers that.
     for &call in dropped_calls.iter().filter(|&&call| program[call].direct_callee() != Some(call.caller)) {
@@ -105,6 +115,7 @@ fn gaps(prediction: Option<&Prediction>, program: &Program) -> FxHashMap<Functio
             let gap = match (callee.linkage, &call.callee) {
                 (Linkage::Replaceable, _) if is_unbounded => Gap::ReplacedCallee,
                 (Linkage::Replaceable, _) | (_, Callee::Alias { replaceable: true, .. }) => Gap::WeakCallee,
+                (Linkage::Merged, _) if is_unbounded && has_leftover => Gap::UncheckedCallee,
                 (Linkage::AvailableExternally, _) => Gap::BodyElsewhere,
                 _ if call.direct_callee().is_some_and(|id| naked.binary_search(&id).is_ok()) => {
                     Gap::NakedCallee
@@ -115,6 +126,16 @@ fn gaps(prediction: Option<&Prediction>, program: &Program) -> FxHashMap<Functio
         }
     }
     gaps
+}
+
+/// A linker drops the spare copies of a template. Of a weak function that it replaces, the code stays behind unnamed.
+fn has_leftover_body(program: &Program) -> bool {
+    let called: FxHashSet<FunctionId> =
+        program.direct_calls().map(|(_, callee)| FunctionId(callee)).collect();
+    program.ids().any(|id| {
+        let function = &program[id];
+        function.is_unnamed && !function.address_taken && !called.contains(&id)
+    })
 }
 
 fn assembly_call(subject: &Subject<'_>, program: &Program) -> Option<Draft> {

@@ -1,17 +1,23 @@
 //! Compiled code has a dynamic stack, and its machine code was not read or does not show why, or how much.
 
-use crate::explain::words::undecided;
+use super::contradicted_facts;
+use crate::explain::words::{SHOW_FRAMES, undecided};
 use crate::lint::context::{Context, Subject};
 use crate::lint::draft::{Draft, Drafts};
-use crate::need::{CauseKind, Resolution, StackAnalysis};
+use crate::need::{CauseKind, Contradiction, Resolution, StackAnalysis};
 use crate::target::ASSUMED_CALL_BYTES;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
+    let mut drafts = contradicted_facts(context, |found| matches!(found, Contradiction::Frame(..)));
+    drafts.extend(in_code(context));
+    drafts
+}
+
+fn in_code<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_kernel(|subject| {
         let draft = match context.graph(subject) {
             Some((stacks, kernel)) => undecided_cause(subject, stacks).or_else(|| {
-                (stacks.only_frames_are_hidden(kernel) && is_silenced(context, subject, stacks))
-                    .then(hidden_frames)
+                (stacks.only_frames_are_hidden(kernel) && is_silenced(subject, stacks)).then(hidden_frames)
             }),
             None => calls_not_read(context, subject),
         };
@@ -19,8 +25,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     })
 }
 
-const LINT_THE_IR: &str =
-    "run `scratchlint lint` on the IR that this was built from, which `-save-temps` keeps";
+const LINT_THE_IR: &str = "run `scratchlint lint` on its optimized IR, from `-p BUILD` or clang's `--offload-device-only -emit-llvm`";
 
 fn undecided_cause(subject: &Subject<'_>, stacks: &StackAnalysis<'_>) -> Option<Draft> {
     let (program, cause) = (stacks.program, subject.causes.of_kind(CauseKind::Unknown).next()?);
@@ -30,7 +35,7 @@ fn undecided_cause(subject: &Subject<'_>, stacks: &StackAnalysis<'_>) -> Option<
 
 fn hidden_frames() -> Draft {
     Draft::new("scratchlint cannot tell whether the stack fits, as the machine code hides some frames")
-        .remedy("compile with `-fstack-size-section`, or state their sizes under `[facts.frames]`")
+        .remedy(format!("{SHOW_FRAMES}, or state their sizes under `[facts.frames]`"))
 }
 
 /// Older code objects have no flag for a dynamic stack; a guess in the size stands in for it.
@@ -47,8 +52,8 @@ fn calls_not_read(context: &Context<'_>, subject: &Subject<'_>) -> Option<Draft>
 }
 
 /// Whether a fact or a stack limit has silenced the lint about some cause, in favour of a check of the total.
-fn is_silenced(context: &Context<'_>, subject: &Subject<'_>, stacks: &StackAnalysis<'_>) -> bool {
-    let has_limit = context.options.launch.stack_limit.is_some();
+fn is_silenced(subject: &Subject<'_>, stacks: &StackAnalysis<'_>) -> bool {
+    let has_limit = subject.kernel.launch.stack_limit.is_some();
     subject.causes.list.iter().any(|cause| match (cause.kind, stacks.resolution(cause)) {
         (CauseKind::IndirectCall, Resolution::Stated) => true,
         (CauseKind::IndirectCall, Resolution::Table) => has_limit,

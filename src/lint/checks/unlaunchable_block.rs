@@ -4,13 +4,13 @@ use crate::launch::{largest_block, vgpr_budget};
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
 use crate::need::CauseKind;
+use crate::program::Figures;
 use crate::symbol::quoted;
 use crate::target::MAX_BLOCK_SIZE;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
-    let launched = context.options.launch.block_size.map(|size| size.0);
     context.each_kernel(|subject| {
-        let reported = subject.reported;
+        let (reported, launched) = (subject.reported, subject.kernel.launch.block_size);
         if let Some((threads, declared)) =
             launched.zip(reported.max_block_size).filter(|(threads, most)| threads > most)
         {
@@ -29,9 +29,14 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let threads = launched.or(reported.max_block_size)?.min(MAX_BLOCK_SIZE);
         let allowed = largest_block(reported, context.hardware).filter(|&allowed| allowed < threads)?;
         let vgprs = reported.occupied_vgprs()?;
+        let used = Figures { reserved_vgprs: None, ..reported.clone() };
+        let registers = match largest_block(&used, context.hardware) {
+            Some(unpadded) if unpadded >= threads => "the registers that the compiler reserved to limit its waves".into(),
+            _ => format!("its {}", reported.vector_registers()),
+        };
         let verb = if launched.is_some() { "is launched with" } else { "declares" };
         let mut draft = Draft::new(format!(
-            "{verb} {threads} threads per block, but its {vgprs} VGPRs allow only {allowed}"
+            "{verb} {threads} threads per block, but {registers} allow only {allowed}"
         ))
         .note(format!(
             "a block of {threads} leaves each lane {} VGPRs",

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use fixedbitset::FixedBitSet;
 
 use crate::model::inputs::{FunctionScan, Scans};
-use crate::program::{Callee, Function, FunctionId, Program};
+use crate::program::{Callee, Function, FunctionId, Program, Targets};
 use crate::target::Release;
 use crate::util::graph::{components, successors};
 
@@ -93,12 +93,10 @@ fn possible(program: &Program) -> Vec<Variables> {
         }
         for call in &function.calls {
             match &call.callee {
-                Callee::Indirect { signature, targets, virtual_targets } => {
-                    match targets.as_ref().or(virtual_targets.as_ref()) {
-                        Some(targets) => edges.extend(targets.iter().map(|target| (id, target.0))),
-                        None => edges.push((id, of_signature(*signature))),
-                    }
+                Callee::Indirect { targets: Targets::All(targets) | Targets::Virtual(targets), .. } => {
+                    edges.extend(targets.iter().map(|target| (id, target.0)));
                 }
+                Callee::Indirect { signature, .. } => edges.push((id, of_signature(*signature))),
                 _ => edges.extend(call.direct_callee().map(|callee| (id, callee.0))),
             }
         }

@@ -4,7 +4,7 @@
 
 use crate::llvm::ir::Value;
 use crate::model::inputs::{CallSite, FunctionScan};
-use crate::program::{Call, Callee, Function, FunctionId, Program};
+use crate::program::{Targets, Call, Callee, Function, FunctionId, Program};
 use crate::read::Reader;
 use crate::target::{Constructors, Release};
 
@@ -21,7 +21,7 @@ pub fn kernels(reader: &Reader<'_>, program: &Program, release: &Release) -> Vec
         let callees = match release.constructors {
             Constructors::Ignored => continue,
             Constructors::Called => listed.into_iter().map(Callee::Direct).collect(),
-            Constructors::Looped => vec![Callee::pointer(Some(listed.into()))],
+            Constructors::Looped => vec![Callee::pointer(Targets::All(listed.into()))],
         };
         let scan = FunctionScan {
             sites: vec![CallSite::default(); callees.len()],

@@ -6,6 +6,7 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 
 use crate::program::Location;
+use crate::render::terminal::escape_controls;
 
 const LARGEST_SOURCE_FILE: u64 = 32 << 20;
 
@@ -15,19 +16,25 @@ pub struct Sources(FxHashMap<std::path::PathBuf, Vec<String>>);
 impl Sources {
     /// The line at `location` and the part of it to underline, if the file is on this machine.
     /// Where it has no column, that is the last word of `name`.
-    pub fn excerpt(&mut self, location: &Location, name: &str) -> Option<(&str, Range<usize>)> {
+    pub fn excerpt(&mut self, location: &Location, name: &str) -> Option<(String, Range<usize>)> {
         // Sources often travel without the folder that they were built in.
         let as_built = Path::new(&*location.directory).join(&*location.file);
         let path = if as_built.exists() { as_built } else { (*location.file).into() };
         let lines = self.0.entry(path).or_insert_with_key(|path| read_lines(path).unwrap_or_default());
         let line = lines.get((location.line as usize).checked_sub(1)?)?;
-        Some((
-            line,
-            at_column(line, location.column as usize)
-                .or_else(|| at_name(line, name))
-                .unwrap_or_else(|| whole(line)),
-        ))
+        let span = at_column(line, location.column as usize)
+            .or_else(|| at_name(line, name))
+            .unwrap_or_else(|| whole(line));
+        let [before, marked, after] =
+            [&line[..span.start], &line[span.clone()], &line[span.end..]].map(harmless);
+        let span = before.len()..before.len() + marked.len();
+        Some((before + &marked + &after, span))
     }
+}
+
+/// Tabs stay, as they lay the line out.
+fn harmless(text: &str) -> String {
+    Vec::from_iter(text.split('\t').map(escape_controls)).join("\t")
 }
 
 fn read_lines(path: &Path) -> Option<Vec<String>> {

@@ -75,9 +75,9 @@ fn names(symbol: &str) -> (Cow<'_, str>, String) {
     (text(symbol), text(&demangle(symbol)).into_owned())
 }
 
-/// Text that a spreadsheet will not take for a formula.
+/// Text that a spreadsheet will not take for a formula, nor a CI log for a command.
 fn text(text: &str) -> Cow<'_, str> {
     let plain = escape_controls(text);
     let is_formula = plain.trim_start().starts_with(['=', '+', '-', '@']) && text != "-";
-    if is_formula { format!("'{plain}").into() } else { plain }
+    if is_formula || plain.trim_start().starts_with("::") { format!("'{plain}").into() } else { plain }
 }

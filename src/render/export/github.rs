@@ -2,17 +2,29 @@
 
 use std::io::{self, Write};
 
-use super::annotation::Annotations;
+use super::annotation::{Annotation, Annotations};
 use crate::lint::Level;
 use crate::render::terminal::escape_controls;
 use crate::util::group::grouped;
 
 pub fn write(annotations: &Annotations<'_>, out: &mut dyn Write) -> io::Result<()> {
-    // GitHub shows only the first few of each level, so errors lead and targets share one.
+    // GitHub shows only the first few of each level. So the run's own errors and notes lead theirs, and targets share one.
     for problem in annotations.problems {
         writeln!(out, "::error title=scratchlint::{}", data(&problem.to_string()))?;
     }
-    for same in grouped(&annotations.list, |&one| (&one.rule.id, one.name, &one.lines, one.location)) {
+    let (notices, graver): (Vec<_>, Vec<_>) =
+        annotations.list.iter().partition(|annotation| annotation.level == Level::Note);
+    write_each(&graver, out)?;
+    if !annotations.notes.is_empty() {
+        let lines: Vec<String> = annotations.notes.iter().map(|note| data(note)).collect();
+        writeln!(out, "::notice title=scratchlint::{}", lines.join("%0A"))?;
+    }
+    write_each(&notices, out)?;
+    writeln!(out, "{}", annotations.summary)
+}
+
+fn write_each(list: &[&Annotation<'_>], out: &mut dyn Write) -> io::Result<()> {
+    for same in grouped(list.iter().copied(), |&one| (&one.rule.id, one.name, &one.lines, one.location)) {
         let annotation = same[0];
         let targets = grouped(&same, |one| one.target).into_iter().map(|ones| ones[0].target.to_string());
         let targets: Vec<String> = targets.collect();
@@ -33,11 +45,7 @@ pub fn write(annotations: &Annotations<'_>, out: &mut dyn Write) -> io::Result<(
         let lines: Vec<String> = annotation.lines.iter().map(|line| data(line)).collect();
         writeln!(out, "::{command} {}::{}", properties.join(","), lines.join("%0A"))?;
     }
-    if !annotations.notes.is_empty() {
-        let lines: Vec<String> = annotations.notes.iter().map(|note| data(note)).collect();
-        writeln!(out, "::notice title=scratchlint::{}", lines.join("%0A"))?;
-    }
-    writeln!(out, "{}", annotations.summary)
+    Ok(())
 }
 
 /// Text with no line break, after which another command could begin.

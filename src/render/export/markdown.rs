@@ -47,7 +47,9 @@ pub fn kernels(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn kernel_row(unit: &Unit, kernel: &Kernel, figures: &[&Figure]) -> String {
-    let mut cells = vec![name(&kernel.name), code(&unit.target.to_string())];
+    let configuration = kernel.configuration.map(|options| format!(" {}", code(&options.to_string())));
+    let mut cells =
+        vec![name(&kernel.name) + &configuration.unwrap_or_default(), code(&unit.target.to_string())];
     for figure in figures {
         let text = (figure.value)(kernel).text(TYPESET);
         cells.push(if (figure.is_alarming)(kernel) { format!("**{text}**") } else { text });
@@ -86,6 +88,7 @@ pub fn verdict(verdict: &Verdict, out: &mut dyn Write) -> io::Result<()> {
     write_problems(&verdict.problems, out)?;
     for (kind, title, room) in [
         (Kind::Regression, "Regressions", MAIN_LIST_BYTES),
+        (Kind::Growth, "More spills, not gated", OTHER_LIST_BYTES),
         (Kind::Improvement, "Improvements", OTHER_LIST_BYTES),
         (Kind::Added, "Added", OTHER_LIST_BYTES),
         (Kind::Removed, "Removed", OTHER_LIST_BYTES),

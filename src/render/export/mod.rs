@@ -1,8 +1,9 @@
-//! CSV, Markdown, HTML, SARIF and GitHub annotations. Text from an input stays text in each of them.
+//! CSV, Markdown, HTML, SARIF, and the reports of GitHub and GitLab. Text from an input stays text in each of them.
 
 mod annotation;
 mod csv;
 mod github;
+mod gitlab;
 mod html;
 mod markdown;
 mod sarif;
@@ -40,6 +41,7 @@ pub fn findings(
         Format::Markdown => markdown::findings(findings, report, out),
         Format::Sarif => sarif::write(&Annotations::of_findings(findings, report), out),
         Format::Github => github::write(&Annotations::of_findings(findings, report), out),
+        Format::Gitlab => gitlab::write(&Annotations::of_findings(findings, report), out),
         _ => Err(io::ErrorKind::Unsupported.into()),
     }
 }
@@ -58,6 +60,7 @@ pub fn gate(
         Format::Html => html::write(report, Some(verdict), options, out),
         Format::Sarif => sarif::write(&Annotations::of_verdict(verdict), out),
         Format::Github => github::write(&Annotations::of_verdict(verdict), out),
+        Format::Gitlab => gitlab::write(&Annotations::of_verdict(verdict), out),
         _ => Err(io::ErrorKind::Unsupported.into()),
     }
 }

@@ -8,12 +8,21 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::annotation::{Annotation, Annotations, Rule};
+use super::annotation::{Annotation, Annotations, Rule, source_file};
+use crate::program::Location;
 use crate::render::terminal::escape_controls;
-use crate::symbol::demangle;
+use crate::symbol::{demangle, display_name};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+/// GitHub keeps no more of a run, and rejects a file with over 25,000.
+const MOST_RESULTS: usize = 5000;
+/// Of a longer call path only the end is drawn, as a run's paths have a limit too.
+const MOST_FLOW_STEPS: usize = 100;
+
+const GATE_HELP: &str =
+    "`scratchlint why` explains a kernel's figures. `scratchlint gate --update` accepts them.";
 
 #[derive(Serialize)]
 struct Log<'a> {
@@ -32,13 +41,15 @@ struct Run<'a> {
 
 /// Made one at a time: as a tree, thousands of call paths would take gigabytes.
 struct Results<'a> {
-    annotations: &'a [Annotation<'a>],
+    annotations: &'a Annotations<'a>,
     rules: &'a [&'a Rule],
 }
 
 impl Serialize for Results<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.annotations.iter().map(|annotation| result(annotation, self.rules)))
+        let kept = self.annotations.list.iter().zip(self.annotations.fingerprints()).take(MOST_RESULTS);
+        serializer
+            .collect_seq(kept.map(|(annotation, fingerprint)| result(annotation, &fingerprint, self.rules)))
     }
 }
 
@@ -47,34 +58,39 @@ pub fn write(annotations: &Annotations<'_>, out: &mut dyn Write) -> io::Result<(
     let notification = |level: &str, line: &str| json!({ "level": level, "message": message(&[line]) });
     let errors = annotations.problems.iter().map(|problem| notification("error", &problem.to_string()));
     let notes = annotations.notes.iter().map(|note| notification("note", note));
+    let cut = annotations.list.len().checked_sub(MOST_RESULTS).filter(|&more| more > 0).map(|more| {
+        let text = format!("these are the gravest {MOST_RESULTS} results, and {more} more are left out; --format json has all");
+        notification("warning", &text)
+    });
+    // It has no `automationDetails`, which would override the category that the upload is given.
     let head = json!({
         "tool": { "driver": {
             "name": "scratchlint",
             "version": env!("CARGO_PKG_VERSION"),
             "rules": Value::from_iter(rules.iter().copied().map(descriptor)),
         }},
-        // Keeps an upload from one command from closing the alerts of the other.
-        "automationDetails": { "id": format!("scratchlint/{}/", annotations.command) },
         "invocations": [{
             "executionSuccessful": annotations.problems.is_empty(),
-            "toolExecutionNotifications": Value::from_iter(errors.chain(notes)),
+            "toolExecutionNotifications": Value::from_iter(errors.chain(cut).chain(notes)),
         }],
     });
-    let results = Results { annotations: &annotations.list, rules: &rules };
+    let results = Results { annotations, rules: &rules };
     let log = Log { schema: SCHEMA, version: "2.1.0", runs: [Run { head, results }] };
     serde_json::to_writer_pretty(&mut *out, &log)?;
     writeln!(out)
 }
 
 fn descriptor(rule: &Rule) -> Value {
-    let mut descriptor = json!({ "id": rule.id, "shortDescription": message(&[&rule.summary]) });
-    if let Some(page) = rule.page {
-        descriptor["help"] = json!({ "text": page, "markdown": page });
-    }
-    descriptor
+    let (summary, help) = (message(&[&rule.summary]), rule.page.unwrap_or(GATE_HELP));
+    json!({
+        "id": rule.id,
+        "shortDescription": summary,
+        "fullDescription": summary,
+        "help": { "text": help, "markdown": help },
+    })
 }
 
-fn result(annotation: &Annotation<'_>, rules: &[&Rule]) -> Value {
+fn result(annotation: &Annotation<'_>, fingerprint: &str, rules: &[&Rule]) -> Value {
     let Annotation { rule, name, target, .. } = annotation;
     let mut location = json!({ "logicalLocations": [function(name)] });
     if let Some(file) = annotation.file() {
@@ -95,14 +111,29 @@ fn result(annotation: &Annotation<'_>, rules: &[&Rule]) -> Value {
         "level": annotation.level.word(),
         "message": message(&lines),
         "locations": [location],
-        "partialFingerprints": { "kernel/v1": format!("{}/{target}/{name}", rule.id) },
+        "partialFingerprints": {
+            "kernel/v1": format!("{}/{target}/{name}", rule.id),
+            // The only one that GitHub reads. Left to itself it hashes the line, which a binary's results all share.
+            "primaryLocationLineHash": fingerprint,
+        },
         "properties": { "name": name, "target": target, "source": annotation.source },
     });
     if annotation.path.len() > 1 {
         let frame = |symbol: &String| json!({ "location": { "logicalLocations": [function(symbol)] } });
         result["stacks"] = json!([{ "frames": Value::from_iter(annotation.path.iter().rev().map(frame)) }]);
     }
+    let sites = annotation.path.iter().zip(annotation.call_sites);
+    let steps = Vec::from_iter(sites.filter_map(|(callee, site)| Some(call_step(callee, site.as_ref()?))));
+    if !steps.is_empty() {
+        let steps = &steps[steps.len().saturating_sub(MOST_FLOW_STEPS)..];
+        result["codeFlows"] = json!([{ "threadFlows": [{ "locations": steps }] }]);
+    }
     result
+}
+
+fn call_step(callee: &str, site: &Location) -> Value {
+    let place = json!({ "artifactLocation": { "uri": uri(&source_file(site)) }, "region": { "startLine": site.line.max(1) } });
+    json!({ "location": { "physicalLocation": place, "message": message(&[format!("calls {}", display_name(callee))]) } })
 }
 
 fn function(symbol: &str) -> Value {

@@ -7,7 +7,7 @@ use crate::analysis::Report;
 use crate::gate::{Kind, Verdict};
 use crate::render::context::{write_ir_assumptions, write_note};
 use crate::render::terminal::write_rest;
-use crate::render::terminal::{BAD, FAINT, GOOD, STRONG, escape_controls, paint, shorten, width};
+use crate::render::terminal::{BAD, CAUTION, FAINT, GOOD, STRONG, escape_controls, paint, shorten, width};
 use crate::symbol::demangle;
 
 const SHOWN_REGRESSIONS: usize = 50;
@@ -17,8 +17,13 @@ pub fn table(verdict: &Verdict, report: &Report, all: bool, out: &mut dyn Write)
     write_ir_assumptions(report, out)?;
     let limit = |shown: usize| if all { usize::MAX } else { shown };
     let name_columns = width().filter(|_| !all).map_or(usize::MAX, |columns| (columns * 2 / 3).max(20));
-    let kinds =
-        [(Kind::Regression, BAD), (Kind::Improvement, GOOD), (Kind::Added, STRONG), (Kind::Removed, STRONG)];
+    let kinds = [
+        (Kind::Regression, BAD),
+        (Kind::Growth, CAUTION),
+        (Kind::Improvement, GOOD),
+        (Kind::Added, STRONG),
+        (Kind::Removed, STRONG),
+    ];
     for (kind, style) in kinds {
         let entries = folded(verdict, kind);
         let shown = limit(if kind == Kind::Regression { SHOWN_REGRESSIONS } else { SHOWN_OTHERS });

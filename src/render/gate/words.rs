@@ -67,13 +67,15 @@ pub fn summary(verdict: &Verdict) -> (&'static str, String) {
         (true, true) => "Failed",
         (true, false) => "Passed",
     };
-    let counts = [Kind::Regression, Kind::Improvement, Kind::Added, Kind::Removed].map(|kind| match verdict
-        .count(kind)
-    {
-        0 => None,
-        number if kind <= Kind::Improvement => Some(count(number, kind.name())),
-        number => Some(format!("{number} {}", kind.name())),
-    });
+    let counts =
+        [Kind::Regression, Kind::Improvement, Kind::Growth, Kind::Added, Kind::Removed].map(|kind| {
+            match verdict.count(kind) {
+                0 => None,
+                number if kind <= Kind::Improvement => Some(count(number, kind.name())),
+                number if kind == Kind::Growth => Some(format!("{number} with more spills")),
+                number => Some(format!("{number} {}", kind.name())),
+            }
+        });
     let listed = Vec::from_iter(counts.into_iter().flatten()).join(", ");
     let listed = if listed.is_empty() { "no changes" } else { &listed };
     (outcome, format!("{listed}; {} compared", count(verdict.compared, "kernel")))

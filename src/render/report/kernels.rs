@@ -15,7 +15,8 @@ pub fn write(report: &Report, options: &Options, all_rows: bool, out: &mut dyn W
     let rows = report.worst_first();
     let shown = &rows[..if all_rows { rows.len() } else { rows.len().min(TOP_ROWS) }];
     let has_targets = rows.iter().any(|(unit, _)| unit.target != rows[0].0.target);
-    let has_sources = rows.iter().any(|(unit, _)| unit.source != rows[0].0.source);
+    let is_all_triton = rows.iter().all(|(_, kernel)| kernel.configuration.is_some());
+    let has_sources = is_all_triton || rows.iter().any(|(unit, _)| unit.source != rows[0].0.source);
     let figures = shown_for(shown.iter().map(|&(_, kernel)| kernel));
 
     let mut columns = vec![("Kernel", Column::Name)];
@@ -27,7 +28,7 @@ pub fn write(report: &Report, options: &Options, all_rows: bool, out: &mut dyn W
         columns.push((figure.title, if figure.is_number() { Column::Number } else { Column::Text }));
     }
     if has_sources {
-        columns.push(("Source", Column::Name));
+        columns.push((if is_all_triton { "Configuration" } else { "Source" }, Column::Name));
     }
     let cells = |&(unit, kernel): &Row<'_>| {
         let mut cells = vec![short_name(&kernel.name).into_owned()];
@@ -36,7 +37,10 @@ pub fn write(report: &Report, options: &Options, all_rows: bool, out: &mut dyn W
         }
         cells.extend(figures.iter().map(|figure| cell(figure, kernel)));
         if has_sources {
-            cells.push(unit.source.clone());
+            // The folders of Triton's cache are named by a hash, which tells nothing.
+            cells.push(
+                kernel.configuration.map_or_else(|| unit.source.clone(), |options| options.to_string()),
+            );
         }
         cells
     };
@@ -60,6 +64,7 @@ fn summary(rows: &[Row<'_>]) -> String {
         (number(&|kernel| kernel.reported.has_dynamic_stack()), "with a dynamic stack"),
         (number(&|kernel| kernel.reported.vgpr_spills.is_some_and(|spills| spills > 0)), "with VGPR spills"),
         (number(&Kernel::falls_short), "short of stack"),
+        (number(&|kernel| kernel.occupancy == Some(0)), "with too much LDS to launch"),
     ];
     let mut parts = vec![format!("{} with scratch", number(&|kernel| kernel.reported.scratch_bytes > 0))];
     parts.extend(
@@ -75,7 +80,10 @@ fn legend(shown: &[Row<'_>], options: &Options) -> String {
             any(&|kernel| !kernel.reported.scratch_exact || kernel.needed.bound == Bound::Estimate),
             "~ is an estimate",
         ),
-        (any(&|kernel| kernel.needed.bound == Bound::AtLeast), ">= is a lower bound"),
+        (
+            any(&|kernel| kernel.needed.bound == Bound::AtLeast || kernel.has_unknown_lds()),
+            ">= is a lower bound",
+        ),
         (any(&|kernel| kernel.reported.dynamic_stack.is_none()), "? is not recorded"),
     ];
     let mut text =

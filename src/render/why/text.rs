@@ -27,8 +27,7 @@ pub fn text(report: &Report, options: &Options, all: bool, out: &mut dyn Write) 
         let stacks = analysed.entry(index).or_insert_with(|| {
             unit.stacks(options).map(|stacks| stacks.for_kernels(unit.kernels.len().min(kernels.len())))
         });
-        Page { explanation: Explanation::new(unit, kernel, stacks.as_ref(), options), options, all }
-            .write(out)?;
+        Page { explanation: Explanation::new(unit, kernel, stacks.as_ref()), all }.write(out)?;
         writeln!(out)?;
     }
     write_notes(report, out)?;
@@ -47,7 +46,6 @@ pub fn text(report: &Report, options: &Options, all: bool, out: &mut dyn Write) 
 /// Everything about one kernel.
 struct Page<'a> {
     explanation: Explanation<'a>,
-    options: &'a Options,
     all: bool,
 }
 
@@ -55,7 +53,8 @@ impl Page<'_> {
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let Explanation { unit, kernel, .. } = self.explanation;
         let (name, full_name) = (display_name(&kernel.name), demangle(&kernel.name));
-        writeln!(out, "{}", paint(STRONG, escape_controls(&name)))?;
+        let configuration = kernel.configuration.map(|options| format!(" ({options})")).unwrap_or_default();
+        writeln!(out, "{}{configuration}", paint(STRONG, escape_controls(&name)))?;
         if name.contains('…') {
             writeln!(out, "  {}", paint(FAINT, escape_controls(&full_name)))?;
         }
@@ -71,7 +70,7 @@ impl Page<'_> {
 
     fn figures(&self, out: &mut dyn Write) -> io::Result<()> {
         let Explanation { unit, kernel, .. } = self.explanation;
-        let (reported, launch, hardware) = (&kernel.reported, &self.options.launch, unit.target.hardware());
+        let (reported, launch, hardware) = (&kernel.reported, &kernel.launch, unit.target.hardware());
         let about = if reported.scratch_exact { "" } else { "about " };
         let dynamic = if reported.has_dynamic_stack() {
             paint(CAUTION, ", and a dynamic stack")
@@ -94,9 +93,9 @@ impl Page<'_> {
             writeln!(out, "  needed     {}", amount(kernel.needed))?;
             let short = kernel.needed.bytes.checked_sub(grant.bytes).filter(|&short| short > 0);
             let short = short.map(|short| paint(BAD, format!(", {short} too few"))).unwrap_or_default();
-            writeln!(out, "  granted    {} bytes{short}: {}", grant.bytes, grant.reason(launch.runtime()))?;
+            writeln!(out, "  granted    {} bytes{short}: {}", grant.bytes, grant.reason(launch.runtime))?;
         }
-        let on_device = launch.device_scratch(grant.bytes, reported.wave_size, &unit.target);
+        let on_device = launch.device_scratch(grant.bytes, reported.wave_size);
         if let Some(total) = on_device.filter(|total| total.bytes > 0) {
             writeln!(out, "  device     {}", device_total(&total))?;
         }
@@ -106,9 +105,8 @@ impl Page<'_> {
         if let Some(occupancy) = &self.explanation.occupancy {
             let limit = match occupancy.limited_by {
                 Limiter::Hardware => String::new(),
-                Limiter::Vgprs => {
-                    format!(", limited by its {} VGPRs", reported.occupied_vgprs().unwrap_or(0))
-                }
+                Limiter::Vgprs => format!(", limited by its {}", reported.vector_registers()),
+                Limiter::WavesPerEu => ", limited by its waves-per-eu setting".into(),
                 Limiter::Sgprs => format!(", limited by its {} SGPRs", reported.sgprs.unwrap_or(0)),
                 Limiter::BlockSize => ", limited by its block size".into(),
                 Limiter::Lds => ", limited by its LDS".into(),
@@ -148,7 +146,7 @@ impl Page<'_> {
 
     fn lds(&self, out: &mut dyn Write) -> io::Result<()> {
         let Explanation { unit, kernel, lds: parts, .. } = &self.explanation;
-        let (own, total) = (kernel.reported.lds_bytes, self.options.launch.lds_bytes(&kernel.reported));
+        let (own, total) = (kernel.reported.lds_bytes, kernel.lds_bytes());
         if total == 0 && parts.is_empty() {
             return Ok(());
         }

@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Open;
 use super::decode::{self, Decoder};
@@ -23,7 +23,10 @@ pub fn routines(
     open: &Open,
 ) -> Result<BTreeMap<Address, Routine>, String> {
     let hardware = target.hardware();
+    let possible_modes = modes_of_pointer_calls(kernels);
     let by_default = Mode::new(hardware.default_wave_size, hardware.architected_flat_scratch);
+    // The largest scale gives the least that a frame can be.
+    let likeliest = possible_modes.iter().copied().max_by_key(|mode| mode.stack_scale).unwrap_or(by_default);
     let mut search = Search {
         image,
         opcodes: Opcodes::of(hardware),
@@ -31,6 +34,7 @@ pub fn routines(
         starts: BTreeMap::new(),
         pending: BTreeSet::new(),
         routines: BTreeMap::new(),
+        tables: FxHashSet::default(),
     };
     search.seed();
 
@@ -38,15 +42,24 @@ pub fn routines(
     // Functions that kernels reach come first: they run in their callers' mode.
     while let Some((_, start)) = search.pending.pop_first() {
         let known = search.starts[&start].mode;
-        let mode = known.or(kernels.first().map(|kernel| kernel.mode)).unwrap_or(by_default);
+        let mode = known.unwrap_or(likeliest);
         let decoder = match decoders.entry(mode.wave_size) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(place) => place.insert(Decoder::new(open(&target.processor, mode.wave_size)?)),
         };
-        let routine = search.read(start, mode, decoder);
+        let mut routine = search.read(start, mode, decoder);
+        routine.stack.is_scale_unknown =
+            known.is_none() && possible_modes.iter().any(|other| other.stack_scale != mode.stack_scale);
         search.follow(start, routine, known);
     }
     Ok(search.routines)
+}
+
+/// The modes in which a function can run that no kernel is seen to reach. Linked objects can differ in theirs.
+fn modes_of_pointer_calls(kernels: &[Kernel]) -> FxHashSet<Mode> {
+    let has_caller = kernels.iter().any(|kernel| may_grow_stack(&kernel.figures));
+    let callers = kernels.iter().filter(|kernel| !has_caller || may_grow_stack(&kernel.figures));
+    callers.map(|kernel| kernel.mode).collect()
 }
 
 #[derive(Clone, Copy, Default)]
@@ -65,6 +78,8 @@ struct Search<'a> {
     /// Each with whether its mode is still unknown.
     pending: BTreeSet<(bool, Address)>,
     routines: BTreeMap<Address, Routine>,
+    /// The tables whose functions have been given a mode.
+    tables: FxHashSet<Address>,
 }
 
 impl Search<'_> {
@@ -124,20 +139,40 @@ impl Search<'_> {
 
     /// Records a routine, and queues the functions that it reveals.
     fn follow(&mut self, start: Address, routine: Routine, mode: Option<Mode>) {
-        let called = routine.calls.iter().filter_map(|call| match call.target {
-            Destination::Address(address) => Some(address),
-            _ => None,
-        });
+        let mut called = Vec::new();
+        for call in &routine.calls {
+            match &call.target {
+                Destination::Address(address) => called.push(*address),
+                Destination::Table(choices) => {
+                    for slots in choices.slots() {
+                        called.extend(self.unseen_entries(slots.base, mode));
+                    }
+                }
+                Destination::Among(_) | Destination::Unknown => {}
+            }
+        }
         // A frame that is never released shows that a call did not return, and that another function follows it.
         let after_calls =
             routine.calls.iter().filter(|_| routine.stack.is_unbalanced).map(|call| call.returns_to);
-        let named: Vec<Address> = called.chain(after_calls).chain(routine.taken.iter().copied()).collect();
+        let named: Vec<Address> =
+            called.into_iter().chain(after_calls).chain(routine.taken.iter().copied()).collect();
         let end = self.starts[&start].end.unwrap_or(routine.end);
         self.routines.insert(start, routine);
         for address in named {
             self.add(address, mode);
         }
         self.look_after(end);
+    }
+
+    /// The pointers in the table at `base`, the first time that code of a known mode calls through it.
+    fn unseen_entries(&mut self, base: Address, mode: Option<Mode>) -> Vec<Address> {
+        let memory = &self.image.memory;
+        match memory.variable_at(base) {
+            Some(table) if mode.is_some() && self.tables.insert(table.start) => {
+                memory.pointers.range(table).map(|(_, &to)| to).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// Finds a function that has no symbol and that nothing may refer to.

@@ -24,7 +24,7 @@ pub struct Kernel {
 }
 
 /// How a kernel, and so all that it calls, was compiled to run.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Mode {
     pub wave_size: u32,
     /// What the stack pointer moves by for one byte of each lane.

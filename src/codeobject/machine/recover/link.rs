@@ -7,8 +7,9 @@ use goblin::elf::{Elf, Reloc};
 
 use super::image::{Area, Image, LIMIT, address_range, contents};
 use crate::codeobject::elf::damaged;
-use crate::codeobject::flow::Address;
+use crate::codeobject::flow::{Address, NOT_UNDERSTOOD};
 
+pub const R_NONE: u32 = 0;
 const R_ABS32_LO: u32 = 1;
 pub const R_ABS64: u32 = 3;
 const R_REL32: u32 = 4;
@@ -46,7 +47,12 @@ pub fn link<'a>(image: &mut Image<'a>, elf: &Elf<'a>, bytes: &'a [u8]) -> Result
         let (Some(header), Some(data)) = (sections.get(section), data.get_mut(section)) else { continue };
         for relocation in relocations {
             let place = bases[section].wrapping_add(relocation.r_offset as Address);
-            let Some(value) = resolve(image, elf, &bases, &relocation, place) else { continue };
+            let Some(value) = resolve(image, elf, &bases, &relocation, place) else {
+                if relocation.r_type != R_NONE && header.is_alloc() && !header.is_executable() {
+                    image.memory.pointers.insert(place, NOT_UNDERSTOOD);
+                }
+                continue;
+            };
             if relocation.r_type == R_ABS64 && header.is_alloc() {
                 image.memory.pointers.insert(place, value);
             }

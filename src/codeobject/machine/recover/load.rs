@@ -9,13 +9,11 @@ use goblin::options::ParseOptions;
 use rustc_hash::FxHashMap;
 
 use super::image::{Area, Image, Symbol, address_range, contents};
-use super::link::{self, R_ABS64, R_RELATIVE64};
+use super::link::{self, R_ABS64, R_NONE, R_RELATIVE64};
+use crate::codeobject::HIP_MARK;
 use crate::codeobject::elf::damaged;
-use crate::codeobject::flow::Address;
+use crate::codeobject::flow::{Address, NOT_UNDERSTOOD};
 use crate::program::Linkage;
-
-/// How the variable begins that clang adds to each HIP module.
-const HIP_MARK: &str = "__hip_cuid_";
 
 impl<'a> Image<'a> {
     pub fn load(bytes: &'a [u8]) -> Result<Self, String> {
@@ -53,6 +51,8 @@ impl<'a> Image<'a> {
             let exported = image.variables.iter().filter(|symbol| symbol.linkage != Linkage::Local);
             image.memory.exposed.extend(exported.map(|symbol| symbol.address));
         }
+        let weak = image.variables.iter().filter(|symbol| symbol.linkage == Linkage::Replaceable);
+        image.memory.exposed.extend(weak.map(|symbol| symbol.address));
         image.areas.sort_by_key(|area| area.start);
         Ok(image)
     }
@@ -88,7 +88,11 @@ impl<'a> Image<'a> {
                     self.declare(relocation.r_sym, elf.dynstrtab.get_at(symbol.st_name))
                 }
                 (R_ABS64, Some(symbol)) => symbol.st_value as Address,
-                _ => continue,
+                (R_NONE, _) => continue,
+                _ => {
+                    self.memory.pointers.insert(relocation.r_offset as Address, NOT_UNDERSTOOD);
+                    continue;
+                }
             };
             let addend = relocation.r_addend.unwrap_or(0) as Address;
             self.memory.pointers.insert(relocation.r_offset as Address, base.wrapping_add(addend));

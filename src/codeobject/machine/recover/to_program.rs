@@ -1,7 +1,6 @@
 //! Turns routines into the functions and calls of a program.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use addr2line::gimli::{EndianSlice, LittleEndian, Reader};
 use rustc_hash::FxHashMap;
@@ -10,8 +9,8 @@ use super::graph::{Findings, Graph};
 use super::image::Image;
 use super::kernels::Kernel;
 use super::lines::Lines;
-use crate::codeobject::flow::{Address, CallSite, Destination, Routine, Slots, Stack};
-use crate::program::{Call, Callee, FrameSize, Function, FunctionId, Linkage, Location, Program};
+use crate::codeobject::flow::{Address, CallSite, Destination, Pointee, Routine, Stack, Tables};
+use crate::program::{Call, Callee, FrameSize, Function, FunctionId, Linkage, Location, Program, Targets};
 
 pub fn graph<'a>(
     image: &Image<'_>,
@@ -20,11 +19,13 @@ pub fn graph<'a>(
     lines: Option<&Lines<'_>>,
 ) -> Graph<'a> {
     let by_entry: FxHashMap<Address, &Kernel> = kernels.iter().map(|kernel| (kernel.entry, kernel)).collect();
+    let is_null = |slot| image.bytes(slot).starts_with(&[0; 8]);
     let mut builder = Builder {
         image,
         lines,
         ids: routines.keys().enumerate().map(|(index, &address)| (address, FunctionId(index))).collect(),
-        tables: FxHashMap::default(),
+        tables: Tables::new(&image.memory, routines.values(), &is_null),
+        callees: FxHashMap::default(),
         program: Program::default(),
     };
     let listed = stack_sizes(image);
@@ -61,7 +62,8 @@ struct Builder<'a, 'b> {
     image: &'a Image<'a>,
     lines: Option<&'a Lines<'b>>,
     ids: FxHashMap<Address, FunctionId>,
-    tables: FxHashMap<Slots, Option<Arc<[FunctionId]>>>,
+    tables: Tables<'a>,
+    callees: FxHashMap<Destination, Callee>,
     program: Program,
 }
 
@@ -83,6 +85,7 @@ impl Builder<'_, '_> {
             name: name
                 .filter(|name| !name.is_empty())
                 .map_or_else(|| format!("fn_{address:#x}"), str::to_owned),
+            is_unnamed: name.is_none(),
             is_kernel: kernel.is_some(),
             is_defined: true,
             linkage: symbol.map_or(Linkage::Local, |symbol| symbol.linkage),
@@ -104,25 +107,30 @@ impl Builder<'_, '_> {
         Some(self.ids[&address])
     }
 
-    fn table(&mut self, slots: &Slots) -> Option<Arc<[FunctionId]>> {
-        if !self.tables.contains_key(slots) {
-            let image = self.image;
-            let mut targets: Vec<_> =
-                image.memory.pointers_in(*slots).filter_map(|to| self.callee(to)).collect();
-            targets.sort_unstable();
-            targets.dedup();
-            self.tables.insert(*slots, (!targets.is_empty()).then(|| targets.into()));
+    fn pointee(&mut self, address: Address) -> Pointee {
+        match self.callee(address) {
+            Some(id) => Pointee::Function(id),
+            None if self.image.code(address).is_empty() && !self.image.bytes(address).is_empty() => {
+                Pointee::Data
+            }
+            None => Pointee::Unknown,
         }
-        self.tables[slots].clone()
+    }
+
+    fn through_pointer(&mut self, destination: &Destination) -> Callee {
+        if !self.callees.contains_key(destination) {
+            let callee = self.tables.reach(destination).into_callee(|address| self.pointee(address));
+            self.callees.insert(destination.clone(), callee);
+        }
+        self.callees[destination].clone()
     }
 
     fn call(&mut self, site: &CallSite, findings: &[Findings]) -> Call {
         let callee = match &site.target {
             Destination::Address(address) => {
-                self.callee(*address).map_or_else(|| Callee::pointer(None), Callee::Direct)
+                self.callee(*address).map_or(Callee::pointer(Targets::Unknown), Callee::Direct)
             }
-            Destination::Table(slots) => Callee::pointer(self.table(slots)),
-            Destination::Unknown => Callee::pointer(None),
+            destination => self.through_pointer(destination),
         };
         let is_doubtful = matches!(callee, Callee::Direct(id) if findings.get(id.0).is_some_and(|callee| !callee.seen_by_callers));
         Call {
@@ -161,13 +169,44 @@ impl Builder<'_, '_> {
         routines: &BTreeMap<Address, Routine>,
         listed: &FxHashMap<Address, u64>,
     ) {
-        let passing = routines.values().filter(|routine| routine.stack.passes_arguments);
-        for site in passing.flat_map(|routine| &routine.calls) {
-            if let Destination::Address(address) = site.target
-                && routines.get(&address).is_some_and(|callee| !callee.stack.is_read)
-                && !listed.contains_key(&address)
+        let by_id = Vec::from_iter(routines);
+        // For each function that may be passed any, the least that it is passed.
+        let mut passed: FxHashMap<FunctionId, u64> = FxHashMap::default();
+        let (mut tables, mut has_unknown_callee) = (FxHashMap::default(), false);
+        for (function, routine) in self.program.functions.iter().zip(routines.values()) {
+            if !routine.stack.passes_arguments {
+                continue;
+            }
+            for (call, site) in function.calls.iter().zip(&routine.calls) {
+                let least = match &call.callee {
+                    Callee::Direct(id) | Callee::Alias { aliasee: id, .. } => passed.entry(*id).or_default(),
+                    Callee::Indirect { targets, .. } => {
+                        has_unknown_callee |= !matches!(targets, Targets::All(_));
+                        &mut tables.entry(&site.target).or_insert((targets, 0)).1
+                    }
+                };
+                *least = site.argument_bytes.max(*least);
+            }
+        }
+        for (targets, bytes) in tables.into_values() {
+            if let Targets::All(functions) | Targets::Some(functions) = targets {
+                for &id in functions.iter() {
+                    passed.entry(id).and_modify(|least| *least = bytes.max(*least)).or_insert(bytes);
+                }
+            }
+        }
+        for id in self.program.ids().filter(|&id| has_unknown_callee && self.program[id].address_taken) {
+            passed.entry(id).or_default();
+        }
+        for (id, bytes) in passed {
+            // A frame that the prologue or the compiler states has its arguments in it already.
+            if let Some((address, callee)) = by_id.get(id.0)
+                && callee.stack.frame.is_none()
+                && !listed.contains_key(address)
+                && !self.program[id].is_kernel
             {
-                self.program[self.ids[&address]].frame.size = FrameSize::Between { least: 0, most: None };
+                let size = &mut self.program[id].frame.size;
+                *size = FrameSize::Between { least: size.bytes().max(bytes), most: None };
             }
         }
     }
@@ -177,6 +216,9 @@ fn frame_size(routine: &Routine, kernel: Option<&Kernel>, listed: Option<u64>) -
     let Stack { frame, is_read, is_written, touched, .. } = routine.stack;
     let is_followed = routine.obstacle.is_none();
     match (kernel, frame.or(listed)) {
+        (None, Some(bytes)) if routine.stack.is_scale_unknown && bytes > 0 => {
+            FrameSize::Between { least: bytes.max(listed.unwrap_or(0)), most: None }
+        }
         (Some(kernel), _) if is_followed && !is_written => FrameSize::Exact(kernel.figures.scratch_bytes),
         // The prologue comes first, since `.stack_sizes` leaves out the room for realignment.
         (_, Some(bytes)) => FrameSize::Exact(bytes),

@@ -69,6 +69,7 @@ impl<'a> Page<'a> {
             units.push(json!({
                 "source": escape_controls(&unit.source),
                 "target": unit.target,
+                "configuration": unit.triton.as_ref().map(|triton| triton.configuration.to_string()),
                 "basis": assumptions(unit),
                 "producer": unit.producer.as_ref().map(|producer| escape_controls(&producer.text)),
             }));

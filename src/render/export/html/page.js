@@ -23,11 +23,15 @@ Array.from(data.names.keys()).sort((a, b) => (readable(a) < readable(b) ? -1 : 1
 
 /** @type {Column} */
 const NAME = { title: "Kernel", width: 200, grows: true, key: (row) => nameRanks[row.name],
-  cell: (row) => element("span", "mono", readable(row.name).replace(/^void /, "")) };
+  cell: (row) => element("span", "mono", [readable(row.name).replace(/^void /, ""), row.unit?.configuration ?? ""].join(" ").trim()) };
 const targets = [...new Set([...data.units, ...changes].map(({ target }) => target))].sort();
 const TARGET = textual("Target", 16 + 7.5 * Math.max(7, ...targets.map(({ length }) => length)), "target");
 
-const SIGNS = { scratch_bytes: (row) => (row.scratch_exact ? "" : "≈"), needed_bytes: (row) => BOUND_SIGNS[row.needed_bound] };
+const SIGNS = {
+  scratch_bytes: (row) => (row.scratch_exact ? "" : "≈"),
+  needed_bytes: (row) => BOUND_SIGNS[row.needed_bound],
+  total_lds_bytes: (row) => (row.takes_dynamic_lds && row.launch_lds_bytes === null ? "≥" : ""),
+};
 
 /** @type {(column: [key: string, title: string]) => Column} */
 function figureColumn([key, title]) {

@@ -100,7 +100,7 @@ function drawKernel(kernel) {
   const lanes = (list) => list.map((lane) => drawLane(lane, scale));
   const tree = picture?.steps.length ? treeLanes(picture.steps[0][0]) : [];
   const resources = Object.entries({
-    "LDS bytes": kernel.lds_bytes, VGPRs: kernel.vgprs, AGPRs: kernel.agprs, SGPRs: kernel.sgprs,
+    "LDS bytes": kernel.total_lds_bytes, VGPRs: kernel.arch_vgprs, AGPRs: kernel.agprs, SGPRs: kernel.sgprs,
     "VGPR spills": kernel.vgpr_spills, "SGPR spills": kernel.sgpr_spills, "Waves per SIMD": kernel.occupancy,
   }).map(([title, value]) => element("div", "", element("dt", "", title), element("dd", "", number(value))));
   const causes = (picture?.causes ?? []).map(drawCause);

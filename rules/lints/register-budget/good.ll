@@ -1,0 +1,7 @@
+; options: --cpu gfx942 --measure
+target triple = "amdgcn-amd-amdhsa"
+
+define amdgpu_kernel void @kernel() {
+  call void asm sideeffect "", "~{v31}"()
+  ret void
+}

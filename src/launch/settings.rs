@@ -1,0 +1,162 @@
+//! How kernels will be launched: as the user says, and as it comes out for one kernel.
+
+use serde::Deserialize;
+
+use super::device::{Device, DeviceScratch};
+use super::{Grant, Occupancy, Rounding, Runtime};
+use crate::input::TritonLaunch;
+use crate::program::Figures;
+use crate::quantity::Bytes;
+use crate::symbol::NameGlob;
+use crate::target::{Hardware, MAX_BLOCK_SIZE, Target};
+use crate::util::serde_from_str::read_as_typed;
+
+/// How kernels will be launched. Also the `[launch]` section of the configuration.
+#[derive(Debug, Clone, Default, clap::Args, Deserialize)]
+#[group(id = "launch")]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Settings {
+    /// hip, opencl or julia, each with an optional ROCm version (hip-6.2); openmp, openmp-amd, libc, hsa
+    /// [default: hip]
+    #[arg(long, value_name = "NAME")]
+    pub runtime: Option<Runtime>,
+    /// The GPU, such as MI210 or MI300X, for the scratch that the whole device sets aside
+    #[arg(long, value_name = "GPU")]
+    pub device: Option<Device>,
+    /// The stack limit per lane that the program sets [default: the runtime's]
+    #[arg(long, value_name = "BYTES")]
+    pub stack_limit: Option<Bytes>,
+    /// Threads per block, as 256 or 16x16 [default: any that the kernel allows]
+    #[arg(long, value_name = "N")]
+    pub block_size: Option<BlockSize>,
+    /// LDS that the launch adds to the kernel's own
+    #[arg(long, value_name = "BYTES")]
+    pub dynamic_lds: Option<Bytes>,
+    #[arg(skip)]
+    #[serde(rename = "override")]
+    pub overrides: Vec<Override>,
+}
+
+/// One `[[launch.override]]`.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Override {
+    pub kernel: NameGlob,
+    target: Option<Target>,
+    stack_limit: Option<Bytes>,
+    block_size: Option<BlockSize>,
+    dynamic_lds: Option<Bytes>,
+}
+
+impl Settings {
+    /// These settings, with those of `file` where they are unset.
+    pub fn or(self, file: &Self) -> Self {
+        let unless_set_here = |entry: &Override| Override {
+            stack_limit: self.stack_limit.or(entry.stack_limit),
+            block_size: self.block_size.or(entry.block_size),
+            dynamic_lds: self.dynamic_lds.or(entry.dynamic_lds),
+            ..entry.clone()
+        };
+        Self {
+            runtime: self.runtime.or(file.runtime),
+            device: self.device.or(file.device),
+            stack_limit: self.stack_limit.or(file.stack_limit),
+            block_size: self.block_size.or(file.block_size),
+            dynamic_lds: self.dynamic_lds.or(file.dynamic_lds),
+            overrides: file.overrides.iter().map(unless_set_here).collect(),
+        }
+    }
+
+    pub fn runtime(&self) -> Runtime {
+        self.runtime.unwrap_or_default()
+    }
+
+    /// For each setting the last override that covers the kernel wins.
+    pub fn of_kernel(&self, name: &str, target: &Target) -> Launch {
+        let (mut stack_limit, mut block_size, mut dynamic_lds) =
+            (self.stack_limit, self.block_size, self.dynamic_lds);
+        for entry in &self.overrides {
+            if entry.target.as_ref().is_none_or(|wanted| wanted.selects(target)) && entry.kernel.matches(name)
+            {
+                stack_limit = entry.stack_limit.or(stack_limit);
+                block_size = entry.block_size.or(block_size);
+                dynamic_lds = entry.dynamic_lds.or(dynamic_lds);
+            }
+        }
+        Launch {
+            runtime: self.runtime(),
+            device: self.device.filter(|device| device.runs(target)),
+            stack_limit: stack_limit.map(|bytes| bytes.0),
+            block_size: block_size.map(|threads| threads.0),
+            dynamic_lds: dynamic_lds.map(|bytes| bytes.0),
+        }
+    }
+}
+
+/// How one kernel is launched.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Launch {
+    pub runtime: Runtime,
+    /// The named device, if it runs this kernel.
+    device: Option<Device>,
+    pub stack_limit: Option<u64>,
+    pub block_size: Option<u32>,
+    /// `None` where it is not known.
+    pub dynamic_lds: Option<u64>,
+}
+
+impl Launch {
+    /// Triton launches with what it recorded, so no setting can lower that.
+    pub fn by_triton(self, triton: &TritonLaunch, wave_size: u32) -> Self {
+        Self {
+            block_size: triton
+                .configuration
+                .num_warps
+                .map(|waves| waves.saturating_mul(wave_size))
+                .or(self.block_size),
+            dynamic_lds: self.dynamic_lds.max(Some(triton.shared)),
+            ..self
+        }
+    }
+
+    pub fn grant(&self, reported: &Figures, hardware: &Hardware) -> Grant {
+        self.runtime.grant(reported, hardware, self.stack_limit)
+    }
+
+    pub fn device_scratch(&self, bytes_per_lane: u64, wave_size: u32) -> Option<DeviceScratch> {
+        self.device.map(|device| device.scratch(bytes_per_lane, wave_size, self.runtime))
+    }
+
+    /// The kernel's LDS and the launch's together, as far as that is known.
+    pub fn lds_bytes(&self, reported: &Figures) -> u64 {
+        reported.lds_bytes.saturating_add(self.dynamic_lds.unwrap_or(0))
+    }
+
+    /// `None` where registers are not known.
+    pub fn occupancy(
+        &self,
+        reported: &Figures,
+        hardware: &'static Hardware,
+        rounding: Rounding,
+    ) -> Option<Occupancy> {
+        Occupancy::of(reported, hardware, self.lds_bytes(reported), self.block_size, rounding)
+    }
+}
+
+/// Threads in a work-group, over all its dimensions.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct BlockSize(pub u32);
+
+impl std::str::FromStr for BlockSize {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut dimensions = text.split(['x', 'X', ',']).map(|part| part.trim().parse::<u32>().ok());
+        let threads = dimensions.try_fold(1, |threads: u32, dimension| threads.checked_mul(dimension?));
+        threads.filter(|threads| (1..=MAX_BLOCK_SIZE).contains(threads)).map(Self).ok_or_else(|| {
+            format!("`{text}` is not a block size; write 1 to {MAX_BLOCK_SIZE} threads, as `256` or `16x16`")
+        })
+    }
+}
+
+read_as_typed!(BlockSize, Device, Runtime);

@@ -1,0 +1,6 @@
+//! Arithmetic that the standard library lacks.
+
+/// Never negative, unless it is `i64::MIN`. That of 0 and any number is that number.
+pub fn greatest_divisor(one: i64, other: i64) -> i64 {
+    one.checked_rem(other).map_or(one.wrapping_abs(), |rest| greatest_divisor(other, rest))
+}

@@ -1,0 +1,102 @@
+//! Occupancy is the hardware's, and its cause is the real one.
+
+use std::fmt::Write;
+
+use crate::support::Folder;
+use crate::{kernel, number_after, with_module};
+
+fn definition(name: &str, lds_bytes: u64, clobbers: &str, attributes: &str) -> String {
+    let mut text = String::new();
+    let mut body = format!("call void asm sideeffect \"\", \"{clobbers}\"()\n");
+    if lds_bytes > 0 {
+        writeln!(text, "@{name}.tile = internal addrspace(3) global [{lds_bytes} x i8] undef").unwrap();
+        writeln!(body, "store volatile i8 1, ptr addrspace(3) @{name}.tile").unwrap();
+    }
+    text + &format!("define amdgpu_kernel void @{name}() {attributes} {{\n{body}ret void\n}}\n")
+}
+
+fn block(threads: u32) -> String {
+    format!("\"amdgpu-flat-work-group-size\"=\"1,{threads}\"")
+}
+
+fn compiled(cpu: &str, definition: &str) -> (Folder, String) {
+    let folder = with_module(definition);
+    folder.run(&format!("llc-22 -mcpu={cpu} -filetype=obj k.ll"));
+    let listing = folder.run(&format!("llc-22 -mcpu={cpu} k.ll -o -"));
+    (folder, listing)
+}
+
+#[test]
+fn padding_is_never_blamed() {
+    let capped = format!("{} \"amdgpu-waves-per-eu\"=\"1,2\"", block(256));
+    // 3 x 55040, which is 54000 in units of 1280, is over the 163840 of gfx950.
+    for (cpu, lds_bytes, attributes, waves, cause) in [
+        ("gfx950", 54_000, block(256), 2, "lds"),
+        ("gfx942", 16_000, block(256), 4, "lds"),
+        ("gfx1100", 32_000, block(256), 8, "lds"),
+        ("gfx942", 0, capped, 2, "waves_per_eu"),
+    ] {
+        let (folder, listing) = compiled(cpu, &definition("k", lds_bytes, "~{v1}", &attributes));
+        assert!(number_after(&listing, "NumVGPRsForWavesPerEU:") > 64);
+        let found = kernel(&folder, "k.o", "k");
+        assert_eq!(
+            (&found["occupancy"], &found["occupancy_limited_by"]),
+            (&waves.into(), &cause.into()),
+            "{cpu}"
+        );
+    }
+}
+
+#[test]
+fn vgprs_and_agprs_are_shown_as_the_compiler_gives_them() {
+    for cpu in ["gfx908", "gfx942"] {
+        let (folder, listing) = compiled(cpu, &definition("k", 0, "~{v101},~{a119}", &block(256)));
+        folder.write("k.s", &listing);
+        let (vgprs, agprs) = (number_after(&listing, "; NumVgprs:"), number_after(&listing, "; NumAgprs:"));
+        for form in ["k.o", "k.s"] {
+            let found = kernel(&folder, form, "k");
+            assert_eq!(
+                (&found["arch_vgprs"], &found["vgprs"]),
+                (&vgprs.into(), &number_after(&listing, ".vgpr_count:").into())
+            );
+            let words = format!("{vgprs} VGPRs and {agprs} AGPRs");
+            assert!(folder.scratchlint(&format!("why {form}")).stdout.contains(&words), "{cpu} {form}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 24: make conformance"]
+fn objects_of_llvm_22_have_the_occupancy_that_llvm_24_prints() {
+    let mut kernels = Vec::new();
+    for threads in [64, 256, 1024] {
+        kernels.extend((700..65_000).step_by(1537).map(|bytes| (bytes, "~{v1}".to_owned(), threads)));
+        kernels.extend(
+            (8..if threads == 1024 { 64 } else { 256 })
+                .step_by(7)
+                .map(|last| (0, format!("~{{v{last}}}"), threads)),
+        );
+    }
+    kernels.extend((40..100).step_by(3).map(|last| (0, format!("~{{s{last}}}"), 256)));
+    kernels.extend(
+        (0..24).map(|step| (2500 * step, format!("~{{v{}}},~{{s{}}}", 130 - 5 * step, 99 - 2 * step), 256)),
+    );
+    let define = |(number, (bytes, clobbers, threads)): (usize, &(u64, String, u32))| {
+        definition(&format!("k{number}"), *bytes, clobbers, &block(*threads))
+    };
+    let module: String = kernels.iter().enumerate().map(define).collect();
+    for cpu in ["gfx906", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201"] {
+        let (folder, _) = compiled(cpu, &module);
+        let listing = folder.run(&format!("llc-24 -mcpu={cpu} k.ll -o -"));
+        let printed: Vec<u64> =
+            listing.split("; Occupancy").skip(1).map(|rest| number_after(rest, ":")).collect();
+        let report = folder.scratchlint("report k.o --format json").exits(0).json();
+        let ours =
+            report["kernels"].as_array().unwrap().iter().map(|kernel| kernel["occupancy"].as_u64().unwrap());
+        let wrong = Vec::from_iter(
+            kernels.iter().zip(ours.zip(&printed)).filter(|(_, (ours, printed))| ours != *printed),
+        );
+        println!("{cpu}: {} of {} equal", printed.len() - wrong.len(), printed.len());
+        assert!(wrong.is_empty() && printed.len() == kernels.len(), "{cpu}: {wrong:?}");
+    }
+}

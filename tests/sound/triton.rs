@@ -1,0 +1,94 @@
+//! LDS that a launch adds: Triton's, any other kernel's, and settings by kernel.
+
+use serde_json::json;
+
+use crate::support::{Folder, named};
+use crate::{kernel, verdicts, with_module};
+
+const DYNAMIC: &str = "@shared = external addrspace(3) global [0 x i8]
+    define amdgpu_kernel void @k() { store volatile i8 1, ptr addrspace(3) @shared\n ret void }
+    define amdgpu_kernel void @plain() { ret void }";
+
+/// Two cache entries in Triton's layout, `two` and `three`, of which the second has more LDS than gfx942.
+fn cache() -> Folder {
+    let folder = with_module(DYNAMIC.rsplit_once("define").unwrap().0);
+    for (entry, stages, shared) in [("two", 2, 49152), ("three", 3, 98304)] {
+        let metadata =
+            json!({ "name": "k", "shared": shared, "num_warps": 8, "num_stages": stages, "waves_per_eu": 0 });
+        folder.write(&format!("{entry}/HASH/k.json"), metadata.to_string());
+        let stages = format!(
+            "cd {entry}/HASH; opt-22 -mcpu=gfx942 -S ../../k.ll -o k.llir; llc-22 k.llir -mcpu=gfx942 -o k.amdgcn
+            llc-22 k.llir -mcpu=gfx942 -filetype=obj -o k.hsaco"
+        );
+        folder.shell(&stages).exits(0);
+    }
+    folder
+}
+
+#[test]
+fn every_stage_of_an_entry_has_its_launch() {
+    let folder = cache();
+    folder.shell("tar czf three.tgz three; python3 -m zipfile -c three.zip three").exits(0);
+    for path in
+        ["three", "three/HASH/k.hsaco", "three/HASH/k.amdgcn", "three/HASH/k.llir", "three.tgz", "three.zip"]
+    {
+        let found = kernel(&folder, path, "k");
+        assert_eq!((&found["lds_bytes"], &found["launch_lds_bytes"]), (&0.into(), &98304.into()), "{path}");
+        assert_eq!(verdicts(&folder, path, 1), ["error lds-limit"]);
+    }
+    verdicts(&folder, "two", 0);
+    assert!(folder.scratchlint("lint three --dynamic-lds 0").exits(1).stdout.contains("num_stages=2"));
+    // One block of 8 waves fits, over 4 SIMDs.
+    assert_eq!(kernel(&folder, "two", "k")["occupancy"], 2);
+    let table = folder.scratchlint("report two three").stdout;
+    assert!(table.contains("num_warps=8 num_stages=3") && !table.contains("HASH/k.hsaco\n"), "{table}");
+}
+
+#[test]
+fn the_gate_and_budgets_count_it() {
+    let folder = cache();
+    let gate = folder.scratchlint("gate three --against two --also lds,occupancy").exits(1).stdout;
+    assert!(gate.contains("2 regressions") && !gate.contains("improvement"), "{gate}");
+    folder.write("scratchlint.toml", "[[budget]]\nlds = '32KiB'");
+    verdicts(&folder, "two", 1);
+    folder.scratchlint("gate two --against two").exits(1);
+}
+
+#[test]
+fn metadata_that_is_cut_short_is_an_error() {
+    let folder = cache();
+    folder.write("three/HASH/k.json", "{\"shared\": 98");
+    assert!(folder.scratchlint("lint three").exits(2).stderr.contains("k.json"));
+}
+
+#[test]
+fn other_dynamic_lds_is_marked_until_it_is_stated() {
+    let folder = with_module(DYNAMIC);
+    folder.shell("llc-22 -mcpu=gfx942 k.ll; llc-22 -mcpu=gfx942 -filetype=obj k.ll").exits(0);
+    for form in ["k.ll", "k.s", "k.o"] {
+        let report = folder.scratchlint(&format!("report {form} --format json")).json();
+        let marks = ["k", "plain"].map(|name| named(&report["kernels"], name)["takes_dynamic_lds"].clone());
+        assert_eq!(marks, [true, false], "{form}");
+        assert_eq!(named(&report["kernels"], "k")["note_kinds"], json!(["unknown"]));
+    }
+    folder.write(
+        "scratchlint.toml",
+        "[launch]\ndynamic-lds = 64\n[[launch.override]]\nkernel = 'k'\ndynamic-lds = '96KiB'",
+    );
+    assert_eq!(verdicts(&folder, "k.o", 1), ["error lds-limit"]);
+    assert_eq!(kernel(&folder, "k.o", "plain")["launch_lds_bytes"], 64);
+    verdicts(&folder, "k.o --dynamic-lds 1024", 0);
+}
+
+#[test]
+#[ignore = "needs Triton: make conformance"]
+fn a_real_cache_entry() {
+    let folder = Folder::new();
+    folder.copy("corpus/programs/product.py");
+    for (stages, code) in [(2, 0), (3, 1)] {
+        let compile = format!("TRITON_CACHE_DIR=cache{stages} \"$TRITON_PYTHON\" product.py {stages}");
+        let shared: u64 = folder.shell(&compile).exits(0).stdout.trim().parse().unwrap();
+        assert_eq!(kernel(&folder, &format!("cache{stages}"), "product")["launch_lds_bytes"], shared);
+        verdicts(&folder, &format!("cache{stages}"), code);
+    }
+}
