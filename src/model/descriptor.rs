@@ -30,7 +30,7 @@ pub fn figures(
         dynamic_stack,
         private_segment_enabled: usage.total_bytes > 0
             || (is_dynamic && release.dynamic_stack_enables_scratch),
-        flat_scratch_init: !codegen.hardware().architected_flat_scratch
+        flat_scratch_init: !subtarget.has_architected_flat_scratch()
             && (subtarget.uses_flat_scratch()
                 || sets_up_flat_scratch(kernel, makes_call, release.flat_scratch_init)),
         lds_bytes,

@@ -31,8 +31,13 @@ impl<'a> Subtarget<'a> {
         self.hardware.has_work_group_processors && self.feature("cumode") == Some(true)
     }
 
+    /// Whether the hardware sets flat scratch up, and not the kernel's prologue.
+    pub fn has_architected_flat_scratch(&self) -> bool {
+        self.hardware.architected_flat_scratch || self.feature("architected-flat-scratch") == Some(true)
+    }
+
     pub fn uses_flat_scratch(&self) -> bool {
-        self.hardware.architected_flat_scratch
+        self.has_architected_flat_scratch()
             || (self.hardware.generation >= 9 && self.feature("enable-flat-scratch") == Some(true))
     }
 

@@ -1,8 +1,8 @@
 //! What a kernel's descriptor and metadata say, or are predicted to say.
 
-use crate::util::phrase::count;
-
 use serde::{Deserialize, Serialize};
+
+use crate::util::phrase::count;
 
 /// The *reported* figures. Field names are JSON keys.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

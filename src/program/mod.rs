@@ -105,6 +105,8 @@ pub struct LdsVariable {
     pub type_align: u64,
     /// Sized at launch: declared with no length.
     pub is_dynamic: bool,
+    /// LDS lowering passes over a constant, so only a kernel can use one.
+    pub is_constant: bool,
     /// Set in IR whose LDS has been laid out already.
     pub address: Option<u64>,
     pub location: Option<Location>,

@@ -1,5 +1,7 @@
 //! What the module's globals say about its functions: LDS uses and taken addresses.
 
+use std::iter::successors;
+
 use rustc_hash::FxHashSet;
 
 use super::reader::Reader;
@@ -35,6 +37,7 @@ pub fn references<'m>(function: Value<'m>) -> References {
     let only_calls = |user: Value<'m>, callee: Value<'m>| {
         user.callee() == Some(callee)
             && callee.without_casts().is_global()
+            && (!callee.is_function() || callee.content_type() == user.content_type())
             && user.arguments().all(|argument| argument != callee)
     };
     let mut found = References::default();
@@ -67,14 +70,18 @@ fn name_unnamed(program: &mut Program) {
     }
 }
 
+/// Named barriers are allocated in hardware, not in LDS. Upstream: `isNamedBarrier`, which looks into first members.
+fn is_named_barrier<'m>(ty: ir::Type<'m>) -> bool {
+    let first_member = |outer: &ir::Type<'m>| match outer.shape() {
+        ir::Shape::Array { element, .. } => Some(element),
+        _ => outer.fields().next(),
+    };
+    successors(Some(ty), first_member).any(ir::Type::is_target_specific)
+}
+
 fn add_lds<'m>(reader: &Reader<'m>, program: &mut Program) {
     for variable in reader.module.variables().filter(|variable| variable.ty().address_space() == Some(LDS)) {
-        // Named barriers are allocated in hardware, not in LDS.
-        let holds_barrier = |ty: &ir::Type<'m>| match ty.shape() {
-            ir::Shape::Array { element, .. } => element.is_target_specific(),
-            _ => ty.is_target_specific(),
-        };
-        let Some(ty) = variable.content_type().filter(|ty| !holds_barrier(ty)) else { continue };
+        let Some(ty) = variable.content_type().filter(|&ty| !is_named_barrier(ty)) else { continue };
         let id = LdsId(program.lds.len());
         let (bytes, type_align) = (reader.layout.size(ty), reader.layout.align(ty));
         program.lds.push(LdsVariable {
@@ -83,6 +90,7 @@ fn add_lds<'m>(reader: &Reader<'m>, program: &mut Program) {
             align: Some(variable.alignment()).filter(|&stated| stated > 0).unwrap_or(type_align),
             type_align,
             is_dynamic: bytes == 0,
+            is_constant: variable.is_constant_variable(),
             address: variable.metadata("absolute_symbol").and_then(|range| range.operand(0)?.unsigned()),
             location: reader.debug.of_variable(variable),
         });
@@ -92,6 +100,7 @@ fn add_lds<'m>(reader: &Reader<'m>, program: &mut Program) {
         for (user, _) in referrers(variable).into_iter().flat_map(through_alias) {
             if let Some(&function) = user.block().and_then(|block| reader.ids.get(&block.function()?))
                 && program[function].lds_uses.last() != Some(&id)
+                && (program[function].is_kernel || !program[id].is_constant)
             {
                 program[function].lds_uses.push(id);
             }

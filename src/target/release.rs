@@ -65,6 +65,7 @@ pub struct Release {
     pub spills_sgpr_spill_vgprs: bool,
     pub cfi_saves: CfiSaves,
     pub saves_lane_operands: bool,
+    pub stripes_saved_sgprs: bool,
     pub inserts_through_memory: bool,
     pub overallocates_flat_stack: bool,
     pub prefers_type_alignment: bool,

@@ -72,3 +72,20 @@ fn a_table_of_structs_is_followed_by_field_and_not_by_type() {
     let needed = |name| named(&kernels, name)["needed"]["bytes"].clone();
     assert_eq!([needed("first_field"), needed("second_field")], [json!(0), json!(4004)]);
 }
+
+#[test]
+fn a_named_barrier_takes_no_lds_however_it_is_wrapped() {
+    let barrier = r#"target("amdgcn.named.barrier", 0)"#;
+    for ty in [format!("{{ {barrier} }}"), format!("[2 x {{ {barrier} }}]")] {
+        let folder = folder_with(&format!(
+            "@barrier = internal addrspace(3) global {ty} poison
+            define amdgpu_kernel void @k() {{
+              call void @llvm.amdgcn.s.barrier.join(ptr addrspace(3) @barrier)
+              ret void
+            }}"
+        ));
+        let comparison = folder.scratchlint("compare module.ll --cpu gfx1250 --format json").exits(0).json();
+        let kernel = &comparison["kernels"][0];
+        assert_eq!(kernel["predicted"]["lds_bytes"], kernel["actual"]["lds_bytes"], "{ty}");
+    }
+}

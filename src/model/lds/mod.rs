@@ -111,7 +111,12 @@ impl ModuleLds<'_> {
                 u64::from(stated).max(placed.unwrap_or(0))
             }
             _ if self.release.lds_block == LdsBlock::NoBlock => block::in_order(program, own),
-            _ => block::packed(program, own).after(start),
+            _ => {
+                let (constants, lowered): (Vec<_>, Vec<_>) =
+                    own.iter().partition(|&&id| program[id].is_constant);
+                let end = block::packed(program, &lowered).after(start);
+                constants.iter().fold(end, |end, &id| block::packed(program, &[id]).after(end))
+            }
         }
     }
 

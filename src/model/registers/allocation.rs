@@ -31,12 +31,15 @@ pub struct CalleeRegUsage {
     pub saved: SavedSet,
     /// It makes calls of its own, which overwrite the return address.
     pub return_address: bool,
+    /// It or a callee sets a frame pointer up. That counts as a change of s33, although it is restored.
+    pub frame_pointer: bool,
     pub is_certain: bool,
 }
 
 impl CalleeRegUsage {
     /// A callee that has not been compiled keeps to the convention, and no more is known.
-    pub const UNKNOWN: Self = Self { free: None, saved: 0, return_address: false, is_certain: true };
+    pub const UNKNOWN: Self =
+        Self { free: None, saved: 0, return_address: false, frame_pointer: false, is_certain: true };
 }
 
 /// A call that returns to the function, and the values that outlive it.

@@ -2,6 +2,8 @@
 //!
 //! Upstream: `CSR_AMDGPU` in `AMDGPUCallingConv.td`.
 
+use std::ops::Range;
+
 use crate::model::empirical::MOST_SGPR_SPILL_VGPRS;
 use crate::target::WORD;
 
@@ -15,6 +17,14 @@ pub const FREE_SGPRS: u32 = 30;
 pub const IMPLICIT_SGPRS: u32 = 16;
 /// ABI: the return address and the frame pointer, which a caller keeps in lanes of a VGPR.
 pub const FRAME_LANES: u32 = 3;
+
+/// ABI: where scalar registers are striped too, every other stripe of these is free, from the first.
+const FREE_SGPR_STRIPES: Range<u32> = 40..96;
+
+pub fn is_saved_sgpr(number: u32, is_striped: bool) -> bool {
+    let is_in_free_stripe = FREE_SGPR_STRIPES.contains(&number) && number / STRIPE % 2 == 1;
+    number >= FREE_SGPRS && !(is_striped && is_in_free_stripe)
+}
 
 /// A set of callee-saved VGPRs; bit 0 is v40.
 pub type SavedSet = u128;

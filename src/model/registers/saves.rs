@@ -4,7 +4,8 @@
 
 use super::allocation::{Allocation, CalleeRegUsage, LiveAcrossCall, Saves};
 use super::convention::{
-    FRAME_LANES, FREE_SGPRS, FREE_VGPRS, IMPLICIT_SGPRS, STRIPE, SavedSet, lowest_free, saved_among,
+    FRAME_LANES, FREE_SGPRS, FREE_VGPRS, IMPLICIT_SGPRS, STRIPE, SavedSet, is_saved_sgpr, lowest_free,
+    saved_among,
 };
 use crate::model::empirical::{SGPR_MARGIN, VGPR_MARGIN};
 use crate::program::Function;
@@ -53,6 +54,7 @@ pub fn of_function(allocation: &Allocation<'_>) -> (Saves, CalleeRegUsage) {
         free: free_vgprs_changed(allocation),
         saved: left_to_callers,
         return_address: loses_return_address(allocation),
+        frame_pointer: has_frame_pointer(allocation.function) || loses_frame_pointer(allocation),
         is_certain,
     };
     (saves, usage)
@@ -88,8 +90,14 @@ fn loses_return_address(allocation: &Allocation<'_>) -> bool {
         || allocation.callees.iter().any(|callee| callee.return_address)
 }
 
-fn named_callee_saved_sgprs(function: &Function) -> u32 {
-    function.ir.named_registers.sgprs.iter().filter(|&&number| number >= FREE_SGPRS).count() as u32
+fn loses_frame_pointer(allocation: &Allocation<'_>) -> bool {
+    allocation.callees.iter().any(|callee| callee.frame_pointer)
+}
+
+fn named_callee_saved_sgprs(allocation: &Allocation<'_>) -> u32 {
+    let is_striped = allocation.codegen.release().stripes_saved_sgprs;
+    let named = &allocation.function.ir.named_registers.sgprs;
+    named.iter().filter(|&&number| is_saved_sgpr(number, is_striped)).count() as u32
 }
 
 /// The scalar registers that it keeps in lanes of VGPRs.
@@ -101,7 +109,11 @@ fn sgpr_lanes(allocation: &Allocation<'_>) -> u32 {
     let callee_saved = if allocation.saves_nothing {
         0
     } else {
-        named_callee_saved_sgprs(function) + outliving.max(is_crowded.into())
+        // With no frame pointer of its own, s33 is a callee-saved register like any other.
+        let saves_s33 = loses_frame_pointer(allocation)
+            && !has_frame_pointer(function)
+            && allocation.returning_calls().next().is_none();
+        named_callee_saved_sgprs(allocation) + outliving.max(is_crowded.into()) + u32::from(saves_s33)
     };
 
     let has_no_spare_sgprs = allocation.loses_all_free_registers();
@@ -155,6 +167,7 @@ fn is_certain(allocation: &Allocation<'_>) -> bool {
         && allocation.returning_calls().all(|call| needs_no_saved_register(&call))
         && allocation.left_by_callees() == 0
         && !saves_lane_operand(allocation)
+        && !loses_frame_pointer(allocation)
         && (!loses_return_address(allocation) || allocation.codegen.release().always_saves_return_address)
 }
 
@@ -163,7 +176,7 @@ fn stays_in_free_registers(allocation: &Allocation<'_>) -> bool {
     allocation.vgpr_upper_bound.saturating_add(VGPR_MARGIN) <= FREE_VGPRS
         && allocation.scan.registers.sgpr_upper_bound.saturating_add(IMPLICIT_SGPRS + SGPR_MARGIN)
             <= FREE_SGPRS
-        && named_callee_saved_sgprs(allocation.function) == 0
+        && named.sgprs.iter().all(|&number| number < FREE_SGPRS)
         && named.agprs.is_empty()
 }
 
