@@ -133,7 +133,7 @@ fn a_hundred_programs() {
 }
 
 #[test]
-#[ignore = "takes ten minutes: make conformance"]
+#[ignore = "takes a quarter of an hour: make conformance"]
 fn five_thousand_programs() {
     check(0..5000);
 }

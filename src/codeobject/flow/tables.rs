@@ -120,19 +120,21 @@ impl<'a> Tables<'a> {
         if self.memory.variable_at(base).is_some() {
             return None;
         }
+        let is_entry =
+            |slot: &Address| self.memory.pointers.contains_key(slot) && !self.memory.got.contains(slot);
         let next_base = self.bases.range(base.checked_add(1)?..).next().copied().unwrap_or(Address::MAX);
         // That may be the base of `table[i + 1]`, whose table starts one entry earlier.
-        let next_base = next_base - next_base % TABLE_ALIGNMENT;
-        let mut end = base.checked_add_signed(index.offset)?;
+        let limit = next_base - next_base % TABLE_ALIGNMENT;
+
+        let mut start = base.checked_add_signed(index.offset)?;
         // A table is aligned. A base that is not may be that of `table[i - 1]`, and hold another table's last entry.
-        let follows_pointer = self.memory.pointers.contains_key(&end.wrapping_sub(POINTER_BYTES));
-        if follows_pointer && !end.is_multiple_of(TABLE_ALIGNMENT) {
-            end = end.checked_add(POINTER_BYTES)?;
+        if is_entry(&start.wrapping_sub(POINTER_BYTES)) && !start.is_multiple_of(TABLE_ALIGNMENT) {
+            start = start.checked_add(POINTER_BYTES)?;
         }
-        let first = end;
-        while end < next_base && self.memory.pointers.contains_key(&end) && !self.memory.got.contains(&end) {
-            end = end.checked_add(index.stride.max(POINTER_BYTES))?;
-        }
-        Some(first..end.min(next_base).max(first))
+        let slots_from = |first| (first..limit).step_by(index.stride.max(POINTER_BYTES) as usize);
+        // The base may also lie before all pointers, or the first entries be null.
+        let first = slots_from(start).take(MOST_ENTRIES_BEFORE as usize + 1).find(is_entry)?;
+        let last = slots_from(first).take_while(is_entry).last()?;
+        Some(first..last.checked_add(POINTER_BYTES)?)
     }
 }
