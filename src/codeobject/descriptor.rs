@@ -12,6 +12,9 @@ pub const PROPERTIES_AT: u64 = 56;
 
 // Bits of COMPUTE_PGM_RSRC1, COMPUTE_PGM_RSRC2 and the kernel code properties.
 const VGPR_BLOCKS: u32 = 0x3f;
+const SGPR_BLOCKS_SHIFT: u32 = 6;
+const SGPR_BLOCKS: u32 = 0xf;
+const SGPR_BLOCK: u32 = 8;
 const WGP_MODE: u32 = 1 << 29;
 const PRIVATE_SEGMENT: u32 = 1;
 /// Asks for a buffer descriptor for scratch. Flat scratch needs none.
@@ -47,6 +50,7 @@ impl Layout {
             flat_scratch_init: properties & FLAT_SCRATCH_INIT != 0,
             lds_bytes: word(self.lds)?.into(),
             reserved_vgprs: Some(((rsrc1 & VGPR_BLOCKS) + 1) * vgpr_block(hardware, wave_size)),
+            reserved_sgprs: Some(((rsrc1 >> SGPR_BLOCKS_SHIFT & SGPR_BLOCKS) + 1) * SGPR_BLOCK),
             cu_mode: has_wgp_mode(hardware) && rsrc1 & WGP_MODE == 0,
             wave_size,
             ..Figures::default()

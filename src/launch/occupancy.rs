@@ -43,12 +43,16 @@ impl Occupancy {
         rounding: Rounding,
     ) -> Option<Self> {
         let generation = Generation::of(hardware);
-        let (sgpr_steps, lds_granule) = match rounding {
-            Rounding::AsHardware => (&generation.waves_by_sgprs, hardware.lds_granule_bytes),
-            Rounding::None => (&generation.waves_by_sgprs_unrounded, 1),
+        let (sgpr_steps, lds_granule, reserved_sgprs) = match rounding {
+            Rounding::AsHardware => {
+                (&generation.waves_by_sgprs, hardware.lds_granule_bytes, figures.reserved_sgprs)
+            }
+            Rounding::None => (&generation.waves_by_sgprs_unrounded, 1, None),
         };
-        let sgprs = figures.sgprs.unwrap_or(0);
-        let by_sgprs = sgpr_steps.iter().find(|&&(most, _)| sgprs <= most).or(sgpr_steps.last());
+        let by_sgprs = |count: Option<u32>| {
+            let step = sgpr_steps.iter().find(|&&(most, _)| count.unwrap_or(0) <= most).or(sgpr_steps.last());
+            step.map_or(u32::MAX, |&(_, waves)| waves)
+        };
         let unit = unit(figures, hardware);
         let declared = (1, figures.max_block_size.unwrap_or(MAX_BLOCK_SIZE));
         let sizes = block_size.map_or(declared, |threads| (threads, threads));
@@ -58,14 +62,20 @@ impl Occupancy {
             unit.waves_in_groups(sizes, lds_bytes.next_multiple_of(lds_granule))
         };
         let by_reserved = unit.waves_with(figures.occupied_vgprs()?);
+        // A compiler pads both kinds for one reason. SGPRs that are reserved alone were asked for by hand.
+        let reason = if by_reserved < hardware.waves_per_simd {
+            reason_for_reserving(figures, unit, declared, by_reserved)
+        } else {
+            Limiter::Sgprs
+        };
         // Of equals the first is named, so registers that are only reserved come last.
         let limits = [
             (hardware.waves_per_simd, Limiter::Hardware),
             (figures.vgprs.map_or(by_reserved, |used| unit.waves_with(used)), Limiter::Vgprs),
-            (by_sgprs.map_or(u32::MAX, |&(_, waves)| waves), Limiter::Sgprs),
+            (by_sgprs(figures.sgprs), Limiter::Sgprs),
             (unit.waves_in_groups(sizes, 0), Limiter::BlockSize),
             (by_lds, Limiter::Lds),
-            (by_reserved, reason_for_reserving(figures, unit, declared, by_reserved)),
+            (by_reserved.min(by_sgprs(reserved_sgprs)), reason),
         ];
         let (waves, limited_by) = limits.into_iter().min_by_key(|&(waves, _)| waves)?;
         // A block that cannot be launched at all has no waves.

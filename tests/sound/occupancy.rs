@@ -48,6 +48,24 @@ fn padding_is_never_blamed() {
 }
 
 #[test]
+fn sgprs_that_are_only_reserved_cost_waves_too() {
+    // LDS allows 9 waves. To keep to that llc reserves 65 SGPRs, with which llc 24 prints 8.
+    for cpu in ["gfx803", "gfx906"] {
+        let (folder, listing) = compiled(cpu, &definition("k", 7000, "~{v1}", &block(256)));
+        assert_eq!(number_after(&listing, "NumSGPRsForWavesPerEU:"), 65);
+        folder.write("k.s", &listing);
+        for form in ["k.o", "k.s"] {
+            let found = kernel(&folder, form, "k");
+            assert_eq!(
+                (&found["occupancy"], &found["occupancy_limited_by"]),
+                (&8.into(), &"lds".into()),
+                "{cpu} {form}"
+            );
+        }
+    }
+}
+
+#[test]
 fn vgprs_and_agprs_are_shown_as_the_compiler_gives_them() {
     for cpu in ["gfx908", "gfx942"] {
         let (folder, listing) = compiled(cpu, &definition("k", 0, "~{v101},~{a119}", &block(256)));

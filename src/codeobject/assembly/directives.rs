@@ -4,7 +4,7 @@ use super::expression::Symbols;
 use super::listing::Block;
 use crate::codeobject::descriptor::{has_wgp_mode, vgpr_block};
 use crate::program::Figures;
-use crate::target::Hardware;
+use crate::target::Target;
 
 // Each field's spellings. The last is that of version 2.
 const SCRATCH: &[&str] = &[".amdhsa_private_segment_fixed_size", "workitem_private_segment_byte_size"];
@@ -19,12 +19,12 @@ const FLAT_SCRATCH_INIT: &[&str] = &[".amdhsa_user_sgpr_flat_scratch_init", "ena
 const WAVE32: &[&str] = &[".amdhsa_wavefront_size32", "enable_wavefront_size32"];
 const WGP_MODE: &[&str] = &[".amdhsa_workgroup_processor_mode", "enable_wgp_mode"];
 const VGPRS: &[&str] = &[".amdhsa_next_free_vgpr", "workitem_vgpr_count"];
+const SGPRS: &[&str] = &[".amdhsa_next_free_sgpr"];
+const RESERVES_FLAT_SCRATCH: &[&str] = &[".amdhsa_reserve_flat_scratch"];
+const RESERVES_VCC: &[&str] = &[".amdhsa_reserve_vcc"];
 
-pub fn figures<'a>(
-    block: &Block<'a>,
-    symbols: &mut Symbols<'a>,
-    hardware: &Hardware,
-) -> Result<Figures, String> {
+pub fn figures<'a>(block: &Block<'a>, symbols: &mut Symbols<'a>, target: &Target) -> Result<Figures, String> {
+    let hardware = target.hardware();
     let mut field = |spellings: &[&str], default: u32| {
         let Some(&(key, text)) = block.fields.iter().find(|(key, _)| spellings.contains(key)) else {
             return Ok(default);
@@ -38,6 +38,16 @@ pub fn figures<'a>(
 
     // Hand-written code often leaves this count to the assembler, and nothing else depends on it.
     let vgprs = field(VGPRS, 0).ok();
+    // Upstream: `getNumExtraSGPRs`. Each special pair lies beyond those before it, so the last one decides.
+    let extra_sgprs = if field(RESERVES_FLAT_SCRATCH, 1) == Ok(1) {
+        if hardware.generation < 8 { 4 } else { 6 }
+    } else if hardware.generation == 9 && target.xnack != Some(false) {
+        4
+    } else if field(RESERVES_VCC, 1) == Ok(1) {
+        2
+    } else {
+        0
+    };
     Ok(Figures {
         scratch_bytes: field(SCRATCH, 0)?.into(),
         scratch_exact: true,
@@ -47,6 +57,7 @@ pub fn figures<'a>(
         lds_bytes: field(LDS, 0)?.into(),
         reserved_vgprs: vgprs
             .and_then(|count| count.max(1).checked_next_multiple_of(vgpr_block(hardware, wave_size))),
+        reserved_sgprs: field(SGPRS, 0).ok().and_then(|count| count.checked_add(extra_sgprs)),
         cu_mode: has_wgp_mode(hardware) && field(WGP_MODE, hardware.has_work_group_processors.into())? == 0,
         wave_size,
         ..Figures::default()

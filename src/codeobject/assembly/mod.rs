@@ -37,8 +37,7 @@ pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
     let mut symbols = Symbols::new(&listing.definitions, target.hardware());
     let mut descriptors = Vec::new();
     for block in &listing.descriptors {
-        descriptors
-            .push((block.kernel.as_bytes(), directives::figures(block, &mut symbols, target.hardware())?));
+        descriptors.push((block.kernel.as_bytes(), directives::figures(block, &mut symbols, &target)?));
     }
     let mut kernels = kernels::join(descriptors, &metadata.kernels)?;
     let bodies = LazyCell::new(|| FxHashMap::from_iter(listing.bodies.iter().map(|body| (body.name, body))));
