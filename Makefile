@@ -8,10 +8,11 @@ build:
 demo: build
 	target/release/scratchlint compare corpus/programs/demo.ll
 
+# The build without LLVM comes first, since both write target/debug/scratchlint.
 test:
 	scripts/setup test
+	cargo test --locked --no-default-features --test without_llvm
 	cargo test --locked
-	cargo test --locked --no-default-features --test without_llvm --target-dir target/without-llvm
 
 bench: build
 	scripts/setup bench
