@@ -96,6 +96,7 @@ pub use lint::Level;
 pub use need::{Bound, CauseKind};
 pub use note::{Note, NoteKind};
 pub use problem::{Problem, ProblemKind};
+pub use program::SpillRisk;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]

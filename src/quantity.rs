@@ -32,8 +32,8 @@ pub struct Tolerance {
 
 impl Tolerance {
     pub const NONE: Self = Self { bytes: 0, percent: 0.0 };
-    /// What register allocation usually adds to a frame that was estimated from IR.
-    pub const ESTIMATE: Self = Self { bytes: 64, percent: 10.0 };
+    /// A difference that seldom matters to anyone.
+    pub const CLOSE: Self = Self { bytes: 64, percent: 10.0 };
 
     /// The largest difference from `reference` that is tolerated.
     pub fn margin(self, reference: u64) -> u64 {
@@ -89,8 +89,8 @@ mod tests {
 
     #[test]
     fn margins() {
-        assert_eq!(Tolerance::ESTIMATE.margin(100), 64);
-        assert_eq!(Tolerance::ESTIMATE.margin(2000), 200);
+        assert_eq!(Tolerance::CLOSE.margin(100), 64);
+        assert_eq!(Tolerance::CLOSE.margin(2000), 200);
         assert_eq!("2.5 %".parse::<Tolerance>().unwrap().margin(1000), 25);
         assert_eq!("1K".parse::<Tolerance>().unwrap().margin(0), 1024);
         assert!("NaN%".parse::<Tolerance>().is_err());

@@ -14,6 +14,9 @@ use crate::target::Hardware;
 pub struct Kernel {
     #[serde(skip)]
     pub name: String,
+    /// It is from IR, and a real back end gave its figures.
+    #[serde(skip)]
+    pub is_measured: bool,
     #[serde(flatten)]
     pub reported: Figures,
     /// Waves per SIMD, where registers are known.

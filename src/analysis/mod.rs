@@ -8,6 +8,7 @@ pub mod idle;
 mod inputs;
 mod kernel;
 mod linking;
+mod measuring;
 mod modules;
 mod options;
 mod predicted;

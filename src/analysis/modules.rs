@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxHashSet;
+
 use super::Options;
 use crate::input::{Item, TritonLaunch};
-use crate::irfile::bitcode;
-use crate::llvm::{BUILT_IN, Compiled, Form, Ir, Refusal};
+use crate::irfile::{bitcode, without_bodies};
+use crate::llvm::{BUILT_IN, Compiled, Ir, Refusal, Request};
 use crate::problem::{Fault, ProblemKind};
 use crate::sources::{Command, DeviceIr};
 use crate::target::{Build, Circumstances, Codegen, IrOptions, ModuleFacts, Producer, Target};
@@ -205,19 +207,35 @@ impl<'a> Modules<'a> {
         Ok(Plan { backend: selection.backend, ..plan })
     }
 
+    /// Whether [`Self::compile`] can leave functions out. Another toolchain's bitcode cannot be cut: going through text
+    /// changes the order of uses, and with it the code.
+    pub fn can_be_cut(&self, plan: &Plan) -> bool {
+        matches!(plan.backend, Backend::BuiltIn) || !self.has_bitcode()
+    }
+
     pub fn compile(
         &self,
         plan: &Plan,
         codegen: &Codegen,
-        form: Form,
+        request: &Request,
         tools: &Tools,
     ) -> Result<Compiled, Fault> {
         let cpu = &codegen.cpu.value;
         match (&plan.backend, self.only_file()) {
             (Backend::External(toolchain), Some(file)) => {
                 let options = self.command.as_ref().map(|command| &command.options.other_llvm_options[..]);
+                let dropped: FxHashSet<&[u8]> = request.dropped.iter().map(|name| name.as_bytes()).collect();
+                let cut = (!dropped.is_empty())
+                    .then(|| without_bodies(file, |name| dropped.contains(name)))
+                    .flatten();
                 toolchain
-                    .compile(file, codegen, options.unwrap_or_default(), form, tools.llvm())
+                    .compile(
+                        cut.as_deref().unwrap_or(file),
+                        codegen,
+                        options.unwrap_or_default(),
+                        request.form,
+                        tools.llvm(),
+                    )
                     .map_err(Fault::of_tool)
             }
             (Backend::External(_), None) => Err(Fault::new(
@@ -226,7 +244,7 @@ impl<'a> Modules<'a> {
             )),
             (Backend::BuiltIn, _) if cpu.is_known() && BUILT_IN.release().supports(&cpu.processor) => tools
                 .llvm()
-                .compile(self.readable(), codegen, form)
+                .compile(self.readable(), codegen, request)
                 .map_err(|refusal| Fault::of_tool(refusal.into())),
             (Backend::BuiltIn, _) => {
                 Err(Fault::of_tool(format!("{BUILT_IN} does not know {cpu}: use --llc or --toolchain")))

@@ -1,20 +1,20 @@
 //! A unit from IR.
 
+use super::measuring::Measurer;
 use super::symbols::Symbols;
 use super::{Detail, Evidence, IrEvidence, Kernel, Modules, Options, Plan, Unit, assess};
-use crate::llvm::Form;
-use crate::model::{self, LdsShare, Lowered, Measurement, Prediction};
+use crate::model::{self, KernelPrediction, LdsShare, Lowered, Measurement, Prediction};
 use crate::note::NoteKind;
 use crate::problem::Fault;
-use crate::program::Program;
+use crate::program::{FunctionId, Program};
 use crate::symbol::quoted;
-use crate::target::Codegen;
+use crate::target::{Codegen, Measure};
 use crate::toolchain::Tools;
 use crate::worker::Module;
 
 /// Predicts the modules' kernels, or measures them if the options say so.
 pub fn predicted_unit(modules: &Modules<'_>, options: &Options, tools: &Tools) -> Result<Unit, Fault> {
-    let plan = if options.ir.measure {
+    let plan = if options.ir.measure.is_on() {
         modules.plan_to_compile(None, options, tools)?
     } else {
         modules.plan_to_predict(None, options, tools)?
@@ -29,21 +29,22 @@ pub fn planned_unit(
     options: &Options,
     tools: &Tools,
 ) -> Result<Unit, Fault> {
+    let (measure, keeps_source) = (plan.options.measure, options.detail >= Detail::Source);
     let Module { facts, codegen, scanned, as_written, mut notes } =
-        modules.read(plan, options.detail >= Detail::Source, tools)?;
+        modules.read(plan, keeps_source || measure.is_on(), tools)?;
     let mut lowered = model::lower(scanned, &codegen);
     notes.append(&mut lowered.notes);
     let mut prediction = model::predict(&lowered, &codegen);
 
     let (mut measurement, mut unmeasured) = (None, None);
-    if plan.options.measure && !prediction.kernels.is_empty() {
+    let wanted = to_measure(&lowered.program, &prediction, measure, options);
+    if !wanted.is_empty() {
         unmeasured = why_unmeasurable(&lowered, &prediction, &codegen);
         if let Some(cause) = &unmeasured {
             notes.push(NoteKind::Uncompilable.note(cause));
         } else {
-            let compiled = modules.compile(plan, &codegen, Form::Assembly, tools)?;
-            let measured = model::measure(&mut lowered.program, &compiled, &codegen, plan.is_faithful());
-            measurement = Some(measured.map_err(Fault::of_tool)?);
+            let measurer = Measurer { modules, plan, codegen: &codegen, tools };
+            measurement = Some(measurer.measure(&mut lowered.program, as_written.as_ref(), &wanted)?);
             prediction = model::predict(&lowered, &codegen);
         }
     }
@@ -69,10 +70,10 @@ pub fn planned_unit(
         evidence: Evidence::Ir(Box::new(IrEvidence {
             codegen,
             module: facts,
-            is_measured: measurement.is_some(),
+            is_measured: measurement.is_some() && measure == Measure::All,
             unmeasured,
             prediction: keeps_program.then_some(prediction),
-            as_written,
+            as_written: as_written.filter(|_| keeps_source),
             symbols,
         })),
     };
@@ -81,6 +82,20 @@ pub fn planned_unit(
         unit.program = None;
     }
     Ok(unit)
+}
+
+fn to_measure(
+    program: &Program,
+    prediction: &Prediction,
+    measure: Measure,
+    options: &Options,
+) -> Vec<FunctionId> {
+    let is_wanted = |kernel: &&KernelPrediction| {
+        let is_chosen =
+            measure == Measure::All || (measure == Measure::Risky && kernel.figures.is_in_doubt());
+        is_chosen && options.filter.keeps_kernel(&program[kernel.function].name)
+    };
+    prediction.kernels.iter().filter(is_wanted).map(|kernel| kernel.function).collect()
 }
 
 fn why_unmeasurable(lowered: &Lowered, prediction: &Prediction, codegen: &Codegen) -> Option<String> {
@@ -108,7 +123,8 @@ fn kernels(
                 .lds
                 .list(&program[kernel.function])
                 .any(|share| matches!(share, LdsShare::Reached(id) if program[id].is_dynamic));
-        kernels.push(Kernel { name, reported, function, notes, ..Kernel::default() });
+        let is_measured = measurement.is_some_and(|measurement| measurement.has(&name));
+        kernels.push(Kernel { name, is_measured, reported, function, notes, ..Kernel::default() });
     }
     kernels
 }

@@ -52,7 +52,7 @@ pub struct Unread {
 pub struct IrEvidence {
     pub codegen: Codegen,
     pub module: ModuleFacts,
-    /// Whether a real back end gave the frames.
+    /// Whether a real back end gave the frames of all its kernels.
     pub is_measured: bool,
     /// Why it did not, although it was asked to.
     pub unmeasured: Option<String>,
@@ -77,6 +77,11 @@ impl Unit {
             Some(_) => Origin::Predicted,
             None => Origin::Compiled,
         }
+    }
+
+    /// Under `--measure=risky` some kernels of a predicted unit are measured.
+    pub fn origin_of(&self, kernel: &Kernel) -> Origin {
+        if kernel.is_measured { Origin::Measured } else { self.origin() }
     }
 
     pub fn codegen(&self) -> Option<&Codegen> {

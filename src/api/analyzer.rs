@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use crate::command::{Config, OptLevel, Release, Setup, Version};
+use crate::command::{Config, Measuring, OptLevel, Release, Setup, Version};
 use crate::problem::{Problem, ProblemKind};
 use crate::quantity::Bytes;
 use crate::target::Compiler;
+use crate::target::Measure;
 use crate::toolchain::Tools;
 use crate::worker::Workers;
 
@@ -140,7 +141,14 @@ impl Analyzer {
     /// Whether frames, registers and spills are taken from a real back end, which is slower.
     #[must_use]
     pub fn measure(mut self, is_on: bool) -> Self {
-        self.setup.ir.measure = Some(is_on);
+        self.setup.ir.measure = Some(Measuring(if is_on { Measure::All } else { Measure::Nothing }));
+        self
+    }
+
+    /// The same for only the kernels that may spill, or whose range is wide.
+    #[must_use]
+    pub fn measure_risky(mut self) -> Self {
+        self.setup.ir.measure = Some(Measuring(Measure::Risky));
         self
     }
 

@@ -5,6 +5,7 @@ use crate::command::Linted;
 use crate::lint::{self, Level};
 use crate::need::Bound;
 use crate::problem::Problem;
+use crate::program::SpillRisk;
 
 /// Kernels, what the lints found in them, and what could not be read.
 #[derive(Debug, Clone)]
@@ -36,6 +37,12 @@ pub struct Kernel {
     pub scratch_bytes: u64,
     /// True only if `scratch_bytes` cannot differ from the compiler's.
     pub scratch_exact: bool,
+    /// The least that the compiler's figure can be.
+    pub scratch_least_bytes: u64,
+    /// The most. `None` if there is no bound.
+    pub scratch_most_bytes: Option<u64>,
+    /// For a prediction, whether it or a callee will spill.
+    pub spill_risk: Option<SpillRisk>,
     /// `None` where the compiler does not record it.
     pub dynamic_stack: Option<bool>,
     /// Static LDS, per work-group.
@@ -128,12 +135,15 @@ impl Kernel {
             target: unit.target.to_string(),
             scratch_bytes: kernel.reported.scratch_bytes,
             scratch_exact: kernel.reported.scratch_exact,
+            scratch_least_bytes: kernel.reported.scratch_range.least,
+            scratch_most_bytes: kernel.reported.scratch_range.most,
+            spill_risk: kernel.reported.spill_risk,
             dynamic_stack: kernel.reported.dynamic_stack,
             lds_bytes: kernel.reported.lds_bytes,
             needed_bytes: kernel.needed.bytes,
             needed_bound: kernel.needed.bound,
             granted_bytes: kernel.granted_bytes,
-            origin: unit.origin(),
+            origin: unit.origin_of(kernel),
             vgprs: kernel.reported.vgprs,
             arch_vgprs: kernel.reported.arch_vgprs,
             launch_lds_bytes: kernel.launch_lds_bytes,

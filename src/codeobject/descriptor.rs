@@ -43,8 +43,6 @@ impl Layout {
         let (rsrc1, rsrc2, properties) = (word(RSRC1_AT)?, word(RSRC2_AT)?, word(PROPERTIES_AT)?);
         let wave_size = if properties & WAVE32 != 0 { 32 } else { 64 };
         Some(Figures {
-            scratch_bytes: word(self.scratch)?.into(),
-            scratch_exact: true,
             dynamic_stack: (properties & self.dynamic_stack != 0).then_some(true),
             private_segment_enabled: rsrc2 & PRIVATE_SEGMENT != 0,
             flat_scratch_init: properties & FLAT_SCRATCH_INIT != 0,
@@ -53,7 +51,7 @@ impl Layout {
             reserved_sgprs: Some(((rsrc1 >> SGPR_BLOCKS_SHIFT & SGPR_BLOCKS) + 1) * SGPR_BLOCK),
             cu_mode: has_wgp_mode(hardware) && rsrc1 & WGP_MODE == 0,
             wave_size,
-            ..Figures::default()
+            ..Figures::with_exact_scratch(word(self.scratch)?.into())
         })
     }
 }

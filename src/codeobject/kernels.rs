@@ -62,13 +62,11 @@ pub fn separate_agprs(
 fn from_metadata(entry: &Entry<'_>) -> Option<CompiledKernel> {
     let scratch_bytes = entry.scratch_bytes?;
     let figures = Figures {
-        scratch_bytes,
-        scratch_exact: true,
         dynamic_stack: entry.dynamic_stack,
         private_segment_enabled: scratch_bytes > 0 || entry.dynamic_stack == Some(true),
         lds_bytes: entry.lds_bytes?,
         wave_size: entry.wave_size?,
-        ..Figures::default()
+        ..Figures::with_exact_scratch(scratch_bytes)
     };
     let mut kernel = kernel(entry.name(), figures, Some(entry));
     kernel.notes.push(NoteKind::Unknown.note(

@@ -38,5 +38,5 @@ pub fn compare(
     let options = setup.options(ir, Detail::Figures)?;
     let sides = compare::gather(ir, compiled, &options, &setup.tools);
     let problems = [&sides.predicted.problems[..], &sides.actual.problems].concat();
-    Ok(Compared { sides, tolerance: tolerance.unwrap_or(Tolerance::ESTIMATE), problems })
+    Ok(Compared { sides, tolerance: tolerance.unwrap_or(Tolerance::CLOSE), problems })
 }

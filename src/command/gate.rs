@@ -54,7 +54,7 @@ pub fn gate(
     let mut settings = request.over(&setup.config.gate)?;
     check_sides(new, against)?;
     // Call graphs only serve to explain a regression, so they wait for one where a second reading is cheap.
-    if request.keeps_call_graphs || options.ir.measure || !new.are_cheap_to_read_again() {
+    if request.keeps_call_graphs || options.ir.measure.is_on() || !new.are_cheap_to_read_again() {
         options.detail = Detail::Program;
     }
 

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use serde::Deserialize;
 
 use crate::quantity::Bytes;
-use crate::target::{Compiler, IrOptions, Target};
+use crate::target::{Compiler, IrOptions, Measure, Target};
 use crate::util::serde_from_str::read_as_typed;
 
 /// The options for IR, which are also the `[ir]` section of the configuration.
@@ -36,9 +36,9 @@ pub struct IrSettings {
     /// Save registers for a debugger, as AMD's fork does under -g [default: if its IR has debug information]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     pub spill_cfi_saved_regs: Option<bool>,
-    /// Take frames, registers and spills from the real back end (slower)
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
-    pub measure: Option<bool>,
+    /// Take frames, registers and spills from the real back end (slower); =risky compiles only the kernels in doubt
+    #[arg(long, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    pub measure: Option<Measuring>,
     /// Link the modules of each target first, as -fgpu-rdc does, so that a callee in another file is not external
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     pub link: Option<bool>,
@@ -70,7 +70,7 @@ impl IrSettings {
                 self.assume_dynamic_stack_object_size,
                 file.assume_dynamic_stack_object_size,
             ),
-            measure: self.measure.or(file.measure).unwrap_or(false),
+            measure: self.measure.or(file.measure).map_or(Measure::Nothing, |setting| setting.0),
             spills_cfi_saved_regs: self.spill_cfi_saved_regs.or(file.spill_cfi_saved_regs),
             link: self.link.or(file.link).unwrap_or(false),
         }
@@ -123,4 +123,20 @@ impl FromStr for OptLevel {
     }
 }
 
-read_as_typed!(Release, Version, OptLevel);
+#[derive(Debug, Clone, Copy)]
+pub struct Measuring(pub Measure);
+
+impl FromStr for Measuring {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.trim().to_lowercase().as_str() {
+            "true" => Ok(Self(Measure::All)),
+            "false" => Ok(Self(Measure::Nothing)),
+            "risky" => Ok(Self(Measure::Risky)),
+            _ => Err(format!("`{text}` does not say what to measure; write true, false or risky")),
+        }
+    }
+}
+
+read_as_typed!(Measuring, Release, Version, OptLevel);

@@ -19,7 +19,7 @@ pub use compare::{Compared, compare};
 pub use config::Config;
 pub use fix::fix;
 pub use gate::{GateRequest, Gated, gate};
-pub use ir_settings::{IrSettings, OptLevel, Release, Version};
+pub use ir_settings::{IrSettings, Measuring, OptLevel, Release, Version};
 pub use lint::{LintRequest, Linted, lint};
 pub use outcome::{Outcome, Status, Stop};
 pub use report::{Reported, report, why};

@@ -38,7 +38,7 @@ impl Setup {
         }
         let ir = self.ir.over(&self.config.ir);
         // A release that nothing here can compile for is one error, not one for each file.
-        if ir.measure && inputs.build.is_none() {
+        if ir.measure.is_on() && inputs.build.is_none() {
             self.tools.select(Wanted { asked: ir.llvm, ..Wanted::default() }).map_err(Stop::Tool)?;
         }
         let launch = self.launch.clone().or(&self.config.launch);

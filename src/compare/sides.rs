@@ -6,11 +6,12 @@ use rustc_hash::FxHashMap;
 
 use super::Breakdown;
 use crate::analysis::{self, Detail, Inputs, Modules, Options, Plan, Report, Unit, planned_unit};
-use crate::llvm::Form;
+use crate::llvm::{Form, Request};
 use crate::note::NoteKind;
 use crate::problem::{Fault, ProblemKind};
+use crate::program::SizeRange;
 use crate::symbol::quoted;
-use crate::target::{Build, IrOptions, Target};
+use crate::target::{Build, IrOptions, Measure, Target};
 use crate::toolchain::Tools;
 
 #[derive(Default)]
@@ -30,7 +31,8 @@ pub struct Sides {
 
 /// With no `compiled` files, the modules are compiled.
 pub fn gather(ir: &Inputs<'_>, compiled: &Inputs<'_>, options: &Options, tools: &Tools) -> Sides {
-    let mut sides = Sides { is_measured: options.ir.measure || compiled.is_empty(), ..Sides::default() };
+    let mut sides =
+        Sides { is_measured: options.ir.measure.is_on() || compiled.is_empty(), ..Sides::default() };
     let modules = ir.modules(options, tools, &mut sides.predicted.problems);
     let mut builds: Vec<Build> = Vec::new();
     if !compiled.is_empty() {
@@ -85,6 +87,7 @@ fn analyze(
     options: &Options,
     tools: &Tools,
 ) -> Result<Unit, Fault> {
+    let measure = if measure { Measure::All } else { Measure::Nothing };
     let plan = Plan { options: IrOptions { measure, ..plan.options.clone() }, ..plan.clone() };
     planned_unit(module, &plan, &Options { detail: Detail::Program, ..options.clone() }, tools)
 }
@@ -108,11 +111,11 @@ impl Sides {
             self.add_alone(unit, options);
             return Ok(());
         };
-        let object = module.compile(&plan, codegen, Form::Object, tools)?.object;
+        let object = module.compile(&plan, codegen, &Request::whole(Form::Object), tools)?.object;
         let source = format!("{} through {}", module.source, plan.backend);
         let mut actual = analysis::compiled_unit(&source, &object, options, tools.llvm())?;
-        for kernel in &mut actual.kernels {
-            kernel.reported.scratch_exact &= plan.is_faithful();
+        for kernel in actual.kernels.iter_mut().filter(|_| !plan.is_faithful()) {
+            (kernel.reported.scratch_exact, kernel.reported.scratch_range) = (false, SizeRange::default());
         }
         let build = self.actual.units.len();
         self.actual.units.push(actual);
@@ -145,8 +148,12 @@ impl Sides {
         for &number in &chosen {
             let build = Some(&builds[number]);
             // A missing or broken toolchain is an error even where no size turns out to differ.
-            let plan =
-                options.ir.measure.then(|| module.plan_to_compile(build, options, tools)).transpose()?;
+            let plan = options
+                .ir
+                .measure
+                .is_on()
+                .then(|| module.plan_to_compile(build, options, tools))
+                .transpose()?;
             let measure = plan.map(|plan| {
                 move || match plan.circumstances.stands_in_for {
                     Some(meant) => Err(Fault::of_tool(format!(

@@ -65,7 +65,7 @@ impl<'a> KernelJson<'a> {
             demangled,
             source: &unit.source,
             target: &unit.target,
-            origin: unit.origin(),
+            origin: unit.origin_of(kernel),
             figures: kernel,
             notes: NotesJson::new(&kernel.notes),
         }

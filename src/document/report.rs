@@ -90,12 +90,8 @@ impl<'a> FunctionJson<'a> {
 
     fn new(unit: &'a Unit, usage: FunctionUsage<'a>) -> Self {
         let (function, is_modelled) = (usage.function, usage.total_bytes.is_some());
-        let (frame_bytes, frame_least_bytes, frame_most_bytes) = match function.frame.size {
-            FrameSize::Exact(bytes) => (Some(bytes), bytes, Some(bytes)),
-            FrameSize::Estimate(bytes) => (Some(bytes), 0, None),
-            FrameSize::Between { least, most } => (None, least, most),
-            FrameSize::Unknown => (None, 0, None),
-        };
+        let (size, range) = (function.frame.size, function.frame.size.range());
+        let frame_bytes = matches!(size, FrameSize::Exact(_) | FrameSize::Estimate(..)).then(|| size.bytes());
         Self {
             name: &function.name,
             demangled: demangle(&function.name),
@@ -105,8 +101,8 @@ impl<'a> FunctionJson<'a> {
             location: function.location.as_ref().map(LocationJson),
             frame_bytes,
             frame_exact: function.frame.size.is_exact(),
-            frame_least_bytes,
-            frame_most_bytes,
+            frame_least_bytes: range.least,
+            frame_most_bytes: range.most,
             frame_parts: is_modelled.then_some(function.frame.parts),
             total_bytes: usage.total_bytes,
             vgprs: usage.registers.map(|(vgprs, _, _)| vgprs),

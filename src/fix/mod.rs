@@ -14,7 +14,7 @@ use crate::analysis::{Kernel, Modules, Options, Plan, Unit, nothing_left, planne
 use crate::note::{Note, NoteKind};
 use crate::problem::{Fault, ProblemKind};
 use crate::program::{FunctionId, Program};
-use crate::target::Compiler;
+use crate::target::{Compiler, Measure};
 use crate::toolchain::{Backend, Tools};
 
 /// The back end takes more than linear time on deep call graphs: minutes, for a few thousand functions.
@@ -74,13 +74,13 @@ pub fn fix(input: &Modules<'_>, request: Request, options: &Options, tools: &Too
 
     let compiling = match options.ir.llvm {
         // With no toolchain for that release, the model stands in.
-        Some(_) if !options.ir.measure => input.plan_to_compile(None, &options, tools),
+        Some(_) if !options.ir.measure.is_on() => input.plan_to_compile(None, &options, tools),
         _ => Ok(input.plan_to_compile(None, &options, tools)?),
     };
     let rewritten = rewrite(input, &proof.marks, request.as_text, compiling.as_ref().ok(), tools)?;
     let output = input.replaced_by(Cow::Borrowed(&rewritten.module));
     let check = Check { input, output: &output, options: &options, tools };
-    let is_asked_to_compile = options.ir.measure || tools.llc().is_some();
+    let is_asked_to_compile = options.ir.measure.is_on() || tools.llc().is_some();
     let compiled = match compiling {
         _ if proof.defined_functions > MOST_FUNCTIONS_COMPILED && !is_asked_to_compile => Err(format!(
             "a module of over {MOST_FUNCTIONS_COMPILED} functions is compiled only with --measure"
@@ -161,7 +161,7 @@ struct Check<'a> {
 impl Check<'_> {
     /// The outer error is a toolchain's that does not work, which the user must see. After the inner, the model stands in.
     fn compiled(&self, mut plan: Plan) -> Result<Result<(Unit, Unit), Fault>, Fault> {
-        plan.options.measure = true;
+        plan.options.measure = Measure::All;
         let before = match planned_unit(self.input, &plan, self.options, self.tools) {
             Err(failure) if matches!(plan.backend, Backend::External(_)) => return Err(failure),
             before => before,
@@ -172,7 +172,7 @@ impl Check<'_> {
 
     /// Rewriting can change the writer that a module names, so both are modelled as `compiler`.
     fn predicted(&self, mut plan: Plan, compiler: Compiler) -> Result<(Unit, Unit), Fault> {
-        plan.options.measure = false;
+        plan.options.measure = Measure::Nothing;
         let before = planned_unit(self.input, &plan, self.options, self.tools)?;
         plan.options.llvm = Some(compiler);
         Ok((before, planned_unit(self.output, &plan, self.options, self.tools)?))

@@ -25,6 +25,7 @@ pub enum Caveat {
     FlagNewlyRecorded,
     FlagNoLongerRecorded,
     EstimateAgainstFigure,
+    WideEstimate,
     Tolerated(Metric),
     OnlyInOld(Metric),
     OnlyInNew(Metric),
@@ -119,6 +120,12 @@ fn dynamic_stack(old: &Record, new: &Record, caveats: &mut Vec<Caveat>) -> Outco
     }
 }
 
+/// How far a wide range reaches below and above the size.
+fn reach(record: &Record) -> (u64, u64) {
+    let Values { scratch, wide_range: Some(range), .. } = record.values else { return (0, 0) };
+    (scratch.saturating_sub(range.least), range.most.map_or(u64::MAX, |most| most.saturating_sub(scratch)))
+}
+
 fn scratch(old: &Record, new: &Record, tolerance: Tolerance, caveats: &mut Vec<Caveat>) -> Outcome {
     let (before, after) = (old.values.scratch, new.values.scratch);
     let (least_before, least_after) = if flag_stands_for_guess(old, new) {
@@ -127,15 +134,23 @@ fn scratch(old: &Record, new: &Record, tolerance: Tolerance, caveats: &mut Vec<C
         (before, after)
     };
     let mut margin = tolerance.margin(before);
-    let from_ir = |record: &Record| record.build.origin == Origin::Predicted;
-    let mixed = from_ir(old) != from_ir(new) && (old.values.is_estimate || new.values.is_estimate);
+    let from_ir = |record: &Record| record.build.origin == Origin::Predicted && record.values.is_estimate;
+    let mixed = from_ir(old) != from_ir(new);
+    // Only a change that the estimate's range cannot account for counts.
+    let (mut up, mut down) = (0, 0);
     if mixed {
-        margin = margin.max(Tolerance::ESTIMATE.margin(before));
-        caveats.push(Caveat::EstimateAgainstFigure);
+        margin = margin.max(Tolerance::CLOSE.margin(before));
+        let ((old_below, old_above), (new_below, new_above)) = (reach(old), reach(new));
+        (up, down) = (old_above.max(new_below), old_below.max(new_above));
+        caveats.push(if up > margin || down > margin {
+            Caveat::WideEstimate
+        } else {
+            Caveat::EstimateAgainstFigure
+        });
     }
-    let (kind, verb) = if least_after > before.saturating_add(margin) {
+    let (kind, verb) = if least_after > before.saturating_add(margin.max(up)) {
         (Kind::Regression, "grows")
-    } else if after.saturating_add(margin) < least_before {
+    } else if after.saturating_add(margin.max(down)) < least_before {
         (Kind::Improvement, "shrinks")
     } else {
         if least_before != before || least_after != after {

@@ -88,8 +88,13 @@ pub fn on_caveat(caveat: Caveat, kernels: usize, settings: &Settings) -> String 
         }
         Caveat::EstimateAgainstFigure => format!(
             "an estimate from IR is compared with a compiler's figure, so scratch may differ by {} unreported",
-            crate::quantity::Tolerance::ESTIMATE
+            crate::quantity::Tolerance::CLOSE
         ),
+        Caveat::WideEstimate => {
+            "an estimate with a wide range is compared with a compiler's figure, so a change within \
+            that range is not seen; `--measure=risky` closes it"
+                .into()
+        }
         Caveat::Tolerated(metric) => {
             let tolerance = settings.tolerance_of(metric).in_unit(metric.unit());
             format!("{metric} got worse within the tolerance of {tolerance}")

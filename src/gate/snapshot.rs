@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Metric;
 use crate::analysis::{Filter, Kernel, Origin, Report, Unit};
 use crate::launch::{self, Rounding};
+use crate::program::SizeRange;
 use crate::target::{Agprs, Target};
 
 #[derive(Debug, Default)]
@@ -46,6 +47,8 @@ pub(super) struct Values {
     amounts: [Option<u32>; Metric::ALL.len()],
     pub scratch: u64,
     pub is_estimate: bool,
+    /// Of an estimate that can be more than a little off.
+    pub wide_range: Option<SizeRange>,
 }
 
 /// What is known of a kernel's dynamic stack.
@@ -75,7 +78,7 @@ impl Build {
 
 impl Values {
     pub fn new(scratch: u64, is_estimate: bool, stack: Stack) -> Self {
-        Self { stack, amounts: [None; Metric::ALL.len()], scratch, is_estimate }
+        Self { stack, amounts: [None; Metric::ALL.len()], scratch, is_estimate, wide_range: None }
     }
 
     fn of(kernel: &Kernel, build: &Build, kept: &BTreeSet<Metric>) -> Self {
@@ -87,6 +90,8 @@ impl Values {
             None => Stack::Unrecorded,
         };
         let mut values = Self::new(figures.scratch_bytes, !figures.scratch_exact, stack);
+        values.wide_range = Some(figures.scratch_range)
+            .filter(|&range| !SizeRange::close_to(figures.scratch_bytes).covers(range));
         let amounts = [
             (Metric::VgprSpills, figures.vgpr_spills),
             (Metric::Lds, Some(u32::try_from(kernel.lds_bytes()).unwrap_or(u32::MAX))),

@@ -1,30 +1,15 @@
 //! Adds an attribute to functions in IR text, and leaves every other byte as it is.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
-use regex::bytes::Regex;
-
-use super::scan::{self, Edits, find_outside_brackets};
-
-/// Names come first, so that `@define` is not taken for the keyword.
-static WORD: LazyLock<Regex> = LazyLock::new(|| scan::pattern(r"[%@!\#$]?[-\w.$]+:?"));
-
-/// What the grammar has between a function's parameters and its attributes.
-static BEFORE_ATTRIBUTES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)\A(?:\s*(?:local_)?unnamed_addr\b)?(?:\s*addrspace\s*\([^)]*\))?")
-        .expect("the pattern is valid")
-});
+use super::scan::Edits;
 
 /// `definitions` counts the text's `define`s from 0. `None` if one of them is not found.
 pub fn add_attribute(text: &[u8], definitions: &BTreeSet<usize>, attribute: &str) -> Option<Vec<u8>> {
     let (mut edits, mut marked) = (Edits::of(text), 0);
-    let keywords = scan::matches(&WORD, text).filter(|word| &word[0] == b"define");
-    for (_, keyword) in keywords.enumerate().filter(|(number, _)| definitions.contains(number)) {
-        let name = find_outside_brackets(text, keyword.get(0)?.end(), b"@")?;
-        let parameters = find_outside_brackets(text, name, b"(")? + 1;
-        let after = find_outside_brackets(text, parameters, b")")? + 1;
-        let place = after + BEFORE_ATTRIBUTES.find(&text[after..])?.end();
+    let numbered = super::definitions::definitions(text).enumerate();
+    for (_, definition) in numbered.filter(|(number, _)| definitions.contains(number)) {
+        let place = definition.attributes.start;
         let runs_on = text.get(place).is_some_and(|next| !next.is_ascii_whitespace());
         edits.replace(place..place, format!(" {attribute}{}", if runs_on { " " } else { "" }).as_bytes());
         marked += 1;

@@ -3,11 +3,13 @@
 mod annotate;
 pub mod bitcode;
 mod debug_info;
+mod definitions;
 mod respell;
 mod scan;
 
 pub use annotate::add_attribute;
 pub use debug_info::drop_debug_field;
+pub use definitions::without_bodies;
 pub use respell::{Respelling, respell};
 
 /// Editors on Windows put a byte-order mark first, which LLVM's tools refuse.

@@ -167,7 +167,7 @@ impl<'a> Context<'a> {
         } else if bytes > most {
             Err(format!("no stack limit helps, as {runtime} gives a dynamic stack at most {most} bytes"))
         } else {
-            let roomy = bytes.saturating_add(Tolerance::ESTIMATE.margin(bytes)).next_multiple_of(1024);
+            let roomy = bytes.saturating_add(Tolerance::CLOSE.margin(bytes)).next_multiple_of(1024);
             runtime
                 .how_to_set(roomy.min(most))
                 .ok_or_else(|| format!("{runtime} has no setting for the stack size"))
@@ -199,9 +199,9 @@ pub fn names(program: &Program, causes: &[&Cause], most: usize) -> String {
     list(causes.iter().map(|cause| quoted(&program[cause.function()].name)), causes.len(), most)
 }
 
-/// Why a finding is in doubt if `bytes` passes `limit` by no more than its margin. That never reaches below `certain`.
-pub fn margin_doubt(bytes: u64, certain: u64, limit: u64) -> Option<String> {
-    let margin = Tolerance::ESTIMATE.margin(bytes).min(bytes.saturating_sub(certain));
-    (margin > 0 && bytes - margin <= limit)
-        .then(|| format!("the size is an estimate that can be off by {margin} bytes; `--measure` settles it"))
+/// Why a finding is in doubt if `bytes` is over `limit`, but the `least` that it can be is not.
+pub fn range_doubt(bytes: u64, least: u64, limit: u64) -> Option<String> {
+    (least < bytes && least <= limit).then(|| {
+        format!("the size is an estimate that can be as low as {least} bytes; `--measure` settles it")
+    })
 }

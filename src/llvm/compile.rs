@@ -4,14 +4,14 @@ use inkwell::targets::FileType;
 
 use super::instance::{self, Instance};
 use super::write::contents;
-use super::{BUILT_IN, Compiled, Form, Ir, REMARK_PASS, link, load};
+use super::{BUILT_IN, Compiled, Form, Ir, REMARK_PASS, Request, drop_functions, link, load};
 use crate::target::Codegen;
 
 pub fn compile(
     instance: &Instance,
     modules: &[Ir<'_>],
     codegen: &Codegen,
-    form: Form,
+    request: &Request,
 ) -> Result<Compiled, String> {
     let loaded = load::load(instance, modules)?;
     if let Some(intrinsic) = loaded.unknown_intrinsics.first() {
@@ -23,6 +23,7 @@ pub fn compile(
     module.verify().map_err(|error| format!("LLVM refuses to compile it: {}", load::summary(&error)))?;
     load::set_code_object_version(module, codegen.cov.value);
     link::optimize_at_link(&loaded, codegen)?;
+    drop_functions(&loaded, &request.dropped, &codegen.cpu.value)?;
     let remarks = format!("-pass-remarks-analysis={REMARK_PASS}");
     instance::set_options(codegen.assumed_size_options().into_iter().chain([remarks]));
     let machine = instance::machine(
@@ -30,7 +31,7 @@ pub fn compile(
         &codegen.features().join(","),
         codegen.opt_level.value,
     )?;
-    let file_type = if form == Form::Object { FileType::Object } else { FileType::Assembly };
+    let file_type = if request.form == Form::Object { FileType::Object } else { FileType::Assembly };
     let object = machine.write_to_memory_buffer(module, file_type).map_err(|error| load::summary(&error))?;
     // Code generation reports success even after an error, such as a frame over the limit.
     let diagnostics = instance.take_diagnostics();

@@ -11,6 +11,7 @@ pub use plain::*;
 with_llvm! {
     mod compile;
     mod disassemble;
+    mod excerpt;
     mod facts;
     mod fatal;
     mod instance;
@@ -22,6 +23,7 @@ with_llvm! {
 
     pub use compile::compile;
     pub use disassemble::recover;
+    pub use excerpt::drop_functions;
     pub use facts::facts;
     pub use fatal::{die, die_on_fatal_errors};
     pub use instance::Instance;

@@ -34,6 +34,20 @@ impl Ir<'_> {
     }
 }
 
+/// What is to be made of a module.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Request {
+    pub form: Form,
+    /// The functions that need not be compiled.
+    pub dropped: Vec<String>,
+}
+
+impl Request {
+    pub fn whole(form: Form) -> Self {
+        Self { form, dropped: Vec::new() }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Form {
     Object,

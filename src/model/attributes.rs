@@ -5,13 +5,15 @@
 use super::inputs::Scans;
 use super::lds;
 use super::subtarget::Subtarget;
-use crate::program::{Attributes, Callee, Function, Linkage, Program};
+use crate::program::{Attributes, Callee, Function, Linkage, Program, Targets};
 use crate::target::attribute::*;
 use crate::target::{AgprAttribute, Agprs, Attributor, Codegen, MAX_BLOCK_SIZE};
 use crate::util::graph::{reached, spread};
 
 /// ABI: the work-group sizes of a function that states none.
 const ANY_SIZE: (u32, u32) = (1, MAX_BLOCK_SIZE);
+/// ABI: an instruction can name this many.
+const MOST_AGPRS: u32 = 256;
 /// Upstream: the pessimistic state. A function whose body is not known may need any number of anything.
 const UNKNOWN: u32 = u32::MAX;
 
@@ -69,7 +71,10 @@ impl Inference<'_> {
                 let kept = function.attribute(name).map(str::to_owned);
                 attributes.extend(
                     value
-                        .filter(|_| self.is_amendable(function) || name == UNIFORM_GROUPS)
+                        .filter(|_| {
+                            self.is_amendable(function)
+                                || (name == UNIFORM_GROUPS && !function.ir.is_unoptimized)
+                        })
                         .or(kept)
                         .map(|value| (name.to_owned(), value)),
                 );
@@ -101,7 +106,7 @@ impl Inference<'_> {
                 |function: &Function| function.ir.calls_intrinsic("llvm.amdgcn.lds.kernel.id").into();
             record(NO_LDS_KERNEL_ID, flag(self.needs(NO_LDS_KERNEL_ID, reads_id)));
         }
-        let agprs = |name| self.needs(name, |function| function.ir.agprs_needed);
+        let agprs = |name| self.needs(name, |function| function.ir.agprs_needed.min(MOST_AGPRS));
         let count = |name, most: u32| {
             agprs(name).into_iter().map(|need| (need <= most).then(|| need.to_string())).collect()
         };
@@ -118,7 +123,9 @@ impl Inference<'_> {
 
     fn is_amendable(&self, function: &Function) -> bool {
         let is_final = function.is_kernel || matches!(function.linkage, Linkage::External | Linkage::Local);
-        function.is_defined && (is_final || !self.codegen.release().attributor_skips_replaceable)
+        function.is_defined
+            && !function.ir.is_unoptimized
+            && (is_final || !self.codegen.release().attributor_skips_replaceable)
     }
 
     /// The most that each function or anything it calls needs. `claim` states a need, and is then final.
@@ -128,15 +135,24 @@ impl Inference<'_> {
             let value = function.attribute(claim)?;
             Some(value.split(',').next()?.parse().unwrap_or(0))
         };
-        let is_opaque = |function: &Function| {
-            !self.is_amendable(function)
-                || function.calls.iter().any(|call| !matches!(call.callee, Callee::Direct(_)))
-        };
+        let is_opaque = |function: &Function| !self.is_amendable(function) || function.ir.has_opaque_call;
         let fixed = |function: &Function| claimed(function).or(is_opaque(function).then_some(UNKNOWN));
         let mut needs: Vec<u32> =
             functions.iter().map(|function| fixed(function).unwrap_or_else(|| own(function))).collect();
-        let edges = self.program.direct_calls().filter(|&(caller, _)| fixed(&functions[caller]).is_none());
-        spread(&mut needs, edges.collect(), u32::max);
+        let mut edges = Vec::new();
+        for (caller, function) in
+            functions.iter().enumerate().filter(|(_, function)| fixed(function).is_none())
+        {
+            for call in &function.calls {
+                match &call.callee {
+                    Callee::Indirect { targets: Targets::All(all), .. } => {
+                        edges.extend(all.iter().map(|id| (caller, id.0)))
+                    }
+                    _ => edges.extend(call.direct_callee().map(|callee| (caller, callee.0))),
+                }
+            }
+        }
+        spread(&mut needs, edges, u32::max);
         needs
     }
 

@@ -4,18 +4,20 @@
 
 use super::prediction::Usage;
 use super::subtarget::Subtarget;
-use crate::program::{Figures, Function, Placement, StackObject};
+use crate::program::{Figures, Function, FunctionId, Placement, Program, SpillRisk, StackObject};
 use crate::target::attribute::NO_FLAT_SCRATCH_INIT;
 use crate::target::{Codegen, FlatScratchRule, Recorded};
 
 pub fn figures(
-    kernel: &Function,
+    program: &Program,
+    kernel: FunctionId,
     makes_call: bool,
     usage: &Usage,
     lds_bytes: u64,
     codegen: &Codegen,
 ) -> Figures {
-    let release = codegen.release();
+    let (kernel, release) = (&program[kernel], codegen.release());
+    let crowding = usage.most_crowded.and_then(|id| program[id].crowding.as_ref());
     let subtarget = Subtarget::of(kernel, codegen);
     let is_dynamic = usage.has_recursion.is_some() || usage.has_dyn_sized_stack.is_some();
     let dynamic_stack = match release.dynamic_stack_recorded {
@@ -27,6 +29,8 @@ pub fn figures(
     Figures {
         scratch_bytes: usage.total_bytes,
         scratch_exact: usage.exact,
+        scratch_range: usage.range,
+        spill_risk: Some(crowding.map_or(SpillRisk::None, |crowding| crowding.risk)),
         dynamic_stack,
         private_segment_enabled: usage.total_bytes > 0
             || (is_dynamic && release.dynamic_stack_enables_scratch),

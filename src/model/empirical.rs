@@ -11,6 +11,24 @@ pub const VGPR_MARGIN: u32 = 8;
 pub const SGPR_MARGIN: u32 = 4;
 /// Empirical, from `frame_register_spills.ll`: what the instruction at hand needs beside the values that are held.
 pub const WORKING_VGPRS: u32 = 4;
+/// Empirical, like the six after it, from `corpus/programs/heavy`, ggml, HeCBench and Triton: the real schedule holds
+/// this percentage of what the sparest order does, unless the IR's own order holds less.
+pub const SCHEDULER_SHORTFALL: u32 = 115;
+/// Empirical: the percentage of its pressure that a function takes at the least, and most likely.
+pub const LEAST_DEMAND: u32 = 80;
+pub const LIKELY_DEMAND: u32 = 102;
+/// Empirical: a function does not spill if this percentage of its pressure, and this many VGPRs more, fit.
+pub const CROWDED_DEMAND: u32 = 130;
+pub const CROWDED_VGPRS: u32 = 12;
+/// Empirical: the percentage of its pressure that a function which spills takes at the most.
+pub const WORST_DEMAND: u32 = 185;
+/// Empirical: the further slots that splitting takes, as a percentage of the spilled values that outlive a block.
+pub const SPILL_WASTE: u32 = 35;
+/// Empirical: the registers that a function may save beyond those that are predicted, for each call that returns to it.
+pub const UNFORESEEN_SAVES: u32 = 2;
+/// Empirical: below this percentage of its budget, a function's pressure needs no closer look.
+#[cfg(feature = "llvm")]
+pub const NEAR_BUDGET: u32 = 55;
 /// Empirical: the most VGPRs that a function was seen to spill SGPRs to.
 pub const MOST_SGPR_SPILL_VGPRS: u32 = 4;
 

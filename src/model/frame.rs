@@ -5,13 +5,18 @@
 
 use super::inputs::{Argument, FunctionScan, ObjectUse, Scans};
 use super::registers::{Allocator, Saves};
+use super::subtarget::Subtarget;
 use super::{calls, order};
-use crate::program::{Frame, FrameParts, FrameSize, Function, Placement, Program, StackObject, place};
+use crate::llvm::BUILT_IN;
+use crate::program::{
+    Crowding, Frame, FrameParts, FrameSize, Function, Placement, Program, SizeRange, SpillRisk, StackObject,
+    place,
+};
 use crate::target::{CfiSaves, Codegen, EvaluationOrder, STACK_ALIGN, WORD};
 
 /// Code is generated callees first, and a caller keeps what it can in registers that they leave alone.
 pub fn lay_out_all(program: &mut Program, scans: &Scans, codegen: &Codegen) {
-    let mut allocator = Allocator::new(program, scans, codegen);
+    let mut allocator = Allocator::new(program, codegen);
     for id in order::evaluation(program, EvaluationOrder::Components) {
         let saves = allocator.allocate(program, id, &scans[id], codegen);
         program[id].frame = if program[id].ir.is_naked {
@@ -19,20 +24,42 @@ pub fn lay_out_all(program: &mut Program, scans: &Scans, codegen: &Codegen) {
         } else {
             Plan::new(&program[id], &scans[id], &saves, codegen).frame()
         };
+        program[id].crowding = crowding(&program[id], &scans[id], &saves, codegen);
     }
+}
+
+fn crowding(
+    function: &Function,
+    scan: &FunctionScan,
+    saves: &Saves,
+    codegen: &Codegen,
+) -> Option<Box<Crowding>> {
+    let pressure = scan.registers.pressure.as_ref();
+    (saves.spill_risk > SpillRisk::None && !saves.is_certain).then(|| {
+        Box::new(Crowding {
+            risk: saves.spill_risk,
+            live_vgprs: pressure.map(|pressure| pressure.as_written),
+            location: pressure.and_then(|pressure| pressure.location.clone()),
+            budget: Subtarget::of(function, codegen).vector_registers(),
+        })
+    })
 }
 
 /// A naked function has no prologue, but the slot for a debugger's copy of EXEC is made before that is known.
 fn naked_frame(codegen: &Codegen) -> Frame {
     if codegen.spills_cfi_saved_regs && codegen.release().cfi_saves == CfiSaves::Lanes {
         let parts = FrameParts { saved_registers: WORD, emergency_slot: WORD, ..FrameParts::default() };
-        Frame { size: FrameSize::Estimate(parts.sum()), parts }
+        Frame {
+            size: FrameSize::Estimate(parts.sum(), SizeRange { least: 0, most: Some(STACK_ALIGN) }),
+            parts,
+        }
     } else {
         Frame { size: FrameSize::Exact(0), parts: FrameParts::default() }
     }
 }
 
 /// The room that one object takes.
+#[derive(Clone, Copy)]
 struct Slot<'a> {
     usage: &'a ObjectUse,
     bytes: u64,
@@ -80,8 +107,49 @@ impl<'a> Plan<'a> {
     fn frame(&self) -> Frame {
         let is_block = self.codegen.optimizes() && self.needs_base_register();
         let bytes = self.size(if is_block { Arrangement::AsBlock } else { Arrangement::OneByOne });
-        let size = if self.is_exact() { FrameSize::Exact(bytes) } else { FrameSize::Estimate(bytes) };
+        let size = if self.is_exact() {
+            FrameSize::Exact(bytes)
+        } else {
+            FrameSize::Estimate(bytes, self.range().joined(SizeRange::exactly(bytes)))
+        };
         Frame { size, parts: self.parts() }
+    }
+
+    /// The frame is laid out twice more: with only what must be in it, and with all that may be.
+    fn range(&self) -> SizeRange {
+        let fewest = Saves { spill_bytes: self.saves.least_bytes, ..Saves::default() };
+        let slots = self.slots.iter().filter(|slot| self.is_kept(slot.usage)).copied().collect();
+        let least = Plan { saves: &fewest, slots, ..*self }.size(Arrangement::OneByOne);
+        let most = self.saves.most_extra_bytes.map(|extra| {
+            let saves = Saves { spill_bytes: self.saves.spill_bytes + extra, ..self.saves.clone() };
+            let plan = Plan { saves: &saves, slots: self.possible_slots(), ..*self };
+            plan.size(Arrangement::OneByOne).max(plan.size(Arrangement::AsBlock))
+        });
+        SizeRange { least, most }
+    }
+
+    /// Whether an object that the model leaves in the frame is there for a reason that no later pass removes.
+    fn is_kept(&self, usage: &ObjectUse) -> bool {
+        let is_beyond_folding = usage.is_indexed || (!self.codegen.optimizes() && usage.is_accessed);
+        usage.is_pinned
+            || (is_beyond_folding && (self.codegen.is_measured_model() || usage.as_vector.is_none()))
+    }
+
+    /// A release that was never measured may promote less than the model does.
+    fn possible_slots(&self) -> Vec<Slot<'a>> {
+        let mut slots = self.slots.clone();
+        if !self.codegen.is_measured_model() {
+            let promoted = |(object, usage): &(&StackObject, &ObjectUse)| {
+                usage.is_indexed && matches!(object.placement, Placement::Removed | Placement::Lds { .. })
+            };
+            let objects = self.scan.objects_of(self.function).filter(promoted);
+            slots.extend(objects.map(|(object, usage)| Slot {
+                usage,
+                bytes: object.bytes.unwrap_or(0),
+                align: object.align,
+            }));
+        }
+        slots
     }
 
     fn is_exact(&self) -> bool {
@@ -94,6 +162,7 @@ impl<'a> Plan<'a> {
         self.codegen.is_measured_model()
             && self.saves.is_certain
             && !arrangement_matters
+            && !may_lack_intrinsic(self.function, self.codegen)
             && !may_share
             && self.scan.objects_of(self.function).all(|(object, usage)| self.is_sure_of(object, usage))
     }
@@ -194,6 +263,28 @@ impl<'a> Plan<'a> {
         let align = if parts.sum() > 0 { self.align.max(WORD) } else { self.align };
         self.round(offset) + if self.is_realigned() { align } else { 0 }
     }
+}
+
+/// A release compiles an intrinsic that came after it as a call to an external function.
+fn may_lack_intrinsic(function: &Function, codegen: &Codegen) -> bool {
+    /// Upstream: beginnings of the names of those that every release has.
+    const OLDEST: [&str; 12] = [
+        "workitem.id.",
+        "workgroup.id.",
+        "dispatch.",
+        "implicitarg.ptr",
+        "kernarg.",
+        "queue.ptr",
+        "s.barrier",
+        "mbcnt.",
+        "readfirstlane",
+        "readlane",
+        "writelane",
+        "lds.kernel.id",
+    ];
+    let is_oldest =
+        |name: &String| OLDEST.iter().any(|oldest| name["llvm.amdgcn.".len()..].starts_with(oldest));
+    codegen.compiler.value.llvm < BUILT_IN.llvm && !function.ir.intrinsics.iter().all(is_oldest)
 }
 
 fn slot_align(function: &Function, object: &StackObject, usage: &ObjectUse, codegen: &Codegen) -> u64 {

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use crate::program::{Function, FunctionId, Program, StackObject};
+use crate::program::{Function, FunctionId, Location, Program, StackObject};
 use crate::target::PromoteCapability;
 
 /// A module as instruction selection meets it. Only [`lower`](super::lower) gives the program frames.
@@ -94,8 +94,6 @@ pub enum Argument {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct CallSite {
     pub abi: CallAbi,
-    /// Marked `tail`, wherever it stands.
-    pub is_marked_tail: bool,
     /// The function returns straight after it, with its result or nothing.
     pub ends_function: bool,
     /// The callee is the same for all lanes.
@@ -126,15 +124,30 @@ pub struct RegisterDemand {
     pub vgpr_upper_bound: u32,
     /// The part of that which may be scalar.
     pub sgpr_upper_bound: u32,
-    /// The registers that it holds at once, however it is scheduled. An estimate.
-    pub min_vgpr_pressure: u32,
-    pub min_sgpr_pressure: u32,
+    /// `None` if the function is too large to follow.
+    pub pressure: Option<Pressure>,
     /// The 32-bit values that outlive a block or a call, all of which -O0 spills.
     pub cross_block_vgprs: u32,
     pub cross_block_sgprs: u32,
     pub has_branches: bool,
     /// Has an operation that needs a stack temporary or whole-wave registers of its own.
     pub has_hidden_stack_use: bool,
+}
+
+/// The most 32-bit values that a function holds at once.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Pressure {
+    /// In vector registers, with the instructions in the order of the IR.
+    pub as_written: u32,
+    /// The same, in an order that is chosen to keep it low.
+    pub rescheduled: u32,
+    /// Those that outlive a block, and a call. No schedule changes them.
+    pub across_blocks: u32,
+    pub across_calls: u32,
+    /// In scalar registers, across blocks.
+    pub scalar: u32,
+    /// Of the peak, if that comes near the budget.
+    pub location: Option<Location>,
 }
 
 /// The control flow graph, reduced to what slot sharing depends on. Block 0 is the entry.
@@ -165,8 +178,10 @@ pub struct ObjectUse {
     pub weight: u64,
     /// Its address reaches a call, assembly or a volatile access, so no pass can remove it.
     pub is_pinned: bool,
-    /// Something other than a marker takes its address.
+    /// Something other than a marker or a comparison takes its address.
     pub is_accessed: bool,
+    /// It is read or written at an offset that is known only at run time, or its address goes where that cannot be seen.
+    pub is_indexed: bool,
     pub has_markers: bool,
     /// It is the destination of a copy or a fill, for which the back end may align it better.
     pub is_filled: bool,

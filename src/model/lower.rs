@@ -65,7 +65,8 @@ pub fn predict(lowered: &Lowered, codegen: &Codegen) -> Prediction {
     let kernel = |LoweredKernel { lds, makes_call }: &LoweredKernel| KernelPrediction {
         function: lds.kernel,
         figures: descriptor::figures(
-            &program[lds.kernel],
+            program,
+            lds.kernel,
             *makes_call,
             &usage[lds.kernel.0],
             lds.total_bytes(),

@@ -9,63 +9,88 @@ use super::registers::most_saved_bytes;
 use crate::codeobject::{self, CompiledKernel};
 use crate::llvm::Compiled;
 use crate::note::{Note, NoteKind};
-use crate::program::{Call, Figures, Frame, FrameParts, FrameSize, Function, Program};
+use crate::program::{Call, Figures, Frame, FrameParts, FrameSize, Function, Program, SizeRange};
 use crate::target::{Codegen, WORD};
 
 /// What the compiler itself says of each kernel.
+#[derive(Default)]
 pub struct Measurement(FxHashMap<String, Figures>);
 
-/// Replaces the frames in `program` with those of its assembly. They are exact if that is the real build's.
-pub fn measure(
-    program: &mut Program,
-    compiled: &Compiled,
-    codegen: &Codegen,
-    is_real_build: bool,
-) -> Result<Measurement, String> {
-    let listing = codeobject::read(&compiled.object)?;
-    if listing.version != codegen.cov.value {
-        return Err(format!(
-            "the module's flag makes llc write code object version {}, not {}",
-            listing.version, codegen.cov.value
-        ));
-    }
-    let slots = slots(&compiled.remarks);
-    let real = listing.program.unwrap_or_default();
-    take_tail_calls(program, &real);
-    let real: FxHashMap<&str, &Function> =
-        real.functions.iter().map(|function| (function.name.as_str(), function)).collect();
-    let spills_nothing = |kernel: &&CompiledKernel| {
-        (kernel.figures.vgpr_spills, kernel.figures.sgpr_spills) == (Some(0), Some(0))
-    };
-    let unspilled: FxHashSet<&str> =
-        listing.kernels.iter().filter(spills_nothing).map(|kernel| &*kernel.name).collect();
-    for function in &mut program.functions {
-        let Some(real) = real.get(function.name.as_str()) else { continue };
-        function.registers = real.registers;
-        if let size @ FrameSize::Exact(bytes) = real.frame.size {
-            let name = function.name.as_str();
-            let mut parts = parts(function, bytes, slots.get(name), codegen);
-            if unspilled.contains(name) && !slots.contains_key(name) {
-                parts = FrameParts { allocas: parts.allocas + parts.spills, spills: 0, ..parts };
-            }
-            function.frame =
-                Frame { size: if is_real_build { size } else { FrameSize::Estimate(bytes) }, parts };
-        }
-    }
-    let kernels = listing.kernels.into_iter().map(|CompiledKernel { name, figures, .. }| {
-        (name, Figures { scratch_exact: figures.scratch_exact && is_real_build, ..figures })
-    });
-    Ok(Measurement(kernels.collect()))
-}
-
 impl Measurement {
+    /// Replaces the frames in `program` with those of its assembly. They are exact if that is the real build's.
+    ///
+    /// The functions named in `dropped` were compiled without their bodies, if at all.
+    pub fn add(
+        &mut self,
+        program: &mut Program,
+        compiled: &Compiled,
+        dropped: &[String],
+        codegen: &Codegen,
+        is_real_build: bool,
+    ) -> Result<(), String> {
+        let dropped: FxHashSet<&str> = dropped.iter().map(String::as_str).collect();
+        let listing = codeobject::read(&compiled.object)?;
+        if listing.version != codegen.cov.value {
+            return Err(format!(
+                "the module's flag makes llc write code object version {}, not {}",
+                listing.version, codegen.cov.value
+            ));
+        }
+        let slots = slots(&compiled.remarks);
+        let real = listing.program.unwrap_or_default();
+        take_tail_calls(program, &real);
+        let real: FxHashMap<&str, &Function> =
+            real.functions.iter().map(|function| (function.name.as_str(), function)).collect();
+        let spills_nothing = |kernel: &&CompiledKernel| {
+            (kernel.figures.vgpr_spills, kernel.figures.sgpr_spills) == (Some(0), Some(0))
+        };
+        let unspilled: FxHashSet<&str> =
+            listing.kernels.iter().filter(spills_nothing).map(|kernel| &*kernel.name).collect();
+        let is_new = |function: &&mut Function| {
+            function.registers.is_none() && !dropped.contains(function.name.as_str())
+        };
+        for function in program.functions.iter_mut().filter(is_new) {
+            let Some(real) = real.get(function.name.as_str()) else { continue };
+            function.registers = real.registers;
+            if let size @ FrameSize::Exact(bytes) = real.frame.size {
+                let name = function.name.as_str();
+                let mut parts = parts(function, bytes, slots.get(name), codegen);
+                if unspilled.contains(name) && !slots.contains_key(name) {
+                    parts = FrameParts { allocas: parts.allocas + parts.spills, spills: 0, ..parts };
+                }
+                let range = function.frame.size.range().joined(SizeRange::close_to(bytes));
+                function.frame = Frame {
+                    size: if is_real_build { size } else { FrameSize::Estimate(bytes, range) },
+                    parts,
+                };
+                function.crowding = None;
+            }
+        }
+        let kernels = listing.kernels.into_iter().filter(|kernel| !dropped.contains(&*kernel.name)).map(
+            |CompiledKernel { name, figures, .. }| {
+                (name, Figures { scratch_exact: figures.scratch_exact && is_real_build, ..figures })
+            },
+        );
+        self.0.extend(kernels);
+        Ok(())
+    }
+
+    pub fn has(&self, kernel: &str) -> bool {
+        self.0.contains_key(kernel)
+    }
+
     /// Gives a kernel the compiler's figures. Returns a note if the model reached another total.
     pub fn settle(&self, name: &str, kernel: &mut KernelPrediction) -> Option<Note> {
         let real = self.0.get(name)?;
         let propagated = kernel.figures.scratch_bytes;
         // Under code object version 4, assembly loses a bit that the object has.
         let dynamic_stack = real.dynamic_stack.or(kernel.figures.dynamic_stack);
-        kernel.figures = Figures { dynamic_stack, ..real.clone() };
+        let scratch_range = if real.scratch_exact {
+            real.scratch_range
+        } else {
+            real.scratch_range.joined(kernel.figures.scratch_range)
+        };
+        kernel.figures = Figures { dynamic_stack, scratch_range, ..real.clone() };
         (propagated != real.scratch_bytes).then(|| {
             NoteKind::Inconsistent.note(format!(
                 "the measured frames add up to {propagated} bytes in the model; the compiler's own total is shown"

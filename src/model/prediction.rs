@@ -7,7 +7,7 @@ use std::ops::Index;
 use rustc_hash::FxHashMap;
 
 use super::lds::LdsShares;
-use crate::program::{CallId, Figures, FunctionId, LdsId};
+use crate::program::{CallId, Figures, FunctionId, LdsId, SizeRange};
 
 #[derive(Debug, Clone, Default)]
 pub struct Prediction {
@@ -52,6 +52,9 @@ pub struct Usage {
     pub total_bytes: u64,
     /// Whether register allocation cannot change `total_bytes`.
     pub exact: bool,
+    pub range: SizeRange,
+    /// Of itself and its callees, the one that is most likely to spill, if any may.
+    pub most_crowded: Option<FunctionId>,
     /// The call that adds most to the total. Follow it for the path behind the reported size.
     pub deepest_call: Option<CallId>,
     /// Whether that call is charged the assumed size, so that the path ends there.

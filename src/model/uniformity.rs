@@ -10,7 +10,8 @@ use crate::target::address_space::{FLAT, PRIVATE};
 /// Limit: a value that depends on more than this many others is taken to differ.
 const MOST_OPERANDS: usize = 256;
 
-enum Origin {
+#[derive(PartialEq, Eq)]
+pub enum Origin {
     Uniform,
     Divergent,
     /// As uniform as its operands.
@@ -49,9 +50,19 @@ impl<'m> UniformValues<'m> {
     }
 }
 
-fn origin(value: Value<'_>) -> Origin {
+pub fn origin(value: Value<'_>) -> Origin {
     /// Upstream: the common intrinsics that are sources of divergence.
-    const PER_LANE: [&str; 3] = ["amdgcn.workitem.id", "amdgcn.mbcnt", "amdgcn.ds."];
+    const PER_LANE: [&str; 9] = [
+        "amdgcn.workitem.id",
+        "amdgcn.mbcnt",
+        "amdgcn.ds.",
+        "amdgcn.mfma",
+        "amdgcn.smfmac",
+        "amdgcn.wmma",
+        "amdgcn.swmmac",
+        "amdgcn.update.dpp",
+        "amdgcn.permlane",
+    ];
     /// Upstream: those that are always uniform.
     const PER_WAVE: [&str; 3] = ["amdgcn.readfirstlane", "amdgcn.readlane", "amdgcn.ballot"];
     let is_scalar = |(function, position): (Value<'_>, usize)| {

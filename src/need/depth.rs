@@ -80,12 +80,12 @@ fn own(program: &Program, id: FunctionId, facts: &Facts, graph: &Graph) -> Depth
             facts.frame(&function.name).filter(|&bytes| bytes >= size.bytes())
         }
         _ if function.linkage == Linkage::Replaceable => facts.frame(&function.name),
-        FrameSize::Exact(_) | FrameSize::Estimate(_) => None,
+        FrameSize::Exact(_) | FrameSize::Estimate(..) => None,
     };
     match size {
         _ if stated.is_some() => {}
         FrameSize::Exact(_) => {}
-        FrameSize::Estimate(_) => uncertainty.estimate = true,
+        FrameSize::Estimate(..) => uncertainty.estimate = true,
         FrameSize::Between { least, most } => uncertainty.hidden_frame = most != Some(least),
         FrameSize::Unknown if function.is_defined && !program.is_from_ir => uncertainty.hidden_frame = true,
         FrameSize::Unknown => uncertainty.unbounded = true,

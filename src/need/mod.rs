@@ -103,29 +103,35 @@ impl<'a> StackAnalysis<'a> {
         self.known.of(function).bytes
     }
 
-    /// The part of that which no register allocation can take away: exact frames, and the objects in the others.
+    /// The part of that which no register allocation can take away: the least of each frame.
     pub fn certain_bytes(&self, kernel: FunctionId) -> u64 {
         let certain = |step: &Step| {
-            let frame = &self.program[step.function].frame;
-            let open = match frame.size {
-                FrameSize::Estimate(bytes) => bytes.saturating_sub(frame.parts.certain()),
-                _ => 0,
-            };
-            let levels = step.repeated_bytes.checked_div(step.bytes).unwrap_or(0) + 1;
-            step.bytes.saturating_add(step.repeated_bytes).saturating_sub(open.saturating_mul(levels))
+            let size = self.program[step.function].frame.size;
+            let open = size.bytes().saturating_sub(size.range().least);
+            step.bytes.saturating_add(step.repeated_bytes).saturating_sub(open.saturating_mul(step.levels()))
         };
         self.deepest_known_path(kernel).steps.iter().map(certain).fold(0, u64::saturating_add)
+    }
+
+    /// How much the estimated frames on the deepest path can be too small by. `None` if there is no bound.
+    pub fn possible_excess(&self, kernel: FunctionId) -> Option<u64> {
+        let excess = |step: &Step| match self.program[step.function].frame.size {
+            FrameSize::Estimate(bytes, range) => {
+                Some(range.most?.saturating_sub(bytes).saturating_mul(step.levels()))
+            }
+            _ => Some(0),
+        };
+        self.deepest_path(kernel)
+            .steps
+            .iter()
+            .map(excess)
+            .try_fold(0_u64, |sum, more| Some(sum.saturating_add(more?)))
     }
 
     /// Whether the need is a lower bound only because machine code hides the size of some frames.
     pub fn only_frames_are_hidden(&self, function: FunctionId) -> bool {
         let uncertainty = self.with_guessed_targets().of(function).uncertainty;
         uncertainty.hidden_frame && !uncertainty.unbounded
-    }
-
-    /// Whether any frame under `function` was laid out from IR, and so can still change.
-    pub fn rests_on_estimates(&self, function: FunctionId) -> bool {
-        self.with_guessed_targets().of(function).uncertainty.estimate
     }
 
     pub fn reaches_tail_call(&self, function: FunctionId) -> bool {

@@ -144,3 +144,10 @@ fn descent(depths: &Depths, start: usize) -> impl Iterator<Item = Visit> {
         Some(Visit { node, next, repeated_bytes: if is_entry { depth.repeated_bytes } else { 0 } })
     })
 }
+
+impl Step {
+    /// How many of its frames are on the stack at once.
+    pub(super) fn levels(&self) -> u64 {
+        self.repeated_bytes.checked_div(self.bytes).unwrap_or(0) + 1
+    }
+}

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{SizeRange, SpillRisk};
 use crate::util::phrase::count;
 
 /// The *reported* figures. Field names are JSON keys.
@@ -11,6 +12,11 @@ pub struct Figures {
     pub scratch_bytes: u64,
     /// True only if `scratch_bytes` cannot differ from the compiler's.
     pub scratch_exact: bool,
+    /// Where the compiler's figure lies.
+    #[serde(flatten)]
+    pub scratch_range: SizeRange,
+    /// For a prediction, callees included.
+    pub spill_risk: Option<SpillRisk>,
     /// `None` where the compiler does not record it, which is not "no".
     pub dynamic_stack: Option<bool>,
     pub private_segment_enabled: bool,
@@ -45,6 +51,22 @@ pub struct Figures {
 }
 
 impl Figures {
+    /// Those of a kernel for which a compiler gave this size.
+    pub fn with_exact_scratch(bytes: u64) -> Self {
+        Self {
+            scratch_bytes: bytes,
+            scratch_exact: true,
+            scratch_range: SizeRange::exactly(bytes),
+            ..Self::default()
+        }
+    }
+
+    /// Whether only compiling it can tell its size closely, or whether it spills.
+    pub fn is_in_doubt(&self) -> bool {
+        self.spill_risk > Some(SpillRisk::None)
+            || !SizeRange::close_to(self.scratch_bytes).covers(self.scratch_range)
+    }
+
     /// False also where the flag is not recorded.
     pub fn has_dynamic_stack(&self) -> bool {
         self.dynamic_stack == Some(true)

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::SizeRange;
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Frame {
     pub size: FrameSize,
@@ -22,8 +24,8 @@ pub fn place(offset: u64, bytes: u64, align: u64) -> u64 {
 pub enum FrameSize {
     /// What the compiler gives it, or must give it.
     Exact(u64),
-    /// Laid out from IR; register allocation can still change it.
-    Estimate(u64),
+    /// Laid out from IR; register allocation can still change it, within this range.
+    Estimate(u64, SizeRange),
     /// Machine code that shows no size, which still lies within these bounds.
     Between { least: u64, most: Option<u64> },
     /// Defined elsewhere, or not laid out yet.
@@ -35,13 +37,22 @@ impl FrameSize {
     /// The size, or the least it can be.
     pub fn bytes(self) -> u64 {
         match self {
-            Self::Exact(bytes) | Self::Estimate(bytes) | Self::Between { least: bytes, .. } => bytes,
+            Self::Exact(bytes) | Self::Estimate(bytes, _) | Self::Between { least: bytes, .. } => bytes,
             Self::Unknown => 0,
         }
     }
 
+    pub fn range(self) -> SizeRange {
+        match self {
+            Self::Exact(bytes) => SizeRange::exactly(bytes),
+            Self::Estimate(_, range) => range,
+            Self::Between { least, most } => SizeRange { least, most },
+            Self::Unknown => SizeRange::default(),
+        }
+    }
+
     pub fn is_zero(self) -> bool {
-        matches!(self, Self::Exact(0) | Self::Estimate(0))
+        matches!(self, Self::Exact(0) | Self::Estimate(0, _))
     }
 
     pub fn is_exact(self) -> bool {
@@ -60,11 +71,6 @@ pub struct FrameParts {
 }
 
 impl FrameParts {
-    /// What is in the frame however registers are allocated.
-    pub fn certain(&self) -> u64 {
-        self.allocas.saturating_add(self.stack_arguments)
-    }
-
     pub fn sum(&self) -> u64 {
         let parts =
             [self.allocas, self.stack_arguments, self.saved_registers, self.spills, self.emergency_slot];

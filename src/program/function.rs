@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Frame, FunctionId, IrFacts, LdsId, Location};
+use super::{Crowding, Frame, FunctionId, IrFacts, LdsId, Location};
 use crate::target::{MAX_BLOCK_SIZE, attribute};
 
 /// String attributes by name. Only those that the back end or a lint reads are kept.
@@ -47,6 +47,8 @@ pub struct Function {
     pub frame: Frame,
     /// Without its callees. Only assembly tells, as under `--measure`.
     pub registers: Option<RegisterCounts>,
+    /// For a prediction, if it may spill.
+    pub crowding: Option<Box<Crowding>>,
     /// Empty for machine code.
     pub ir: IrFacts,
 }
@@ -134,6 +136,8 @@ pub struct Call {
     /// Whether only a linker joined it to its callee, so that no descriptor counts the callee.
     /// `None` where machine code does not tell.
     pub linked_later: Option<bool>,
+    /// The IR marks it `tail`.
+    pub is_marked_tail: bool,
     /// Every path on from here ends in a trap or `unreachable`, as after a failed assertion.
     pub is_cold: bool,
     /// Its function makes it whenever it runs. Only IR tells.
@@ -153,6 +157,7 @@ impl Call {
             callee,
             is_tail: false,
             linked_later: Some(false),
+            is_marked_tail: false,
             is_cold: false,
             is_unconditional: false,
             is_above_alloca: false,

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct IrFacts {
+    pub instructions: u32,
     pub is_naked: bool,
     /// Marked `optnone`.
     pub is_unoptimized: bool,
@@ -16,6 +17,8 @@ pub struct IrFacts {
     pub has_inline_assembly: bool,
     /// Is a declaration, or calls an intrinsic, that lacks `nocallback`.
     pub may_call_back: bool,
+    /// Calls something other than a function, or a choice between functions that it makes itself.
+    pub has_opaque_call: bool,
     /// Takes a pointer to LDS.
     pub has_lds_parameter: bool,
     /// Casts a private pointer to a flat one, which is what flat scratch is set up for.

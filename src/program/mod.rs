@@ -6,6 +6,7 @@ mod figures;
 mod frame;
 mod function;
 mod ir_facts;
+mod range;
 
 use std::fmt;
 use std::ops::{Index, IndexMut};
@@ -15,6 +16,7 @@ pub use figures::Figures;
 pub use frame::{Frame, FrameParts, FrameSize, place};
 pub use function::*;
 pub use ir_facts::IrFacts;
+pub use range::{Crowding, SizeRange, SpillRisk};
 use serde::{Deserialize, Serialize};
 
 use crate::util::graph;

@@ -16,6 +16,7 @@ pub fn read<'m>(reader: &Reader<'m>, flow: &Flow<'m>, call: Value<'m>) -> Option
         return None;
     }
     Some(Call {
+        is_marked_tail: call.is_marked_tail(),
         is_unconditional: flow.block_of(call) == 0,
         is_cold: flow.is_cold(flow.block_of(call)),
         is_hidden_from_call_graph: target.is_constant()

@@ -17,6 +17,15 @@ pub struct Flow<'m> {
     pub predecessors: Vec<Vec<usize>>,
     loop_depths: OnceCell<Vec<u32>>,
     returning: OnceCell<Vec<bool>>,
+    order: OnceCell<Order>,
+    post_dominators: OnceCell<Vec<Option<usize>>>,
+}
+
+/// The blocks that can run, each before its successors except along a loop's way back.
+struct Order {
+    blocks: Vec<usize>,
+    /// By block. A dead one comes after all others.
+    ranks: Vec<usize>,
 }
 
 impl<'m> Flow<'m> {
@@ -36,6 +45,8 @@ impl<'m> Flow<'m> {
             predecessors,
             loop_depths: OnceCell::new(),
             returning: OnceCell::new(),
+            order: OnceCell::new(),
+            post_dominators: OnceCell::new(),
         }
     }
 
@@ -49,6 +60,36 @@ impl<'m> Flow<'m> {
 
     pub fn has_dead_blocks(&self) -> bool {
         !self.blocks.is_empty() && reach(&self.successors, vec![0], |_| true).contains(&false)
+    }
+
+    fn order(&self) -> &Order {
+        self.order.get_or_init(|| {
+            let blocks = graph::reverse_postorder(&self.successors, 0);
+            let mut ranks = vec![usize::MAX; self.blocks.len()];
+            blocks.iter().enumerate().for_each(|(rank, &block)| ranks[block] = rank);
+            Order { blocks, ranks }
+        })
+    }
+
+    pub fn reverse_postorder(&self) -> &[usize] {
+        &self.order().blocks
+    }
+
+    /// Whether two paths meet in it. The entry of a loop and its one way back do not count as two.
+    pub fn is_join(&self, block: usize) -> bool {
+        let ranks = &self.order().ranks;
+        let entries = self.predecessors[block].iter().filter(|&&from| ranks[from] < ranks[block]).count();
+        entries > 1 || self.predecessors[block].len() - entries > 1
+    }
+
+    /// The first block that all paths from `block` pass, if they share one.
+    pub fn post_dominator(&self, block: usize) -> Option<usize> {
+        let find = || {
+            let end = self.blocks.len();
+            let exits = (0..end).filter(|&block| self.successors[block].is_empty()).map(|exit| (end, exit));
+            graph::dominators(end + 1, graph::edges(&self.predecessors).chain(exits), end)
+        };
+        self.post_dominators.get_or_init(find)[block].filter(|&found| found < self.blocks.len())
     }
 
     pub fn exit_count(&self) -> usize {

@@ -26,6 +26,7 @@ pub fn read_function<'m>(reader: &Reader<'m>, value: Value<'m>) -> Reading<'m> {
     let mut reading =
         Reading { function, value, flow: Flow::of(value), calls: Vec::new(), allocas: Vec::new() };
     for instruction in value.instructions() {
+        reading.function.ir.instructions += 1;
         reading.add_instruction(reader, instruction);
     }
     reading.add_objects(reader);
@@ -70,8 +71,11 @@ impl<'m> Reading<'m> {
         match instruction.opcode() {
             Some(Opcode::Alloca) => self.allocas.push(instruction),
             Some(Opcode::AddrSpaceCast) => {
-                let from = instruction.operand(0).and_then(|source| source.ty().address_space());
-                self.function.ir.casts_private_to_flat |= from == Some(PRIVATE);
+                self.function.ir.casts_private_to_flat |= casts_private(instruction)
+            }
+            Some(Opcode::Store) => {
+                let mut constants = instruction.operands().filter(|operand| operand.is_constant());
+                self.function.ir.casts_private_to_flat |= constants.any(casts_private);
             }
             Some(Opcode::Call | Opcode::Invoke | Opcode::CallBr) => self.add_call(reader, instruction),
             _ => {}
@@ -80,8 +84,10 @@ impl<'m> Reading<'m> {
 
     fn add_call(&mut self, reader: &Reader<'m>, instruction: Value<'m>) {
         if let Some(intrinsic) = instruction.intrinsic() {
-            note_intrinsic(instruction, intrinsic, &mut self.function.ir);
-        } else if let Some(call) = calls::read(reader, &self.flow, instruction) {
+            return note_intrinsic(instruction, intrinsic, &mut self.function.ir);
+        }
+        self.function.ir.has_opaque_call |= instruction.callee().is_some_and(is_opaque);
+        if let Some(call) = calls::read(reader, &self.flow, instruction) {
             self.function.callbacks.extend(calls::callbacks(reader, instruction));
             self.function.calls.push(call);
             self.calls.push(instruction);
@@ -133,6 +139,19 @@ impl<'m> Reading<'m> {
         for (call, instruction) in function.calls.iter_mut().zip(&self.calls) {
             call.is_above_alloca = above.contains(instruction);
         }
+    }
+}
+
+fn casts_private(value: Value<'_>) -> bool {
+    value.is(Opcode::AddrSpaceCast)
+        && value.operand(0).is_some_and(|from| from.ty().address_space() == Some(PRIVATE))
+}
+
+fn is_opaque(callee: Value<'_>) -> bool {
+    match callee.opcode() {
+        Some(Opcode::Select) => !callee.operands().skip(1).all(Value::is_function),
+        Some(Opcode::Phi) => !callee.operands().all(Value::is_function),
+        _ => !(callee.without_casts().is_function() || callee.is_inline_assembly()),
     }
 }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::targets::TargetFinder;
 use crate::llvm::ir::{AttributeSet, DebugInfo, Layout, Module, Type, Value};
-use crate::program::{Attributes, FunctionId};
+use crate::program::{Attributes, FunctionId, Location};
 use crate::target::attribute::{TRACING_ATTRIBUTES, UNIFORM_GROUPS};
 
 /// The attributes outside `amdgpu-*` that matter to a frame or a lint.
@@ -52,6 +52,11 @@ impl<'m> Reader<'m> {
             signatures: RefCell::default(),
             attribute_sets: RefCell::default(),
         })
+    }
+
+    /// The innermost place in the source that an instruction comes from.
+    pub fn location_of(&self, instruction: Value<'m>) -> Option<Location> {
+        self.debug.of_instruction(instruction).into_iter().next()
     }
 
     /// A number that functions and calls of one type share.

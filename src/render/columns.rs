@@ -3,7 +3,7 @@
 use crate::analysis::Kernel;
 use crate::explain::words::large_size;
 use crate::need::Bound;
-use crate::program::Figures;
+use crate::program::{Figures, SizeRange, SpillRisk};
 
 /// In the order of CSV, so add new ones at the end.
 pub const FIGURES: &[Figure] = &[
@@ -39,6 +39,19 @@ pub const FIGURES: &[Figure] = &[
         )
     }),
     data("takes_dynamic_lds", |kernel| Value::Flag(kernel.reported.takes_dynamic_lds)),
+    data("scratch_least_bytes", |kernel| exact(kernel.reported.scratch_range.least)),
+    data("scratch_most_bytes", |kernel| kernel.reported.scratch_range.most.map_or(Value::Unknown, exact)),
+    shown("scratch_range", "Range", 1, When::Known, |kernel| {
+        if kernel.reported.is_in_doubt() {
+            Value::Range(kernel.reported.scratch_range)
+        } else {
+            Value::Unknown
+        }
+    }),
+    shown("spill_risk", "Spill risk", 9, When::Alarming, |kernel| {
+        kernel.reported.spill_risk.map_or(Value::Unknown, Value::Risk)
+    })
+    .alarming(|kernel| kernel.reported.spill_risk > Some(SpillRisk::None)),
 ];
 
 pub struct Figure {
@@ -61,6 +74,7 @@ pub enum When {
     /// If it is known for some kernel.
     Known,
     NotZero,
+    Alarming,
     Never,
 }
 
@@ -74,6 +88,8 @@ pub enum Value {
     Amount(u64, Bound),
     LargeSize(u64),
     Bound(Bound),
+    Range(SizeRange),
+    Risk(SpillRisk),
 }
 
 /// What stands before an estimate, and before a lower bound.
@@ -94,6 +110,8 @@ impl Value {
             Self::Amount(amount, Bound::Estimate) => format!("{}{amount}", signs.0),
             Self::Amount(amount, Bound::AtLeast) => format!("{}{amount}", signs.1),
             Self::LargeSize(bytes) => large_size(bytes),
+            Self::Range(range) => range.to_string(),
+            Self::Risk(risk) => risk.word().into(),
         }
     }
 
@@ -109,6 +127,8 @@ impl serde::Serialize for Value {
             Self::Flag(is_set) => output.serialize_bool(is_set),
             Self::Amount(amount, _) | Self::LargeSize(amount) => output.serialize_u64(amount),
             Self::Bound(bound) => bound.serialize(output),
+            Self::Range(range) => output.collect_str(&range),
+            Self::Risk(risk) => risk.serialize(output),
         }
     }
 }
@@ -121,6 +141,7 @@ pub fn shown_for<'a>(kernels: impl Iterator<Item = &'a Kernel> + Clone) -> Vec<&
             When::Always => true,
             When::Known => values.any(|value| value != Value::Unknown),
             When::NotZero => values.any(|value| matches!(value, Value::Amount(1.., _))),
+            When::Alarming => kernels.clone().any(figure.is_alarming),
             When::Never => false,
         }
     };

@@ -12,7 +12,7 @@ use super::terminal::{
     write_table,
 };
 use crate::compare::{Difference, Pair, Side, Sides};
-use crate::program::Figures;
+use crate::program::{Figures, SizeRange};
 use crate::quantity::Tolerance;
 use crate::symbol::short_name;
 use crate::target::Basis;
@@ -100,6 +100,9 @@ fn write_details(pair: &Pair<'_>, out: &mut dyn Write) -> io::Result<()> {
             (field.replace('_', " ").replace("lds", "LDS"), if *tolerated { " (tolerated)" } else { "" });
         writeln!(out, "  {name}: predicted {}, actual {}{remark}", word(predicted), word(actual))?;
     }
+    if let Some((_, kernel)) = pair.predicted.filter(|(_, kernel)| kernel.reported.is_in_doubt()) {
+        writeln!(out, "  predicted range: {}", kernel.reported.scratch_range)?;
+    }
     let Some(breakdown) = pair.breakdown else { return Ok(()) };
     let parts: Vec<String> = breakdown
         .parts()
@@ -148,11 +151,24 @@ fn write_summary(
     let guesses_release = |(unit, _): Side<'_>| {
         unit.codegen().is_some_and(|codegen| matches!(codegen.compiler.from, Basis::Default | Basis::Module))
     };
+    let holds = |pair: &Pair<'_>| {
+        let (predicted, actual) = (&pair.predicted?.1.reported, &pair.actual?.1.reported);
+        (!predicted.scratch_exact)
+            .then(|| predicted.scratch_range.covers(SizeRange::exactly(actual.scratch_bytes)))
+    };
+    let (estimates, in_range) =
+        (number(&|pair| holds(pair).is_some()), number(&|pair| holds(pair) == Some(true)));
     let remarks = [
         Some("Predicted and Actual are scratch, in bytes per lane.".to_owned()),
         predictions()
             .any(|(_, (_, kernel))| !kernel.reported.scratch_exact)
-            .then(|| format!("~ is an estimate, which may be off by {tolerance}.")),
+            .then(|| format!("~ is an estimate. It counts as close within {tolerance}.")),
+        (estimates > 0).then(|| {
+            format!(
+                "{in_range} of {} lie in the range that was predicted.",
+                count(estimates, "estimated size")
+            )
+        }),
         predictions()
             .any(|(pair, _)| misses_size(pair) && !sides.is_measured)
             .then(|| "--measure compiles the IR to show where a difference comes from.".to_owned()),

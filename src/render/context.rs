@@ -38,7 +38,13 @@ pub fn assumptions(unit: &Unit) -> String {
             settings.iter().filter(|(_, from)| from == basis).map(|(text, _)| text.as_str()).collect();
         (!texts.is_empty()).then(|| texts.join(", ") + origin)
     };
-    let verb = if unit.origin() == Origin::Measured { "measured" } else { "predicted" };
+    let verb = match unit.origin() {
+        Origin::Measured => "measured",
+        _ if unit.kernels.iter().any(|kernel| kernel.is_measured) => {
+            "predicted, and measured where in doubt,"
+        }
+        _ => "predicted",
+    };
     let debug_saves = codegen.spills_cfi_saved_regs.then(|| "with the register saves of -g".to_owned());
     format!(
         "{verb} for {}",

@@ -67,7 +67,7 @@ fn function_attributes(stacks: &StackAnalysis<'_>, id: FunctionId) -> String {
     let function = &stacks.program[id];
     let size = match function.frame.size {
         FrameSize::Exact(bytes) => format!("{bytes} bytes"),
-        FrameSize::Estimate(bytes) => format!("about {bytes} bytes"),
+        FrameSize::Estimate(bytes, _) => format!("about {bytes} bytes"),
         FrameSize::Between { least, most: Some(most) } => format!("{least} to {most} bytes"),
         FrameSize::Between { least, most: None } => format!("at least {least} bytes"),
         FrameSize::Unknown => "size unknown".into(),

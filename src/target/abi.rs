@@ -20,6 +20,7 @@ pub const STACK_ALIGN: u64 = 16;
 
 pub mod address_space {
     pub const FLAT: u32 = 0;
+    pub const GLOBAL: u32 = 1;
     pub const REGION: u32 = 2;
     pub const LDS: u32 = 3;
     pub const CONSTANT: u32 = 4;

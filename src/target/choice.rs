@@ -275,7 +275,7 @@ impl Choice<'_> {
                 "the build optimizes this module again as it links it, which was not replayed".into(),
             );
         }
-        if !command.other_llvm_options.is_empty() && !self.options.measure {
+        if !command.other_llvm_options.is_empty() && !self.options.measure.is_on() {
             let options = command.other_llvm_options.join(" ");
             self.approximate(format!("only --measure follows the build's -mllvm {options}"));
         }

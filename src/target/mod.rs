@@ -19,7 +19,7 @@ pub use codegen::*;
 pub use compiler::{Compiler, Lineage, RocmVersion};
 pub use id::Target;
 pub use occupancy::{BARRIERS_PER_CU, ComputeUnit};
-pub use options::{Build, Circumstances, CommandOptions, IrOptions, ModuleFacts};
+pub use options::{Build, Circumstances, CommandOptions, IrOptions, Measure, ModuleFacts};
 pub use processor::{Agprs, Hardware};
 pub use producer::Producer;
 pub use release::*;

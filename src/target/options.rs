@@ -15,9 +15,25 @@ pub struct IrOptions {
     pub external_call_bytes: Option<u64>,
     pub dynamic_alloca_bytes: Option<u64>,
     pub spills_cfi_saved_regs: Option<bool>,
-    pub measure: bool,
+    pub measure: Measure,
     /// Link the modules of each target into one before predicting.
     pub link: bool,
+}
+
+/// Which kernels are compiled, and not only predicted.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Measure {
+    #[default]
+    Nothing,
+    /// Those that may spill, or whose range is wide.
+    Risky,
+    All,
+}
+
+impl Measure {
+    pub fn is_on(self) -> bool {
+        self != Self::Nothing
+    }
 }
 
 /// What a module says about how it is meant to be compiled.

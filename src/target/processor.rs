@@ -26,6 +26,8 @@ pub struct Hardware {
     scratch_bytes_per_wave: u64,
     pub architected_flat_scratch: bool,
     pub scratch_offset_bits: u32,
+    pub global_offset_bits: u32,
+    pub has_scalar_floats: bool,
     pub lds_bytes: u64,
     pub lds_pool_bytes: u64,
     pub lds_granule_bytes: u64,

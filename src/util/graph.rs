@@ -1,7 +1,9 @@
 //! Directed graphs on `0..nodes`. Nothing here recurses, so depth costs no stack.
 
+use petgraph::algo::dominators::simple_fast;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::{DfsPostOrder, Walker};
 
 pub type Edge = (usize, usize);
 
@@ -17,16 +19,38 @@ pub fn successors(nodes: usize, edges: impl IntoIterator<Item = Edge>) -> Vec<Ve
     successors
 }
 
-/// The strongly connected components, each before those that lead to it.
-pub fn components(nodes: usize, edges: impl IntoIterator<Item = Edge>) -> Vec<Vec<usize>> {
-    let mut graph = DiGraph::<(), ()>::with_capacity(nodes, 0);
+fn built(nodes: usize, edges: impl IntoIterator<Item = Edge>) -> DiGraph<(), ()> {
+    let mut graph = DiGraph::with_capacity(nodes, 0);
     for _ in 0..nodes {
         graph.add_node(());
     }
     for (from, to) in edges {
         graph.add_edge(NodeIndex::new(from), NodeIndex::new(to), ());
     }
-    kosaraju_scc(&graph)
+    graph
+}
+
+/// The nodes that `start` leads to, each before its successors unless a cycle forbids that.
+pub fn reverse_postorder(successors: &[Vec<usize>], start: usize) -> Vec<usize> {
+    if start >= successors.len() {
+        return Vec::new();
+    }
+    let graph = built(successors.len(), edges(successors));
+    let mut order: Vec<usize> =
+        DfsPostOrder::new(&graph, NodeIndex::new(start)).iter(&graph).map(NodeIndex::index).collect();
+    order.reverse();
+    order
+}
+
+/// For each node, the last one that all paths to it from `start` pass.
+pub fn dominators(nodes: usize, edges: impl IntoIterator<Item = Edge>, start: usize) -> Vec<Option<usize>> {
+    let found = simple_fast(&built(nodes, edges), NodeIndex::new(start));
+    (0..nodes).map(|node| found.immediate_dominator(NodeIndex::new(node)).map(NodeIndex::index)).collect()
+}
+
+/// The strongly connected components, each before those that lead to it.
+pub fn components(nodes: usize, edges: impl IntoIterator<Item = Edge>) -> Vec<Vec<usize>> {
+    kosaraju_scc(&built(nodes, edges))
         .into_iter()
         .map(|members| members.into_iter().map(NodeIndex::index).collect())
         .collect()

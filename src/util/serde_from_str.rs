@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::de::{Error, Visitor};
 
-/// Implements `Deserialize` through `FromStr`, for text and for whole numbers.
+/// Implements `Deserialize` through `FromStr`, for text, whole numbers and flags.
 macro_rules! read_as_typed {
     ($($setting:ty),*) => {$(
         impl<'de> serde::Deserialize<'de> for $setting {
@@ -29,6 +29,10 @@ impl<T: FromStr<Err = String>> Visitor<'_> for Typed<T> {
 
     fn visit_str<E: Error>(self, text: &str) -> Result<T, E> {
         text.parse().map_err(E::custom)
+    }
+
+    fn visit_bool<E: Error>(self, flag: bool) -> Result<T, E> {
+        self.visit_str(&flag.to_string())
     }
 
     fn visit_i64<E: Error>(self, number: i64) -> Result<T, E> {

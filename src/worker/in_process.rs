@@ -19,8 +19,8 @@ impl Llvm for InProcess {
             Job::Read { modules, options, circumstances, with_source } => {
                 read_module(&instance, modules, options, circumstances, *with_source)
             }
-            Job::Compile { modules, codegen, form } => {
-                encode(llvm::compile(&instance, modules, codegen, *form)?)
+            Job::Compile { modules, codegen, request } => {
+                encode(llvm::compile(&instance, modules, codegen, request)?)
             }
             Job::MarkNorecurse { modules, functions, as_text } => {
                 mark_norecurse(&instance, modules, functions, *as_text)

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::codeobject::machine::Recovered;
-use crate::llvm::{Compiled, Form, Ir, Refusal};
+use crate::llvm::{Compiled, Ir, Refusal, Request};
 use crate::model::Scanned;
 use crate::note::Note;
 use crate::program::{FunctionId, Program};
@@ -30,7 +30,7 @@ pub enum Job<'a> {
         #[serde(borrow)]
         modules: Vec<Ir<'a>>,
         codegen: Codegen,
-        form: Form,
+        request: Request,
     },
     /// Links the modules and adds `norecurse` to functions of [`Module::as_written`]. Answers with the new module's bytes.
     MarkNorecurse {
@@ -118,8 +118,13 @@ impl dyn Llvm + '_ {
         Ok(Module { as_written, ..module })
     }
 
-    pub fn compile(&self, modules: Vec<Ir<'_>>, codegen: &Codegen, form: Form) -> Result<Compiled, Refusal> {
-        self.ask(&Job::Compile { modules, codegen: codegen.clone(), form })
+    pub fn compile(
+        &self,
+        modules: Vec<Ir<'_>>,
+        codegen: &Codegen,
+        request: &Request,
+    ) -> Result<Compiled, Refusal> {
+        self.ask(&Job::Compile { modules, codegen: codegen.clone(), request: request.clone() })
     }
 
     pub fn mark_norecurse(

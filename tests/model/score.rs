@@ -39,6 +39,8 @@ pub struct Score {
     wrong_otherwise: usize,
     misses: BTreeSet<Miss>,
     wrongly_exact: Vec<String>,
+    outside_range: usize,
+    narrow: usize,
 }
 
 impl Score {
@@ -53,6 +55,13 @@ impl Score {
             FIELDS.iter().zip(guess).zip(real).filter(|((_, one), other)| one != other)
         {
             self.misses.insert((format!("{case}: {field} {guess} for {real}"), compiler.into()));
+        }
+        let (least, most) =
+            (predicted["scratch_least_bytes"].as_u64().unwrap(), predicted["scratch_most_bytes"].as_u64());
+        self.narrow += usize::from(most.is_some_and(|most| most - least <= 64.max(real[0] / 4)));
+        if real[0] < least || most.is_some_and(|most| real[0] > most) {
+            self.misses.insert((format!("{case}: {} is outside the range", real[0]), compiler.into()));
+            self.outside_range += 1;
         }
         if is_exact && guess[0] != real[0] {
             self.wrongly_exact.push(format!("{case} in {compiler}: {} for {}", guess[0], real[0]));
@@ -103,11 +112,13 @@ fn lines<'a>(misses: impl Iterator<Item = &'a Miss>) -> String {
 
 impl fmt::Display for Score {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { kernels, wrong_sizes, wrong_otherwise, labelled_exact, .. } = self;
+        let Self { kernels, wrong_sizes, wrong_otherwise, labelled_exact, narrow, .. } = self;
+        let in_range = kernels - self.outside_range;
         let (sizes, others) = (kernels - wrong_sizes, kernels - wrong_otherwise);
         write!(
             f,
-            "{kernels} kernels: scratch right {sizes}, other fields right {others}, exact {labelled_exact}"
+            "{kernels} kernels: scratch right {sizes}, other fields right {others}, exact {labelled_exact}, \
+             in range {in_range}, narrow {narrow}"
         )
     }
 }

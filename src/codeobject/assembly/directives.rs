@@ -49,8 +49,6 @@ pub fn figures<'a>(block: &Block<'a>, symbols: &mut Symbols<'a>, target: &Target
         0
     };
     Ok(Figures {
-        scratch_bytes: field(SCRATCH, 0)?.into(),
-        scratch_exact: true,
         dynamic_stack: (field(DYNAMIC_STACK, 0)? != 0).then_some(true),
         private_segment_enabled: field(PRIVATE_SEGMENT, 0)? != 0,
         flat_scratch_init: field(FLAT_SCRATCH_INIT, 0)? != 0,
@@ -60,6 +58,6 @@ pub fn figures<'a>(block: &Block<'a>, symbols: &mut Symbols<'a>, target: &Target
         reserved_sgprs: field(SGPRS, 0).ok().and_then(|count| count.checked_add(extra_sgprs)),
         cu_mode: has_wgp_mode(hardware) && field(WGP_MODE, hardware.has_work_group_processors.into())? == 0,
         wave_size,
-        ..Figures::default()
+        ..Figures::with_exact_scratch(field(SCRATCH, 0)?.into())
     })
 }

@@ -23,8 +23,8 @@ use super::snapshot::{Build, Stack};
 use crate::analysis::Origin;
 
 const MAGIC: &str = "scratchlint-baseline";
-/// Version 2 has SGPR spills, counts the launch's LDS, and rounds as the hardware does for occupancy. A baseline
-/// that holds none of those three is written as version 1.
+/// Version 2 has SGPR spills and ranges, counts the launch's LDS, and rounds as the hardware does for occupancy. A
+/// baseline that holds none of those is written as version 1.
 const LATEST_VERSION: u32 = 2;
 /// Stands for every `target` line.
 const ALL: &str = "all";

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::{ABOUT, ALL, LATEST_VERSION, MAGIC, ORIGINS, STACKS, labels, long_label, words};
 use crate::gate::snapshot::{Build, Record, Values};
 use crate::gate::{Metric, Snapshot};
+use crate::program::SizeRange;
 
 /// Ten times the largest library met. `copies` and `all` could otherwise ask for any amount of memory.
 const FREE_KERNELS: usize = 1_000_000;
@@ -200,6 +201,12 @@ fn read_figures(words: &Words<'_>) -> Result<(Values, usize), String> {
     for (key, amount) in pairs {
         if key == "copies" && copies.is_none() {
             copies = Some(number::<std::num::NonZeroUsize>(amount)?.get());
+            continue;
+        }
+        if key == "range" && values.wide_range.is_none() {
+            let (least, most) = amount.split_once("..").ok_or("expected `range=LEAST..MOST`")?;
+            let most = Some(most).filter(|most| !most.is_empty()).map(number).transpose()?;
+            values.wide_range = Some(SizeRange { least: number(least)?, most });
             continue;
         }
         match key.parse()? {

@@ -8,6 +8,7 @@ use super::words::{as_string, as_word};
 use super::{ABOUT, ALL, LATEST_VERSION, MAGIC, ORIGINS, STACKS, labels, word_for};
 use crate::gate::snapshot::{Build, Record, Values};
 use crate::gate::{Metric, Snapshot};
+use crate::program::SizeRange;
 
 pub fn to_text(snapshot: &Snapshot) -> String {
     if snapshot.in_version_1.is_empty() {
@@ -25,7 +26,8 @@ pub fn to_text(snapshot: &Snapshot) -> String {
 fn version_for(snapshot: &Snapshot) -> u32 {
     let needs_latest =
         [Metric::Lds, Metric::Occupancy, Metric::SgprSpills].into_iter().any(|metric| snapshot.holds(metric));
-    if needs_latest { LATEST_VERSION } else { 1 }
+    let has_ranges = snapshot.records.iter().any(|record| record.values.wide_range.is_some());
+    if needs_latest || has_ranges { LATEST_VERSION } else { 1 }
 }
 
 fn section(snapshot: &Snapshot, version: u32) -> String {
@@ -45,7 +47,7 @@ fn section(snapshot: &Snapshot, version: u32) -> String {
             .map(|(members, values, copies)| {
                 let named: Vec<&str> = members.iter().map(|&build| labels[build].as_str()).collect();
                 let targets = if members.len() == builds.len() { ALL.to_owned() } else { named.join(",") };
-                format!("{targets} {}", figures(values, copies))
+                format!("{targets} {}", figures(values, copies, version))
             })
             .collect();
         text += &format!("kernel {} {}\n", as_word(&of_one_name[0].name), groups.join(" ; "));
@@ -66,10 +68,13 @@ fn folded<'a>(records: &[&'a Record], builds: &[&Build]) -> Vec<(Vec<usize>, &'a
     groups
 }
 
-fn figures(values: &Values, copies: usize) -> String {
+fn figures(values: &Values, copies: usize, version: u32) -> String {
     let about = if values.is_estimate { ABOUT } else { "" };
     let mut text =
         format!("scratch={about}{} dynamic-stack={}", values.scratch, word_for(&STACKS, values.stack));
+    if let Some(SizeRange { least, most }) = values.wide_range.filter(|_| version > 1) {
+        text += &format!(" range={least}..{}", most.map(|most| most.to_string()).unwrap_or_default());
+    }
     for metric in Metric::ALL {
         text.extend(values.get(metric).map(|amount| format!(" {}={amount}", metric.name())));
     }

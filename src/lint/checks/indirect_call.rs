@@ -2,7 +2,7 @@
 
 use super::contradicted_facts;
 use crate::explain::words::{amount, fact_key, targets};
-use crate::lint::context::{Context, NAMES_SHOWN, margin_doubt, names};
+use crate::lint::context::{Context, NAMES_SHOWN, names};
 use crate::lint::draft::{Draft, Drafts};
 use crate::need::{CauseKind, Contradiction, Resolution};
 use crate::symbol::quoted;
@@ -18,9 +18,9 @@ fn in_code<'a>(context: &Context<'a>) -> Drafts<'a> {
         let (program, needed) = (stacks.program, subject.kernel.needed);
         let has_limit = subject.kernel.launch.stack_limit.is_some();
         // A user who has set a limit knows that the stack is dynamic; all that is left to check is its size.
-        let fits = subject.grant.bytes >= needed.bytes
-            && (!stacks.rests_on_estimates(kernel)
-                || margin_doubt(subject.grant.bytes, 0, needed.bytes).is_none());
+        let fits = stacks
+            .possible_excess(kernel)
+            .is_some_and(|excess| subject.grant.bytes >= needed.bytes.saturating_add(excess));
         let mut callers = subject.causes(CauseKind::IndirectCall);
         callers.retain(|cause| match stacks.resolution(cause) {
             Resolution::Stated => false,

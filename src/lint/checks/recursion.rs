@@ -65,7 +65,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
 
 fn is_estimate(program: &Program, cycle: &Cycle) -> bool {
     let mut frames = cycle.trip.iter().take(MEMBERS_LOOKED_AT).map(|&member| program[member].frame.size);
-    frames.any(|size| matches!(size, FrameSize::Estimate(_)))
+    frames.any(|size| matches!(size, FrameSize::Estimate(..)))
 }
 
 /// A stated depth multiplies the error of an estimated frame.

@@ -1,7 +1,7 @@
 //! The reported scratch is over the hardware's limit or the user's budget.
 
 use super::{heaviest, with_objects};
-use crate::lint::context::{Context, margin_doubt};
+use crate::lint::context::{Context, range_doubt};
 use crate::lint::draft::{Draft, Drafts};
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
@@ -17,12 +17,8 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             }
         };
         let mut draft = Draft::new(format!("uses {bytes} bytes of scratch per lane, over {whose}"));
-        let mut certain = if subject.reported.scratch_exact { bytes } else { 0 };
         if let Some((stacks, kernel)) = context.graph(subject) {
             let path = stacks.deepest_known_path(kernel);
-            // Register allocation changes the size of a frame, but not that a stack object is in it.
-            let objects = path.steps.iter().map(|step| stacks.program[step.function].frame.parts.certain());
-            certain = certain.max(objects.fold(0, u64::saturating_add));
             let (function, frame) = heaviest(&path).map_or((kernel, 0), |step| (step.function, step.bytes));
             draft =
                 with_objects(draft.along(stacks.program, &path.call_path()), stacks.program, function, frame);
@@ -33,6 +29,11 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         } else {
             "see where it comes from with `scratchlint why`, or raise the `[[budget]]` in scratchlint.toml"
         };
-        Some(draft.remedy(remedy).doubt(margin_doubt(bytes, certain, limit)).weight(bytes))
+        Some(
+            draft
+                .remedy(remedy)
+                .doubt(range_doubt(bytes, subject.reported.scratch_range.least, limit))
+                .weight(bytes),
+        )
     })
 }

@@ -2,10 +2,10 @@
 
 use super::{heaviest, is_sure_to_recurse, with_objects};
 use crate::explain::words::amount;
-use crate::lint::context::{Context, Subject, margin_doubt};
+use crate::lint::context::{Context, Subject, range_doubt};
 use crate::lint::draft::{Draft, Drafts};
 use crate::need::{CauseKind, StackAnalysis};
-use crate::program::{Frame, FrameSize, FunctionId};
+use crate::program::FunctionId;
 use crate::symbol::quoted;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
@@ -41,10 +41,7 @@ fn first_recursive_call<'a>(context: &Context<'a>, subject: &Subject<'a>) -> Opt
         };
         let on_the_way = (0..hops.len()).filter(is_kept).map(|position| hops[position].function);
         let round = cycle.trip.iter().copied().filter(|_| cycle.trip.contains(&cause.function()));
-        let certain = |id: FunctionId| match program[id].frame {
-            Frame { size: FrameSize::Estimate(_), parts } => parts.certain(),
-            frame => frame.size.bytes(),
-        };
+        let certain = |id: FunctionId| program[id].frame.size.range().least;
         let one_round = round.map(certain).fold(0, u64::saturating_add).min(cycle.level_bytes);
         let bytes = on_the_way.map(certain).fold(one_round, u64::saturating_add);
         if bytes <= granted {
@@ -81,7 +78,7 @@ fn explain(message: String, subject: &Subject<'_>, stacks: &StackAnalysis<'_>, k
             ),
         })
     } else {
-        margin_doubt(known_bytes, stacks.certain_bytes(kernel), granted)
+        range_doubt(known_bytes, stacks.certain_bytes(kernel), granted)
     };
     let Some(step) = heaviest(&path).filter(|step| step.function != kernel) else {
         return with_objects(

@@ -101,6 +101,14 @@ impl<'m> Value<'m> {
         .unwrap_or_default()
     }
 
+    /// For each element of a `shufflevector`, which of its operands' it is. An undefined one is `None`.
+    pub fn shuffle_mask(self) -> impl Iterator<Item = Option<u64>> {
+        let is_shuffle = self.is_instruction() && self.is(Opcode::ShuffleVector);
+        let count = given!(is_shuffle, LLVMGetNumMaskElements(self.raw())).unwrap_or(0);
+        // SAFETY: it is a shuffle, and the index is in range.
+        (0..count).map(move |index| unsafe { LLVMGetMaskValue(self.raw(), index) }.try_into().ok())
+    }
+
     /// An atomic load, store, exchange or update.
     pub fn is_atomic(self) -> bool {
         given!(self.is_instruction(), LLVMIsAtomic(self.raw()) != 0) == Some(true)

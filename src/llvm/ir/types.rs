@@ -68,6 +68,10 @@ impl<'m> Type<'m> {
         self.kind() == LLVMTypeKind::LLVMVoidTypeKind
     }
 
+    pub fn is_double(self) -> bool {
+        self.kind() == LLVMTypeKind::LLVMDoubleTypeKind
+    }
+
     pub fn is_target_specific(self) -> bool {
         self.kind() == LLVMTypeKind::LLVMTargetExtTypeKind
     }

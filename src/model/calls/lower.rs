@@ -37,7 +37,7 @@ pub fn choose_tail_calls(
             may_leave && stack_bytes(&site.abi, release) <= incoming && can_jump(site, &scan.abi);
         if !is_eligible {
             missed.push((index, MissedTailCall::Ineligible));
-        } else if site.is_marked_tail {
+        } else if call.is_marked_tail {
             call.is_tail = true;
         } else {
             missed.push((index, MissedTailCall::Unmarked));

@@ -13,7 +13,6 @@ use crate::read::words;
 pub fn scan_site<'m>(layout: &Layout<'m>, flow: &Flow<'m>, call: Value<'m>) -> CallSite {
     CallSite {
         abi: scan_abi(layout, call),
-        is_marked_tail: call.is_marked_tail(),
         ends_function: tail_position::ends_function(layout, call),
         is_uniform: call.callee().is_some_and(|callee| uniformity::is_uniform(callee.without_casts())),
         in_loop: flow.loop_depth(flow.block_of(call)) > 0,

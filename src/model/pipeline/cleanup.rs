@@ -47,7 +47,7 @@ fn has_unsettled_tail_call(reading: &Reading<'_>, scan: &FunctionScan) -> bool {
         return false;
     }
     let has_several_exits = reading.flow.exit_count() > 1;
-    let mut marked = reading.calls.iter().zip(&scan.sites).filter(|(_, site)| site.is_marked_tail);
+    let mut marked = reading.calls.iter().zip(&scan.sites).filter(|(call, _)| call.is_marked_tail());
     marked.any(|(&call, site)| precedes_return_block(call) || (site.ends_function && has_several_exits))
 }
 

@@ -9,6 +9,7 @@ mod cleanup;
 mod constructors;
 mod function;
 mod passes;
+mod pressure;
 
 use cleanup::Cleanup;
 use function::scan_function;
@@ -64,7 +65,9 @@ pub fn scan(runner: &PassRunner<'_, '_>, codegen: &Codegen) -> Result<Scanned, S
             scans[id.0].lifetimes = slots::scan(value);
         }
     }
-    for (kernel, scan) in constructors::kernels(&reader, &program, codegen.release()) {
+    pressure::scan(&reader, &passes, &program, &mut scans, codegen)?;
+    for (kernel, mut scan) in constructors::kernels(&reader, &program, codegen.release()) {
+        scan.registers.pressure.get_or_insert_default();
         program.functions.push(kernel);
         scans.push(scan);
     }

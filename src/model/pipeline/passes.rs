@@ -10,6 +10,9 @@ use crate::llvm::ir::{Block, Opcode, Value};
 use crate::target::Codegen;
 use crate::target::address_space::{LDS, PRIVATE, REGION};
 
+/// Limit: the structurizer takes more than linear time.
+const MOST_STRUCTURED_BLOCKS: usize = 2000;
+
 pub struct Passes<'r, 'm, 'c> {
     runner: &'r PassRunner<'m, 'c>,
     codegen: &'r Codegen,
@@ -101,6 +104,27 @@ impl<'r, 'm, 'c> Passes<'r, 'm, 'c> {
         self.runner.run_on(optimized, "codegenprepare,unreachableblockelim")?;
         self.runner.run_on(functions.iter().copied(), "lower-switch,amdgpu-unify-divergent-exit-nodes")
     }
+
+    /// Lets addresses that differ by a constant share their base.
+    pub fn share_addresses(&self, functions: &[Value<'m>]) -> Result<(), String> {
+        let optimized = functions.iter().copied().filter(|&function| self.optimizes(function));
+        self.runner.run_on(optimized, "separate-const-offset-from-gep,early-cse")
+    }
+
+    /// Lays divergent branches out one after the other, as the hardware runs them.
+    pub fn structurize(&self, functions: &[Value<'m>]) -> Result<(), String> {
+        /// Upstream: as in `GCNPassConfig::addPreISel`.
+        const PIPELINE: &str = "lower-switch,amdgpu-unify-divergent-exit-nodes,fix-irreducible,unify-loop-exits,\
+                                structurizecfg<skip-uniform-regions>";
+        self.runner.run_on(functions.iter().copied().filter(|&function| can_be_structured(function)), PIPELINE)
+    }
+}
+
+/// The structurizer aborts on any other way to end a block.
+fn can_be_structured(function: Value<'_>) -> bool {
+    let mut ends = function.blocks().filter_map(Block::terminator);
+    (2..=MOST_STRUCTURED_BLOCKS).contains(&function.blocks().count())
+        && ends.all(|end| matches!(end.opcode(), Some(Opcode::Br | Opcode::Switch | Opcode::Ret | Opcode::Unreachable)))
 }
 
 fn is_always_inlined(function: Value<'_>) -> bool {

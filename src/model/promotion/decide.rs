@@ -25,9 +25,6 @@ pub fn promote(
     lds: Option<&mut KernelLds>,
 ) -> Vec<VectorTemporary> {
     let mut temporaries = Vec::new();
-    if !codegen.optimizes() || function.ir.is_unoptimized || function.objects.is_empty() {
-        return temporaries;
-    }
     for (index, placement) in decide(function, scan, codegen, lds) {
         function.objects[index].placement = placement;
         if let (Placement::Removed, Some(form)) = (placement, &scan.objects[index].as_vector) {
@@ -35,6 +32,12 @@ pub fn promote(
         }
     }
     temporaries
+}
+
+/// The objects that become vectors, by index, as far as that can be told before LDS is laid out.
+#[cfg(feature = "llvm")]
+pub fn in_registers(function: &Function, scan: &FunctionScan, codegen: &Codegen) -> Vec<usize> {
+    decide(function, scan, codegen, None).into_iter().map(|(index, _)| index).collect()
 }
 
 /// The objects that leave the frame, by index.
@@ -46,7 +49,8 @@ fn decide(
 ) -> Vec<(usize, Placement)> {
     let release = codegen.release();
     let subtarget = Subtarget::of(function, codegen);
-    if subtarget.feature("promote-alloca") == Some(false) {
+    let is_off = !codegen.optimizes() || function.ir.is_unoptimized;
+    if function.objects.is_empty() || is_off || subtarget.feature("promote-alloca") == Some(false) {
         return Vec::new();
     }
     let static_lds = lds.as_ref().map_or(0, |lds| lds.static_bytes);

@@ -9,5 +9,6 @@ pub use decide::promote;
 with_llvm! {
     mod scan;
 
+    pub use decide::in_registers;
     pub use scan::scan;
 }

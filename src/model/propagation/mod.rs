@@ -11,7 +11,7 @@ use edges::{Edge, Edges};
 
 use super::order;
 use super::prediction::{Reason, Usage};
-use crate::program::{CallId, FunctionId, Program};
+use crate::program::{CallId, FunctionId, Program, SizeRange};
 use crate::target::Codegen;
 
 /// Each function's usage by id, and the calls left out of their callers' totals.
@@ -30,7 +30,9 @@ pub fn propagate(program: &Program, codegen: &Codegen) -> (Vec<Usage>, Vec<CallI
     let mut usage = vec![Usage::default(); program.functions.len()];
     for id in for_sizes.callees_first() {
         add_sizes(program, codegen, id, for_sizes.of(id), &mut usage);
-        usage[id.0].exact &= is_certain;
+        if !is_certain {
+            (usage[id.0].exact, usage[id.0].range) = (false, SizeRange::default());
+        }
     }
     for id in for_flags.callees_first() {
         set_flags(program, id, for_flags.of(id), &mut usage);
@@ -47,7 +49,10 @@ fn may_recurse(program: &Program, call: CallId) -> bool {
 fn add_sizes(program: &Program, codegen: &Codegen, caller: FunctionId, edges: &[Edge], usage: &mut [Usage]) {
     let function = &program[caller];
     let (mut deepest, mut deepest_call, mut deepest_is_guess) = (0, None, false);
-    let mut exact = function.frame.size.is_exact();
+    let (mut exact, mut below) = (function.frame.size.is_exact(), SizeRange::exactly(0));
+    let mut most_crowded = function.crowding.is_some().then_some(caller);
+    let crowding =
+        |id: Option<FunctionId>| program[id?].crowding.as_ref().map(|found| (found.risk, found.live_vgprs));
     for (index, &edge) in edges.iter().enumerate() {
         let call = CallId { caller, index };
         let is_suspect = codegen.release().unmarked_callee_costs_guess
@@ -57,13 +62,22 @@ fn add_sizes(program: &Program, codegen: &Codegen, caller: FunctionId, edges: &[
         let callee = if let Edge::Known(callee) = edge { Some(&usage[callee.0]) } else { None };
         let total = callee.map_or(0, |callee| callee.total_bytes);
         exact &= callee.is_none_or(|callee| callee.exact);
+        below = below.larger(SizeRange::exactly(guess));
+        if let Some(callee) = callee {
+            below = below.larger(callee.range);
+            if crowding(callee.most_crowded) > crowding(most_crowded) {
+                most_crowded = callee.most_crowded;
+            }
+        }
         if total.max(guess) > deepest {
             (deepest, deepest_call, deepest_is_guess) = (total.max(guess), Some(call), guess > total);
         }
     }
     let dynamic = if function.has_dynamic_alloca() { codegen.dynamic_alloca_bytes } else { 0 };
     let total_bytes = function.frame.size.bytes().saturating_add(dynamic).saturating_add(deepest);
-    usage[caller.0] = Usage { total_bytes, exact, deepest_call, deepest_is_guess, ..Usage::default() };
+    let range = function.frame.size.range().plus(SizeRange::exactly(dynamic)).plus(below);
+    usage[caller.0] =
+        Usage { total_bytes, exact, range, most_crowded, deepest_call, deepest_is_guess, ..Usage::default() };
 }
 
 fn set_flags(program: &Program, caller: FunctionId, edges: &[Edge], usage: &mut [Usage]) {

@@ -3,13 +3,14 @@
 //! Upstream: `SIMachineFunctionInfo`, and the register masks of the function's calls.
 
 use super::convention::{IMPLICIT_SGPRS, SavedSet};
-use crate::model::empirical::{VGPR_MARGIN, WORKING_VGPRS};
+use super::spills::Words;
+use crate::model::empirical::VGPR_MARGIN;
 use crate::model::inputs::FunctionScan;
 use crate::model::subtarget::Subtarget;
-use crate::program::Function;
-use crate::target::{Codegen, WORD};
+use crate::program::{Function, SpillRisk};
+use crate::target::Codegen;
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Saves {
     /// Callee-saved vector registers. They lie before the objects.
     pub callee_saved_bytes: u64,
@@ -18,6 +19,10 @@ pub struct Saves {
     /// Whether those lanes hold anything but the copy of EXEC that the prologue makes.
     pub spills_sgprs: bool,
     pub spill_bytes: u64,
+    /// The least that all of these come to, and the most that they can be too low by.
+    pub least_bytes: u64,
+    pub most_extra_bytes: Option<u64>,
+    pub spill_risk: SpillRisk,
     pub is_certain: bool,
 }
 
@@ -26,6 +31,8 @@ pub struct Saves {
 pub struct CalleeRegUsage {
     /// How many of the free ones, at most. `None` is all of them.
     pub free: Option<u32>,
+    /// How many it and its callees use, of any kind, if that is known.
+    pub demand: Option<Words>,
     /// Callee-saved ones that it does not vouch for, which its caller saves in turn. A register
     /// whose lanes hold scalars is among them.
     pub saved: SavedSet,
@@ -38,8 +45,14 @@ pub struct CalleeRegUsage {
 
 impl CalleeRegUsage {
     /// A callee that has not been compiled keeps to the convention, and no more is known.
-    pub const UNKNOWN: Self =
-        Self { free: None, saved: 0, return_address: false, frame_pointer: false, is_certain: true };
+    pub const UNKNOWN: Self = Self {
+        free: None,
+        demand: None,
+        saved: 0,
+        return_address: false,
+        frame_pointer: false,
+        is_certain: true,
+    };
 }
 
 /// A call that returns to the function, and the values that outlive it.
@@ -99,7 +112,7 @@ impl Allocation<'_> {
         }
     }
 
-    fn subtarget(&self) -> Subtarget<'_> {
+    pub fn subtarget(&self) -> Subtarget<'_> {
         Subtarget::of(self.function, self.codegen)
     }
 
@@ -110,11 +123,5 @@ impl Allocation<'_> {
             && self.function.attribute("amdgpu-num-sgpr").is_none()
             && self.scan.sites.iter().all(|site| site.is_uniform)
             && self.callees.iter().all(|callee| callee.is_certain)
-    }
-
-    /// Values that must be held at once, whatever the schedule, and that no register is left for.
-    pub fn spill_bytes(&self) -> u64 {
-        let wanted = self.scan.registers.min_vgpr_pressure + WORKING_VGPRS;
-        WORD * u64::from(wanted.saturating_sub(self.subtarget().vector_registers()))
     }
 }

@@ -11,6 +11,10 @@ use crate::target::WORD;
 pub const FREE_VGPRS: u32 = 40;
 /// ABI: from there, this many callee-saved registers alternate with as many free ones.
 pub const STRIPE: u32 = 8;
+/// ABI: an instruction can name this many.
+pub const MOST_VGPRS: u32 = 256;
+/// ABI: a0 to a31 are free to use.
+pub const FREE_AGPRS: u32 = 32;
 /// ABI: s0 to s29 are free to use.
 pub const FREE_SGPRS: u32 = 30;
 /// ABI: the first of those hold implicit arguments.
@@ -49,6 +53,12 @@ pub fn lowest_free(taken: SavedSet, count: u32) -> SavedSet {
 
 fn only(position: u32) -> SavedSet {
     SavedSet::unbounded_shl(1, position)
+}
+
+/// How many of the first `vgprs` are callee-saved.
+pub fn saved_vgprs_below(vgprs: u32) -> u32 {
+    let striped = vgprs.saturating_sub(FREE_VGPRS);
+    striped / (2 * STRIPE) * STRIPE + (striped % (2 * STRIPE)).min(STRIPE)
 }
 
 /// The most that a function with this many VGPRs can save: the callee-saved ones, and those that SGPRs spill to.

@@ -12,6 +12,8 @@
 mod allocation;
 mod convention;
 mod saves;
+mod spills;
+mod unoptimized;
 mod usage;
 
 pub use allocation::Saves;
@@ -21,5 +23,5 @@ pub use usage::Allocator;
 with_llvm! {
     mod scan;
 
-    pub use scan::scan;
+    pub use scan::{count_lasting_values, measure_pressure, scan};
 }

@@ -7,8 +7,9 @@ use super::convention::{
     FRAME_LANES, FREE_SGPRS, FREE_VGPRS, IMPLICIT_SGPRS, STRIPE, SavedSet, is_saved_sgpr, lowest_free,
     saved_among,
 };
-use crate::model::empirical::{SGPR_MARGIN, VGPR_MARGIN};
-use crate::program::Function;
+use super::spills;
+use crate::model::empirical::{SGPR_MARGIN, UNFORESEEN_SAVES, VGPR_MARGIN};
+use crate::program::{Call, Function, SpillRisk};
 use crate::target::{Agprs, CfiSaves, STACK_ALIGN, WORD};
 
 /// A kernel has no caller to save anything for.
@@ -19,9 +20,21 @@ pub fn of_kernel(allocation: &Allocation<'_>) -> Saves {
     let taken = allocation.left_by_callees().count_ones();
     let has_room = |call: LiveAcrossCall| call.vgprs + taken < STRIPE && allocation.fits(FREE_VGPRS + STRIPE);
     Saves {
-        spill_bytes: allocation.spill_bytes(),
         is_certain: allocation.fits(allocation.vgpr_upper_bound)
             && allocation.returning_calls().all(has_room),
+        ..spills_of(allocation)
+    }
+}
+
+fn spills_of(allocation: &Allocation<'_>) -> Saves {
+    let Some(words) = spills::spilled(allocation) else {
+        return Saves { spill_risk: SpillRisk::Possible, ..Saves::default() };
+    };
+    Saves {
+        spill_bytes: WORD * u64::from(words.likely),
+        least_bytes: WORD * u64::from(words.least),
+        most_extra_bytes: Some(WORD * u64::from(words.most - words.likely)),
+        spill_risk: words.risk(),
         ..Saves::default()
     }
 }
@@ -37,13 +50,26 @@ pub fn of_function(allocation: &Allocation<'_>) -> (Saves, CalleeRegUsage) {
     // Where there are AGPRs to spare, saved registers go there and not to the stack.
     let has_spare_agprs =
         allocation.codegen.hardware().agprs != Agprs::None && !allocation.loses_all_free_registers();
-    let saved = if allocation.saves_nothing || has_spare_agprs { 0 } else { changed.count_ones() };
+    let for_calls = if has_spare_agprs { 0 } else { changed.count_ones() };
+    let for_room = spills::saved_for_room(allocation);
+    let (saved, most_saved) = if allocation.saves_nothing {
+        (0, 0)
+    } else {
+        (for_calls.max(for_room.likely), most_saved_for_calls(allocation, changed).max(for_room.most))
+    };
+    let spills = spills_of(allocation);
+    let keeps_return_address = allocation.returning_calls().next().is_some()
+        && allocation.codegen.release().always_saves_return_address;
+    let unforeseen =
+        most_saved.saturating_sub(saved) + if allocation.callees.is_empty() { 1 } else { UNFORESEEN_SAVES };
     let saves = Saves {
         callee_saved_bytes: WORD * u64::from(saved),
         sgpr_spill_vgpr_bytes: WORD * u64::from(spill_vgprs + lane_operands),
         spills_sgprs: sgpr_lanes + lane_operands > 0,
-        spill_bytes: allocation.spill_bytes(),
+        least_bytes: spills.least_bytes + WORD * u64::from(keeps_return_address),
+        most_extra_bytes: spills.most_extra_bytes.map(|extra| extra + WORD * u64::from(unforeseen)),
         is_certain,
+        ..spills
     };
 
     let mut left_to_callers = if allocation.saves_nothing { changed } else { 0 };
@@ -52,12 +78,21 @@ pub fn of_function(allocation: &Allocation<'_>) -> (Saves, CalleeRegUsage) {
     }
     let usage = CalleeRegUsage {
         free: free_vgprs_changed(allocation),
+        demand: allocation.scan.registers.pressure.as_ref().map(spills::demand).and_then(|own| {
+            allocation.callees.iter().try_fold(own, |most, callee| Some(most.max(callee.demand?)))
+        }),
         saved: left_to_callers,
         return_address: loses_return_address(allocation),
         frame_pointer: has_frame_pointer(allocation.function) || loses_frame_pointer(allocation),
         is_certain,
     };
     (saves, usage)
+}
+
+/// How many values outlive a call depends on the schedule, and on the constants and addresses that are kept.
+fn most_saved_for_calls(allocation: &Allocation<'_>, predicted: SavedSet) -> u32 {
+    let calls = allocation.unknown_usage_calls().count().min(4) as u32;
+    predicted.count_ones() * 3 / 2 + UNFORESEEN_SAVES * calls
 }
 
 /// Those that its assembly names, that its callees leave to it, and that hold its values across unknown calls.
@@ -104,7 +139,8 @@ fn named_callee_saved_sgprs(allocation: &Allocation<'_>) -> u32 {
 fn sgpr_lanes(allocation: &Allocation<'_>) -> u32 {
     let Allocation { function, scan, codegen, .. } = allocation;
     // The count is rough, so it decides only whether one register's worth of lanes is needed.
-    let is_crowded = scan.registers.min_sgpr_pressure + SGPR_MARGIN > FREE_SGPRS;
+    let is_crowded =
+        scan.registers.pressure.as_ref().is_none_or(|pressure| pressure.scalar + SGPR_MARGIN > FREE_SGPRS);
     let outliving = allocation.unknown_usage_calls().map(|call| call.sgprs).max().unwrap_or(0);
     let callee_saved = if allocation.saves_nothing {
         0
@@ -141,7 +177,24 @@ fn sgpr_spill_vgprs(allocation: &Allocation<'_>, sgpr_lanes: u32) -> u32 {
     let codegen = allocation.codegen;
     let for_frame_pointer = codegen.release().frame_pointer_has_own_spill_vgpr
         && allocation.unknown_usage_calls().next().is_some();
-    (sgpr_lanes + exec_lanes(allocation)).div_ceil(codegen.wave_size.value) + u32::from(for_frame_pointer)
+    (sgpr_lanes + exec_lanes(allocation)).div_ceil(codegen.wave_size.value)
+        + u32::from(for_frame_pointer)
+        + u32::from(
+            codegen.optimizes()
+                && codegen.release().spills_sgpr_spill_vgprs
+                && spills_tail_callee(allocation),
+        )
+}
+
+/// A tail call takes its target from a register that calls do not preserve. If an earlier call has computed that
+/// address, it is spilled in between, and such spills have a VGPR of their own.
+fn spills_tail_callee(allocation: &Allocation<'_>) -> bool {
+    let calls = &allocation.function.calls;
+    let Some(last) = calls.iter().rposition(|call| call.is_tail) else { return false };
+    let is_same =
+        |call: &Call| !call.is_tail && call.direct_callee().is_some() && call.callee == calls[last].callee;
+    let first = calls[..last].iter().position(is_same);
+    first.is_some_and(|first| allocation.callees[first..last].iter().any(|callee| callee.free.is_none()))
 }
 
 /// The lanes that keep a copy of EXEC for a debugger.
@@ -188,33 +241,5 @@ fn needs_no_saved_register(call: &LiveAcrossCall) -> bool {
                 && call.sgprs <= IMPLICIT_SGPRS
         }
         None => call.vgprs == 0 && call.sgprs == 0 && !call.may_share_values,
-    }
-}
-
-/// The fast allocator also gives a slot to every value that outlives a block or a call.
-pub fn with_fast_allocator(allocation: &Allocation<'_>, saves: Saves) -> Saves {
-    let Allocation { function, scan, codegen, .. } = allocation;
-    let demand = &scan.registers;
-    let keeps_implicit_arguments =
-        allocation.last_call_passing_id.is_some_and(|last| last > 0 || demand.has_branches);
-    let sgprs =
-        demand.cross_block_sgprs.saturating_add(if keeps_implicit_arguments { IMPLICIT_SGPRS } else { 0 });
-    let spill_vgprs = sgprs.div_ceil(codegen.wave_size.value);
-
-    let mut spilled = demand.cross_block_vgprs.saturating_add(keeps_implicit_arguments.into());
-    if codegen.release().spills_sgpr_spill_vgprs {
-        spilled = spilled.saturating_add(spill_vgprs);
-    }
-    let saved_spill_vgprs = if function.is_kernel { 0 } else { spill_vgprs };
-    let is_trivial = allocation.callees.is_empty()
-        && !demand.has_branches
-        && allocation.vgpr_upper_bound <= VGPR_MARGIN
-        && allocation.fits(FREE_VGPRS);
-    Saves {
-        callee_saved_bytes: saves.callee_saved_bytes,
-        sgpr_spill_vgpr_bytes: saves.sgpr_spill_vgpr_bytes + WORD * u64::from(saved_spill_vgprs),
-        spills_sgprs: saves.spills_sgprs || saved_spill_vgprs > 0,
-        spill_bytes: WORD * u64::from(spilled) + allocation.spill_bytes(),
-        is_certain: is_trivial && (saves.is_certain || function.is_kernel),
     }
 }

@@ -3,9 +3,9 @@
 //! Upstream: `RegUsageInfoCollector` and `RegUsageInfoPropagation`.
 
 use super::allocation::{Allocation, CalleeRegUsage, Saves};
-use super::saves;
+use super::{saves, unoptimized};
 use crate::model::attributes;
-use crate::model::inputs::{FunctionScan, Scans};
+use crate::model::inputs::FunctionScan;
 use crate::program::{Call, Callee, Function, FunctionId, Linkage, Placement, Program};
 use crate::target::Codegen;
 
@@ -17,11 +17,11 @@ pub struct Allocator {
 }
 
 impl Allocator {
-    pub fn new(program: &Program, scans: &Scans, codegen: &Codegen) -> Self {
+    pub fn new(program: &Program, codegen: &Codegen) -> Self {
         let mut is_tail_called = vec![false; program.functions.len()];
         for id in program.ids() {
-            for (call, site) in program[id].calls.iter().zip(&scans[id].sites) {
-                if let (Some(callee), true) = (call.direct_callee(), site.is_marked_tail) {
+            for call in &program[id].calls {
+                if let (Some(callee), true) = (call.direct_callee(), call.is_marked_tail) {
                     is_tail_called[callee.0] = true;
                 }
             }
@@ -58,7 +58,7 @@ impl Allocator {
             self.usage[id.0] = usage;
             saves
         };
-        if codegen.optimizes() { saves } else { saves::with_fast_allocator(&allocation, saves) }
+        if codegen.optimizes() { saves } else { unoptimized::with_fast_allocator(&allocation, saves) }
     }
 
     fn usage_behind(&self, program: &Program, call: &Call) -> CalleeRegUsage {

@@ -26,7 +26,7 @@ pub fn kernels(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     write(&format!("{KERNEL_COLUMNS},{}", keys.join(",")), &rows, out, |&(unit, kernel)| {
         (
             (text(&kernel.name), text(&readable.get(&kernel.name)).into_owned()),
-            (text(&unit.source), &unit.target, unit.origin()),
+            (text(&unit.source), &unit.target, unit.origin_of(kernel)),
             Vec::from_iter(FIGURES.iter().map(|figure| (figure.value)(kernel))),
         )
     })

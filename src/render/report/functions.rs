@@ -12,7 +12,7 @@ use crate::symbol::short_name;
 fn cells(usage: &FunctionUsage<'_>) -> Vec<String> {
     let frame = match usage.function.frame.size {
         FrameSize::Exact(bytes) => bytes.to_string(),
-        FrameSize::Estimate(bytes) => format!("~{bytes}"),
+        FrameSize::Estimate(bytes, _) => format!("~{bytes}"),
         FrameSize::Between { least, most: Some(most) } => format!("{least}..{most}"),
         size => format!(">={}", size.bytes()),
     };

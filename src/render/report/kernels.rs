@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use crate::analysis::{Kernel, Options, Report, Unit};
 use crate::need::Bound;
+use crate::program::SpillRisk;
 use crate::render::columns::{ASCII, Figure, Value, When, shown_for};
 use crate::render::terminal::{BAD, Column, FAINT, TOP_ROWS, paint, write_narrowing_table, write_rest};
 use crate::symbol::short_name;
@@ -23,7 +24,8 @@ pub fn write(report: &Report, options: &Options, all_rows: bool, out: &mut dyn W
     if has_targets {
         columns.push(("Target", Column::Text));
     }
-    let essential = columns.len() + figures.iter().filter(|figure| figure.when == When::Always).count();
+    let essential = columns.len()
+        + figures.iter().rposition(|figure| figure.when == When::Always).map_or(0, |last| last + 1);
     for figure in &figures {
         columns.push((figure.title, if figure.is_number() { Column::Number } else { Column::Text }));
     }
@@ -63,6 +65,7 @@ fn summary(rows: &[Row<'_>]) -> String {
     let counts = [
         (number(&|kernel| kernel.reported.has_dynamic_stack()), "with a dynamic stack"),
         (number(&|kernel| kernel.reported.vgpr_spills.is_some_and(|spills| spills > 0)), "with VGPR spills"),
+        (number(&|kernel| kernel.reported.spill_risk == Some(SpillRisk::Likely)), "likely to spill"),
         (number(&Kernel::falls_short), "short of stack"),
         (number(&|kernel| kernel.occupancy == Some(0)), "with too much LDS to launch"),
     ];
@@ -84,6 +87,7 @@ fn legend(shown: &[Row<'_>], options: &Options) -> String {
             any(&|kernel| kernel.needed.bound == Bound::AtLeast || kernel.has_unknown_lds()),
             ">= is a lower bound",
         ),
+        (any(&|kernel| kernel.reported.is_in_doubt()), "--measure=risky settles the ranges"),
         (any(&|kernel| kernel.reported.dynamic_stack.is_none()), "? is not recorded"),
     ];
     let mut text =

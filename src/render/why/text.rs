@@ -78,6 +78,9 @@ impl Page<'_> {
             String::new()
         };
         writeln!(out, "  reported   {about}{} bytes of scratch per lane{dynamic}", reported.scratch_bytes)?;
+        if reported.scratch_range.most != Some(reported.scratch_range.least) {
+            writeln!(out, "             the compiler will give {}", reported.scratch_range)?;
+        }
         for (bytes, what) in &self.explanation.assumed {
             writeln!(
                 out,

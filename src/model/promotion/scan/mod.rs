@@ -28,7 +28,8 @@ pub fn scan<'m>(layout: &Layout<'m>, flow: &Flow<'m>, alloca: Value<'m>, rank: O
     let mut usage = ObjectUse {
         rank,
         is_pinned: users().any(pins),
-        is_accessed: users().any(|user| !user.is_marker() && !user.is(Opcode::GetElementPtr)),
+        is_accessed: users().any(|user| !user.is_marker() && !user.is(Opcode::GetElementPtr) && !user.is(Opcode::ICmp)),
+        is_indexed: accesses.iter().any(is_beyond_folding),
         has_markers: users().any(Value::is_marker),
         is_filled: accesses.iter().any(is_fill),
         has_narrow_accesses: accesses.iter().filter(|access| is_narrow(layout, access)).nth(1).is_some(),
@@ -57,6 +58,12 @@ fn two_largest_offsets(accesses: &[Access<'_>]) -> [Option<u64>; 2] {
         largest = largest.max(offset);
     }
     [largest, second]
+}
+
+fn is_beyond_folding(access: &Access<'_>) -> bool {
+    let is_plain = accessed_type(access).is_some() || access.user.is_intrinsic_among(&["mem"]);
+    let is_constant = access.offset.as_ref().is_some_and(|offset| offset.variables.is_empty());
+    !(access.user.is(Opcode::GetElementPtr) || access.user.is_marker() || (is_plain && is_constant))
 }
 
 fn is_fill(access: &Access<'_>) -> bool {

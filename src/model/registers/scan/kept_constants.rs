@@ -26,11 +26,15 @@ pub fn ranges<'m>(
     sites: &mut [CallSite],
 ) -> Vec<(usize, usize)> {
     let mut ranges: FxHashMap<Constant<'m>, (usize, usize)> = FxHashMap::default();
-    let (mut work, mut last_id_read) = (None, 0);
+    let (mut work, mut last_id_read, mut passed) = (None, 0, Vec::new());
     for instruction in function.instructions() {
         let position = calls_before(instruction);
         for constant in loaded_for(layout, instruction) {
             ranges.entry(constant).or_insert((position, position)).1 = position;
+        }
+        if instruction.is_real_call() {
+            let words = instruction.arguments().filter(|argument| argument.ty().integer_bits() == 32);
+            passed.extend(words.filter_map(Value::unsigned).map(|bits| (Constant::Word(bits as u32), position)));
         }
         if is_work(instruction) {
             work.get_or_insert(position..position).end = position;
@@ -38,6 +42,10 @@ pub fn ranges<'m>(
         if instruction.intrinsic().is_some_and(|name| name.starts_with("amdgcn.workitem.id")) {
             last_id_read = position;
         }
+    }
+    // An argument alone is loaded anew for each call, but it shares the register of a constant that is stored too.
+    for (constant, position) in passed {
+        ranges.entry(constant).and_modify(|(first, last)| (*first, *last) = (position.min(*first), position.max(*last)));
     }
     for (number, site) in sites.iter_mut().enumerate() {
         site.may_share_values_across = work.as_ref().is_some_and(|work| site.in_loop || work.contains(&number));

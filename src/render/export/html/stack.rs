@@ -129,7 +129,7 @@ impl FunctionRow {
             frame: function.frame.size.bytes(),
             sign: match function.frame.size {
                 FrameSize::Exact(_) => "",
-                FrameSize::Estimate(_) => "≈",
+                FrameSize::Estimate(..) => "≈",
                 FrameSize::Between { .. } => "≥",
                 FrameSize::Unknown => "?",
             },

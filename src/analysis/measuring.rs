@@ -1,0 +1,67 @@
+//! `--measure`: compiles what the wanted kernels need, on all cores.
+
+use rayon::prelude::*;
+
+use super::{Modules, Plan};
+use crate::llvm::{Form, Request};
+use crate::model::{Cutter, Measurement};
+use crate::problem::Fault;
+use crate::program::{FunctionId, Program};
+use crate::target::Codegen;
+use crate::toolchain::Tools;
+
+/// More excerpts than threads make up for how roughly their cost is known.
+const EXCERPTS_PER_THREAD: usize = 3;
+
+pub struct Measurer<'a> {
+    pub modules: &'a Modules<'a>,
+    pub plan: &'a Plan,
+    pub codegen: &'a Codegen,
+    pub tools: &'a Tools,
+}
+
+impl Measurer<'_> {
+    /// Gives `program` the real frames of `kernels` and their callees, and perhaps of others.
+    pub fn measure(
+        &self,
+        program: &mut Program,
+        as_written: Option<&Program>,
+        kernels: &[FunctionId],
+    ) -> Result<Measurement, Fault> {
+        let compile = |request: Request| {
+            self.modules
+                .compile(self.plan, self.codegen, &request, self.tools)
+                .map(|compiled| (request, compiled))
+        };
+        let requests = as_written.and_then(|as_written| self.requests(as_written, program, kernels));
+        let outcomes = match requests {
+            Some(requests) => requests.into_iter().par_bridge().map(compile).collect::<Result<_, _>>()?,
+            None => vec![compile(Request::whole(Form::Assembly))?],
+        };
+        let mut measurement = Measurement::default();
+        for (request, compiled) in outcomes {
+            measurement
+                .add(program, &compiled, &request.dropped, self.codegen, self.plan.is_faithful())
+                .map_err(Fault::of_tool)?;
+        }
+        Ok(measurement)
+    }
+
+    fn requests(
+        &self,
+        as_written: &Program,
+        program: &Program,
+        kernels: &[FunctionId],
+    ) -> Option<Vec<Request>> {
+        if !self.modules.can_be_cut(self.plan) {
+            return None;
+        }
+        // Each excerpt would repeat the link-time optimization of the whole.
+        let threads = if self.codegen.optimizes_at_link { 1 } else { rayon::current_num_threads() };
+        let cutter = Cutter::new(as_written, program, self.codegen.release());
+        let excerpts =
+            cutter.excerpts(kernels, if threads > 1 { threads * EXCERPTS_PER_THREAD } else { 1 })?;
+        let request = |excerpt| Request { form: Form::Assembly, dropped: cutter.dropped_from(excerpt) };
+        Some(excerpts.iter().map(request).collect())
+    }
+}

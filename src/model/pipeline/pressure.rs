@@ -1,0 +1,78 @@
+//! The last step: each function's register pressure, looked at more closely where it comes near the budget.
+//!
+//! Upstream: `addStraightLineScalarOptimizationPasses` and `GCNPassConfig::addPreISel`, of which the parts that matter
+//! to pressure are run. They cost as much as all the rest of a prediction, and most functions do not need them.
+
+use super::passes::Passes;
+use crate::llvm::ir::Value;
+use crate::model::empirical::NEAR_BUDGET;
+use crate::model::inputs::{FunctionScan, Pressure};
+use crate::model::subtarget::Subtarget;
+use crate::model::{promotion, registers};
+use crate::program::{Function, Program};
+use crate::read::{Reader, read_function};
+use crate::target::Codegen;
+
+/// Upstream: no budget of VGPRs is smaller.
+const SMALLEST_BUDGET: u32 = 16;
+
+pub fn scan<'m>(
+    reader: &Reader<'m>,
+    passes: &Passes<'_, 'm, '_>,
+    program: &Program,
+    scans: &mut [FunctionScan],
+    codegen: &Codegen,
+) -> Result<(), String> {
+    let mut crowded = Vec::new();
+    for ((&value, function), scan) in reader.functions.iter().zip(&program.functions).zip(&mut *scans) {
+        let promoted = promoted_allocas(value, function, scan, codegen);
+        let bound = scan.registers.vgpr_upper_bound;
+        if bound <= SMALLEST_BUDGET && promoted.is_empty() {
+            scan.registers.pressure = Some(Pressure::default());
+            continue;
+        }
+        let first = registers::measure_pressure(reader, value, &promoted, u32::MAX, codegen);
+        let near = Subtarget::of(function, codegen).vector_registers() * NEAR_BUDGET / 100;
+        if first.as_ref().is_some_and(|first| first.as_written > near) {
+            crowded.push((value, promoted, near));
+        }
+        scan.registers.pressure = first;
+    }
+    let functions: Vec<_> = crowded.iter().map(|&(value, ..)| value).collect();
+    passes.share_addresses(&functions)?;
+    passes.structurize(&functions)?;
+    for (value, promoted, near) in crowded {
+        // The passes may have removed an alloca that nothing used.
+        let promoted: Vec<_> = value.allocas().filter(|alloca| promoted.contains(alloca)).collect();
+        scans[reader.ids[&value].0].registers.pressure =
+            registers::measure_pressure(reader, value, &promoted, near, codegen);
+    }
+    if codegen.optimizes() { Ok(()) } else { count_structured_values(reader, passes, scans) }
+}
+
+/// At -O0 each value that the structurizer carries past a branch takes a slot.
+fn count_structured_values<'m>(
+    reader: &Reader<'m>,
+    passes: &Passes<'_, 'm, '_>,
+    scans: &mut [FunctionScan],
+) -> Result<(), String> {
+    passes.structurize(&reader.functions)?;
+    for (&value, scan) in reader.functions.iter().zip(scans).filter(|(_, scan)| scan.registers.has_branches) {
+        registers::count_lasting_values(&reader.layout, &read_function(reader, value), &mut scan.registers);
+    }
+    Ok(())
+}
+
+fn promoted_allocas<'m>(
+    value: Value<'m>,
+    function: &Function,
+    scan: &FunctionScan,
+    codegen: &Codegen,
+) -> Vec<Value<'m>> {
+    let indices = promotion::in_registers(function, scan, codegen);
+    if indices.is_empty() {
+        return Vec::new();
+    }
+    let allocas: Vec<_> = value.allocas().collect();
+    indices.into_iter().filter_map(|index| allocas.get(index).copied()).collect()
+}
