@@ -2,7 +2,7 @@
 //!
 //! An [`Analyzer`] reads LLVM IR or compiled code and gives three figures for each [`Kernel`]: what
 //! its descriptor says, how deep its stack can really get, and what a launch is granted. It has a
-//! method for each of the commands `report`, `why`, `lint`, `compare`, `baseline` and `gate`, whose
+//! method for each of the commands `report`, `why`, `lint`, `advise`, `compare`, `baseline` and `gate`, whose
 //! result serializes to that command's JSON.
 //!
 //! ```
@@ -71,6 +71,7 @@ mod analysis;
 
 mod explain;
 
+mod advise;
 mod compare;
 mod fix;
 mod gate;
@@ -87,8 +88,8 @@ mod cli;
 
 pub use analysis::Origin;
 pub use api::{
-    Analysis, Analyzer, Baseline, Cause, Change, Comparison, Explanation, Finding, Frame, Gate, GateOptions,
-    Input, Kernel, LintOptions, Lints, Pair, Report, Variable, Why,
+    Advice, Analysis, Analyzer, Baseline, Cause, Change, Comparison, Explanation, Finding, Frame, Gate,
+    GateOptions, Input, Kernel, LintOptions, Lints, Pair, Report, Variable, Why,
 };
 pub use command::Status;
 pub use gate::Kind as ChangeKind;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{Options, Unit};
-use crate::need::{self, StackAnalysis};
+use super::{Kernel, Options, Unit};
+use crate::need::{self, Bound, StackAnalysis};
 use crate::note::NoteKind;
 
 pub fn assess(unit: &mut Unit, options: &Options) {
@@ -19,6 +19,10 @@ pub fn assess(unit: &mut Unit, options: &Options) {
             }
             None => need::from_descriptor(&kernel.reported, holds_assumed_sizes),
         };
+        if let Some((program, function)) = unit.program.as_ref().zip(kernel.function) {
+            kernel.is_stub = program[function].always_traps;
+        }
+        kernel.callee_vgpr_spills = callee_spills(stacks.as_ref(), kernel);
         let mut launch = options.launch.of_kernel(&kernel.name, &unit.target);
         if let Some(triton) = &unit.triton {
             launch = launch.by_triton(triton, kernel.reported.wave_size);
@@ -50,4 +54,17 @@ pub fn assess(unit: &mut Unit, options: &Options) {
         let text = format!("`{name}` in [facts.targets] matches no function, so its list is not used");
         unit.notes.push(NoteKind::IdleSetting.note(text));
     }
+}
+
+fn callee_spills(stacks: Option<&StackAnalysis<'_>>, kernel: &Kernel) -> Option<u32> {
+    kernel.reported.vgpr_spills?;
+    if kernel.needed.bytes == 0 || kernel.function.is_none() {
+        return (kernel.needed.bound == Bound::Exact).then_some(0);
+    }
+    let (program, most) = (stacks?.program, stacks?.steps_per_kernel());
+    let below = Some(program.below(kernel.function?, most)).filter(|below| below.len() < most)?;
+    let mut callees = below[1..].iter().map(|&id| &program[id]).filter(|callee| callee.is_defined);
+    callees.try_fold(0_u32, |sum, callee| {
+        Some(sum.saturating_add(callee.inspection.as_ref()?.spilled_registers()))
+    })
 }

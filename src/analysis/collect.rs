@@ -87,7 +87,7 @@ fn examine(code: Code<'_>, options: &Options, tools: &Tools) -> Result<Outcome, 
         Code::Ir(module) if options.ir.link => return Ok(Outcome::ToLink(module.into_owned())),
         Code::Ir(module) => predicted_unit(&module, options, tools)?,
         Code::Compiled(item) => {
-            let mut object = codeobject::read(item.bytes)?;
+            let mut object = codeobject::read_with(item.bytes, options.pressure)?;
             compiled::take_features(&mut object, item.target.as_ref());
             if !options.filter.keeps_target(&object.target) {
                 return Ok(Outcome::LeftOut(object.target));

@@ -1,12 +1,12 @@
 //! A unit from a code object or from assembly.
 
-use super::{Detail, Evidence, Kernel, Options, Unit, assess, recovered};
+use super::{Detail, Evidence, Kernel, Options, Unit, assess, inspected, recovered};
 use crate::codeobject::{self, CodeObject};
 use crate::input::TritonLaunch;
 use crate::model::mark_overallocation_in_compiled_code;
 use crate::need::Bound;
 use crate::note::{Note, NoteKind};
-use crate::target::{ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, Target};
+use crate::target::{ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, Language, Target};
 use crate::worker::Llvm;
 
 /// Reads a code object or assembly. The kernels are filtered and assessed.
@@ -30,6 +30,7 @@ pub(super) fn unit_of(
     llvm: &dyn Llvm,
 ) -> Unit {
     let all_kernels = object.kernels.len();
+    let front_end = object.kernels.iter().any(|kernel| kernel.names_types).then_some(Language::OpenCl);
     let mut kept = object.kernels;
     let hidden = kept.extract_if(.., |kernel| !options.filter.keeps_kernel(&kernel.name));
     let left_out = hidden.map(|kernel| kernel.name).collect();
@@ -49,11 +50,14 @@ pub(super) fn unit_of(
         left_out,
         notes: object.notes,
         program: object.program,
+        front_end: front_end.or(triton.as_ref().map(|_| Language::Triton)),
         triton,
         evidence: Evidence::Compiled { names_processor: object.names_processor, unread: None },
     };
     let needed_code = if codeobject::is_elf(bytes) {
-        recovered::add_program(&mut unit, bytes, all_kernels, options, llvm)
+        let needed_code = recovered::add_program(&mut unit, bytes, all_kernels, options, llvm);
+        inspected::add(&mut unit, bytes, options, llvm);
+        needed_code
     } else {
         Vec::new()
     };
@@ -70,7 +74,7 @@ pub(super) fn unit_of(
     for (kernel, needed_code) in unit.kernels.iter_mut().zip(needed_code) {
         // A call that was not read may be one that the descriptor leaves out.
         if needed_code && kernel.function.is_none() && kernel.needed.bound == Bound::Exact {
-            kernel.needed.bound = Bound::AtLeast;
+            (kernel.needed.bound, kernel.callee_vgpr_spills) = (Bound::AtLeast, None);
         }
     }
     for position in 0..unit.kernels.len() {

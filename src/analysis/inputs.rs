@@ -118,7 +118,8 @@ impl Inputs<'_> {
         let scan: Scan<_> =
             self.scan(tools, &Visitor { skip: |_: &Target, _| None, visit }).into_iter().collect();
         if !scan.results.is_empty() && scan.results.iter().all(Option::is_none) {
-            let cause = "this is compiled code; give the IR that it was built from";
+            let cause = "this is compiled code; give the IR that it was built from (clang writes it with \
+                         `--offload-device-only -S -emit-llvm`), or its source with `-p BUILD`";
             problems.push(ProblemKind::Input.at(self.names().join(", "), cause));
         }
         problems.extend(scan.problems);

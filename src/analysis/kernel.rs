@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::input::Configuration;
 use crate::launch::{Grant, Launch, Rounding};
-use crate::need::Needed;
+use crate::need::{Bound, Needed};
 use crate::note::Note;
 use crate::program::{Figures, FunctionId};
 use crate::target::Hardware;
@@ -21,6 +21,11 @@ pub struct Kernel {
     pub reported: Figures,
     /// Waves per SIMD, where registers are known.
     pub occupancy: Option<u32>,
+    /// The registers that the functions it calls directly spill to memory. `None` for a prediction.
+    pub callee_vgpr_spills: Option<u32>,
+    /// It does nothing but report an error and trap.
+    #[serde(skip)]
+    pub is_stub: bool,
     pub needed: Needed,
     pub granted_bytes: u64,
     /// What the whole of the named device sets aside for it.
@@ -42,6 +47,8 @@ pub struct Kernel {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Severity {
     cannot_launch: bool,
+    /// A stub is never meant to run, so what it has does not count before this.
+    is_costly_to_run: bool,
     falls_short: bool,
     has_dynamic_stack: bool,
     scratch_bytes: u64,
@@ -80,6 +87,13 @@ impl Kernel {
         self.reported.takes_dynamic_lds && self.launch_lds_bytes.is_none()
     }
 
+    /// Whether it needs and gets just its scratch, so that one figure says all.
+    pub fn has_one_stack_size(&self) -> bool {
+        [self.needed.bytes, self.granted_bytes] == [self.reported.scratch_bytes; 2]
+            && self.needed.bound != Bound::AtLeast
+            && !self.reported.has_dynamic_stack()
+    }
+
     pub fn falls_short(&self) -> bool {
         self.needed.bytes > self.granted_bytes
     }
@@ -87,6 +101,12 @@ impl Kernel {
     pub fn severity(&self) -> Severity {
         Severity {
             cannot_launch: self.occupancy == Some(0),
+            is_costly_to_run: !self.is_stub
+                && (self.reported.scratch_bytes > 0
+                    || self.reported.has_dynamic_stack()
+                    || self.needed.bytes > 0
+                    || self.lds_bytes() > 0
+                    || self.reported.vgpr_spills > Some(0)),
             falls_short: self.falls_short(),
             has_dynamic_stack: self.reported.has_dynamic_stack(),
             scratch_bytes: self.reported.scratch_bytes,

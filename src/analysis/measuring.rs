@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::{Modules, Plan};
+use crate::codeobject;
 use crate::llvm::{Form, Request};
 use crate::model::{Cutter, Measurement};
 use crate::problem::Fault;
@@ -17,6 +18,7 @@ pub struct Measurer<'a> {
     pub modules: &'a Modules<'a>,
     pub plan: &'a Plan,
     pub codegen: &'a Codegen,
+    pub wants_pressure: bool,
     pub tools: &'a Tools,
 }
 
@@ -29,6 +31,7 @@ impl Measurer<'_> {
         kernels: &[FunctionId],
     ) -> Result<Measurement, Fault> {
         let compile = |request: Request| {
+            let request = Request { llvm_options: self.plan.llvm_options.clone(), ..request };
             self.modules
                 .compile(self.plan, self.codegen, &request, self.tools)
                 .map(|compiled| (request, compiled))
@@ -40,8 +43,16 @@ impl Measurer<'_> {
         };
         let mut measurement = Measurement::default();
         for (request, compiled) in outcomes {
+            let listing =
+                codeobject::read_with(&compiled.object, self.wants_pressure).map_err(Fault::of_tool)?;
             measurement
-                .add(program, &compiled, &request.dropped, self.codegen, self.plan.is_faithful())
+                .add(
+                    program,
+                    (listing, &compiled.remarks),
+                    &request.dropped,
+                    self.codegen,
+                    self.plan.is_faithful(),
+                )
                 .map_err(Fault::of_tool)?;
         }
         Ok(measurement)
@@ -61,7 +72,8 @@ impl Measurer<'_> {
         let cutter = Cutter::new(as_written, program, self.codegen.release());
         let excerpts =
             cutter.excerpts(kernels, if threads > 1 { threads * EXCERPTS_PER_THREAD } else { 1 })?;
-        let request = |excerpt| Request { form: Form::Assembly, dropped: cutter.dropped_from(excerpt) };
+        let request =
+            |excerpt| Request { dropped: cutter.dropped_from(excerpt), ..Request::whole(Form::Assembly) };
         Some(excerpts.iter().map(request).collect())
     }
 }

@@ -45,6 +45,8 @@ pub struct Plan {
     pub options: IrOptions,
     pub circumstances: Circumstances,
     pub backend: Backend,
+    /// For a variant that `advise` tries, as [`Request::llvm_options`].
+    pub llvm_options: Vec<String>,
 }
 
 impl Plan {
@@ -187,7 +189,12 @@ impl<'a> Modules<'a> {
         };
         // An `llc` takes a lone module as it is.
         let link = options.ir.link && (self.files.len() > 1 || tools.llc().is_none());
-        Plan { options: IrOptions { link, ..options.ir.clone() }, circumstances, backend: Backend::BuiltIn }
+        Plan {
+            options: IrOptions { link, ..options.ir.clone() },
+            circumstances,
+            backend: Backend::BuiltIn,
+            llvm_options: Vec::new(),
+        }
     }
 
     fn with_compiler(&self, mut plan: Plan, tools: &Tools) -> Result<Plan, Fault> {
@@ -232,7 +239,7 @@ impl<'a> Modules<'a> {
                     .compile(
                         cut.as_deref().unwrap_or(file),
                         codegen,
-                        options.unwrap_or_default(),
+                        &[options.unwrap_or_default(), &request.llvm_options].concat(),
                         request.form,
                         tools.llvm(),
                     )

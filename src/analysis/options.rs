@@ -11,6 +11,8 @@ pub struct Options {
     pub facts: need::Facts,
     pub filter: Filter,
     pub detail: Detail,
+    /// Count the live registers of compiled or measured code.
+    pub pressure: bool,
 }
 
 /// How much of each unit outlives its analysis.
@@ -33,7 +35,8 @@ pub struct Filter {
 
 impl Filter {
     pub fn keeps_kernel(&self, name: &str) -> bool {
-        self.kernels.is_empty() || self.kernels.iter().any(|glob| glob.matches(name))
+        self.kernels.is_empty()
+            || self.kernels.iter().any(|glob| glob.matches(name) || glob.matches_template_of(name))
     }
 
     pub fn keeps_target(&self, target: &Target) -> bool {

@@ -8,7 +8,7 @@ use crate::note::NoteKind;
 use crate::problem::Fault;
 use crate::program::{FunctionId, Program};
 use crate::symbol::quoted;
-use crate::target::{Codegen, Measure};
+use crate::target::{Codegen, Language, Measure};
 use crate::toolchain::Tools;
 use crate::worker::Module;
 
@@ -38,12 +38,13 @@ pub fn planned_unit(
 
     let (mut measurement, mut unmeasured) = (None, None);
     let wanted = to_measure(&lowered.program, &prediction, measure, options);
-    if !wanted.is_empty() {
+    if !wanted.is_empty() && options.filter.keeps_target(&codegen.cpu.value) {
         unmeasured = why_unmeasurable(&lowered, &prediction, &codegen);
         if let Some(cause) = &unmeasured {
             notes.push(NoteKind::Uncompilable.note(cause));
         } else {
-            let measurer = Measurer { modules, plan, codegen: &codegen, tools };
+            let measurer =
+                Measurer { modules, plan, codegen: &codegen, wants_pressure: options.pressure, tools };
             measurement = Some(measurer.measure(&mut lowered.program, as_written.as_ref(), &wanted)?);
             prediction = model::predict(&lowered, &codegen);
         }
@@ -66,6 +67,7 @@ pub fn planned_unit(
         left_out,
         notes,
         program: Some(program),
+        front_end: facts.front_end.or(modules.triton.as_ref().map(|_| Language::Triton)),
         triton: modules.triton.clone(),
         evidence: Evidence::Ir(Box::new(IrEvidence {
             codegen,

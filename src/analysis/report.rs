@@ -1,8 +1,6 @@
 //! The result of an analysis.
 
-use std::cmp::Reverse;
-
-use super::{Kernel, Unit};
+use super::{Kernel, Order, Unit};
 use crate::note::Note;
 use crate::problem::Problem;
 use crate::symbol::short_name;
@@ -17,6 +15,8 @@ pub struct Report {
     pub problems: Vec<Problem>,
     /// Remarks on the inputs as a whole, such as how many unrelated files were passed over.
     pub notes: Vec<Note>,
+    /// From `--sort`.
+    pub order: Option<Order>,
 }
 
 impl Report {
@@ -24,10 +24,16 @@ impl Report {
         self.units.iter().flat_map(|unit| unit.kernels.iter().map(move |kernel| (unit, kernel)))
     }
 
-    pub fn worst_first(&self) -> Vec<(&Unit, &Kernel)> {
+    /// For people: as they asked, or else worst first.
+    pub fn in_order(&self) -> Vec<(&Unit, &Kernel)> {
         let mut kernels: Vec<_> = self.kernels().collect();
-        kernels.sort_by_key(|(_, kernel)| Reverse(kernel.severity()));
+        self.order.unwrap_or(Order::Worst).sort(&mut kernels);
         kernels
+    }
+
+    /// For programs: as the user asked, or else in input order.
+    pub fn listed(&self) -> Vec<(&Unit, &Kernel)> {
+        if self.order.is_some() { self.in_order() } else { self.kernels().collect() }
     }
 
     /// The notes on its units, each said once for all that share it.

@@ -9,7 +9,7 @@ use crate::model::Prediction;
 use crate::need::StackAnalysis;
 use crate::note::Note;
 use crate::program::{Figures, Program};
-use crate::target::{AssumedSizes, Codegen, Compiler, ModuleFacts, Producer, Target};
+use crate::target::{AssumedSizes, Codegen, Compiler, Language, ModuleFacts, Producer, Target};
 
 #[derive(Debug)]
 pub struct Unit {
@@ -25,6 +25,8 @@ pub struct Unit {
     /// The call graph with its frames: from IR, or from machine code where that was read. Kept if the options ask.
     pub program: Option<Program>,
     pub evidence: Evidence,
+    /// The language that it shows signs of, beside the names of its kernels and its producer.
+    pub front_end: Option<Language>,
     /// What Triton recorded beside it.
     pub triton: Option<TritonLaunch>,
 }
@@ -82,6 +84,10 @@ impl Unit {
     /// Under `--measure=risky` some kernels of a predicted unit are measured.
     pub fn origin_of(&self, kernel: &Kernel) -> Origin {
         if kernel.is_measured { Origin::Measured } else { self.origin() }
+    }
+
+    pub fn language_of(&self, kernel: &Kernel) -> Language {
+        Language::of(&kernel.name, self.producer.as_ref(), self.front_end)
     }
 
     pub fn codegen(&self) -> Option<&Codegen> {

@@ -1,10 +1,12 @@
 //! The commands, as methods.
 
 use std::path::Path;
+use std::time::Duration;
 
 use super::analyzer::parse;
 use super::{
-    Analysis, Analyzer, Baseline, Comparison, Gate, GateOptions, Input, LintOptions, Lints, Report, Why,
+    Advice, Analysis, Analyzer, Baseline, Comparison, Gate, GateOptions, Input, LintOptions, Lints, Report,
+    Why,
 };
 use crate::analysis::{Detail, Inputs};
 use crate::command;
@@ -26,7 +28,17 @@ impl Analyzer {
 
     /// The causes of each kernel's scratch, dynamic stack and LDS.
     pub fn why(&self, input: &Input<'_>) -> Result<Why, Problem> {
-        Ok(Why { outcome: command::why(&self.setup, &self.inputs(input))? })
+        Ok(Why { outcome: command::why(&self.setup, &self.inputs(input), false)? })
+    }
+
+    /// The same, and its JSON also has the live registers of each source line.
+    pub fn why_with_pressure(&self, input: &Input<'_>) -> Result<Why, Problem> {
+        Ok(Why { outcome: command::why(&self.setup, &self.inputs(input), true)? })
+    }
+
+    /// Tries changes on a real back end, and lists those that help. No variant is begun after `time_limit`.
+    pub fn advise(&self, input: &Input<'_>, time_limit: Option<Duration>) -> Result<Advice, Problem> {
+        Ok(Advice { outcome: command::advise(&self.setup, &self.inputs(input), time_limit)? })
     }
 
     /// Findings, each with a remedy.

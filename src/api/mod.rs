@@ -13,4 +13,4 @@ pub use entries::{Cause, Change, Explanation, Frame, Pair, Variable};
 pub use input::Input;
 pub use kernels::{Analysis, Finding, Kernel};
 pub use requests::{GateOptions, LintOptions};
-pub use results::{Baseline, Comparison, Gate, Lints, Report, Why};
+pub use results::{Advice, Baseline, Comparison, Gate, Lints, Report, Why};

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 
 use super::{Change, Explanation, Finding, Kernel, Pair};
-use crate::command::{Compared, Gated, Linted, Outcome, Recorded, Reported, Status};
+use crate::command::{Advised, Compared, Gated, Linted, Outcome, Recorded, Reported, Status};
 use crate::note::Note;
 use crate::problem::Problem;
 use crate::{document, explain};
@@ -24,6 +24,11 @@ pub struct Why {
 /// The result of [`Analyzer::lint`](super::Analyzer::lint).
 pub struct Lints {
     pub(super) outcome: Linted,
+}
+
+/// The result of [`Analyzer::advise`](super::Analyzer::advise).
+pub struct Advice {
+    pub(super) outcome: Advised,
 }
 
 /// The result of [`Analyzer::compare`](super::Analyzer::compare).
@@ -90,6 +95,9 @@ result!(Why, |this|
 result!(Lints, |this|
     notes: this.outcome.report.all_notes(),
     document: document::lint(&this.outcome));
+result!(Advice, |this|
+    notes: this.outcome.report.all_notes(),
+    document: document::advise(&this.outcome));
 result!(Comparison, |this|
     notes: [this.outcome.sides.predicted.all_notes(), this.outcome.sides.actual.all_notes()].concat(),
     document: document::compare(&this.outcome, &this.outcome.pairs()));

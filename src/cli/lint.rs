@@ -20,7 +20,7 @@ pub struct Args {
     /// Turn a lint off (repeatable); `scratchlint rules` lists them
     #[arg(short = 'A', long, value_name = "LINT", value_delimiter = ',')]
     allow: Vec<RuleName>,
-    /// Make a lint a warning (repeatable)
+    /// Make a lint a warning (repeatable); `performance` names all that are about speed
     #[arg(short = 'W', long, value_name = "LINT", value_delimiter = ',')]
     warn: Vec<RuleName>,
     /// Make a lint an error (repeatable)

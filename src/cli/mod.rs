@@ -1,5 +1,6 @@
 //! The command line: one file per command.
 
+mod advise;
 mod baseline;
 mod compare;
 mod fix;
@@ -36,6 +37,7 @@ enum Command {
     Report(report::Args),
     Why(why::Args),
     Lint(lint::Args),
+    Advise(advise::Args),
     Compare(compare::Args),
     Fix(fix::Args),
     Baseline(baseline::Args),
@@ -60,6 +62,7 @@ pub fn main() -> ExitCode {
         Command::Report(args) => report::run(args, &mut out),
         Command::Why(args) => why::run(args, &mut out),
         Command::Lint(args) => lint::run(args, &mut out),
+        Command::Advise(args) => advise::run(args, &mut out),
         Command::Compare(args) => compare::run(args, &mut out),
         Command::Fix(args) => fix::run(args, &mut out),
         Command::Baseline(args) => baseline::run(args, &mut out),

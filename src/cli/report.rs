@@ -2,7 +2,7 @@
 
 use super::output::{Failure, Stdout, conclude, print_notes};
 use super::shared::{Paths, Shared, formats};
-use crate::analysis::Detail;
+use crate::analysis::{Detail, Order};
 use crate::command::{self, Reported, Status, Stop};
 use crate::render::Format::{Csv, Html, Json, Markdown, Table};
 use crate::{document, render};
@@ -19,6 +19,9 @@ pub struct Args {
     /// Add each function's frame, flags and inferred attributes
     #[arg(long)]
     functions: bool,
+    /// Put first the kernels with most of this, fewest waves, or the first name [default: worst; JSON and CSV keep the input's order]
+    #[arg(long, value_enum, value_name = "KEY", ignore_case = true)]
+    sort: Option<Order>,
     #[command(flatten)]
     shared: Shared,
 }
@@ -32,7 +35,8 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
         (Html, false) => Detail::Program,
         (_, false) => Detail::Figures,
     };
-    let reported = command::report(&setup, &inputs, detail)?;
+    let mut reported = command::report(&setup, &inputs, detail)?;
+    reported.report.order = args.sort;
     let Reported { report, options } = &reported;
     let parts = render::report::Parts { all_rows: args.all, functions: args.functions };
     match format {

@@ -15,13 +15,16 @@ pub struct Args {
     /// Show every kernel, frame, object and cause, not only the largest
     #[arg(long)]
     all: bool,
+    /// Add the live registers of each source line
+    #[arg(long)]
+    pressure: bool,
     #[command(flatten)]
     shared: Shared,
 }
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     let (format, inputs) = (args.shared.format, args.shared.inputs(args.inputs.paths));
-    let reported = command::why(&args.shared.prepare(out)?, &inputs)?;
+    let reported = command::why(&args.shared.prepare(out)?, &inputs, args.pressure)?;
     let Reported { report, options } = &reported;
     match format {
         Table => render::why::text(report, options, args.all, out)?,

@@ -99,7 +99,7 @@ fn kernel(name: &[u8], descriptor: Figures, entry: Option<&Entry<'_>>) -> Compil
     let Some(entry) = entry else {
         let notes =
             vec![NoteKind::Unknown.note("it has no metadata, so its registers and spills are not known")];
-        return CompiledKernel { name, figures: descriptor, notes, function: None };
+        return CompiledKernel { name, figures: descriptor, notes, names_types: false, function: None };
     };
     let notes = disagreements(&descriptor, entry);
     let figures = Figures {
@@ -107,6 +107,7 @@ fn kernel(name: &[u8], descriptor: Figures, entry: Option<&Entry<'_>>) -> Compil
         vgprs: entry.vgprs,
         arch_vgprs: entry.vgprs,
         takes_dynamic_lds: entry.arguments.take_lds,
+        needs_hostcall: Some(entry.arguments.take_hostcall),
         agprs: entry.agprs,
         sgprs: entry.sgprs,
         vgpr_spills: entry.vgpr_spills,
@@ -117,7 +118,7 @@ fn kernel(name: &[u8], descriptor: Figures, entry: Option<&Entry<'_>>) -> Compil
             .map_or(0, |sides| sides.into_iter().fold(1, u32::saturating_mul)),
         ..descriptor
     };
-    CompiledKernel { name, figures, notes, function: None }
+    CompiledKernel { name, figures, notes, names_types: entry.arguments.name_types, function: None }
 }
 
 fn disagreements(descriptor: &Figures, entry: &Entry<'_>) -> Vec<Note> {

@@ -61,17 +61,25 @@ pub struct Entry<'a> {
 #[derive(Debug, Default)]
 pub struct Arguments {
     pub take_lds: bool,
+    pub take_hostcall: bool,
+    pub name_types: bool,
 }
 
 /// The kinds of argument through which a launch hands over LDS: HIP's `extern __shared__`, and OpenCL's `local`.
 const LDS_ARGUMENTS: [&str; 2] = ["hidden_dynamic_lds_size", "dynamic_shared_pointer"];
+const HOSTCALL_ARGUMENT: &str = "hidden_hostcall_buffer";
+const TYPE_KEY: &str = ".type_name";
 
 impl<'de> Deserialize<'de> for Arguments {
     /// Searches their bytes, since decoding each would double the time that a library takes.
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        static FINDERS: LazyLock<[Finder<'_>; 2]> = LazyLock::new(|| LDS_ARGUMENTS.map(Finder::new));
+        static FINDERS: LazyLock<[Finder<'_>; 4]> = LazyLock::new(|| {
+            [LDS_ARGUMENTS[0], LDS_ARGUMENTS[1], HOSTCALL_ARGUMENT, TYPE_KEY].map(Finder::new)
+        });
         let bytes: Cow<'_, [u8]> = serde_bytes::deserialize(input)?;
-        Ok(Self { take_lds: FINDERS.iter().any(|finder| finder.find(&bytes).is_some()) })
+        let [dynamic, local, take_hostcall, name_types] =
+            FINDERS.each_ref().map(|finder| finder.find(&bytes).is_some());
+        Ok(Self { take_lds: dynamic || local, take_hostcall, name_types })
     }
 }
 
@@ -159,14 +167,7 @@ fn yaml_tree(text: &str) -> Result<Value, String> {
             None => return Ok(value),
             Some((Value::Array(items), _)) => items.push(value),
             Some((map, pending)) => match pending.take() {
-                Some(key) if key == ".args" => {
-                    let kinds = value
-                        .as_array()
-                        .into_iter()
-                        .flatten()
-                        .filter_map(|argument| argument[".value_kind"].as_str());
-                    map[key] = kinds.filter(|kind| LDS_ARGUMENTS.contains(kind)).collect::<String>().into();
-                }
+                Some(key) if key == ".args" => map[key] = value.to_string().into(),
                 Some(key) => map[key] = value,
                 None => *pending = Some(value.as_str().unwrap_or_default().to_owned()),
             },

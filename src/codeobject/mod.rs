@@ -5,6 +5,7 @@ mod binary;
 mod descriptor;
 mod elf;
 mod flow;
+mod inspect;
 mod kernels;
 pub mod machine;
 mod message_pack;
@@ -39,6 +40,8 @@ pub struct CompiledKernel {
     pub name: String,
     pub figures: Figures,
     pub notes: Vec<Note>,
+    /// Its metadata names the types of its arguments, as only OpenCL's does.
+    pub names_types: bool,
     /// Its place in [`CodeObject::program`].
     pub function: Option<FunctionId>,
 }
@@ -49,7 +52,12 @@ pub fn is_elf(bytes: &[u8]) -> bool {
 
 /// Reads an ELF code object, or else assembly.
 pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
-    let mut object = if is_elf(bytes) { binary::read(bytes) } else { assembly::read(bytes) }?;
+    read_with(bytes, false)
+}
+
+/// The same. For assembly it can also count the live registers of each function.
+pub fn read_with(bytes: &[u8], wants_pressure: bool) -> Result<CodeObject, String> {
+    let mut object = if is_elf(bytes) { binary::read(bytes) } else { assembly::read(bytes, wants_pressure) }?;
     if !object.names_processor {
         object.notes.push(NoteKind::Assumption.note(format!(
             "{} is what llc writes when it runs without -mcpu, and the file names no other processor; \

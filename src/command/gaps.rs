@@ -67,3 +67,9 @@ pub fn assumed_runtime(report: &Report, options: &Options) -> Option<Note> {
     let text = "OpenMP kernels are judged here as if HIP launched them; pass --runtime openmp or openmp-amd";
     matters.then(|| NoteKind::Assumption.note(text))
 }
+
+pub fn unknown_pressure(report: &Report, options: &Options) -> Option<Note> {
+    let is_predicted = |(unit, kernel): (&Unit, &Kernel)| unit.origin_of(kernel) == Origin::Predicted;
+    let text = "live registers by line come from machine code; add `--measure` to see them for IR";
+    (options.pressure && report.kernels().any(is_predicted)).then(|| NoteKind::Unknown.note(text))
+}

@@ -2,6 +2,7 @@
 //!
 //! A call gives a [`Stop`] if it cannot begin, and otherwise a result that also lists what could not be done.
 
+mod advise;
 mod baseline;
 mod compare;
 mod config;
@@ -14,6 +15,7 @@ mod outcome;
 mod report;
 mod setup;
 
+pub use advise::{Advised, advise};
 pub use baseline::{Recorded, baseline};
 pub use compare::{Compared, compare};
 pub use config::Config;

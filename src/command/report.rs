@@ -23,9 +23,10 @@ pub fn report(setup: &Setup, inputs: &Inputs<'_>, detail: Detail) -> Result<Repo
 }
 
 /// Keeps the call graphs, from which [`crate::explain`] draws each kernel's explanation.
-pub fn why(setup: &Setup, inputs: &Inputs<'_>) -> Result<Reported, Stop> {
-    let options = setup.options(inputs, Detail::Program)?;
+pub fn why(setup: &Setup, inputs: &Inputs<'_>, pressure: bool) -> Result<Reported, Stop> {
+    let options = Options { pressure, ..setup.options(inputs, Detail::Program)? };
     let mut report = setup.analyze(inputs, &options);
+    report.notes.extend(gaps::unknown_pressure(&report, &options));
     report.notes.extend(idle::facts(&report, &options));
     report.notes.extend(gaps::assumed_runtime(&report, &options));
     Ok(Reported { report, options })

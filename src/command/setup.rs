@@ -42,7 +42,14 @@ impl Setup {
             self.tools.select(Wanted { asked: ir.llvm, ..Wanted::default() }).map_err(Stop::Tool)?;
         }
         let launch = self.launch.clone().or(&self.config.launch);
-        Ok(Options { ir, launch, facts: self.config.facts.clone(), filter: self.filter.clone(), detail })
+        Ok(Options {
+            ir,
+            launch,
+            facts: self.config.facts.clone(),
+            filter: self.filter.clone(),
+            detail,
+            pressure: false,
+        })
     }
 
     pub(super) fn analyze(&self, inputs: &Inputs<'_>, options: &Options) -> Report {

@@ -69,6 +69,7 @@ pub fn rules(rules: &[Rule]) -> impl Serialize {
     struct Entry {
         name: &'static str,
         level: Level,
+        group: Option<&'static str>,
         summary: &'static str,
         page: &'static str,
     }
@@ -79,6 +80,7 @@ pub fn rules(rules: &[Rule]) -> impl Serialize {
     let entry = |rule: &Rule| Entry {
         name: rule.name,
         level: rule.level,
+        group: rule.group(),
         summary: rule.summary(),
         page: rule.page(),
     };

@@ -1,5 +1,6 @@
 //! Each command's result as JSON. Other programs read these keys: add freely, rename none.
 
+mod advise;
 mod compare;
 mod fix;
 mod gate;
@@ -10,6 +11,7 @@ mod why;
 
 use std::io::{self, Write};
 
+pub use advise::advise;
 pub use compare::compare;
 pub use fix::fix;
 pub use gate::{baseline, gate};

@@ -25,7 +25,8 @@ pub fn report(Reported { report, options }: &Reported, lists_functions: bool) ->
     }
     let names = Demangled::of(report.kernels().map(|(_, kernel)| kernel.name.as_str()));
     let kernels = report
-        .kernels()
+        .listed()
+        .into_iter()
         .map(|(unit, kernel)| KernelJson::named(unit, kernel, names.get(&kernel.name).into_owned().into()));
     let body = Body {
         kernels: kernels.collect(),

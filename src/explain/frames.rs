@@ -91,7 +91,13 @@ impl<'a> PathFrame<'a> {
         // Each object can be preceded by a gap smaller than the largest alignment, and so can the frame's end.
         let alignment = self.function.objects.iter().map(|object| object.align).fold(16, u64::max);
         let is_padding = rest < alignment.saturating_mul(objects.len() as u64 + 1);
-        overhead.push((rest, if is_padding { "padding" } else { "padding or unexplained" }));
+        let has_spills = parts.spills == 0
+            && self.function.inspection.as_ref().is_some_and(|code| code.spilled_registers() > 0);
+        overhead.push(match (has_spills, is_padding) {
+            (true, _) => (rest, "spills, and whatever has no name"),
+            (false, true) => (rest, "padding"),
+            (false, false) => (rest, "padding or unexplained"),
+        });
         overhead.retain(|&(bytes, _)| bytes > 0);
         overhead
     }

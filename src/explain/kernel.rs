@@ -8,10 +8,11 @@ use super::causes::{ExplainedCause, caveat};
 use super::frames::PathFrame;
 use super::guess::guesses;
 use super::lds;
+use super::machine::Inspected;
 use crate::analysis::{Kernel, Options, Report, Severity, Unit};
-use crate::launch::{Occupancy, Rounding};
+use crate::launch::{NextOccupancy, Occupancy, Rounding};
 use crate::need::StackAnalysis;
-use crate::program::FunctionId;
+use crate::program::{Crowding, Function, FunctionId};
 
 pub struct Explanation<'a> {
     pub unit: &'a Unit,
@@ -31,6 +32,10 @@ pub struct Explanation<'a> {
     pub counts_freed_frames: bool,
     pub lds: Vec<lds::Part<'a>>,
     pub occupancy: Option<Occupancy>,
+    pub next_occupancy: Option<NextOccupancy>,
+    pub inspected: Option<Inspected<'a>>,
+    /// For a prediction, the function that is most likely to spill, if any may.
+    pub crowded: Option<(&'a Function, &'a Crowding)>,
 }
 
 impl<'a> Explanation<'a> {
@@ -47,6 +52,9 @@ impl<'a> Explanation<'a> {
             assumed: Vec::new(),
             counts_freed_frames: false,
             lds: lds::parts(unit, kernel),
+            next_occupancy: NextOccupancy::of(&kernel.reported, &kernel.launch, unit.target.hardware()),
+            inspected: Inspected::of(stacks, kernel),
+            crowded: crowded(unit, kernel),
             occupancy: kernel.launch.occupancy(
                 &kernel.reported,
                 unit.target.hardware(),
@@ -101,6 +109,11 @@ impl<'a> Explanation<'a> {
     pub fn assumed_bytes(&self) -> u64 {
         self.assumed.iter().map(|&(bytes, _)| bytes).fold(0, u64::saturating_add)
     }
+}
+
+pub fn crowded<'a>(unit: &'a Unit, kernel: &Kernel) -> Option<(&'a Function, &'a Crowding)> {
+    let function = &unit.program.as_ref()?[unit.prediction()?[kernel.function?].most_crowded?];
+    Some((function, function.crowding.as_deref()?))
 }
 
 /// At most `limit` kernels, worst first, each with the position of its unit.

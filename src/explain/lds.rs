@@ -2,7 +2,7 @@
 
 use crate::analysis::{Kernel, Unit};
 use crate::model::LdsShare;
-use crate::program::Location;
+use crate::program::{Location, StackObject};
 use crate::symbol::display_name;
 
 pub struct Part<'a> {
@@ -11,6 +11,10 @@ pub struct Part<'a> {
     pub location: Option<&'a Location>,
     /// Why it is there, if not because the kernel uses it as LDS.
     pub remark: Option<&'static str>,
+    /// The kernel pays for it only because it lies in a block with others.
+    pub is_unused: bool,
+    /// The stack object that it is, with a copy for each thread.
+    pub promoted: Option<&'a StackObject>,
 }
 
 impl Part<'_> {
@@ -39,6 +43,8 @@ pub fn parts<'a>(unit: &'a Unit, kernel: &Kernel) -> Vec<Part<'a>> {
                 bytes: variable.bytes,
                 location: variable.location.as_ref(),
                 remark,
+                is_unused: matches!(share, LdsShare::SharedBlock(_)),
+                promoted: None,
             })
         }
         LdsShare::Promoted { object, bytes } => program[function].objects.get(object).map(|object| Part {
@@ -46,6 +52,8 @@ pub fn parts<'a>(unit: &'a Unit, kernel: &Kernel) -> Vec<Part<'a>> {
             bytes,
             location: object.location.as_ref(),
             remark: Some("a stack object that the compiler moves to LDS"),
+            is_unused: false,
+            promoted: Some(object),
         }),
     };
     let shares =

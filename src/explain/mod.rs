@@ -1,12 +1,15 @@
 //! What lies behind a kernel's figures, for findings and for `why`.
 
 mod causes;
+pub mod edit;
 pub mod frames;
 pub mod functions;
 pub mod guess;
 mod kernel;
 pub mod lds;
+pub mod machine;
+pub mod objects;
 pub mod words;
 
 pub use causes::{CauseDetail, ExplainedCause};
-pub use kernel::{Explanation, most_notable};
+pub use kernel::{Explanation, crowded, most_notable};

@@ -2,7 +2,7 @@
 
 use crate::launch::DeviceScratch;
 use crate::need::{Bound, Cause, Cycle, Needed, Resolution, StackAnalysis};
-use crate::program::{CallId, Function, FunctionId, Placement, Program, StackObject};
+use crate::program::{CallId, Crowding, Function, FunctionId, Placement, Program, StackObject};
 use crate::symbol::{display_name, quoted};
 use crate::util::phrase::list;
 
@@ -133,5 +133,17 @@ pub fn undecided(program: &Program, cause: &Cause) -> String {
             quoted(&program[cause.function()].name)
         ),
         None => "the machine code cannot tell why".into(),
+    }
+}
+
+/// `it holds about 201 values at once, for 128 registers`.
+pub fn crowding_of(function: &Function, crowding: &Crowding) -> String {
+    let who = if function.is_kernel { "it".into() } else { quoted(&function.name) };
+    match crowding.live_vgprs {
+        None => format!("{who} is too large for its live values to be counted"),
+        Some(live) if live * 2 < crowding.budget => {
+            format!("{who} keeps values across calls or blocks, which may take slots")
+        }
+        Some(live) => format!("{who} holds about {live} values at once, for {} registers", crowding.budget),
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Cause, Change, Kind, Metric};
 use crate::analysis::{Kernel, Options, Report};
+use crate::explain::machine::Inspected;
 use crate::need::{CallPath, CauseKind, StackAnalysis};
 use crate::program::{FunctionId, Program};
 
@@ -26,6 +27,13 @@ pub fn add_to(changes: &mut [Change], report: &Report, options: &Options) {
                     .or_else(|| largest_frame(&stacks, function)),
                 _ => None,
             };
+            let is_from_spills = change
+                .cause
+                .as_ref()
+                .is_none_or(|cause| cause.kind.is_none() && !cause.predicate.contains(" for `"));
+            if matches!(change.metric, Metric::Scratch | Metric::VgprSpills) && is_from_spills {
+                change.cause = worst_spill(&stacks, function, kernel).or(change.cause.take());
+            }
         }
     }
 }
@@ -57,6 +65,15 @@ fn unbounded(stacks: &StackAnalysis<'_>, function: FunctionId, kernel: &Kernel) 
         path: symbols(&cause.path, stacks.program),
         location: cause.location(stacks.program).cloned(),
     })
+}
+
+fn worst_spill(stacks: &StackAnalysis<'_>, id: FunctionId, kernel: &Kernel) -> Option<Cause> {
+    let spot = Inspected::of(Some(stacks), kernel)?.worst_spill().filter(|spot| spot.line.is_some())?;
+    let mut path = vec![stacks.program[id].name.clone(), spot.function.name.clone()];
+    path.dedup();
+    let predicate =
+        format!("spills here, with {} at loop depth {}", spot.instructions(), spot.first.loop_depth);
+    Some(Cause { kind: None, predicate, path, location: spot.line })
 }
 
 /// The function that holds most of the deepest path.

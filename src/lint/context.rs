@@ -1,17 +1,20 @@
 //! What the checks share about one unit, worked out once.
 
 use std::cell::OnceCell;
+use std::fmt::Display;
 
 use rustc_hash::FxHashMap;
 
 use super::draft::{Draft, Drafts};
 use crate::analysis::{Budget, Kernel, Limits, Options, Unit};
+use crate::explain::edit::pointer_to_advise;
+use crate::explain::machine::Inspected;
 use crate::launch::{DeviceScratch, Grant};
 use crate::need::{CallPath, Cause, CauseKind, Causes, StackAnalysis, Trust};
 use crate::program::{Figures, FunctionId, Program};
 use crate::quantity::Tolerance;
 use crate::symbol::quoted;
-use crate::target::Hardware;
+use crate::target::{Hardware, Language};
 use crate::util::phrase::list;
 
 /// How many names a message lists.
@@ -79,6 +82,24 @@ impl<'a> Context<'a> {
 
     pub fn graph(&self, subject: &Subject<'a>) -> Option<(&StackAnalysis<'a>, FunctionId)> {
         self.stacks.as_ref().zip(subject.kernel.function)
+    }
+
+    pub fn language(&self, subject: &Subject<'_>) -> Language {
+        self.unit.language_of(subject.kernel)
+    }
+
+    /// `remedy`, and the command that finds out by trying.
+    pub fn with_advise(&self, subject: &Subject<'_>, remedy: impl Display) -> String {
+        format!("{remedy}; {}", pointer_to_advise(self.language(subject), self.unit.ir().is_some()))
+    }
+
+    pub fn inspected(&self, subject: &Subject<'_>) -> Option<Inspected<'a>> {
+        Inspected::of(self.stacks.as_ref(), subject.kernel)
+    }
+
+    /// Without optimization every variable and every value that outlives its block is in memory, whatever the code.
+    pub fn is_unoptimized(&self) -> bool {
+        self.unit.codegen().is_some_and(|codegen| !codegen.optimizes())
     }
 
     /// `None` for compiled code.

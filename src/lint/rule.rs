@@ -54,11 +54,26 @@ rules! {
     "cold-path-scratch" Note cold_path_scratch,
     "lds-forced-inline" Note lds_forced_inline,
     "needless-flat-scratch-init" Note needless_flat_scratch_init,
+    "likely-spill" Note likely_spill,
+    "spill-in-loop" Note spill_in_loop,
+    "array-in-scratch" Note array_in_scratch,
+    "array-in-lds" Note array_in_lds,
+    "low-occupancy" Note low_occupancy,
+    "hostcall" Note hostcall,
 }
+
+/// A name that sets the level of all these lints.
+pub const PERFORMANCE: &str = "performance";
+const ABOUT_PERFORMANCE: [&str; 6] =
+    ["likely-spill", "spill-in-loop", "array-in-scratch", "array-in-lds", "low-occupancy", "hostcall"];
 
 impl Rule {
     pub fn named(name: &str) -> Option<&'static Self> {
         RULES.iter().find(|rule| rule.name == name)
+    }
+
+    pub fn group(&self) -> Option<&'static str> {
+        ABOUT_PERFORMANCE.contains(&self.name).then_some(PERFORMANCE)
     }
 
     /// Markdown, without the examples.

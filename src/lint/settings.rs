@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
+use super::rule::PERFORMANCE;
 use super::{Level, RULES, Rule};
 use crate::analysis::{Options, Report, idle};
 use crate::note::{Note, NoteKind};
@@ -20,6 +21,9 @@ pub struct Settings {
     levels: Levels,
     #[serde(rename = "override")]
     overrides: Vec<Override>,
+    /// From the command line.
+    #[serde(skip)]
+    forced: Levels,
 }
 
 type Levels = BTreeMap<RuleName, Setting>;
@@ -35,17 +39,14 @@ struct Override {
 #[derive(Debug, Clone, Copy)]
 pub struct Setting(pub Option<Level>);
 
-/// The name of a lint that exists.
+/// The name of a lint that exists, or of a group.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RuleName(pub &'static str);
 
 impl Settings {
     /// Sets a level for all kernels, over whatever the file says.
     pub fn force(&mut self, rule: RuleName, setting: Setting) {
-        self.levels.insert(rule, setting);
-        for entry in &mut self.overrides {
-            entry.levels.remove(&rule);
-        }
+        self.forced.insert(rule, setting);
     }
 
     /// Notes on the settings that can have no effect on `report`.
@@ -58,7 +59,11 @@ impl Settings {
             unmatched.map(|glob| format!("`{}` in [[lint.override]] matches no kernel here", glob.as_str())),
         );
         if options.launch.device.is_none()
-            && self.levels.get(&NEEDS_DEVICE).is_some_and(|setting| setting.0.is_some())
+            && self
+                .forced
+                .get(&NEEDS_DEVICE)
+                .or(self.levels.get(&NEEDS_DEVICE))
+                .is_some_and(|setting| setting.0.is_some())
         {
             notes.push(format!("{} is checked only with --device", NEEDS_DEVICE.0));
         }
@@ -67,11 +72,11 @@ impl Settings {
 
     /// A level that the user chose holds even for a finding that is in doubt.
     pub(super) fn level(&self, rule: &Rule, kernel: &str, is_in_doubt: bool) -> Option<Level> {
-        let name = RuleName(rule.name);
         let mut overrides = self.overrides.iter().rev();
-        let own =
-            overrides.find_map(|entry| entry.levels.get(&name).filter(|_| entry.kernel.matches(kernel)));
-        match own.or(self.levels.get(&name)) {
+        let own = || {
+            overrides.find_map(|entry| set_in(&entry.levels, rule).filter(|_| entry.kernel.matches(kernel)))
+        };
+        match set_in(&self.forced, rule).or_else(own).or(set_in(&self.levels, rule)) {
             Some(setting) => setting.0,
             None if is_in_doubt => Some(rule.level.min(Level::Warning)),
             None => Some(rule.level),
@@ -79,10 +84,15 @@ impl Settings {
     }
 
     pub(super) fn is_off_everywhere(&self, rule: &Rule) -> bool {
-        let name = RuleName(rule.name);
-        self.levels.get(&name).is_some_and(|setting| setting.0.is_none())
-            && self.overrides.iter().all(|entry| !entry.levels.contains_key(&name))
+        let is_overridden = self.overrides.iter().any(|entry| set_in(&entry.levels, rule).is_some());
+        let setting = set_in(&self.forced, rule).or(set_in(&self.levels, rule).filter(|_| !is_overridden));
+        setting.is_some_and(|setting| setting.0.is_none())
     }
+}
+
+/// A lint's own name wins over its group's.
+fn set_in(levels: &Levels, rule: &Rule) -> Option<Setting> {
+    levels.get(&RuleName(rule.name)).or_else(|| levels.get(&RuleName(rule.group()?))).copied()
 }
 
 impl FromStr for RuleName {
@@ -90,8 +100,9 @@ impl FromStr for RuleName {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let name = text.trim().to_lowercase().replace('_', "-");
-        Rule::named(&name).map(|rule| Self(rule.name)).ok_or_else(|| {
-            match did_you_mean(&name, RULES.iter().map(|rule| rule.name)).as_str() {
+        let known = || RULES.iter().map(|rule| rule.name).chain([PERFORMANCE]);
+        known().find(|known| *known == name).map(Self).ok_or_else(|| {
+            match did_you_mean(&name, known()).as_str() {
                 "" => format!("unknown lint `{text}`; `scratchlint rules` lists them"),
                 hint => format!("unknown lint `{text}`{hint}"),
             }

@@ -4,7 +4,7 @@ use inkwell::targets::FileType;
 
 use super::instance::{self, Instance};
 use super::write::contents;
-use super::{BUILT_IN, Compiled, Form, Ir, REMARK_PASS, Request, drop_functions, link, load};
+use super::{BUILT_IN, Compiled, Form, Ir, REMARK_PASS, Request, excerpt, link, load};
 use crate::target::Codegen;
 
 pub fn compile(
@@ -23,7 +23,7 @@ pub fn compile(
     module.verify().map_err(|error| format!("LLVM refuses to compile it: {}", load::summary(&error)))?;
     load::set_code_object_version(module, codegen.cov.value);
     link::optimize_at_link(&loaded, codegen)?;
-    drop_functions(&loaded, &request.dropped, &codegen.cpu.value)?;
+    excerpt::drop_functions(&loaded, &request.dropped, &codegen.cpu.value)?;
     let remarks = format!("-pass-remarks-analysis={REMARK_PASS}");
     instance::set_options(codegen.assumed_size_options().into_iter().chain([remarks]));
     let machine = instance::machine(
@@ -32,7 +32,11 @@ pub fn compile(
         codegen.opt_level.value,
     )?;
     let file_type = if request.form == Form::Object { FileType::Object } else { FileType::Assembly };
-    let object = machine.write_to_memory_buffer(module, file_type).map_err(|error| load::summary(&error))?;
+    instance::set_options(request.llvm_options.iter().cloned());
+    let object = machine.write_to_memory_buffer(module, file_type);
+    // Options hold for the whole process, and so for its next job.
+    instance::set_options(request.llvm_options.iter().filter_map(|option| Some(format!("{}=0", option.split_once('=')?.0))));
+    let object = object.map_err(|error| load::summary(&error))?;
     // Code generation reports success even after an error, such as a frame over the limit.
     let diagnostics = instance.take_diagnostics();
     match diagnostics.errors.first() {

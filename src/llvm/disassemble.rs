@@ -9,7 +9,7 @@ use inkwell::llvm_sys::disassembler::{
 };
 use inkwell::targets::{InitializationConfig, Target};
 
-use crate::codeobject::machine::{self, Disassembler, Recovered};
+use crate::codeobject::machine::{self, Disassembler, Inspected, Recovered, Wanted};
 use crate::target::TRIPLE;
 
 const LONGEST_TEXT: usize = 512;
@@ -20,7 +20,15 @@ unsafe extern "C" {
 }
 
 pub fn recover(object: &[u8]) -> Result<Recovered, String> {
-    machine::recover(object, &|processor, wave_size| Ok(Box::new(Context::open(processor, wave_size)?)))
+    machine::recover(object, &open)
+}
+
+pub fn inspect(object: &[u8], wanted: &[Wanted], wants_pressure: bool) -> Result<Vec<Inspected>, String> {
+    machine::inspect(object, wanted, wants_pressure, &open)
+}
+
+fn open(processor: &str, wave_size: u32) -> Result<Box<dyn Disassembler>, String> {
+    Ok(Box::new(Context::open(processor, wave_size)?))
 }
 
 struct Context {

@@ -3,10 +3,27 @@
 use inkwell::llvm_sys::core::*;
 use rustc_hash::FxHashSet;
 
-use super::PassRunner;
+use super::{Instance, Ir, PassRunner, link};
 use super::ir::Value;
-use super::load::Loaded;
-use crate::target::Target;
+use super::load::{self, Loaded};
+use crate::target::{Codegen, Target};
+
+/// The modules as text: linked, without the `dropped` functions, and through the optimizer if that is wanted.
+pub fn excerpt(
+    instance: &Instance,
+    modules: &[Ir<'_>],
+    codegen: &Codegen,
+    dropped: &[String],
+    optimizes: bool,
+) -> Result<Vec<u8>, String> {
+    let loaded = load::load(instance, modules)?;
+    link::optimize_at_link(&loaded, codegen)?;
+    drop_functions(&loaded, dropped, &codegen.cpu.value)?;
+    if optimizes {
+        PassRunner::new(&loaded, &codegen.cpu.value)?.run(&codegen.optimizer_pipeline())?;
+    }
+    Ok(loaded.to_text())
+}
 
 /// Empties the functions named in `dropped`, and removes those of them that nothing refers to any more.
 ///

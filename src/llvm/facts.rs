@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::ir::{self, Value};
 use super::load::{self, Loaded};
 use crate::note::{Note, NoteKind};
-use crate::target::{COV_FLAG, ModuleFacts, Producer, Target, feature_in};
+use crate::target::{COV_FLAG, Language, ModuleFacts, Producer, Target, feature_in};
 
 pub fn facts(loaded: &Loaded<'_>, notes: &mut Vec<Note>) -> ModuleFacts {
     let module = &loaded.module;
@@ -42,6 +42,18 @@ pub fn facts(loaded: &Loaded<'_>, notes: &mut Vec<Note>) -> ModuleFacts {
         wave_size: [64, 32].into_iter().find(|size| feature(&format!("wavefrontsize{size}")) == Some(true)),
         unoptimized: !speakers.is_empty() && speakers.iter().all(|function| function.has("optnone")),
         has_debug_info: loaded.has_debug_info,
+        front_end: front_end(loaded, &kernels),
+    }
+}
+
+fn front_end(loaded: &Loaded<'_>, kernels: &[Value<'_>]) -> Option<Language> {
+    let is_from_mlir = loaded.module.get_source_file_name().to_bytes() == b"LLVMDialectModule";
+    if kernels.iter().any(|kernel| kernel.metadata("kernel_arg_addr_space").is_some()) {
+        Some(Language::OpenCl)
+    } else if is_from_mlir && loaded.view().variables().any(|variable| variable.name() == "global_smem") {
+        Some(Language::Triton)
+    } else {
+        None
     }
 }
 

@@ -22,8 +22,8 @@ with_llvm! {
     mod write;
 
     pub use compile::compile;
-    pub use disassemble::recover;
-    pub use excerpt::drop_functions;
+    pub use disassemble::{inspect, recover};
+    pub use excerpt::excerpt;
     pub use facts::facts;
     pub use fatal::{die, die_on_fatal_errors};
     pub use instance::Instance;

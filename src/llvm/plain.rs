@@ -40,11 +40,13 @@ pub struct Request {
     pub form: Form,
     /// The functions that need not be compiled.
     pub dropped: Vec<String>,
+    /// Each as `-NAME=VALUE`, for an option whose default is 0.
+    pub llvm_options: Vec<String>,
 }
 
 impl Request {
     pub fn whole(form: Form) -> Self {
-        Self { form, dropped: Vec::new() }
+        Self { form, dropped: Vec::new(), llvm_options: Vec::new() }
     }
 }
 

@@ -6,7 +6,7 @@ use super::prediction::Usage;
 use super::subtarget::Subtarget;
 use crate::program::{Figures, Function, FunctionId, Placement, Program, SpillRisk, StackObject};
 use crate::target::attribute::NO_FLAT_SCRATCH_INIT;
-use crate::target::{Codegen, FlatScratchRule, Recorded};
+use crate::target::{Attributor, Codegen, FlatScratchRule, Recorded};
 
 pub fn figures(
     program: &Program,
@@ -38,12 +38,22 @@ pub fn figures(
             && (subtarget.uses_flat_scratch()
                 || sets_up_flat_scratch(kernel, makes_call, release.flat_scratch_init)),
         lds_bytes,
+        needs_hostcall: needs_hostcall(kernel, codegen),
         cu_mode: subtarget.is_cu_mode(),
         wave_size: codegen.wave_size.value,
         min_block_size: subtarget.work_group_sizes().0,
         max_block_size: Some(subtarget.work_group_sizes().1),
         ..Figures::default()
     }
+}
+
+/// As `MetadataStreamerMsgPackV5::emitHiddenKernelArgs`. Older versions and releases decide by more than attributes.
+fn needs_hostcall(kernel: &Function, codegen: &Codegen) -> Option<bool> {
+    let is_denied = ["amdgpu-no-hostcall-ptr", "amdgpu-no-implicitarg-ptr"]
+        .iter()
+        .any(|name| kernel.attribute(name).is_some());
+    let is_final = codegen.release().attributor == Attributor::InOpt && codegen.cov.value >= 5;
+    if is_denied { Some(false) } else { is_final.then_some(true) }
 }
 
 fn sets_up_flat_scratch(kernel: &Function, makes_call: bool, rule: FlatScratchRule) -> bool {

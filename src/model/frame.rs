@@ -40,6 +40,7 @@ fn crowding(
             risk: saves.spill_risk,
             live_vgprs: pressure.map(|pressure| pressure.as_written),
             location: pressure.and_then(|pressure| pressure.location.clone()),
+            inlined: pressure.and_then(|pressure| pressure.inlined.clone()),
             budget: Subtarget::of(function, codegen).vector_registers(),
         })
     })

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use crate::program::{Function, FunctionId, Location, Program, StackObject};
+use crate::program::{Function, FunctionId, Location, Program, Reason, StackObject};
 use crate::target::PromoteCapability;
 
 /// A module as instruction selection meets it. Only [`lower`](super::lower) gives the program frames.
@@ -148,6 +148,8 @@ pub struct Pressure {
     pub scalar: u32,
     /// Of the peak, if that comes near the budget.
     pub location: Option<Location>,
+    /// The inlined function that the peak lies in.
+    pub inlined: Option<String>,
 }
 
 /// The control flow graph, reduced to what slot sharing depends on. Block 0 is the entry.
@@ -174,6 +176,8 @@ pub struct ObjectUse {
     pub as_vector: Option<VectorForm>,
     /// Present if some release could move it to LDS. It lists what such a release must be capable of.
     pub in_lds: Option<Vec<PromoteCapability>>,
+    /// What kept earlier passes from splitting it, if promotion looks at it.
+    pub reason: Option<Reason>,
     /// The back end promotes objects with more uses, and uses in loops, first.
     pub weight: u64,
     /// Its address reaches a call, assembly or a volatile access, so no pass can remove it.

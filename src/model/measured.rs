@@ -6,8 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::prediction::KernelPrediction;
 use super::registers::most_saved_bytes;
-use crate::codeobject::{self, CompiledKernel};
-use crate::llvm::Compiled;
+use crate::codeobject::{CodeObject, CompiledKernel};
 use crate::note::{Note, NoteKind};
 use crate::program::{Call, Figures, Frame, FrameParts, FrameSize, Function, Program, SizeRange};
 use crate::target::{Codegen, WORD};
@@ -19,24 +18,23 @@ pub struct Measurement(FxHashMap<String, Figures>);
 impl Measurement {
     /// Replaces the frames in `program` with those of its assembly. They are exact if that is the real build's.
     ///
-    /// The functions named in `dropped` were compiled without their bodies, if at all.
+    /// `remarks` are the back end's. The functions named in `dropped` were compiled without their bodies, if at all.
     pub fn add(
         &mut self,
         program: &mut Program,
-        compiled: &Compiled,
+        (listing, remarks): (CodeObject, &str),
         dropped: &[String],
         codegen: &Codegen,
         is_real_build: bool,
     ) -> Result<(), String> {
         let dropped: FxHashSet<&str> = dropped.iter().map(String::as_str).collect();
-        let listing = codeobject::read(&compiled.object)?;
         if listing.version != codegen.cov.value {
             return Err(format!(
                 "the module's flag makes llc write code object version {}, not {}",
                 listing.version, codegen.cov.value
             ));
         }
-        let slots = slots(&compiled.remarks);
+        let slots = slots(remarks);
         let real = listing.program.unwrap_or_default();
         take_tail_calls(program, &real);
         let real: FxHashMap<&str, &Function> =
@@ -52,6 +50,7 @@ impl Measurement {
         for function in program.functions.iter_mut().filter(is_new) {
             let Some(real) = real.get(function.name.as_str()) else { continue };
             function.registers = real.registers;
+            function.inspection = real.inspection.clone();
             if let size @ FrameSize::Exact(bytes) = real.frame.size {
                 let name = function.name.as_str();
                 let mut parts = parts(function, bytes, slots.get(name), codegen);
@@ -63,7 +62,6 @@ impl Measurement {
                     size: if is_real_build { size } else { FrameSize::Estimate(bytes, range) },
                     parts,
                 };
-                function.crowding = None;
             }
         }
         let kernels = listing.kernels.into_iter().filter(|kernel| !dropped.contains(&*kernel.name)).map(

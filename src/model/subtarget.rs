@@ -3,6 +3,7 @@
 //! Upstream: `AMDGPUSubtarget` and `GCNSubtarget`.
 
 use crate::program::Function;
+use crate::target::attribute::{REGISTER_CAP, WAVES_PER_EU};
 use crate::target::{
     Agprs, BARRIERS_PER_CU, Codegen, ComputeUnit, Hardware, LdsOccupancy, MAX_BLOCK_SIZE, feature_in,
 };
@@ -55,7 +56,7 @@ impl<'a> Subtarget<'a> {
         let is_capped = self.formula == LdsOccupancy::SizeRangeCapped;
         let most = if is_capped { self.occupancy(lds_bytes) } else { hardware_most };
         let least = self.unit().waves_per_simd_for(self.work_group_sizes().1).min(most);
-        let stated = self.function.range_attribute("amdgpu-waves-per-eu");
+        let stated = self.function.range_attribute(WAVES_PER_EU);
         match stated.map(|(low, high)| (low, high.unwrap_or(hardware_most))) {
             Some((low, high)) if (least..=most).contains(&low) && low <= high && high <= hardware_most => {
                 (low, high.min(most))
@@ -73,7 +74,7 @@ impl<'a> Subtarget<'a> {
     pub fn allocatable_vgprs(&self) -> u32 {
         let all = self.vgprs_for_occupancy(0);
         let own = if self.hardware.agprs == Agprs::Unified { all / 2 } else { all };
-        let stated = self.function.range_attribute("amdgpu-num-vgpr").map(|(count, _)| count);
+        let stated = self.function.range_attribute(REGISTER_CAP).map(|(count, _)| count);
         own.min(stated.filter(|&count| count > 0).unwrap_or(own))
     }
 

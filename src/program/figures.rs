@@ -24,6 +24,8 @@ pub struct Figures {
     pub lds_bytes: u64,
     /// Whether the code shows that a launch gives it more LDS. Older compiled code does not.
     pub takes_dynamic_lds: bool,
+    /// Whether it asks for the buffer through which it calls the host. `None` if that is not known.
+    pub needs_hostcall: Option<bool>,
     // Registers and spills come from a real back end and are never guessed.
     /// As the metadata counts them, which takes in the AGPRs.
     pub vgprs: Option<u32>,

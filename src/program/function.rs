@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Crowding, Frame, FunctionId, IrFacts, LdsId, Location};
+use super::{Crowding, Frame, FunctionId, Inspection, IrFacts, LdsId, Location, Reason};
 use crate::target::{MAX_BLOCK_SIZE, attribute};
 
 /// String attributes by name. Only those that the back end or a lint reads are kept.
@@ -28,6 +28,8 @@ pub struct Function {
     /// Whether it carries `norecurse`. `None` where machine code does not tell.
     pub norecurse: Option<bool>,
     pub noinline: bool,
+    /// Every path through it ends in a trap.
+    pub always_traps: bool,
     pub attributes: Arc<Attributes>,
     pub location: Option<Location>,
     /// In instruction order. Intrinsics and inline assembly are not calls.
@@ -49,6 +51,10 @@ pub struct Function {
     pub registers: Option<RegisterCounts>,
     /// For a prediction, if it may spill.
     pub crowding: Option<Box<Crowding>>,
+    /// For machine code, where it starts in the loaded object.
+    pub entry: Option<u32>,
+    /// For compiled or measured code, where that was looked at.
+    pub inspection: Option<Box<Inspection>>,
     /// Empty for machine code.
     pub ir: IrFacts,
 }
@@ -228,6 +234,10 @@ pub struct StackObject {
     pub placement: Placement,
     /// It is no alloca: instruction selection makes it.
     pub is_temporary: bool,
+    /// As debug information or the IR names it.
+    pub type_name: Option<String>,
+    /// Only IR tells.
+    pub reason: Option<Reason>,
 }
 
 impl StackObject {

@@ -5,8 +5,10 @@
 mod figures;
 mod frame;
 mod function;
+mod inspection;
 mod ir_facts;
 mod range;
+mod reason;
 
 use std::fmt;
 use std::ops::{Index, IndexMut};
@@ -15,8 +17,11 @@ use std::sync::Arc;
 pub use figures::Figures;
 pub use frame::{Frame, FrameParts, FrameSize, place};
 pub use function::*;
+pub use inspection::{AccessKind, Inspection, LinePressure, ScratchAccess};
 pub use ir_facts::IrFacts;
 pub use range::{Crowding, SizeRange, SpillRisk};
+pub use reason::{Obstacle, Reason, ReasonKind};
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::util::graph;
@@ -59,6 +64,16 @@ impl Program {
     /// For each function, whether it can reach itself without calling a pointer.
     pub fn on_direct_cycles(&self) -> Vec<bool> {
         graph::on_cycles(self.functions.len(), self.direct_calls())
+    }
+
+    /// The function and all that it calls directly, in no set order. It stops after `most` of them.
+    pub fn below(&self, function: FunctionId, most: usize) -> Vec<FunctionId> {
+        let (mut found, mut seen, mut next) = (vec![function], FxHashSet::from_iter([function]), 0);
+        while let Some(&caller) = found.get(next).filter(|_| found.len() < most) {
+            found.extend(self[caller].direct_callees().filter(|&callee| seen.insert(callee)));
+            next += 1;
+        }
+        found
     }
 
     pub fn kernels(&self) -> impl Iterator<Item = FunctionId> {
@@ -123,6 +138,13 @@ pub struct Location {
     pub line: u32,
     /// 0 if unknown.
     pub column: u32,
+}
+
+impl Location {
+    /// The same without its column.
+    pub fn whole_line(&self) -> Self {
+        Self { column: 0, ..self.clone() }
+    }
 }
 
 impl fmt::Display for Location {

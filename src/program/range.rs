@@ -93,6 +93,8 @@ pub struct Crowding {
     /// The most values that it holds in vector registers at once, if they could be counted, and where.
     pub live_vgprs: Option<u32>,
     pub location: Option<Location>,
+    /// The inlined function that this place lies in.
+    pub inlined: Option<String>,
     /// The VGPRs and AGPRs that it may use.
     pub budget: u32,
 }

@@ -7,7 +7,7 @@ use super::globals::{self, References};
 use super::reader::Reader;
 use super::{assembly, calls, dynamic_allocas};
 use crate::llvm::ir::{AttributeSlot, Opcode, Value};
-use crate::program::{Function, IrFacts, Placement, StackObject};
+use crate::program::{Function, IrFacts, Location, Placement, StackObject};
 use crate::target::address_space::{FLAT, LDS, PRIVATE};
 
 /// A function, and the instructions behind its parts.
@@ -29,6 +29,8 @@ pub fn read_function<'m>(reader: &Reader<'m>, value: Value<'m>) -> Reading<'m> {
         reading.function.ir.instructions += 1;
         reading.add_instruction(reader, instruction);
     }
+    reading.function.always_traps =
+        reading.function.is_kernel && !reading.calls.is_empty() && reading.flow.is_cold(0);
     reading.add_objects(reader);
     reading.mark_what_lies_above_allocas();
     reading
@@ -113,7 +115,7 @@ impl<'m> Reading<'m> {
                     .map_or_else(|| alloca.name().into_owned(), |local| local.name.clone()),
                 location: declared
                     .and_then(|local| local.location)
-                    .or_else(|| reader.debug.of_instruction(alloca).into_iter().next()),
+                    .or_else(|| reader.location_of(alloca).or_else(|| first_use(reader, alloca))),
                 bytes,
                 align: alloca.alignment().max(1),
                 address_space: alloca.ty().address_space().unwrap_or(FLAT),
@@ -122,7 +124,8 @@ impl<'m> Reading<'m> {
                 } else {
                     Placement::Dynamic { in_loop: self.flow.loop_depth(block) > 0 }
                 },
-                is_temporary: false,
+                type_name: alloca.content_type().map(|ty| ty.source_name()),
+                ..StackObject::default()
             });
         }
     }
@@ -140,6 +143,17 @@ impl<'m> Reading<'m> {
             call.is_above_alloca = above.contains(instruction);
         }
     }
+}
+
+/// A temporary is declared nowhere, but the expression that makes it has a line.
+fn first_use<'m>(reader: &Reader<'m>, alloca: Value<'m>) -> Option<Location> {
+    /// Enough to pass over casts and offsets that have no line.
+    const MOST_USES: usize = 16;
+    let uses = alloca
+        .users()
+        .take(MOST_USES)
+        .flat_map(|user| [user].into_iter().chain(user.users().take(MOST_USES)));
+    uses.filter_map(|user| reader.location_of(user)).min()
 }
 
 fn casts_private(value: Value<'_>) -> bool {

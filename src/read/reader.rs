@@ -59,6 +59,10 @@ impl<'m> Reader<'m> {
         self.debug.of_instruction(instruction).into_iter().next()
     }
 
+    pub fn inlined_function(&self, instruction: Value<'m>) -> Option<String> {
+        self.debug.inlined_function(instruction)
+    }
+
     /// A number that functions and calls of one type share.
     pub(super) fn signature(&self, function_or_call: Value<'m>) -> Option<u32> {
         let mut signatures = self.signatures.borrow_mut();

@@ -21,12 +21,12 @@ pub const FIGURES: &[Figure] = &[
     data("sgpr_spills", |kernel| known(kernel.reported.sgpr_spills)),
     shown("occupancy", "Waves", 10, When::Known, |kernel| known(kernel.occupancy))
         .alarming(|kernel| kernel.occupancy == Some(0)),
-    shown("needed_bytes", "Needed", 3, When::Always, |kernel| {
+    shown("needed_bytes", "Needed", 3, When::StacksDiffer, |kernel| {
         Value::Amount(kernel.needed.bytes, kernel.needed.bound)
     })
     .alarming(Kernel::falls_short),
     data("needed_bound", |kernel| Value::Bound(kernel.needed.bound)),
-    shown("granted_bytes", "Granted", 4, When::Always, |kernel| exact(kernel.granted_bytes)),
+    shown("granted_bytes", "Granted", 4, When::StacksDiffer, |kernel| exact(kernel.granted_bytes)),
     shown("device_scratch_bytes", "On device", 6, When::Known, |kernel| {
         kernel.device_scratch_bytes.map_or(Value::Unknown, Value::LargeSize)
     }),
@@ -52,6 +52,8 @@ pub const FIGURES: &[Figure] = &[
         kernel.reported.spill_risk.map_or(Value::Unknown, Value::Risk)
     })
     .alarming(|kernel| kernel.reported.spill_risk > Some(SpillRisk::None)),
+    shown("callee_vgpr_spills", "In callees", 9, When::NotZero, |kernel| known(kernel.callee_vgpr_spills)),
+    data("needs_hostcall", |kernel| kernel.reported.needs_hostcall.map_or(Value::Unknown, Value::Flag)),
 ];
 
 pub struct Figure {
@@ -75,6 +77,8 @@ pub enum When {
     Known,
     NotZero,
     Alarming,
+    /// If some kernel needs or gets anything but its scratch.
+    StacksDiffer,
     Never,
 }
 
@@ -142,6 +146,7 @@ pub fn shown_for<'a>(kernels: impl Iterator<Item = &'a Kernel> + Clone) -> Vec<&
             When::Known => values.any(|value| value != Value::Unknown),
             When::NotZero => values.any(|value| matches!(value, Value::Amount(1.., _))),
             When::Alarming => kernels.clone().any(figure.is_alarming),
+            When::StacksDiffer => kernels.clone().any(|kernel| !kernel.has_one_stack_size()),
             When::Never => false,
         }
     };

@@ -1,11 +1,13 @@
 //! Results as tables and as the formats that other programs read.
 
+pub mod advise;
 mod columns;
 pub mod compare;
 pub mod context;
 pub mod defused;
 pub mod diagnostics;
 pub mod dot;
+mod excerpt;
 pub mod export;
 pub mod fix;
 pub mod gate;

@@ -45,7 +45,7 @@ const WRITING_PREFIXES: [&str; 6] = [
 ];
 
 /// How the `-mllvm` options begin that have done their work once there is IR, or that the IR records.
-const SPENT_LLVM_OPTIONS: [&str; 9] = [
+const SPENT_LLVM_OPTIONS: [&str; 12] = [
     "amdgpu-internalize-symbols",
     "amdgpu-early-inline-all",
     "amdgpu-function-calls",
@@ -55,8 +55,12 @@ const SPENT_LLVM_OPTIONS: [&str; 9] = [
     "inline-threshold",
     "unroll-",
     "openmp-",
+    "pragma-unroll-",
+    "force-attribute",
+    "force-remove-attribute",
 ];
 
+#[derive(Debug, Clone)]
 pub struct DeviceJob {
     pub clang: PathBuf,
     pub target: Option<Target>,
@@ -93,6 +97,11 @@ impl DeviceJob {
             });
         }
         Ok(jobs)
+    }
+
+    /// These come last, and so win.
+    pub fn with(&self, options: &[String]) -> Self {
+        Self { arguments: [&self.arguments, options].concat(), ..self.clone() }
     }
 
     fn has(&self, option: &str) -> bool {

@@ -8,6 +8,7 @@ mod driver;
 mod job;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use database::{Database, Entry};
 use job::DeviceJob;
@@ -34,6 +35,25 @@ pub struct DeviceIr {
 pub struct Command {
     pub clang: PathBuf,
     pub options: CommandOptions,
+    job: Arc<DeviceJob>,
+    folder: PathBuf,
+}
+
+impl Command {
+    fn of(job: DeviceJob, folder: &Path) -> Self {
+        Self {
+            clang: job.clang.clone(),
+            options: job.back_end_options(),
+            job: job.into(),
+            folder: folder.to_owned(),
+        }
+    }
+
+    /// Runs it with more options. Gives the bitcode, and the command as it then is.
+    pub fn again_with(&self, options: &[String], llvm: &dyn Llvm) -> Result<(Vec<u8>, Self), String> {
+        let job = self.job.with(options);
+        Ok((job.compile(&self.folder, llvm)?, Self::of(job, &self.folder)))
+    }
 }
 
 /// What to do with each target of each source.
@@ -126,7 +146,7 @@ impl<V: Visitor> Replay<'_, V> {
             bitcode,
             target: job.target.clone(),
             is_relocatable: job.is_relocatable(),
-            command: Command { clang: job.clang.clone(), options: job.back_end_options() },
+            command: Command::of(job.clone(), &entry.folder),
         };
         self.visitor.visit(ir).map_err(|cause| cause.at(source))
     }

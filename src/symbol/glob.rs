@@ -6,7 +6,7 @@ use std::str::FromStr;
 use globset::{Glob, GlobBuilder, GlobMatcher, GlobSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{demangle, short_name, without_anonymous_namespaces, without_suffix};
+use super::{demangle, short_name, without_anonymous_namespaces, without_suffix, without_template_arguments};
 use crate::util::serde_from_str::read_as_typed;
 
 const COPY_SUFFIXES: [&str; 2] = [".internalized", ".specialized."];
@@ -16,9 +16,19 @@ const COPY_SUFFIXES: [&str; 2] = [".internalized", ".specialized."];
 pub struct NameGlob(GlobMatcher);
 
 impl NameGlob {
+    pub fn literal(name: &str) -> Result<Self, String> {
+        globset::escape(name).replace('\\', "\\\\").parse()
+    }
+
     /// Whether the glob matches `symbol` as it is, or either of its readable forms.
     pub fn matches(&self, symbol: &str) -> bool {
         any_form(symbol, &mut |name| name == self.as_str() || self.0.is_match(name))
+    }
+
+    /// Whether it matches the name of the template that `symbol` is an instance of.
+    pub fn matches_template_of(&self, symbol: &str) -> bool {
+        let bare = |name: &str| without_template_arguments(name).replace("<…>", "");
+        any_form(symbol, &mut |name| name.contains('<') && self.0.is_match(bare(name)))
     }
 
     /// Among symbols that it does not match, the one that may have been meant.

@@ -39,8 +39,37 @@ pub fn short_name(name: &str) -> Cow<'_, str> {
 /// A symbol's readable name. Template arguments that would drown it are left out.
 pub fn display_name(symbol: &str) -> String {
     const LONGEST_WHOLE_NAME: usize = 72;
+    if let Some((function, line)) = openmp_region(symbol) {
+        return format!("{} (region at line {line})", display_name(function));
+    }
     let name = short_name(symbol);
     if name.len() <= LONGEST_WHOLE_NAME { name.into_owned() } else { without_template_arguments(&name) }
+}
+
+/// The same with all its template arguments, for a table that shortens its own cells.
+pub fn table_name(symbol: &str) -> String {
+    if openmp_region(symbol).is_some() { display_name(symbol) } else { short_name(symbol).into_owned() }
+}
+
+/// The function and the line in `__omp_offloading_DEVICE_FILE_FUNCTION_lLINE`.
+fn openmp_region(symbol: &str) -> Option<(&str, u32)> {
+    let (function, line) = symbol.strip_prefix(OPENMP_PREFIX)?.splitn(3, '_').nth(2)?.rsplit_once("_l")?;
+    Some((function, line.parse().ok()?)).filter(|_| !function.starts_with(OPENMP_PREFIX))
+}
+
+/// Whether a function belongs to the device libraries or a runtime, which the user cannot edit.
+pub fn is_library_function(symbol: &str) -> bool {
+    [
+        "__ockl_",
+        "__ocml_",
+        "__oclc_",
+        "__asan_",
+        "__assert_fail",
+        OPENMP_RUNTIME_PREFIX,
+        FORTRAN_RUNTIME_PREFIX,
+    ]
+    .iter()
+    .any(|prefix| symbol.starts_with(prefix))
 }
 
 /// [`display_name`], set off as code.

@@ -29,6 +29,8 @@ pub mod address_space {
 
 /// String attributes of functions.
 pub mod attribute {
+    pub const WAVES_PER_EU: &str = "amdgpu-waves-per-eu";
+    pub const REGISTER_CAP: &str = "amdgpu-num-vgpr";
     pub const WORK_GROUP_SIZE: &str = "amdgpu-flat-work-group-size";
     pub const UNIFORM_GROUPS: &str = "uniform-work-group-size";
     pub const NO_FLAT_SCRATCH_INIT: &str = "amdgpu-no-flat-scratch-init";

@@ -78,6 +78,11 @@ impl Codegen {
         features
     }
 
+    /// What the front end would run, as `opt -passes` takes it.
+    pub fn optimizer_pipeline(&self) -> String {
+        format!("default<O{}>", self.opt_level.value)
+    }
+
     /// The assumed sizes, as `llc` takes them.
     pub fn assumed_size_options(&self) -> [String; 2] {
         [(ASSUMED_CALL_OPTION, self.external_call_bytes), (ASSUMED_ALLOCA_OPTION, self.dynamic_alloca_bytes)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Compiler, Producer, Target};
+use super::{Compiler, Language, Producer, Target};
 
 /// What the user says about how IR will be compiled. Each means what it means to `llc`.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -48,6 +48,8 @@ pub struct ModuleFacts {
     pub unoptimized: bool,
     /// It was built with `-g`, of any level.
     pub has_debug_info: bool,
+    /// For the languages that leave a mark of their own in IR.
+    pub front_end: Option<Language>,
 }
 
 /// What is known of one module from outside it.

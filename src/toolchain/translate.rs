@@ -7,7 +7,7 @@ use super::generate::CLANG_ON_IR;
 use super::{Toolchain, Tools, run};
 use crate::irfile::bitcode;
 use crate::llvm::BUILT_IN;
-use crate::target::{Compiler, Producer, TRIPLE};
+use crate::target::{Codegen, Compiler, Producer, TRIPLE};
 use crate::worker::{Invocation, Llvm};
 
 impl Toolchain {
@@ -17,6 +17,32 @@ impl Toolchain {
 
     pub fn assemble(&self, text: &[u8], llvm: &dyn Llvm) -> Result<Vec<u8>, String> {
         self.convert(text, false, llvm)
+    }
+
+    /// Text through the optimizer.
+    pub fn optimize(&self, text: &[u8], codegen: &Codegen, llvm: &dyn Llvm) -> Result<Vec<u8>, String> {
+        let cpu = format!("-mcpu={}", codegen.cpu.value.processor);
+        let invocation = match (&self.programs.opt, &self.programs.clang) {
+            (Some(opt), _) => Invocation::new(
+                opt,
+                [&*cpu, &format!("-passes={}", codegen.optimizer_pipeline()), "-S", "-o", "-", "-"],
+                text,
+            ),
+            (None, Some(clang)) => {
+                let (target, level) =
+                    (format!("--target={TRIPLE}"), format!("-O{}", codegen.opt_level.value));
+                let on_ir = CLANG_ON_IR
+                    .into_iter()
+                    .filter(|word| !["-Xclang", "-disable-llvm-passes"].contains(word));
+                Invocation::new(
+                    clang,
+                    [&*target, &cpu, &level, "-emit-llvm", "-S"].into_iter().chain(on_ir),
+                    text,
+                )
+            }
+            (None, None) => return Err(format!("there is neither opt nor clang beside {}", self.label)),
+        };
+        Ok(run(invocation, llvm)?.0)
     }
 
     /// Whether it has a program for [`Self::disassemble`] and [`Self::assemble`].

@@ -25,12 +25,16 @@ impl Llvm for InProcess {
             Job::MarkNorecurse { modules, functions, as_text } => {
                 mark_norecurse(&instance, modules, functions, *as_text)
             }
+            Job::Excerpt { modules, codegen, dropped, optimizes } => {
+                Ok(llvm::excerpt(&instance, modules, codegen, dropped, *optimizes)?)
+            }
             Job::Run(invocation) => {
                 let program = invocation.program.display();
                 let failure = |error| Refusal::of_tool(format!("cannot run {program}: {error}"));
                 encode(external::run(invocation).map_err(failure)?)
             }
             Job::Recover { object } => encode(llvm::recover(object)?),
+            Job::Inspect { object, wanted, wants_pressure } => encode(llvm::inspect(object, wanted, *wants_pressure)?),
         }
     }
 }

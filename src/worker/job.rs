@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::codeobject::machine::Recovered;
+use crate::codeobject::machine::{Inspected, Recovered, Wanted};
 use crate::llvm::{Compiled, Ir, Refusal, Request};
 use crate::model::Scanned;
 use crate::note::Note;
@@ -39,12 +39,27 @@ pub enum Job<'a> {
         functions: Vec<FunctionId>,
         as_text: bool,
     },
+    /// Links the modules, leaves functions out, and may optimize the rest. Answers with the text.
+    Excerpt {
+        #[serde(borrow)]
+        modules: Vec<Ir<'a>>,
+        codegen: Codegen,
+        dropped: Vec<String>,
+        optimizes: bool,
+    },
     /// Runs another program. Answers with an [`Output`].
     Run(#[serde(borrow)] Invocation<'a>),
     /// Disassembles a code object. Answers with a [`Recovered`].
     Recover {
         #[serde(with = "serde_bytes")]
         object: &'a [u8],
+    },
+    /// Looks closely at some of its functions. Answers with an [`Inspected`] for each.
+    Inspect {
+        #[serde(with = "serde_bytes")]
+        object: &'a [u8],
+        wanted: Vec<Wanted>,
+        wants_pressure: bool,
     },
 }
 
@@ -142,6 +157,15 @@ impl dyn Llvm + '_ {
 
     pub fn recover(&self, object: &[u8]) -> Result<Recovered, Refusal> {
         self.ask(&Job::Recover { object })
+    }
+
+    pub fn inspect(
+        &self,
+        object: &[u8],
+        wanted: Vec<Wanted>,
+        wants_pressure: bool,
+    ) -> Result<Vec<Inspected>, Refusal> {
+        self.ask(&Job::Inspect { object, wanted, wants_pressure })
     }
 
     fn ask<T: DeserializeOwned>(&self, job: &Job<'_>) -> Result<T, Refusal> {

@@ -34,7 +34,9 @@ impl Limits {
     /// For a job that takes this many bytes to send.
     pub fn time(&self, job: &Job<'_>, bytes: usize) -> Duration {
         Duration::from_secs(self.seconds.unwrap_or(match job {
-            Job::Compile { .. } | Job::Run(Invocation { is_query: false, .. }) => COMPILE_SECONDS,
+            Job::Compile { .. } | Job::Excerpt { .. } | Job::Run(Invocation { is_query: false, .. }) => {
+                COMPILE_SECONDS
+            }
             _ => READ_SECONDS + READ_SECONDS_PER_MEGABYTE * (bytes as u64 >> 20),
         }))
     }

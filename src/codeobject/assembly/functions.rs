@@ -171,7 +171,7 @@ impl<'a> Graph<'a> {
 }
 
 /// From the file number, line and column of a `.loc`.
-fn location(listing: &Listing<'_>, operands: &str) -> Option<Location> {
+pub fn location(listing: &Listing<'_>, operands: &str) -> Option<Location> {
     let mut numbers = operands.split_ascii_whitespace().map(|number| number.parse::<u32>().ok());
     let file = listing.files.get(&numbers.next()??.into())?;
     let line = numbers.next()?.filter(|&line| line > 0)?;

@@ -60,6 +60,8 @@ pub enum Statement<'a> {
     Position(&'a str),
     /// A mnemonic and its operands.
     Instruction(&'a str, &'a str),
+    /// The comment on the instruction before calls it a spill or a reload.
+    SpillMark,
 }
 
 #[derive(Default)]
@@ -97,7 +99,12 @@ impl<'a> Listing<'a> {
                     metadata_start = Some(offset);
                 }
                 ("", comment) => reader.comment(comment),
-                (code, _) => reader.line(code, number)?,
+                (code, comment) => {
+                    reader.line(code, number)?;
+                    if comment.ends_with(" Spill") || comment.ends_with(" Reload") {
+                        reader.push(Statement::SpillMark);
+                    }
+                }
             }
         }
         // A compiler ends every file with the metadata.

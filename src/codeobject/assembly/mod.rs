@@ -5,6 +5,7 @@ mod directives;
 mod expression;
 mod frames;
 mod functions;
+mod inspection;
 mod listing;
 mod routines;
 mod syntax;
@@ -20,7 +21,7 @@ use super::{CodeObject, CompiledKernel, DEFAULT_PROCESSOR, LATEST_VERSION, compi
 use crate::note::NoteKind;
 use crate::target::{Hardware, Target};
 
-pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
+pub fn read(bytes: &[u8], wants_pressure: bool) -> Result<CodeObject, String> {
     let mut text = String::from_utf8_lossy(bytes);
     // The assembler also ends a line at a lone carriage return.
     if text.contains('\r') {
@@ -59,6 +60,7 @@ pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
             stacks.iter_mut().for_each(|stack| stack.frame = None);
         }
         frames::add(&mut program, &stacks, &listing, &kernels, &mut symbols, version);
+        inspection::add(&mut program, &listing, &kernels, scale, wants_pressure);
         program
     });
     Ok(CodeObject {

@@ -15,7 +15,7 @@ use crate::program::Linkage;
 /// The size of each scalar instruction between reading the program counter and adding to it.
 const INSTRUCTION_BYTES: Address = 4;
 /// Between instructions, and between symbols.
-const SPACING: Address = 8;
+pub const SPACING: Address = 8;
 /// Each function's instructions lie from 0 on. Then come the tables, the slots of the offset table, and the symbols.
 const FIRST_TABLE: Address = 1 << 30;
 const FIRST_SLOT: Address = 1 << 31;
@@ -121,7 +121,8 @@ impl<'a> Symbols<'a> {
         }
     }
 
-    fn place(
+    /// Also gives the operands of the `.loc` before each instruction.
+    pub fn place(
         &mut self,
         statements: &[Statement<'a>],
         positions: &mut Vec<Option<&'a str>>,
@@ -137,7 +138,7 @@ impl<'a> Symbols<'a> {
                     position = Some(operands);
                     continue;
                 }
-                Statement::Label(_) => continue,
+                Statement::Label(_) | Statement::SpillMark => continue,
             };
             let (mut first, second) = Instruction::parse(mnemonic, operands);
             let next = address + SPACING;
@@ -191,7 +192,7 @@ fn labels<'a>(statements: &[Statement<'a>]) -> Result<FxHashMap<&'a str, Address
         match *statement {
             Statement::Label(name) => drop(labels.insert(name, address)),
             Statement::Instruction(..) => address += SPACING,
-            Statement::Position(_) => {}
+            Statement::Position(_) | Statement::SpillMark => {}
         }
     }
     Ok(labels)

@@ -14,10 +14,10 @@ mod tables;
 mod targets;
 mod value;
 
-pub use blocks::Placed;
+pub use blocks::{Block, Placed, split};
 pub use instruction::{Instruction, Kind};
 pub use memory::{Address, Memory, NOT_UNDERSTOOD};
-pub use operand::{Operand, RETURN_ADDRESS, STACK_POINTER};
+pub use operand::{FRAME_POINTER, Operand, RETURN_ADDRESS, STACK_POINTER, offset as offset_in, operand};
 pub use routine::{CallSite, Destination, Routine, Stack};
 pub use state::{Setting, State};
 pub use tables::{MOST_BYTES_BEFORE, Tables};

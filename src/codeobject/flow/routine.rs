@@ -21,6 +21,7 @@ pub struct Routine {
     pub stack: Stack,
     /// Addresses that it computes for anything but a call.
     pub taken: BTreeSet<Address>,
+    pub always_traps: bool,
     /// Why its control flow could not be followed in full.
     pub obstacle: Option<String>,
 }
@@ -89,6 +90,7 @@ impl Routine {
             setting,
         };
         let (cold_blocks, looping) = (paths::cold_blocks(blocks), paths::in_loops(blocks));
+        reader.routine.always_traps = cold_blocks.first() == Some(&true);
         for (index, (block, state)) in blocks.iter().zip(states).enumerate() {
             let Some(mut state) = state else { continue };
             for placed in &block.instructions {
@@ -120,6 +122,7 @@ impl Routine {
             placement: Placement::Dynamic { in_loop: growth.in_loop },
             ..StackObject::default()
         }));
+        function.always_traps = self.always_traps;
         function.stacks_allocas = self.stack.grows_on_growth;
         // The compiler gives a kernel a stack pointer if it knows of any call.
         if function.is_kernel && !self.stack.is_written {

@@ -3,8 +3,9 @@
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
 use crate::need::{Hop, StackAnalysis, Trust};
-use crate::program::{Call, CallId, Function, FunctionId, Program};
+use crate::program::{Call, CallId, Function, FunctionId, Program, ReasonKind, StackObject};
 use crate::symbol::quoted;
+use crate::target::Language;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let Some(stacks) = &context.stacks else { return Vec::new() };
@@ -43,7 +44,13 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let draft = Draft::new(format!("{what} only for paths that end in a trap, such as {example}"))
             .along(program, &path)
             .at(program[call].locations.first(), "the kernel does not go on after this")
-            .remedy("compile the checks out (`-DNDEBUG`), or trap without a call (`__builtin_trap()`)");
+            .remedy(match context.language(subject) {
+                Language::Julia => "mark the accesses `@inbounds`, or run Julia with `--check-bounds=no`",
+                Language::Rust => "use accesses that cannot panic, such as iterators or `get_unchecked`",
+                Language::Triton => "run without `TRITON_DEBUG`, which compiles `tl.device_assert` in",
+                Language::Fortran => "build without run-time checks",
+                _ => "compile the checks out (`-DNDEBUG`), or trap without a call (`__builtin_trap()`)",
+            });
         Some(draft.about(name).weight(subject.grant.bytes))
     })
 }
@@ -74,6 +81,13 @@ fn has_frame_when_warm(program: &Program, function: &Function) -> bool {
     let is_for_calls = only_cold_calls
         && parts.saved_registers > 0
         && [parts.allocas, parts.spills, parts.stack_arguments] == [0; 3];
+    let is_for_trap = |object: &StackObject| {
+        object.reason.as_ref().is_some_and(|reason| reason.kind == ReasonKind::TrapPath)
+    };
+    let is_for_calls = is_for_calls
+        || (parts.allocas > 0
+            && [parts.spills, parts.stack_arguments] == [0; 2]
+            && function.frame_objects().all(is_for_trap));
     let may_have_frame = size.bytes() > 0 || (!program.is_from_ir && !size.is_exact());
     may_have_frame && !is_for_calls
 }

@@ -4,6 +4,7 @@ use crate::explain::lds::parts;
 use crate::input::Configuration;
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
+use crate::target::Language;
 use crate::util::phrase::list;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
@@ -47,6 +48,10 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                 format!("try `num_stages={}`, or smaller block sizes", stages - 1)
             }
             Some(_) => "use smaller block sizes".into(),
+            None if parts.iter().any(|part| part.is_unused) => {
+                "build with -O1 or more, or with a newer LLVM, so that the kernel gets only the variables that it uses".into()
+            }
+            None if context.language(subject) == Language::Triton => "use smaller block sizes, or a smaller `num_stages`".into(),
             None => "use smaller tiles, or let buffers that are never live together share one array".into(),
         };
         Some(draft.remedy(remedy).weight(bytes))

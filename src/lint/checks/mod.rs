@@ -1,15 +1,21 @@
 //! One file per lint. What each looks for, and why, is on its page in `rules/lints`.
 
 pub mod alloca_address_space;
+pub mod array_in_lds;
+pub mod array_in_scratch;
 pub mod assumed_stack_size;
 pub mod cold_path_scratch;
 pub mod dynamic_alloca;
 pub mod external_call;
 pub mod false_norecurse;
+pub mod hostcall;
 pub mod indirect_call;
 pub mod lds_forced_inline;
 pub mod lds_limit;
 pub mod lds_unallocated;
+pub mod likely_spill;
+pub mod low_occupancy;
+mod more_registers;
 pub mod needless_dynamic_stack;
 pub mod needless_flat_scratch_init;
 pub mod recursion;
@@ -17,6 +23,7 @@ pub mod register_budget;
 pub mod register_spill;
 pub mod scratch_limit;
 pub mod scratch_reallocation;
+pub mod spill_in_loop;
 pub mod stack_overflow;
 pub mod stale_attribute;
 pub mod under_reported_stack;
@@ -27,6 +34,7 @@ use rustc_hash::FxHashMap;
 
 use super::context::Context;
 use super::draft::{Draft, Drafts};
+use crate::explain::objects::name;
 use crate::explain::words::overallocation;
 use crate::need::{Contradiction, Cycle, DeepestPath, Step, Trust};
 use crate::program::{FunctionId, Program};
@@ -85,14 +93,12 @@ fn with_objects(draft: Draft, program: &Program, function: FunctionId, bytes: u6
         .at(function.location.as_ref(), format!("its frame is {bytes} bytes"))
         .notes(overallocation(function));
     let Some(largest) = objects.first() else { return draft };
-    let described = objects.iter().map(|object| match (object.name.as_str(), object.bytes.unwrap_or(0)) {
-        ("", bytes) => format!("an unnamed object ({bytes} bytes)"),
-        (name, bytes) => format!("`{name}` ({bytes} bytes)"),
-    });
+    let described =
+        objects.iter().map(|object| format!("{} ({} bytes)", name(object), object.bytes.unwrap_or(0)));
     draft
         .at(
             largest.location.as_ref(),
-            format!("`{}` takes {} bytes", largest.name, largest.bytes.unwrap_or(0)),
+            format!("{} takes {} bytes", name(largest), largest.bytes.unwrap_or(0)),
         )
         .naming(&largest.name)
         .note(format!("the frame of {} holds {}", quoted(&function.name), list(described, objects.len(), 3)))

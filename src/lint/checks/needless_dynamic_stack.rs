@@ -1,10 +1,13 @@
 //! The stack is dynamic, or padded with a guess, only because callees lack `norecurse`.
 
+use crate::explain::edit::Edit;
 use crate::explain::words::{amount, device_total};
 use crate::lint::context::{Context, NAMES_SHOWN, Subject, names};
 use crate::lint::draft::{Draft, Drafts};
 use crate::need::CauseKind;
 use crate::program::Linkage;
+use crate::symbol::is_library_function;
+use crate::target::Language;
 
 const NAMES_IN_NOTE: usize = 8;
 
@@ -27,23 +30,8 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let is_replaceable = unmarked.iter().map(|cause| program[cause.function()].linkage).any(|linkage| {
             linkage == Linkage::Replaceable || (linkage == Linkage::Merged && !is_unoptimized)
         });
-        let remedy = match (context.unit.codegen(), is_unoptimized) {
-            (None, _) => {
-                "run `scratchlint lint` and `scratchlint fix` on the IR that this was built from, or \
-                 let the callees be inlined"
-            }
-            _ if is_replaceable => {
-                "once the device code is linked, add the attribute with `scratchlint fix IR -o OUT \
-                 --whole-program`; until then the linker may choose another body"
-            }
-            (Some(_), true) => {
-                "build with optimization, which infers the attribute, or add it with `scratchlint fix \
-                 IR -o OUT`"
-            }
-            (Some(_), false) => {
-                "add the attribute with `scratchlint fix IR -o OUT`, or let the callees be inlined"
-            }
-        };
+        let symbols = unmarked.iter().map(|cause| program[cause.function()].name.clone()).collect();
+        let remedy = remedy(context, subject, symbols, is_replaceable);
         let draft = Draft::new(format!("{effect} only because {culprits} `norecurse`"))
             .caused_by(program, first, "this call could recurse, as far as the compiler knows")
             .note(format!("nothing that the kernel calls is on a cycle; {}", cost(context, subject)))
@@ -53,6 +41,40 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             .notes(context.device_scratch(subject).map(|total| format!("that is {}", device_total(&total))));
         Some(draft.notes(context.older_cap(subject)).remedy(remedy).weight(subject.grant.bytes))
     })
+}
+
+fn remedy(
+    context: &Context<'_>,
+    subject: &Subject<'_>,
+    symbols: Vec<String>,
+    is_replaceable: bool,
+) -> String {
+    const FIX: &str = "`scratchlint fix IR -o OUT`";
+    let language = context.language(subject);
+    let editable = Vec::from_iter(symbols.iter().filter(|name| !is_library_function(name)).cloned());
+    let inlining =
+        (editable.len() == symbols.len()).then(|| Edit::Inline(editable).written_in(language)).flatten();
+    let option =
+        (symbols.len() <= NAMES_SHOWN).then(|| Edit::Norecurse(symbols).written_in(language)).flatten();
+    let in_source = match (inlining, option) {
+        _ if language == Language::Unknown => None,
+        (Some(inlining), Some(option)) => Some(format!("put {inlining}, or compile with {option}")),
+        (inlining, option) => {
+            inlining.map(|how| format!("put {how}")).or(option.map(|how| format!("compile with {how}")))
+        }
+    };
+    match (context.unit.ir(), in_source) {
+        (Some(ir), _) if ir.module.unoptimized && !is_replaceable => {
+            format!("build with -O1 or more, which infers the attribute, or add it with {FIX}")
+        }
+        (_, Some(in_source)) if is_replaceable => format!("make the callees `static`, so that no other body can replace them, or {in_source}"),
+        (Some(_), Some(in_source)) => format!("{in_source}; on IR, {FIX} adds the attribute"),
+        (None, Some(in_source)) => format!("if it is built with -O0, optimize it; otherwise {in_source}"),
+        (None, None) => "run `scratchlint lint` and `scratchlint fix` on the IR that this was built from, or let the callees be inlined".into(),
+        _ if is_replaceable => "once the device code is linked, add the attribute with `scratchlint fix IR -o OUT \
+             --whole-program`; until then the linker may choose another body".into(),
+        _ => format!("add the attribute with {FIX}, or let the callees be inlined"),
+    }
 }
 
 fn cost(context: &Context<'_>, subject: &Subject<'_>) -> String {

@@ -1,70 +1,61 @@
 //! Vector registers are spilled to scratch.
 
-use crate::launch::vgpr_budget;
+use super::more_registers::with_remedy;
 use crate::lint::context::{Context, Subject};
 use crate::lint::draft::{Draft, Drafts};
-use crate::target::{Agprs, MAX_BLOCK_SIZE, WORD};
+use crate::symbol::quoted;
+use crate::target::{Agprs, WORD};
 use crate::util::phrase::count;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
-    // Without optimization every value that outlives its block is spilled, whatever the pressure.
-    if context.unit.codegen().is_some_and(|codegen| !codegen.optimizes()) {
+    if context.is_unoptimized() {
         return Vec::new();
     }
     context.each_kernel(|subject| {
         let reported = subject.reported;
-        let (spills, vgprs) = (reported.vgpr_spills.filter(|&spills| spills > 0)?, reported.vgprs?);
-        let own_frame = context.graph(subject).map(|(stacks, kernel)| stacks.program[kernel].frame);
-        let room = match own_frame.filter(|frame| frame.size.is_exact()) {
-            Some(frame) => frame
-                .size
-                .bytes()
-                .saturating_sub(frame.parts.allocas)
-                .saturating_sub(frame.parts.emergency_slot),
-            None => reported.scratch_bytes,
+        let own = reported.vgpr_spills.filter(|_| has_room_for_spills(context, subject)).unwrap_or(0);
+        let worst = context.inspected(subject).and_then(|inspected| inspected.worst_spill());
+        let (in_callees, bytes) = (spills_in_full_callees(context, subject), reported.scratch_bytes);
+        let spills = match (own, in_callees) {
+            (0, 0) => return None,
+            (_, 0) => count(own as usize, "VGPR"),
+            (0, _) => format!("{} in its callees", count(in_callees as usize, "VGPR")),
+            _ => format!("{}, and {in_callees} more in its callees", count(own as usize, "VGPR")),
         };
-        if room < WORD {
-            return None;
+        let into_agprs = own > 0 && context.hardware.agprs != Agprs::None && reported.agprs > Some(0);
+        let mut draft = Draft::new(format!("spills {spills}, and uses {bytes} bytes of scratch per lane"))
+            .notes(
+                into_agprs.then(|| "the count includes spills to AGPRs, which do not reach memory".into()),
+            );
+        if let Some(spot) = worst {
+            let label = format!("{} here, at loop depth {}", spot.instructions(), spot.first.loop_depth);
+            let within = (!spot.function.is_kernel)
+                .then(|| format!("the worst are in {}", quoted(&spot.function.name)));
+            draft = draft.at(spot.line.as_ref(), label).notes(within);
         }
-        let into_agprs =
-            context.hardware.agprs != Agprs::None && reported.agprs.is_some_and(|agprs| agprs > 0);
-        let draft = Draft::new(format!(
-            "spills {}, and uses {} bytes of scratch per lane",
-            count(spills as usize, "VGPR"),
-            reported.scratch_bytes
-        ))
-        .notes(into_agprs.then(|| "the count includes spills to AGPRs, which do not reach memory".into()));
-        Some(advise(draft, context, subject, vgprs, spills).weight(spills.into()))
+        let wanted = reported.vgprs?.saturating_add(own.max(in_callees));
+        Some(with_remedy(draft, context, subject, wanted).weight(u64::from(own) + u64::from(in_callees)))
     })
 }
 
-fn advise(draft: Draft, context: &Context<'_>, subject: &Subject<'_>, vgprs: u32, spills: u32) -> Draft {
-    let reported = subject.reported;
-    let declared = reported.max_block_size.unwrap_or(MAX_BLOCK_SIZE).clamp(1, MAX_BLOCK_SIZE);
-    let budget = |threads| vgpr_budget(reported, context.hardware, threads);
-    let has = budget(declared);
-    let draft = draft.note(format!(
-        "it uses {} of the {has} that its launch bound of {declared} threads allows",
-        reported.vector_registers()
-    ));
-    let mut roomier = std::iter::successors(Some(MAX_BLOCK_SIZE), |threads| Some(threads / 2))
-        .take_while(|&threads| threads >= reported.wave_size.max(1))
-        .filter(|&threads| budget(threads) > has);
-    let enough = vgprs.saturating_add(spills).min(budget(1));
-    let is_at_bound = vgprs.saturating_add(context.hardware.vgpr_granule(reported.wave_size)) > has;
-    draft.remedy(match roomier.find(|&threads| budget(threads) >= enough) {
-        _ if !is_at_bound => {
-            "the launch bound is not what limits it: look for a waves-per-EU request, such as a second \
-             argument of `__launch_bounds__`, for calls, or for -O0"
-                .into()
+/// The compiler's count also takes in spills to AGPRs, which need no room in the frame.
+fn has_room_for_spills<'a>(context: &Context<'a>, subject: &Subject<'a>) -> bool {
+    let own_frame = context.graph(subject).map(|(stacks, kernel)| stacks.program[kernel].frame);
+    let room = match own_frame.filter(|frame| frame.size.is_exact()) {
+        Some(frame) => {
+            frame.size.bytes().saturating_sub(frame.parts.allocas).saturating_sub(frame.parts.emergency_slot)
         }
-        Some(threads) => format!(
-            "if its blocks have at most {threads} threads, `__launch_bounds__({threads})` gives it {} \
-             VGPRs",
-            budget(threads)
-        ),
-        None => "no launch bound gives it more: keep fewer values live, with smaller tiles or less \
-             unrolling"
-            .into(),
-    })
+        None => subject.reported.scratch_bytes,
+    };
+    room >= WORD
+}
+
+/// Machine code does not say that it is unoptimized. But then callees spill with most of their registers unused.
+fn spills_in_full_callees(context: &Context<'_>, subject: &Subject<'_>) -> u32 {
+    let smallest_budget =
+        crate::launch::vgpr_budget(subject.reported, context.hardware, crate::target::MAX_BLOCK_SIZE);
+    let is_full = subject.reported.vgprs.is_some_and(|vgprs| {
+        vgprs + context.hardware.vgpr_granule(subject.reported.wave_size) > smallest_budget
+    });
+    subject.kernel.callee_vgpr_spills.filter(|_| is_full || context.unit.ir().is_some()).unwrap_or(0)
 }

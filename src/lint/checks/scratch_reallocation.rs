@@ -29,6 +29,12 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
              launch reallocates it",
             scratch.device
         ));
-        Some(draft.note(context.what_a_launch_gets(subject)).remedy(remedy).weight(scratch.bytes))
+        Some(
+            draft
+                .note(context.what_a_launch_gets(subject))
+                .remedy(remedy)
+                .about_the_build()
+                .weight(scratch.bytes),
+        )
     })
 }

@@ -6,7 +6,7 @@ use crate::lint::context::{Context, Source};
 use crate::lint::draft::{Draft, Drafts};
 use crate::need::{Search, Trust};
 use crate::program::{Function, FunctionId, Program};
-use crate::symbol::quoted;
+use crate::symbol::{is_library_function, quoted};
 use crate::target::attribute::{
     AGPR_ALLOC, NO_AGPR, NO_FLAT_SCRATCH_INIT, NO_LDS_KERNEL_ID, UNIFORM_GROUPS, WORK_GROUP_SIZE,
 };
@@ -24,6 +24,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         |program, id| ignored(codegen, context, &program[id]).is_some(),
         |program, id| ignored(codegen, context, &program[id]),
     ));
+    drafts.retain(|(_, draft)| !draft.subject().is_some_and(is_library_function));
     if let Some(draft) = ignored_version_flag(context, codegen) {
         drafts.extend(context.each_kernel(|_| Some(draft.clone())));
     }

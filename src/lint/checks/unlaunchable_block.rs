@@ -1,5 +1,6 @@
 //! A block that the kernel declares, or that the user launches, cannot run.
 
+use crate::explain::edit::Edit;
 use crate::launch::{largest_block, vgpr_budget};
 use crate::lint::context::Context;
 use crate::lint::draft::{Draft, Drafts};
@@ -17,9 +18,9 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             let draft = Draft::new(format!(
                 "is launched with {threads} threads per block, but declares at most {declared}"
             ));
-            return Some(draft.remedy(format!(
-                "launch at most {declared} threads, or declare {threads}, as `__launch_bounds__({threads})` does"
-            )));
+            let written = Edit::MaxBlockSize(threads).written_in(context.language(subject));
+            let other_way = written.map(|written| format!(", or declare {threads}, with {written}"));
+            return Some(draft.remedy(format!("launch at most {declared} threads{}", other_way.unwrap_or_default())));
         }
         if let Some(threads) = launched.filter(|&threads| threads < reported.min_block_size) {
             let least = reported.min_block_size;
@@ -61,10 +62,12 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         if let Some(name) = hungriest {
             draft = draft.note(format!("they are the registers of {}", quoted(name))).about(name);
         }
+        // A callee that is built for a smaller bound can grow to match, and then fails in the same way.
         let remedy = format!(
-            "launch at most {allowed} threads and say so with `__launch_bounds__({allowed})`, or make \
-             the callees use fewer registers"
+            "launch at most {allowed} threads with this build, or make the callees use fewer registers; a smaller \
+             declared size changes the registers too"
         );
+        let remedy = context.with_advise(subject, remedy);
         Some(draft.remedy(remedy).doubt(context.hardware_doubt()).weight(vgprs.into()))
     })
 }

@@ -47,6 +47,26 @@ impl DebugInfo {
         }
     }
 
+    /// The symbol of the outermost function that was inlined to give this instruction, if any was.
+    pub fn inlined_function(&self, instruction: Value<'_>) -> Option<String> {
+        const SCOPE_OPERAND: u32 = 1;
+        const NAME_OPERAND: u32 = 2;
+        const SYMBOL_OPERAND: u32 = 3;
+        // SAFETY: it is an instruction, every node of the chain is a location, and a scope is a node.
+        unsafe {
+            let first = NonNull::new(instruction.is_instruction().then(|| LLVMInstructionGetDebugLoc(instruction.raw()))?);
+            let outer = |at: &NonNull<_>| NonNull::new(LLVMDILocationGetInlinedAt(at.as_ptr()));
+            let inlined = successors(first, outer).take(256).filter(|at| outer(at).is_some()).last()?;
+            let scope = LLVMMetadataAsValue(LLVMGetValueContext(instruction.raw()), LLVMDILocationGetScope(inlined.as_ptr()));
+            let is_function = |node: &Value<'_>| {
+                matches!(LLVMGetMetadataKind(LLVMValueAsMetadata(node.raw())), LLVMMetadataKind::LLVMDISubprogramMetadataKind)
+            };
+            let function = successors(Value::new(scope), |block| block.operand(SCOPE_OPERAND)).take(256).find(is_function)?;
+            let text = |position| function.operand(position)?.metadata_text();
+            Some(text(SYMBOL_OPERAND).or_else(|| text(NAME_OPERAND))?.into_owned())
+        }
+    }
+
     pub fn of_function(&self, function: Value<'_>) -> Option<Location> {
         // SAFETY: it is a function, and its subprogram is a scope.
         unsafe {

@@ -64,6 +64,32 @@ impl<'m> Type<'m> {
         }
     }
 
+    /// Near to how its source writes it: `Block`, `float[8][4]`.
+    pub fn source_name(self) -> String {
+        let (mut element, mut dimensions) = (self, String::new());
+        while let Shape::Array { element: inner, length } | Shape::Vector { element: inner, length } = element.shape() {
+            dimensions += &format!("[{length}]");
+            element = inner;
+        }
+        let name = match element.shape() {
+            Shape::Struct => element.struct_name().unwrap_or_else(|| "struct".into()),
+            Shape::Integer => format!("i{}", element.integer_bits()),
+            Shape::Pointer { .. } => "pointer".into(),
+            Shape::Float if element.is_double() => "double".into(),
+            Shape::Float if element.kind() == LLVMTypeKind::LLVMFloatTypeKind => "float".into(),
+            Shape::Float => "half".into(),
+            _ => "value".into(),
+        };
+        name + &dimensions
+    }
+
+    /// Clang puts the keyword before the name, and a number after it where names repeat.
+    fn struct_name(self) -> Option<String> {
+        let raw = given!(self.shape() == Shape::Struct, LLVMGetStructName(self.0))?;
+        let name = given!(!raw.is_null(), std::ffi::CStr::from_ptr(raw))?.to_string_lossy();
+        Some(name.split('.').nth(1).unwrap_or(&name).to_owned())
+    }
+
     pub fn is_void(self) -> bool {
         self.kind() == LLVMTypeKind::LLVMVoidTypeKind
     }

@@ -2,14 +2,14 @@
 //!
 //! Upstream: none. Each subject names its own.
 
-use crate::llvm::ir::{Layout, Opcode, Value};
+use crate::llvm::ir::{Opcode, Value};
 use crate::model::inputs::FunctionScan;
 use crate::model::{calls, indexed_vectors, promotion, registers};
-use crate::read::Reading;
+use crate::read::{Reader, Reading};
 use crate::target::Codegen;
 
-pub fn scan_function<'m>(layout: &Layout<'m>, reading: &Reading<'m>, codegen: &Codegen) -> FunctionScan {
-    let value = reading.value;
+pub fn scan_function<'m>(reader: &Reader<'m>, reading: &Reading<'m>, codegen: &Codegen) -> FunctionScan {
+    let (layout, value) = (&reader.layout, reading.value);
     let mut scan = FunctionScan { abi: calls::scan_abi(layout, value), ..FunctionScan::default() };
     if !reading.function.is_defined {
         return scan;
@@ -31,7 +31,7 @@ pub fn scan_function<'m>(layout: &Layout<'m>, reading: &Reading<'m>, codegen: &C
     for (position, (&alloca, object)) in reading.allocas.iter().zip(&reading.function.objects).enumerate() {
         let is_single = alloca.operand(0).and_then(Value::unsigned) == Some(1);
         let rank = (codegen.optimizes() && !object.is_dynamic() && is_single).then_some(position);
-        scan.objects.push(promotion::scan(layout, &reading.flow, alloca, rank));
+        scan.objects.push(promotion::scan(reader, &reading.flow, alloca, rank));
     }
     scan.registers = registers::scan(layout, reading, &mut scan.sites, codegen);
     scan

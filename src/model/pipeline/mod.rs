@@ -37,7 +37,7 @@ pub fn scan(runner: &PassRunner<'_, '_>, codegen: &Codegen) -> Result<Scanned, S
     let (mut to_clean_up, mut to_prepare) = (Vec::new(), Vec::new());
     for &value in &reader.functions {
         let reading = read_function(&reader, value);
-        let scan = scan_function(&reader.layout, &reading, codegen);
+        let scan = scan_function(&reader, &reading, codegen);
         let cleanup = Cleanup::needed_by(&reading, &scan, passes.optimizes(value), codegen.release());
         if cleanup >= Cleanup::DeadCode {
             tag_allocas(value);
@@ -92,7 +92,7 @@ fn rescan<'m>(
     scan: &mut FunctionScan,
 ) {
     let reading = read_function(reader, value);
-    let early_scan = std::mem::replace(scan, scan_function(&reader.layout, &reading, codegen));
+    let early_scan = std::mem::replace(scan, scan_function(reader, &reading, codegen));
     let early = std::mem::replace(function, reading.function);
     scan.callees_before_cleanup = Some(early.visible_callees().collect());
     (function.name, function.lds_uses, function.address_taken) = (early.name, early.lds_uses, early.address_taken);

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use crate::model::inputs::{FunctionScan, ObjectUse, VectorForm, VectorTemporary};
 use crate::model::lds::{KernelLds, LdsShare};
 use crate::model::subtarget::Subtarget;
-use crate::program::{Function, Placement, StackObject, place};
+use crate::program::{Function, Obstacle, Placement, Reason, ReasonKind, StackObject, place};
 use crate::target::{Codegen, PromoteCapability, Release, VectorBudget, WORD};
 
 /// Upstream: vectors may take one part in this many of the VGPRs (`-amdgpu-promote-alloca-to-vector-vgpr-ratio`).
@@ -25,6 +25,16 @@ pub fn promote(
     lds: Option<&mut KernelLds>,
 ) -> Vec<VectorTemporary> {
     let mut temporaries = Vec::new();
+    let limits = (!function.objects.is_empty()).then(|| {
+        let vgprs = Subtarget::of(function, codegen)
+            .vgprs_for_occupancy(lds.as_ref().map_or(0, |lds| lds.static_bytes));
+        Vectors::new(function, codegen.release(), vgprs)
+    });
+    let is_unoptimized = !codegen.optimizes() || function.ir.is_unoptimized;
+    for (object, usage) in function.objects.iter_mut().zip(&scan.objects) {
+        let explained = || Some(limits.as_ref()?.explain(usage.reason.clone()?, object, usage));
+        object.reason = if is_unoptimized { Some(Reason::of(ReasonKind::Unoptimized)) } else { explained() };
+    }
     for (index, placement) in decide(function, scan, codegen, lds) {
         function.objects[index].placement = placement;
         if let (Placement::Removed, Some(form)) = (placement, &scan.objects[index].as_vector) {
@@ -173,6 +183,29 @@ impl<'a> Vectors<'a> {
             } else {
                 vgprs * WORD / ratio
             },
+        }
+    }
+
+    /// Adds why it would not be promoted, should it stay in memory.
+    fn explain(&self, reason: Reason, object: &StackObject, usage: &ObjectUse) -> Reason {
+        if !matches!(reason.kind, ReasonKind::RuntimeIndex | ReasonKind::NotSplit) {
+            return reason;
+        }
+        let (bytes, elements) =
+            (object.bytes.unwrap_or(0), usage.as_vector.as_ref().map_or(0, |form| form.elements));
+        let by_elements =
+            (self.release.vector_elements * bytes).checked_div(elements).filter(|&most| most > 0);
+        let most = self.most_bytes.min(self.budget_bytes).min(by_elements.unwrap_or(u64::MAX));
+        let obstacle = match &usage.as_vector {
+            _ if bytes > most => Obstacle::Size(most),
+            Some(form) if can(self.release, &form.needs) && form.elements >= 2 => Obstacle::Budget,
+            _ => Obstacle::Shape,
+        };
+        let is_only_large = reason.kind == ReasonKind::NotSplit && bytes > most;
+        Reason {
+            kind: if is_only_large { ReasonKind::TooLarge } else { reason.kind },
+            obstacle: Some(obstacle),
+            ..reason
         }
     }
 

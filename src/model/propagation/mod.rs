@@ -50,7 +50,7 @@ fn add_sizes(program: &Program, codegen: &Codegen, caller: FunctionId, edges: &[
     let function = &program[caller];
     let (mut deepest, mut deepest_call, mut deepest_is_guess) = (0, None, false);
     let (mut exact, mut below) = (function.frame.size.is_exact(), SizeRange::exactly(0));
-    let mut most_crowded = function.crowding.is_some().then_some(caller);
+    let mut most_crowded = (function.crowding.is_some() && function.registers.is_none()).then_some(caller);
     let crowding =
         |id: Option<FunctionId>| program[id?].crowding.as_ref().map(|found| (found.risk, found.live_vgprs));
     for (index, &edge) in edges.iter().enumerate() {

@@ -1,6 +1,5 @@
 //! Findings in the style of a compiler's diagnostics.
 
-mod excerpt;
 mod fold;
 pub mod pages;
 mod text;

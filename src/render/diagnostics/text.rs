@@ -7,11 +7,11 @@ use annotate_snippets::{AnnotationKind, Group, Origin, Renderer, Snippet};
 use textwrap::core::Word;
 use textwrap::wrap_algorithms::wrap_first_fit;
 
-use super::excerpt::Sources;
 use super::fold::fold;
 use crate::analysis::Report;
 use crate::lint::{Finding, Level};
 use crate::render::context::{write_ir_assumptions, write_notes};
+use crate::render::excerpt::Sources;
 use crate::render::terminal::{BAD, CAUTION, GOOD, escape_controls, paint, width};
 use crate::symbol::{display_name, quoted, without_template_arguments};
 use crate::util::phrase::{abridged, count, list};

@@ -20,7 +20,7 @@ const FINDING_COLUMNS: &str = "rule,level,name,demangled,target,source,file,line
 const CHANGE_COLUMNS: &str = "kind,name,demangled,target,metric,old,new,message,cause,source";
 
 pub fn kernels(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let rows: Vec<(&Unit, &Kernel)> = report.kernels().collect();
+    let rows: Vec<(&Unit, &Kernel)> = report.listed();
     let readable = Demangled::of(rows.iter().map(|(_, kernel)| kernel.name.as_str()));
     let keys: Vec<&str> = FIGURES.iter().map(|figure| figure.key).collect();
     write(&format!("{KERNEL_COLUMNS},{}", keys.join(",")), &rows, out, |&(unit, kernel)| {

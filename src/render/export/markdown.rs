@@ -22,7 +22,7 @@ const NAME_COLUMNS: usize = 120;
 const SENTENCE_COLUMNS: usize = 600;
 
 pub fn kernels(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let kernels = report.worst_first();
+    let kernels = report.in_order();
     let with = |has: fn(&Kernel) -> bool| kernels.iter().filter(|(_, kernel)| has(kernel)).count();
     writeln!(out, "### scratchlint report\n")?;
     writeln!(

@@ -7,13 +7,13 @@ use crate::need::Bound;
 use crate::program::SpillRisk;
 use crate::render::columns::{ASCII, Figure, Value, When, shown_for};
 use crate::render::terminal::{BAD, Column, FAINT, TOP_ROWS, paint, write_narrowing_table, write_rest};
-use crate::symbol::short_name;
+use crate::symbol::table_name;
 use crate::util::phrase::count;
 
 type Row<'a> = (&'a Unit, &'a Kernel);
 
 pub fn write(report: &Report, options: &Options, all_rows: bool, out: &mut dyn Write) -> io::Result<()> {
-    let rows = report.worst_first();
+    let rows = report.in_order();
     let shown = &rows[..if all_rows { rows.len() } else { rows.len().min(TOP_ROWS) }];
     let has_targets = rows.iter().any(|(unit, _)| unit.target != rows[0].0.target);
     let is_all_triton = rows.iter().all(|(_, kernel)| kernel.configuration.is_some());
@@ -33,7 +33,7 @@ pub fn write(report: &Report, options: &Options, all_rows: bool, out: &mut dyn W
         columns.push((if is_all_triton { "Configuration" } else { "Source" }, Column::Name));
     }
     let cells = |&(unit, kernel): &Row<'_>| {
-        let mut cells = vec![short_name(&kernel.name).into_owned()];
+        let mut cells = vec![table_name(&kernel.name)];
         if has_targets {
             cells.push(unit.target.to_string());
         }
@@ -90,8 +90,11 @@ fn legend(shown: &[Row<'_>], options: &Options) -> String {
         (any(&|kernel| kernel.reported.is_in_doubt()), "--measure=risky settles the ranges"),
         (any(&|kernel| kernel.reported.dynamic_stack.is_none()), "? is not recorded"),
     ];
-    let mut text =
-        format!("Stack is in bytes per lane; Granted is under runtime {}.", options.launch.runtime());
+    let mut text = if any(&|kernel| !kernel.has_one_stack_size()) {
+        format!("Stack is in bytes per lane; Granted is under runtime {}.", options.launch.runtime())
+    } else {
+        "Scratch is in bytes per lane.".into()
+    };
     let used: Vec<&str> = marks.iter().filter(|(is_used, _)| *is_used).map(|&(_, meaning)| meaning).collect();
     if !used.is_empty() {
         text += &format!("\n{}.", used.join("; "));

@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use crate::explain::Explanation;
 use crate::explain::frames::{PathFrame, static_bytes};
+use crate::explain::{Explanation, objects};
 use crate::program::{Location, Placement, StackObject};
-use crate::render::terminal::{FAINT, STRONG, escape_controls, paint};
+use crate::render::terminal::{CAUTION, FAINT, STRONG, escape_controls, paint, width};
 use crate::symbol::display_name;
 use crate::util::phrase::count;
 
@@ -24,16 +24,31 @@ pub struct Rows<'a> {
 impl Rows<'_> {
     /// `text` must have its controls escaped. Without `bytes`, the size is unknown.
     pub fn main(&mut self, bytes: Option<u64>, text: &str) -> io::Result<()> {
-        let share = u128::from(bytes.unwrap_or(0)) * u128::from(BAR_COLUMNS * 8);
-        let eighths = share.div_ceil(self.total.max(1).into()).min((BAR_COLUMNS * 8).into()) as usize;
-        let bar = "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8];
         let number = bytes.map_or("?".into(), |bytes| bytes.to_string());
-        writeln!(self.out, "  {number:>8}  {bar:<0$}  {text}", BAR_COLUMNS as usize)
+        writeln!(self.out, "  {number:>8}  {}  {text}", bar(bytes.unwrap_or(0), self.total))
     }
 
-    fn under(&mut self, text: &str) -> io::Result<()> {
+    pub fn under(&mut self, text: &str) -> io::Result<()> {
         writeln!(self.out, "{:1$}{text}", "", BAR_COLUMNS as usize + 14)
     }
+}
+
+/// Always as wide, and filled in proportion.
+pub fn bar(amount: u64, total: u64) -> String {
+    let share = u128::from(amount) * u128::from(BAR_COLUMNS * 8);
+    let eighths = share.div_ceil(total.max(1).into()).min((BAR_COLUMNS * 8).into()) as usize;
+    let bar = "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8];
+    format!("{bar:<0$}", BAR_COLUMNS as usize)
+}
+
+/// Why an object is in memory, in lines that fit under it.
+pub fn reason_lines(object: &StackObject) -> Vec<String> {
+    const WIDEST: usize = 88;
+    let Some(reason) = objects::reason(object) else { return Vec::new() };
+    let room = width().map_or(WIDEST, |columns| columns.saturating_sub(40).clamp(30, WIDEST));
+    let options =
+        textwrap::Options::new(room).break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::wrap(&escape_controls(&format!("it {reason}")), options).into_iter().map(String::from).collect()
 }
 
 /// `  file:line`, faint.
@@ -108,7 +123,15 @@ fn contents(frame: &PathFrame<'_>, all: bool) -> Vec<String> {
     let objects = frame.objects();
     let shown = if all || objects.len() <= OBJECTS_SHOWN + 1 { objects.len() } else { OBJECTS_SHOWN };
     let (shown, others) = objects.split_at(shown);
-    let mut lines: Vec<String> = shown.iter().map(|object| object_line(object, columns)).collect();
+    let (mut lines, mut last_reason) = (Vec::new(), Vec::new());
+    for object in shown {
+        lines.push(object_line(object, columns));
+        let reason = reason_lines(object);
+        if reason != last_reason {
+            lines.extend(reason.iter().map(|line| format!("{:columns$}  {}", "", paint(CAUTION, line))));
+        }
+        last_reason = reason;
+    }
     if !others.is_empty() {
         lines.push(format!("{:>columns$}  {}", static_bytes(others), count(others.len(), "smaller object")));
     }
@@ -125,7 +148,12 @@ fn contents(frame: &PathFrame<'_>, all: bool) -> Vec<String> {
 
 fn object_line(object: &StackObject, columns: usize) -> String {
     let bytes = object.bytes.map_or("?".into(), |bytes| bytes.to_string());
-    let name = if object.name.is_empty() { "(unnamed)".into() } else { escape_controls(&object.name) };
+    let name = match (object.name.as_str(), &object.type_name) {
+        ("", Some(type_name)) => format!("(a temporary {type_name})"),
+        ("", None) => "(unnamed)".into(),
+        (name, _) => name.into(),
+    };
+    let name = escape_controls(&name);
     let remark = match object.placement {
         Placement::Dynamic { in_loop: true } => " (allocated in a loop)",
         Placement::Dynamic { .. } => " (allocated at run time)",

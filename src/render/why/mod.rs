@@ -2,6 +2,7 @@
 
 mod causes;
 mod frames;
+mod machine;
 mod text;
 
 pub use text::text;

@@ -4,14 +4,15 @@ use std::io::{self, Write};
 
 use rustc_hash::FxHashMap;
 
-use super::frames::{Rows, place};
-use super::{causes, frames};
+use super::frames::{Rows, place, reason_lines};
+use super::{causes, frames, machine};
 use crate::analysis::{Options, Report};
-use crate::explain::words::{amount, device_total};
+use crate::explain::machine::{limiter, next_wave, register_budget};
+use crate::explain::words::{amount, crowding_of, device_total};
 use crate::explain::{Explanation, lds, most_notable};
-use crate::launch::Limiter;
 use crate::need::Bound;
 use crate::render::context::{assumptions, write_notes};
+use crate::render::excerpt::Sources;
 use crate::render::terminal::{BAD, CAUTION, FAINT, STRONG, escape_controls, paint};
 use crate::symbol::{demangle, display_name};
 use crate::util::phrase::count;
@@ -21,13 +22,14 @@ const VARIABLES_SHOWN: usize = 8;
 
 pub fn text(report: &Report, options: &Options, all: bool, out: &mut dyn Write) -> io::Result<()> {
     let kernels = most_notable(report, if all { usize::MAX } else { KERNELS_SHOWN });
-    let mut analysed = FxHashMap::default();
+    let (mut analysed, mut sources) = (FxHashMap::default(), Sources::default());
     for &(index, kernel) in &kernels {
         let unit = &report.units[index];
         let stacks = analysed.entry(index).or_insert_with(|| {
             unit.stacks(options).map(|stacks| stacks.for_kernels(unit.kernels.len().min(kernels.len())))
         });
-        Page { explanation: Explanation::new(unit, kernel, stacks.as_ref()), all }.write(out)?;
+        Page { explanation: Explanation::new(unit, kernel, stacks.as_ref()), all }
+            .write(&mut sources, out)?;
         writeln!(out)?;
     }
     write_notes(report, out)?;
@@ -50,12 +52,12 @@ struct Page<'a> {
 }
 
 impl Page<'_> {
-    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+    fn write(&self, sources: &mut Sources, out: &mut dyn Write) -> io::Result<()> {
         let Explanation { unit, kernel, .. } = self.explanation;
         let (name, full_name) = (display_name(&kernel.name), demangle(&kernel.name));
         let configuration = kernel.configuration.map(|options| format!(" ({options})")).unwrap_or_default();
         writeln!(out, "{}{configuration}", paint(STRONG, escape_controls(&name)))?;
-        if name.contains('…') {
+        if self.all && name.contains('…') {
             writeln!(out, "  {}", paint(FAINT, escape_controls(&full_name)))?;
         }
         writeln!(
@@ -65,7 +67,21 @@ impl Page<'_> {
         )?;
         self.figures(out)?;
         self.stack(out)?;
-        self.lds(out)
+        self.lds(out)?;
+        self.machine_code(sources, out)
+    }
+
+    fn machine_code(&self, sources: &mut Sources, out: &mut dyn Write) -> io::Result<()> {
+        let Explanation { unit, kernel, inspected: Some(inspected), .. } = &self.explanation else {
+            return Ok(());
+        };
+        let spots = inspected.spots();
+        if !spots.is_empty() {
+            heading("Scratch instructions, deepest loops first", out)?;
+            machine::write_accesses(&spots, self.all, out)?;
+        }
+        let budget = register_budget(&kernel.reported, unit.target.hardware());
+        machine::Listing { budget, all: self.all, sources }.write(inspected, out)
     }
 
     fn figures(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -77,7 +93,7 @@ impl Page<'_> {
         } else {
             String::new()
         };
-        writeln!(out, "  reported   {about}{} bytes of scratch per lane{dynamic}", reported.scratch_bytes)?;
+        writeln!(out, "  scratch    {about}{} bytes per lane{dynamic}", reported.scratch_bytes)?;
         if reported.scratch_range.most != Some(reported.scratch_range.least) {
             writeln!(out, "             the compiler will give {}", reported.scratch_range)?;
         }
@@ -92,7 +108,7 @@ impl Page<'_> {
             writeln!(out, "             that includes frames which a tail call has freed")?;
         }
         let grant = launch.grant(reported, hardware);
-        if (grant.bytes, kernel.needed.bytes) != (0, 0) || kernel.needed.bound == Bound::AtLeast {
+        if !kernel.has_one_stack_size() {
             writeln!(out, "  needed     {}", amount(kernel.needed))?;
             let short = kernel.needed.bytes.checked_sub(grant.bytes).filter(|&short| short > 0);
             let short = short.map(|short| paint(BAD, format!(", {short} too few"))).unwrap_or_default();
@@ -102,39 +118,61 @@ impl Page<'_> {
         if let Some(total) = on_device.filter(|total| total.bytes > 0) {
             writeln!(out, "  device     {}", device_total(&total))?;
         }
-        if let Some(spills) = reported.vgpr_spills.filter(|&spills| spills > 0) {
-            writeln!(out, "  spills     {}", count(spills as usize, "VGPR"))?;
+        self.registers(out)
+    }
+
+    fn registers(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Explanation { unit, kernel, occupancy, next_occupancy, crowded, .. } = &self.explanation;
+        let counts = [(kernel.reported.vgpr_spills, ""), (kernel.callee_vgpr_spills, " in its callees")];
+        let spills = counts.iter().filter_map(|&(spills, whose)| {
+            spills
+                .filter(|&spills| spills > 0)
+                .map(|spills| format!("{}{whose}", count(spills as usize, "VGPR")))
+        });
+        if let spills @ [_, ..] = &Vec::from_iter(spills)[..] {
+            writeln!(out, "  spills     {}", spills.join(", and "))?;
         }
-        if let Some(occupancy) = &self.explanation.occupancy {
-            let limit = match occupancy.limited_by {
-                Limiter::Hardware => String::new(),
-                Limiter::Vgprs => format!(", limited by its {}", reported.vector_registers()),
-                Limiter::WavesPerEu => ", limited by its waves-per-eu setting".into(),
-                Limiter::Sgprs => format!(", limited by its {} SGPRs", reported.sgprs.unwrap_or(0)),
-                Limiter::BlockSize => ", limited by its block size".into(),
-                Limiter::Lds => ", limited by its LDS".into(),
-            };
+        if let Some((function, crowding)) = crowded {
+            let words = escape_controls(&crowding_of(function, crowding)).into_owned();
             writeln!(
                 out,
-                "  occupancy  {} of {} waves per SIMD{limit}",
-                occupancy.waves, hardware.waves_per_simd
+                "  spills     {}: {words}{}",
+                crowding.risk.word(),
+                place(crowding.location.as_ref())
             )?;
+        }
+        if let Some(occupancy) = occupancy {
+            let limit = limiter(occupancy, &kernel.reported)
+                .map(|limit| format!(", limited by {limit}"))
+                .unwrap_or_default();
+            let most = unit.target.hardware().waves_per_simd;
+            writeln!(out, "  occupancy  {} of {most} waves per SIMD{limit}", occupancy.waves)?;
+        }
+        if let Some(next) = next_occupancy {
+            writeln!(out, "             {}", next_wave(next))?;
         }
         Ok(())
     }
 
     fn stack(&self, out: &mut dyn Write) -> io::Result<()> {
-        let Explanation { kernel, deepest_path, causes, .. } = &self.explanation;
+        let Explanation { unit, kernel, deepest_path, causes, .. } = &self.explanation;
         if deepest_path.is_empty() {
             if causes.is_empty() && kernel.reported.scratch_bytes > 0 {
-                let hint =
-                    "Compiled code does not name what is in a frame; `why` on its IR, built with -g, does.";
+                let hint = "Its calls were not read, so what is in its frames is not known.";
                 writeln!(out, "\n  {}", paint(FAINT, hint))?;
             }
         } else if kernel.needed.bytes > 0 || (deepest_path.len() > 1 && kernel.needed.bound == Bound::AtLeast)
         {
             heading("Deepest path, in bytes", out)?;
             frames::write(&self.explanation, self.all, out)?;
+            let mut objects = deepest_path.iter().flat_map(|frame| frame.function.frame_objects());
+            if unit.ir().is_none() && objects.next().is_some() {
+                writeln!(
+                    out,
+                    "  {}",
+                    paint(FAINT, "`why` on the IR, or on the source with -p, tells why each is in memory.")
+                )?;
+            }
         }
         if causes.is_empty() {
             return Ok(());
@@ -163,6 +201,12 @@ impl Page<'_> {
                 Some(part.bytes),
                 &format!("{}{remark}{}", escape_controls(&part.name), place(part.location)),
             )?;
+            if let Some((object, each)) = part.promoted.and_then(|object| Some((object, object.bytes?))) {
+                rows.under(&format!("  {each} bytes for each of {} threads", part.bytes / each.max(1)))?;
+                reason_lines(object)
+                    .iter()
+                    .try_for_each(|line| rows.under(&format!("  {}", paint(CAUTION, line))))?;
+            }
         }
         let sum = |parts: &[lds::Part<'_>]| parts.iter().map(|part| part.bytes).fold(0, u64::saturating_add);
         let rest = if parts.is_empty() { "in variables whose names are not kept" } else { "padding" };

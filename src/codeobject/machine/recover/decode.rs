@@ -30,6 +30,12 @@ impl Decoder {
         Self { disassembler, known: FxHashMap::default() }
     }
 
+    /// The instruction that `code` starts with, as it is printed.
+    pub fn text(&mut self, code: &[u8]) -> Option<String> {
+        let mut print = |code: &[u8]| Some(self.disassembler.decode(code)?.1.trim().to_owned());
+        print(code).or_else(|| print(&opcodes::respell_comparison(code)?))
+    }
+
     fn decode(&mut self, code: &[u8]) -> Option<(u32, Operations)> {
         let key = |size: usize| match size {
             4 => Some((4, u32::from_le_bytes(*code.first_chunk()?).into())),

@@ -1,10 +1,13 @@
 //! A code object as it would lie in memory: its code, symbols and the pointers in its data.
 
 use std::borrow::Cow;
+use std::io::Read;
 use std::ops::Range;
 
 use goblin::elf::section_header::SHF_COMPRESSED;
 use goblin::elf::{Elf, SectionHeader};
+use object::LittleEndian as LE;
+use object::elf::{CompressionHeader64, ELFCOMPRESS_ZLIB, ELFCOMPRESS_ZSTD};
 use rustc_hash::FxHashMap;
 
 use crate::codeobject::flow::{Address, Memory};
@@ -21,7 +24,7 @@ pub struct Image<'a> {
     pub areas: Vec<Area<'a>>,
     /// Sections that are not loaded, by name. Only frame sizes and debug information are kept.
     pub tables: Vec<(&'a str, Cow<'a, [u8]>)>,
-    pub has_compressed_tables: bool,
+    pub has_unreadable_tables: bool,
     /// By address. Version 2's kernels are among the variables, as their descriptors.
     pub functions: Vec<Symbol<'a>>,
     pub variables: Vec<Symbol<'a>>,
@@ -52,12 +55,20 @@ pub struct Symbol<'a> {
 
 impl<'a> Image<'a> {
     /// The section's name, if it belongs in [`Self::tables`].
-    pub fn table_name(&mut self, elf: &Elf<'a>, section: &SectionHeader) -> Option<&'a str> {
+    pub fn table_name(elf: &Elf<'a>, section: &SectionHeader) -> Option<&'a str> {
         let name = elf.shdr_strtab.get_at(section.sh_name)?;
-        let is_wanted = name == ".stack_sizes" || name.starts_with(".debug_");
-        let is_compressed = section.sh_flags & u64::from(SHF_COMPRESSED) != 0;
-        self.has_compressed_tables |= is_wanted && is_compressed;
-        (is_wanted && !is_compressed).then_some(name)
+        (name == ".stack_sizes" || name.starts_with(".debug_")).then_some(name)
+    }
+
+    /// A section's contents, expanded if they are compressed.
+    pub fn expanded(&mut self, section: &SectionHeader, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+        let stored = contents(section, bytes);
+        if section.sh_flags & u64::from(SHF_COMPRESSED) == 0 {
+            return stored.into();
+        }
+        let expanded = expand(stored);
+        self.has_unreadable_tables |= expanded.is_none();
+        expanded.unwrap_or_default().into()
     }
 
     /// Gives an address to the undefined symbol with this index.
@@ -91,6 +102,20 @@ impl<'a> Image<'a> {
 
 pub fn contents<'a>(section: &SectionHeader, bytes: &'a [u8]) -> &'a [u8] {
     section.file_range().and_then(|range| bytes.get(range)).unwrap_or_default()
+}
+
+fn expand(section: &[u8]) -> Option<Vec<u8>> {
+    /// Real debug information shrinks to a tenth at best.
+    const GREATEST_RATIO: u64 = 1000;
+    let (header, packed) = object::pod::from_bytes::<CompressionHeader64<LE>>(section).ok()?;
+    let reader: Box<dyn Read> = match header.ch_type.get(LE) {
+        ELFCOMPRESS_ZLIB => Box::new(flate2::bufread::ZlibDecoder::new(packed)),
+        ELFCOMPRESS_ZSTD => Box::new(zstd::Decoder::with_buffer(packed).ok()?),
+        _ => return None,
+    };
+    let (size, mut expanded) = (header.ch_size.get(LE), Vec::new());
+    reader.take(size.min(GREATEST_RATIO * packed.len() as u64)).read_to_end(&mut expanded).ok()?;
+    (expanded.len() as u64 == size).then_some(expanded)
 }
 
 pub fn address_range(start: u64, size: u64) -> Result<Range<Address>, String> {

@@ -28,11 +28,11 @@ const POINTER_BYTES: Address = 8;
 /// Fills `image` with the object's sections, relocated. Returns the address of each.
 pub fn link<'a>(image: &mut Image<'a>, elf: &Elf<'a>, bytes: &'a [u8]) -> Result<Vec<Address>, String> {
     let sections = &elf.section_headers;
-    let mut data: Vec<Cow<'a, [u8]>> =
-        sections.iter().map(|section| contents(section, bytes).into()).collect();
-    if data.iter().map(|section| section.len()).sum::<usize>() > bytes.len() {
+    if sections.iter().map(|section| contents(section, bytes).len()).sum::<usize>() > bytes.len() {
         return Err(damaged("its sections overlap"));
     }
+    let mut data: Vec<Cow<'a, [u8]>> =
+        sections.iter().map(|section| image.expanded(section, bytes)).collect();
     let mut bases = vec![0; sections.len()];
     let mut next = FIRST_ADDRESS;
     for (index, _) in sections.iter().enumerate().filter(|(_, section)| section.is_alloc()) {
@@ -45,6 +45,9 @@ pub fn link<'a>(image: &mut Image<'a>, elf: &Elf<'a>, bytes: &'a [u8]) -> Result
     for (index, relocations) in &elf.shdr_relocs {
         let Some(section) = sections.get(*index).map(|header| header.sh_info as usize) else { continue };
         let (Some(header), Some(data)) = (sections.get(section), data.get_mut(section)) else { continue };
+        if image.has_unreadable_tables && !header.is_alloc() {
+            continue;
+        }
         for relocation in relocations {
             let place = bases[section].wrapping_add(relocation.r_offset as Address);
             let Some(value) = resolve(image, elf, &bases, &relocation, place) else {
@@ -70,7 +73,7 @@ pub fn link<'a>(image: &mut Image<'a>, elf: &Elf<'a>, bytes: &'a [u8]) -> Result
                 image.memory.constant.push(start..start + bytes.len() as Address);
             }
             image.areas.push(Area { start, bytes, is_code: header.is_executable() });
-        } else if let Some(name) = image.table_name(elf, header) {
+        } else if let Some(name) = Image::table_name(elf, header) {
             image.tables.push((name, bytes));
         }
     }

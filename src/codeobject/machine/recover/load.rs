@@ -8,7 +8,7 @@ use goblin::elf::{Elf, Sym};
 use goblin::options::ParseOptions;
 use rustc_hash::FxHashMap;
 
-use super::image::{Area, Image, Symbol, address_range, contents};
+use super::image::{Area, Image, Symbol, address_range};
 use super::link::{self, R_ABS64, R_NONE, R_RELATIVE64};
 use crate::codeobject::HIP_MARK;
 use crate::codeobject::elf::damaged;
@@ -70,8 +70,9 @@ impl<'a> Image<'a> {
         for section in &elf.section_headers {
             if elf.shdr_strtab.get_at(section.sh_name) == Some(".got") {
                 self.memory.got = address_range(section.sh_addr, section.sh_size)?;
-            } else if let Some(name) = self.table_name(elf, section) {
-                self.tables.push((name, contents(section, bytes).into()));
+            } else if let Some(name) = Self::table_name(elf, section) {
+                let table = self.expanded(section, bytes);
+                self.tables.push((name, table));
             }
         }
         if elf.section_headers.is_empty() {

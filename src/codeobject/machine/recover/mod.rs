@@ -10,12 +10,16 @@ mod discover;
 mod flags;
 mod graph;
 mod image;
+mod inspection;
 mod kernels;
 mod lines;
 mod link;
 mod load;
 mod replaced;
 mod to_program;
+mod variables;
+
+pub use inspection::inspect;
 
 use super::{Recovered, RecoveredKernel};
 use crate::codeobject;

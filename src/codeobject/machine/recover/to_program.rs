@@ -88,6 +88,7 @@ impl Builder<'_, '_> {
             is_unnamed: name.is_none(),
             is_kernel: kernel.is_some(),
             is_defined: true,
+            entry: Some(address),
             linkage: symbol.map_or(Linkage::Local, |symbol| symbol.linkage),
             location: self.locations(address).pop(),
             ..Function::default()

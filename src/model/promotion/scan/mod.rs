@@ -4,6 +4,7 @@
 
 mod accesses;
 mod lds;
+mod reason;
 mod vector;
 
 use accesses::{Access, accessed_type, accesses};
@@ -12,6 +13,7 @@ use vector::vector_form;
 
 use crate::llvm::ir::{Layout, Opcode, Value};
 use crate::model::inputs::ObjectUse;
+use crate::read::Reader;
 use crate::read::flow::Flow;
 use crate::target::WORD;
 
@@ -21,7 +23,8 @@ const LARGEST_PROMOTED: u64 = 1 << 16;
 const WEIGHT_PER_LOOP: u64 = 4;
 
 /// `rank` is given for an alloca that promotion looks at.
-pub fn scan<'m>(layout: &Layout<'m>, flow: &Flow<'m>, alloca: Value<'m>, rank: Option<usize>) -> ObjectUse {
+pub fn scan<'m>(reader: &Reader<'m>, flow: &Flow<'m>, alloca: Value<'m>, rank: Option<usize>) -> ObjectUse {
+    let layout = &reader.layout;
     let Some(ty) = alloca.content_type() else { return ObjectUse::default() };
     let accesses = accesses(layout, alloca);
     let users = || accesses.iter().map(|access| access.user);
@@ -38,6 +41,7 @@ pub fn scan<'m>(layout: &Layout<'m>, flow: &Flow<'m>, alloca: Value<'m>, rank: O
         ..ObjectUse::default()
     };
     if rank.is_some() {
+        usage.reason = Some(reason::reason(reader, flow, alloca));
         for user in users().filter(|user| !user.is(Opcode::GetElementPtr)) {
             usage.weight += 1 + WEIGHT_PER_LOOP * u64::from(flow.loop_depth(flow.block_of(user)));
         }

@@ -58,7 +58,9 @@ pub fn measure<'m>(
         };
         if written.vector > pressure.as_written.max(crowded) {
             let from_peak = steps.iter().rev().skip(written.steps_after);
-            pressure.location = from_peak.take(NEAR).find_map(|step| reader.location_of(step.source));
+            let placed = from_peak.take(NEAR).find_map(|step| Some((step.source, reader.location_of(step.source)?)));
+            pressure.inlined = placed.as_ref().and_then(|&(source, _)| reader.inlined_function(source));
+            pressure.location = placed.map(|(_, location)| location);
         }
         pressure.as_written = pressure.as_written.max(written.vector);
         pressure.rescheduled = pressure.rescheduled.max(scheduled);

@@ -14,14 +14,19 @@ const LARGEST_SOURCE_FILE: u64 = 32 << 20;
 pub struct Sources(FxHashMap<std::path::PathBuf, Vec<String>>);
 
 impl Sources {
-    /// The line at `location` and the part of it to underline, if the file is on this machine.
-    /// Where it has no column, that is the last word of `name`.
-    pub fn excerpt(&mut self, location: &Location, name: &str) -> Option<(String, Range<usize>)> {
+    /// The line at `location`, as it is, if the file is on this machine.
+    pub fn line(&mut self, location: &Location) -> Option<&str> {
         // Sources often travel without the folder that they were built in.
         let as_built = Path::new(&*location.directory).join(&*location.file);
         let path = if as_built.exists() { as_built } else { (*location.file).into() };
         let lines = self.0.entry(path).or_insert_with_key(|path| read_lines(path).unwrap_or_default());
-        let line = lines.get((location.line as usize).checked_sub(1)?)?;
+        lines.get((location.line as usize).checked_sub(1)?).map(String::as_str)
+    }
+
+    /// The line at `location` and the part of it to underline, if the file is on this machine.
+    /// Where it has no column, that is the last word of `name`.
+    pub fn excerpt(&mut self, location: &Location, name: &str) -> Option<(String, Range<usize>)> {
+        let line = self.line(location)?;
         let span = at_column(line, location.column as usize)
             .or_else(|| at_name(line, name))
             .unwrap_or_else(|| whole(line));

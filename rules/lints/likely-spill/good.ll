@@ -1,0 +1,10 @@
+; options: --cpu gfx942
+target triple = "amdgcn-amd-amdhsa"
+
+define amdgpu_kernel void @kernel(ptr addrspace(1) %data) "amdgpu-flat-work-group-size"="1,256" {
+  %first = load volatile <64 x i32>, ptr addrspace(1) %data
+  %second = load volatile <96 x i32>, ptr addrspace(1) %data
+  store volatile <64 x i32> %first, ptr addrspace(1) %data
+  store volatile <96 x i32> %second, ptr addrspace(1) %data
+  ret void
+}

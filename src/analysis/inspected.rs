@@ -1,0 +1,76 @@
+//! Adds to a compiled unit what a close look at its code and its debug information shows.
+
+use indexmap::IndexMap;
+use memchr::memmem;
+
+use super::{Detail, Evidence, Kernel, Options, Unit};
+use crate::codeobject::machine::{Inspected, Wanted, why_unreadable};
+use crate::llvm::BUILT_IN;
+use crate::note::NoteKind;
+use crate::program::{Function, FunctionId, Program};
+use crate::worker::Llvm;
+
+/// In an object with more kernels, only those with scratch or too much LDS are given their place in the source.
+const FEW_KERNELS: usize = 64;
+
+pub fn add(unit: &mut Unit, object: &[u8], options: &Options, llvm: &dyn Llvm) {
+    let is_readable = matches!(unit.evidence, Evidence::Compiled { unread: None, .. })
+        && why_unreadable(&unit.target, unit.names_processor(), BUILT_IN).is_none();
+    let Some(program) = unit.program.as_ref().filter(|_| is_readable) else { return };
+    let (ids, wanted): (Vec<_>, Vec<_>) = wanted(unit, program, object, options).into_iter().unzip();
+    if wanted.is_empty() {
+        return;
+    }
+    let needs_code = wanted.iter().any(|function| function.needs_code);
+    let mut failure = None;
+    match (llvm.inspect(object, wanted, options.pressure), &mut unit.program) {
+        (Ok(answers), Some(program)) => {
+            for (id, answer) in ids.into_iter().zip(answers) {
+                failure = take(answer, &mut program[id]).err().or(failure);
+            }
+        }
+        (outcome, _) => failure = outcome.err().filter(|_| needs_code).map(String::from),
+    }
+    let note = |cause| NoteKind::Unknown.note(format!("where scratch is touched is not known: {cause}"));
+    unit.notes.extend(failure.map(note));
+}
+
+fn wanted(unit: &Unit, program: &Program, object: &[u8], options: &Options) -> IndexMap<FunctionId, Wanted> {
+    let explains = options.detail >= Detail::Program;
+    let has_lines = std::cell::LazyCell::new(|| memmem::rfind(object, b".debug_line").is_some());
+    let mut wanted = IndexMap::new();
+    for (kernel, root) in unit.kernels.iter().filter_map(|kernel| Some((kernel, kernel.function?))) {
+        let request = |id: FunctionId, needs_code| {
+            let Function { name, entry, .. } = &program[id];
+            Wanted { name: name.clone(), entry: *entry, kernel: kernel.name.clone(), needs_code }
+        };
+        let needs_code = options.pressure || uses_scratch(kernel);
+        let is_notable =
+            unit.kernels.len() <= FEW_KERNELS || kernel.reported.lds_bytes > unit.target.hardware().lds_bytes;
+        if explains && (needs_code || (is_notable && program[root].location.is_none() && *has_lines)) {
+            wanted.insert(root, request(root, needs_code));
+        }
+        let mut pending: Vec<_> = program[root].direct_callees().filter(|_| needs_code).collect();
+        while let Some(id) = pending.pop() {
+            if program[id].is_defined && !wanted.contains_key(&id) {
+                wanted.insert(id, request(id, true));
+                pending.extend(program[id].direct_callees());
+            }
+        }
+    }
+    wanted
+}
+
+fn uses_scratch(kernel: &Kernel) -> bool {
+    kernel.reported.scratch_bytes > 0 || kernel.reported.has_dynamic_stack()
+}
+
+fn take(
+    Inspected { location, variables, inspection }: Inspected,
+    function: &mut Function,
+) -> Result<(), String> {
+    function.location = function.location.take().or(location);
+    function.objects.extend(variables);
+    function.inspection = inspection.transpose()?.map(Box::new);
+    Ok(())
+}

@@ -1,0 +1,43 @@
+//! The orders in which kernels can be listed.
+
+use std::cmp::Ordering;
+
+use super::Kernel;
+use crate::symbol::short_name;
+
+/// Each puts the kernel first that deserves most attention.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Order {
+    Worst,
+    Name,
+    Scratch,
+    Needed,
+    Lds,
+    Vgprs,
+    Spills,
+    Waves,
+}
+
+impl Order {
+    pub(super) fn sort<T>(self, rows: &mut [(T, &Kernel)]) {
+        let amount = |kernel: &Kernel| match self {
+            Self::Worst | Self::Name => None,
+            Self::Scratch => Some(kernel.reported.scratch_bytes),
+            Self::Needed => Some(kernel.needed.bytes),
+            Self::Lds => Some(kernel.lds_bytes()),
+            Self::Vgprs => kernel.reported.vgprs.map(u64::from),
+            Self::Spills => kernel
+                .reported
+                .vgpr_spills
+                .map(|own| u64::from(own) + u64::from(kernel.callee_vgpr_spills.unwrap_or(0))),
+            Self::Waves => kernel.occupancy.map(|waves| u64::MAX - u64::from(waves)),
+        };
+        let compare = |one: &Kernel, other: &Kernel| -> Ordering {
+            (amount(other), other.severity()).cmp(&(amount(one), one.severity()))
+        };
+        match self {
+            Self::Name => rows.sort_by_cached_key(|(_, kernel)| short_name(&kernel.name).into_owned()),
+            _ => rows.sort_by(|(_, one), (_, other)| compare(one, other)),
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Tells what each scratch instruction is for. Machine code does not say, so this goes by how frames are laid out:
+//! saved registers, then objects, then spill slots, each of which is written and read at a constant offset.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashSet;
+
+use super::Subject;
+use super::stack::Access;
+use crate::program::AccessKind;
+use crate::target::WORD;
+
+pub fn kinds(accesses: &[Access], subject: &Subject<'_>) -> Vec<AccessKind> {
+    let in_frame = || accesses.iter().filter(|access| !access.is_outgoing);
+    let words_of = |wanted: fn(&Access) -> bool| -> FxHashSet<i64> {
+        in_frame().filter(|access| wanted(access)).flat_map(words).collect()
+    };
+    let (saved, stored, loaded) = (
+        words_of(|access| access.saves_register),
+        words_of(|access| access.is_store),
+        words_of(|access| !access.is_store),
+    );
+    let is_variable = |offset: i64| subject.variables.iter().any(|variable| variable.contains(&offset));
+    let may_be_spill = |access: &Access| {
+        let is_paired = words(access).any(|word| stored.contains(&word) && loaded.contains(&word));
+        !access.is_outgoing
+            && is_paired
+            && access.offset.is_some_and(|at| !is_variable(at) && !saved.contains(&at))
+    };
+    let has_unplaced_objects =
+        subject.variables.is_empty() && in_frame().any(|access| access.offset.is_none());
+    let first_spill = match subject.stated_spills {
+        Some(count) => {
+            lowest_of_top(in_frame().filter(|access| access.is_store && may_be_spill(access)), count)
+        }
+        None => i64::MIN,
+    };
+    let kind = |access: &Access| match access.offset {
+        Some(offset) if !access.is_outgoing && saved.contains(&offset) => AccessKind::SavedRegister,
+        _ if access.is_marked_spill == Some(true) => AccessKind::Spill,
+        _ if access.is_marked_spill == Some(false) || !may_be_spill(access) => AccessKind::Object,
+        Some(offset) if offset < first_spill => AccessKind::Object,
+        _ if has_unplaced_objects && subject.stated_spills.is_none() => AccessKind::Unknown,
+        _ => AccessKind::Spill,
+    };
+    accesses.iter().map(kind).collect()
+}
+
+fn words(access: &Access) -> impl Iterator<Item = i64> + use<> {
+    let count = i64::from(access.words);
+    access.offset.into_iter().flat_map(move |start| (0..count).map(move |word| start + word * WORD as i64))
+}
+
+/// Where the highest slots begin that `count` registers are stored to.
+fn lowest_of_top<'a>(stores: impl Iterator<Item = &'a Access>, count: u32) -> i64 {
+    let mut stores: Vec<&Access> = stores.collect();
+    stores.sort_by_key(|store| Reverse(store.offset));
+    let (mut lowest, mut left) = (i64::MAX, count);
+    for store in stores {
+        let Some(rest) = left.checked_sub(store.words) else { break };
+        (lowest, left) = (store.offset.unwrap_or(lowest), rest);
+    }
+    lowest
+}

@@ -1,0 +1,133 @@
+//! The changes that can be advised, and how each language writes them.
+
+use serde_json::{Value, json};
+
+use crate::symbol::quoted;
+use crate::target::{Language, WORD};
+use crate::util::phrase::list;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Edit {
+    MaxBlockSize(u32),
+    /// The waves that must fit. HIP writes them beside the launch bound, so that comes with them.
+    WavesPerEu {
+        waves: u32,
+        block: u32,
+    },
+    /// Removes `amdgpu-num-vgpr`.
+    NoRegisterCap,
+    Inline(Vec<String>),
+    NoInline(String),
+    Norecurse(Vec<String>),
+    WaveSize(u32),
+    /// Lets arrays of this many bytes stay in registers. Newer releases have a second limit.
+    PromoteArrays {
+        bytes: u64,
+        has_register_limit: bool,
+    },
+    LlvmOption(&'static str),
+    /// As typed, with spaces between its words.
+    ClangOption(&'static str),
+}
+
+impl Edit {
+    /// Its `kind` and `value` in JSON.
+    pub fn kind_and_value(&self) -> (&'static str, Value) {
+        match self {
+            Self::MaxBlockSize(threads) => ("max_block_size", json!(threads)),
+            Self::WavesPerEu { waves, .. } => ("waves_per_eu", json!(waves)),
+            Self::NoRegisterCap => ("num_vgpr", Value::Null),
+            Self::Inline(names) => ("inline", json!(names.join(" "))),
+            Self::NoInline(name) => ("noinline", json!(name)),
+            Self::Norecurse(names) => ("norecurse", json!(names.join(" "))),
+            Self::WaveSize(lanes) => ("wave_size", json!(lanes)),
+            Self::PromoteArrays { .. } | Self::LlvmOption(_) => {
+                ("llvm_option", json!(self.llvm_options().join(" ")))
+            }
+            Self::ClangOption(option) => ("clang_option", json!(option)),
+        }
+    }
+
+    fn llvm_options(&self) -> Vec<String> {
+        match self {
+            Self::PromoteArrays { bytes, has_register_limit } => {
+                let registers = format!("-amdgpu-promote-alloca-to-vector-max-regs={}", bytes.div_ceil(WORD));
+                [promotion_limit(*bytes)].into_iter().chain(has_register_limit.then_some(registers)).collect()
+            }
+            Self::LlvmOption(option) => vec![(*option).to_owned()],
+            Self::Norecurse(names) => {
+                names.iter().map(|name| format!("-force-attribute={name}:norecurse")).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// As the user would write it. `None` if their language has no way to say it.
+    pub fn written_in(&self, language: Language) -> Option<String> {
+        use Language::*;
+        let is_clang = matches!(language, Hip | OpenCl | OpenMp);
+        let marked = |names: &[String], mark: &str| {
+            format!("`{mark}` on {}", list(names.iter().map(|name| quoted(name)), names.len(), 3))
+        };
+        let options = |prefix: &str| {
+            Vec::from_iter(self.llvm_options().iter().map(|option| format!("{prefix}{option}"))).join(" ")
+        };
+        Some(match (self, language) {
+            (Self::MaxBlockSize(threads), Hip) => format!("`__launch_bounds__({threads})`"),
+            (Self::MaxBlockSize(threads), OpenCl) => {
+                format!("`__attribute__((amdgpu_flat_work_group_size(1, {threads})))`")
+            }
+            (Self::MaxBlockSize(threads), OpenMp | Fortran) => {
+                format!("`thread_limit({threads})` on `target teams`")
+            }
+            (Self::MaxBlockSize(threads), Unknown) => {
+                format!("`\"amdgpu-flat-work-group-size\"=\"1,{threads}\"`")
+            }
+            (Self::WavesPerEu { waves, block }, Hip) => format!("`__launch_bounds__({block}, {waves})`"),
+            (Self::WavesPerEu { waves, .. }, OpenCl) => {
+                format!("`__attribute__((amdgpu_waves_per_eu({waves})))`")
+            }
+            (Self::WavesPerEu { waves, .. }, OpenMp) => {
+                format!("`ompx_attribute(__attribute__((amdgpu_waves_per_eu({waves}))))`")
+            }
+            (Self::WavesPerEu { waves, .. }, Triton) => format!("`waves_per_eu={waves}`"),
+            (Self::WavesPerEu { waves, .. }, Unknown) => format!("`\"amdgpu-waves-per-eu\"=\"{waves}\"`"),
+            (Self::NoRegisterCap, Unknown) => "no `\"amdgpu-num-vgpr\"`".into(),
+            (Self::NoRegisterCap, _) if is_clang => "no `amdgpu_num_vgpr` attribute".into(),
+            (Self::Inline(names), Hip) => marked(names, "__forceinline__"),
+            (Self::Inline(names), OpenCl | OpenMp) => marked(names, "__attribute__((always_inline))"),
+            (Self::Inline(names), Triton) => marked(names, "@triton.jit(noinline=False)"),
+            (Self::Inline(names), Julia) => marked(names, "@inline"),
+            (Self::Inline(names), Rust) => marked(names, "#[inline(always)]"),
+            (Self::Inline(names), Unknown) => marked(names, "alwaysinline"),
+            (Self::NoInline(name), _) if is_clang => {
+                marked(std::slice::from_ref(name), "__attribute__((noinline))")
+            }
+            (Self::Norecurse(names), Unknown) => marked(names, "norecurse"),
+            (Self::WaveSize(64), Hip | OpenCl) => "`-mwavefrontsize64`".into(),
+            (Self::WaveSize(_), Hip | OpenCl) => "`-mno-wavefrontsize64`".into(),
+            (Self::WaveSize(lanes), Unknown) => format!("`-mattr=+wavefrontsize{lanes}`"),
+            (Self::ClangOption(option), _) if is_clang => format!("`{option}`"),
+            (Self::PromoteArrays { .. } | Self::LlvmOption(_) | Self::Norecurse(_), _) => match language {
+                Hip | OpenCl | OpenMp | Fortran => format!("`{}`", options("-mllvm ")),
+                Rust => format!("`{}`", options("-Cllvm-args=")),
+                Unknown => format!("`{}`", options("")),
+                Triton | Julia => return None,
+            },
+            _ => return None,
+        })
+    }
+}
+
+pub fn promotion_limit(bytes: u64) -> String {
+    format!("-amdgpu-promote-alloca-to-vector-limit={bytes}")
+}
+
+/// The command that tries changes, for the end of a remedy.
+pub fn pointer_to_advise(language: Language, is_from_ir: bool) -> &'static str {
+    match (language, is_from_ir) {
+        (Language::Triton, _) => "`scratchlint.triton.advise` in Python compiles other configurations",
+        (_, true) => "`scratchlint advise` tries changes on the compiler",
+        (_, false) => "`scratchlint advise` tries changes, given the IR or the source",
+    }
+}

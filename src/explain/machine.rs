@@ -1,0 +1,151 @@
+//! What the machine code of a kernel and its callees shows: where scratch is touched, and where registers peak.
+
+use std::cmp::Reverse;
+
+use crate::analysis::Kernel;
+use crate::launch::{Limiter, Need, NextOccupancy, Occupancy, vgpr_budget};
+use crate::need::StackAnalysis;
+use crate::program::{AccessKind, Figures, Function, Inspection, LinePressure, Location, ScratchAccess};
+use crate::target::{Agprs, Hardware, MAX_BLOCK_SIZE};
+use crate::util::phrase::count;
+
+/// The kernel first, then its callees, as far as they were inspected.
+pub struct Inspected<'a>(Vec<(&'a Function, &'a Inspection)>);
+
+/// The scratch instructions of one kind on one line.
+pub struct Spot<'a> {
+    pub function: &'a Function,
+    pub line: Option<Location>,
+    /// The first of them, which stands for the others.
+    pub first: &'a ScratchAccess,
+    pub loads: u32,
+    pub stores: u32,
+}
+
+impl<'a> Inspected<'a> {
+    /// `None` for a kernel whose code was not looked at, although it may touch scratch.
+    pub fn of(stacks: Option<&StackAnalysis<'a>>, kernel: &Kernel) -> Option<Self> {
+        let Some((stacks, id)) =
+            stacks.zip(kernel.function).filter(|(stacks, id)| stacks.program[*id].inspection.is_some())
+        else {
+            let is_compiled = kernel.reported.vgprs.is_some();
+            return (is_compiled && !kernel.reported.private_segment_enabled).then(|| Self(Vec::new()));
+        };
+        let functions =
+            stacks.program.below(id, stacks.steps_per_kernel()).into_iter().map(|id| &stacks.program[id]);
+        Some(Self(
+            functions.filter_map(|function| Some((function, function.inspection.as_deref()?))).collect(),
+        ))
+    }
+
+    /// Deepest loops first.
+    pub fn accesses(&self) -> Vec<(&'a Function, &'a ScratchAccess)> {
+        let of = |&(function, inspection): &(&'a Function, &'a Inspection)| {
+            inspection.accesses.iter().map(move |access| (function, access))
+        };
+        let mut accesses: Vec<_> = self.0.iter().flat_map(of).collect();
+        accesses.sort_by_key(|(_, access)| Reverse((access.loop_depth, access.loads + access.stores)));
+        accesses
+    }
+
+    /// The same for people: columns do not count, and instructions without a line go with the nearest.
+    pub fn spots(&self) -> Vec<Spot<'a>> {
+        let mut spots: indexmap::IndexMap<_, Spot<'a>> = indexmap::IndexMap::new();
+        for (function, first) in self.accesses() {
+            let line = first.place().map(Location::whole_line);
+            let offset = first.offset.filter(|_| line.is_none());
+            let key = (&function.name, line.clone(), offset, first.loop_depth, first.kind);
+            let spot = spots.entry(key).or_insert(Spot { function, line, first, loads: 0, stores: 0 });
+            spot.loads += first.loads;
+            spot.stores += first.stores;
+        }
+        let mut spots: Vec<_> = spots.into_values().collect();
+        spots.sort_by_key(|spot| Reverse((spot.first.loop_depth, spot.loads + spot.stores)));
+        spots
+    }
+
+    pub fn worst_spill(&self) -> Option<Spot<'a>> {
+        self.spots().into_iter().find(|spot| spot.first.kind == AccessKind::Spill)
+    }
+
+    /// `None` unless the kernel's own was counted.
+    pub fn pressure(&self) -> Option<Vec<(&'a Function, &'a [LinePressure])>> {
+        self.0.first()?.1.pressure.as_ref()?;
+        Some(
+            self.0
+                .iter()
+                .filter_map(|&(function, inspection)| Some((function, inspection.pressure.as_deref()?)))
+                .collect(),
+        )
+    }
+
+    pub fn peak(&self) -> Option<&'a LinePressure> {
+        let lines = self.pressure()?.into_iter().flat_map(|(_, lines)| lines);
+        lines.max_by_key(|line| (line.location.is_some(), line.live_vgprs))
+    }
+}
+
+impl Spot<'_> {
+    /// `4 stores and 8 loads`.
+    pub fn instructions(&self) -> String {
+        let counts = [(self.stores, "store"), (self.loads, "load")];
+        let parts = counts
+            .iter()
+            .filter(|(number, _)| *number > 0)
+            .map(|&(number, what)| count(number as usize, what));
+        Vec::from_iter(parts).join(" and ")
+    }
+
+    /// `k.hip:12`, `near k.hip:12, inlined at main.hip:3`, or `+0x1a4`.
+    pub fn place(&self) -> String {
+        let Some(line) = &self.line else {
+            return self.first.offset.map_or("no line".into(), |offset| format!("+{offset:#x}"));
+        };
+        let near = if self.first.location.is_none() { "near " } else { "" };
+        let outer =
+            self.first.inlined_at.as_ref().map(|outer| format!(", inlined at {}", outer.whole_line()));
+        format!("{near}{line}{}", outer.unwrap_or_default())
+    }
+}
+
+/// The VGPRs and AGPRs that a compiled kernel could use. One that spills has used all that it was allowed.
+pub fn register_budget(figures: &Figures, hardware: &'static Hardware) -> u32 {
+    let by_block = vgpr_budget(
+        figures,
+        hardware,
+        figures.max_block_size.unwrap_or(MAX_BLOCK_SIZE).clamp(1, MAX_BLOCK_SIZE),
+    );
+    let used = figures.vgprs.filter(|_| figures.vgpr_spills > Some(0));
+    let budget = used.map_or(by_block, |used| {
+        by_block.min(used.next_multiple_of(hardware.vgpr_granule(figures.wave_size)))
+    });
+    if hardware.agprs == Agprs::Separate { 2 * budget } else { budget }
+}
+
+/// `its 169 VGPRs`.
+pub fn limiter(occupancy: &Occupancy, figures: &Figures) -> Option<String> {
+    Some(match occupancy.limited_by {
+        Limiter::Hardware => return None,
+        Limiter::Vgprs => format!("its {}", figures.vector_registers()),
+        Limiter::WavesPerEu => "its waves-per-eu setting".into(),
+        Limiter::Sgprs => format!("its {} SGPRs", figures.sgprs.unwrap_or(0)),
+        Limiter::BlockSize => "its block size".into(),
+        Limiter::Lds => "its LDS".into(),
+    })
+}
+
+/// `168 VGPRs give 3 waves; it has 169`.
+pub fn next_wave(next: &NextOccupancy) -> String {
+    let unit = |need: &Need| match need.resource {
+        Limiter::Sgprs => "SGPRs",
+        Limiter::Lds => "bytes of LDS",
+        _ => "VGPRs",
+    };
+    let joined = |part: &dyn Fn(&Need) -> String| Vec::from_iter(next.needs.iter().map(part)).join(" and ");
+    let most = joined(&|need| format!("{} {}", need.at_most, unit(need)));
+    format!(
+        "{most} give {}; it has {}",
+        count(next.waves as usize, "wave"),
+        joined(&|need| need.has.to_string())
+    )
+}
