@@ -9,7 +9,7 @@ use crate::need::{CauseKind, Facts, StackAnalysis};
 use crate::program::{Function, Obstacle, Program, ReasonKind, StackObject};
 use crate::symbol::is_library_function;
 use crate::target::attribute::{REGISTER_CAP, WAVES_PER_EU};
-use crate::target::{Codegen, ComputeUnit, MAX_BLOCK_SIZE};
+use crate::target::{Codegen, ComputeUnit, MAX_BLOCK_SIZE, WORD};
 
 pub const KEEP_OUT_OF_LDS: Edit = Edit::LlvmOption("-disable-promote-alloca-to-lds=1");
 const KEEP_OUT_OF_REGISTERS: Edit = Edit::LlvmOption("-disable-promote-alloca-to-vector=1");
@@ -35,8 +35,8 @@ struct Case<'a> {
     functions: Vec<&'a Function>,
 }
 
-/// Those that can be made in IR, beside the edits that are `kept`.
-pub fn for_ir(unit: &Unit, kernel: &Kernel, kept: &[Edit]) -> Vec<Edit> {
+/// The variants that can be made in IR: each has the edits that are `kept`, and one more.
+pub fn for_ir(unit: &Unit, kernel: &Kernel, kept: &[Edit]) -> Vec<Vec<Edit>> {
     let Some(case) = Case::of(unit, kernel) else { return Vec::new() };
     let (mut edits, is_clear) = (Vec::new(), Merit::of(unit, kernel).is_clear());
     // Memory that registers are not short for is not helped by more of them, unless an array could then move.
@@ -61,7 +61,7 @@ pub fn for_ir(unit: &Unit, kernel: &Kernel, kept: &[Edit]) -> Vec<Edit> {
         edits.extend(case.other_wave_size());
     }
     edits.retain(|edit| kept.iter().all(|other| discriminant(other) != discriminant(edit)));
-    edits
+    edits.into_iter().map(|edit| case.joined(kept, edit)).collect()
 }
 
 /// Those that need the front end to run again.
@@ -127,10 +127,24 @@ impl<'a> Case<'a> {
         objects.filter(|object| object.placement == crate::program::Placement::Removed).any(has_obstacle)
     }
 
+    /// A smaller block gives nothing while the kernel still asks for the waves of the larger one.
+    fn joined(&self, kept: &[Edit], edit: Edit) -> Vec<Edit> {
+        // The optimizer writes both ends of the range, and would write them anew.
+        let stated = self.functions[0].range_attribute(WAVES_PER_EU).filter(|&(least, most)| most.is_none_or(|most| most == least));
+        let (Edit::MaxBlockSize(block), Some((stated, _))) = (&edit, stated) else { return [kept, &[edit]].concat() };
+        let waves = Edit::WavesPerEu { waves: self.compute_unit().waves_per_simd_for(*block).min(stated), block: *block };
+        let others = kept.iter().filter(|other| !matches!(other, Edit::WavesPerEu { .. }));
+        others.cloned().chain([edit, waves]).collect()
+    }
+
+    fn compute_unit(&self) -> ComputeUnit {
+        ComputeUnit::new(self.unit.target.hardware(), self.kernel.reported.wave_size, self.kernel.reported.cu_mode)
+    }
+
     /// Whichever setting binds is loosened: a cap on registers, then the waves that must fit, then the block size.
     fn roomier_budgets(&self) -> Vec<Edit> {
         let (function, figures) = (self.functions[0], &self.kernel.reported);
-        let unit = ComputeUnit::new(self.unit.target.hardware(), figures.wave_size, figures.cu_mode);
+        let unit = self.compute_unit();
         let for_block = unit.waves_per_simd_for(self.block());
         if function.attribute(REGISTER_CAP).is_some() {
             return vec![Edit::NoRegisterCap];
@@ -140,7 +154,8 @@ impl<'a> Case<'a> {
             let waves = distinct_budgets(unit, (for_block..stated).rev(), stated);
             return waves.into_iter().map(|waves| Edit::WavesPerEu { waves, block: self.block() }).collect();
         }
-        let smallest = self.kernel.launch.block_size.unwrap_or(1).max(figures.min_block_size);
+        let required = function.work_group_sizes().map_or(1, |(least, _)| least).max(figures.min_block_size);
+        let smallest = self.kernel.launch.block_size.unwrap_or(1).max(required);
         let threads = |waves: u32| waves * unit.simds() * figures.wave_size;
         let fewer = (1..for_block).rev().filter(|&waves| threads(waves) >= smallest);
         let mut blocks: Vec<u32> =
@@ -196,14 +211,9 @@ impl<'a> Case<'a> {
             matches!(obstacle, Some(Obstacle::Size(_) | Obstacle::Budget))
                 && object.bytes <= Some(LARGEST_VECTOR_BYTES)
         };
-        self.objects().find(is_held_back)?;
-        let all = self
-            .functions
-            .iter()
-            .flat_map(|function| &function.objects)
-            .filter(|object| has_obstacle(object));
-        let bytes =
-            all.filter_map(|object| object.bytes).filter(|&bytes| bytes <= LARGEST_VECTOR_BYTES).sum();
+        // A limit below the usual one would hold other arrays back.
+        let usual = self.codegen.release().vector_registers * WORD;
+        let bytes = self.objects().filter(is_held_back).filter_map(|object| object.bytes).max()?.max(usual);
         Some(Edit::PromoteArrays { bytes, has_register_limit: self.codegen.release().vector_registers > 0 })
     }
 

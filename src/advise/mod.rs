@@ -24,7 +24,7 @@ use crate::target::Language;
 use crate::toolchain::Tools;
 use crate::util::phrase::count;
 
-/// The most edits in one option.
+/// How often an edit can be added to the best so far.
 const ROUNDS: usize = 3;
 
 pub struct KernelAdvice {
@@ -49,7 +49,13 @@ pub struct Choice {
 
 impl Choice {
     pub fn how(&self) -> String {
-        Vec::from_iter(self.changes.iter().map(|change| change.how.as_str())).join(", and ")
+        // HIP writes the waves within the launch bound, which then need not be given alone.
+        let is_within_another = |how: &str| {
+            let start = how.strip_suffix(")`").map(|start| format!("{start}, "));
+            start.is_some_and(|start| self.changes.iter().any(|other| other.how.starts_with(&start)))
+        };
+        let parts = self.changes.iter().map(|change| change.how.as_str());
+        Vec::from_iter(parts.filter(|how| !is_within_another(how))).join(", and ")
     }
 }
 
@@ -118,14 +124,13 @@ fn for_kernel(subject: &Subject<'_>, rebuilds: &Rebuilds, index: usize) -> Kerne
     let (lab, language) = (Lab::new(subject, rebuilds, kernel), unit.language_of(kernel));
     let before = Merit::of(unit, kernel);
     let (mut trials, mut notes, mut compiles, mut untried) = (Vec::<Trial>::new(), Vec::new(), 0, 0);
-    let mut best: Option<usize> = None;
+    let (mut best, mut last_best) = (None::<usize>, None);
     for round in 0..ROUNDS {
         let (state, kept) =
             best.map_or(((unit, kernel), &[][..]), |best| (trials[best].state(), &trials[best].edits));
         let mut variants: Vec<Vec<Edit>> = Vec::new();
-        if round == 0 || kept.len() == round {
-            let added = candidates::for_ir(state.0, state.1, kept).into_iter();
-            variants.extend(added.map(|edit| [kept, &[edit]].concat()));
+        if round == 0 || best != last_best {
+            variants.extend(candidates::for_ir(state.0, state.1, kept));
         }
         // Each of these costs a run of the front end, so they wait until the others have not been enough.
         if round == 1 && subject.modules.has_source() {
@@ -143,7 +148,7 @@ fn for_kernel(subject: &Subject<'_>, rebuilds: &Rebuilds, index: usize) -> Kerne
         }
         let helping =
             (0..trials.len()).filter(|&at| trials[at].merit.helps(&before) && trials[at].can_be_added_to());
-        best = helping.min_by_key(|&at| trials[at].merit);
+        last_best = std::mem::replace(&mut best, helping.min_by_key(|&at| trials[at].merit));
         if best.map_or(before, |best| trials[best].merit).is_clear() {
             break;
         }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Plan;
-use crate::explain::edit::{Edit, promotion_limit};
+use crate::explain::edit::{Edit, PROMOTION_LIMIT};
 use crate::irfile::{AttributeChange, change_attributes};
 use crate::program::{Function, FunctionId, Linkage, Program};
 use crate::target::WORD;
@@ -60,7 +60,7 @@ impl<'a> Targets<'a> {
                     (names.iter().map(String::as_str).collect(), Vec::new(), "norecurse".into())
                 }
                 Edit::PromoteArrays { bytes, .. } => {
-                    plan.llvm_options.push(promotion_limit(*bytes));
+                    plan.llvm_options.push(PROMOTION_LIMIT.into());
                     (
                         all.clone(),
                         vec![ARRAY_REGISTERS],

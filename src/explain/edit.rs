@@ -20,7 +20,7 @@ pub enum Edit {
     NoInline(String),
     Norecurse(Vec<String>),
     WaveSize(u32),
-    /// Lets arrays of this many bytes stay in registers. Newer releases have a second limit.
+    /// Lets arrays of up to this many bytes stay in registers. Only newer releases have a limit for each.
     PromoteArrays {
         bytes: u64,
         has_register_limit: bool,
@@ -52,7 +52,7 @@ impl Edit {
         match self {
             Self::PromoteArrays { bytes, has_register_limit } => {
                 let registers = format!("-amdgpu-promote-alloca-to-vector-max-regs={}", bytes.div_ceil(WORD));
-                [promotion_limit(*bytes)].into_iter().chain(has_register_limit.then_some(registers)).collect()
+                [PROMOTION_LIMIT.to_owned()].into_iter().chain(has_register_limit.then_some(registers)).collect()
             }
             Self::LlvmOption(option) => vec![(*option).to_owned()],
             Self::Norecurse(names) => {
@@ -81,7 +81,7 @@ impl Edit {
                 format!("`thread_limit({threads})` on `target teams`")
             }
             (Self::MaxBlockSize(threads), Unknown) => {
-                format!("`\"amdgpu-flat-work-group-size\"=\"1,{threads}\"`")
+                format!("`\"amdgpu-flat-work-group-size\"=\"1,{threads}\"` (in HIP, `__launch_bounds__({threads})`)")
             }
             (Self::WavesPerEu { waves, block }, Hip) => format!("`__launch_bounds__({block}, {waves})`"),
             (Self::WavesPerEu { waves, .. }, OpenCl) => {
@@ -119,9 +119,8 @@ impl Edit {
     }
 }
 
-pub fn promotion_limit(bytes: u64) -> String {
-    format!("-amdgpu-promote-alloca-to-vector-limit={bytes}")
-}
+/// Arrays may take a quarter of this limit, which is then all the VGPRs that there are.
+pub const PROMOTION_LIMIT: &str = "-amdgpu-promote-alloca-to-vector-limit=4096";
 
 /// The command that tries changes, for the end of a remedy.
 pub fn pointer_to_advise(language: Language, is_from_ir: bool) -> &'static str {

@@ -3,10 +3,10 @@
 use crate::program::{Obstacle, ReasonKind, StackObject};
 use crate::symbol::quoted;
 
-/// `` `acc` ``, or ``a temporary `Block` ``.
+/// `` `acc` ``, or ``an unnamed `Block` ``.
 pub fn name(object: &StackObject) -> String {
     match (object.name.as_str(), &object.type_name) {
-        ("", Some(type_name)) => format!("a temporary `{type_name}`"),
+        ("", Some(type_name)) => format!("an unnamed `{type_name}`"),
         ("", None) => "an unnamed object".into(),
         (name, _) => format!("`{name}`"),
     }

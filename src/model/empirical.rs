@@ -11,14 +11,16 @@ pub const VGPR_MARGIN: u32 = 8;
 pub const SGPR_MARGIN: u32 = 4;
 /// Empirical, from `frame_register_spills.ll`: what the instruction at hand needs beside the values that are held.
 pub const WORKING_VGPRS: u32 = 4;
-/// Empirical, like the six after it, from `corpus/programs/heavy`, ggml, HeCBench and Triton: the real schedule holds
+/// Empirical, like the seven after it, from `corpus/programs/heavy`, ggml, HeCBench and Triton: the real schedule holds
 /// this percentage of what the sparest order does, unless the IR's own order holds less.
 pub const SCHEDULER_SHORTFALL: u32 = 115;
-/// Empirical: the percentage of its pressure that a function takes at the least, and most likely.
+/// Empirical: the percentage of its pressure that a function takes at the least.
 pub const LEAST_DEMAND: u32 = 80;
+/// Empirical: what it most likely takes.
 pub const LIKELY_DEMAND: u32 = 102;
-/// Empirical: a function does not spill if this percentage of its pressure, and this many VGPRs more, fit.
+/// Empirical: a function does not spill if this percentage of its pressure fits.
 pub const CROWDED_DEMAND: u32 = 130;
+/// Empirical: with this many VGPRs more.
 pub const CROWDED_VGPRS: u32 = 12;
 /// Empirical: the percentage of its pressure that a function which spills takes at the most.
 pub const WORST_DEMAND: u32 = 185;

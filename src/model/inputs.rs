@@ -99,6 +99,8 @@ pub struct CallSite {
     /// The callee is the same for all lanes.
     pub is_uniform: bool,
     pub in_loop: bool,
+    /// Its result is an aggregate, whose fields are read.
+    pub is_result_taken_apart: bool,
     /// The function reads its work-item ID after it.
     pub precedes_work_item_id: bool,
     /// Code before and after it may share a constant or an address, which then outlives it.

@@ -59,10 +59,10 @@ fn five_hundred_instantiations_print_once() {
     let shown = folder.scratchlint("lint k.ll").exits(0).stdout;
     assert_eq!(shown.matches("warning[").count(), 1, "{shown}");
     assert!(
-        shown.contains("500 kernels") && shown.contains("Notes: 500 needless-flat-scratch-init"),
+        shown.contains("500 kernels") && shown.contains("500 needless-flat-scratch-init"),
         "{shown}"
     );
-    assert_eq!(findings(&folder, "k.ll --cpu gfx942").len(), 500);
+    assert_eq!(findings(&folder, "k.ll --cpu gfx942 --allow performance").len(), 500);
 }
 
 #[test]

@@ -18,6 +18,10 @@ pub const FORKS: [(&str, u32); 7] = [
     ("rocm-10.0", 23),
 ];
 
+/// Compiles HIP for the device alone, without ROCm. It takes `--offload-arch`.
+pub const HIP: &str =
+    "clang-22 -x hip -std=c++17 -nogpuinc -nogpulib --offload-device-only --no-gpu-bundle-output";
+
 /// A path in the repository.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -29,6 +33,14 @@ pub struct Folder(tempfile::TempDir);
 impl Folder {
     pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
+    }
+
+    /// For one that tests share, and that is therefore never dropped. It lies in Cargo's folder, and replaces the last.
+    pub fn kept(name: &str) -> Self {
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+        _ = std::fs::remove_dir_all(&path);
+        std::fs::create_dir_all(&path).unwrap();
+        Self(tempfile::tempdir_in(path).unwrap())
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -74,6 +86,12 @@ impl Folder {
     /// Runs scratchlint with arguments separated by spaces.
     pub fn scratchlint(&self, arguments: &str) -> Outcome {
         Outcome::of(self.command(SCRATCHLINT).args(arguments.split_whitespace()))
+    }
+
+    /// The JSON of a command that must exit with 0.
+    #[track_caller]
+    pub fn json(&self, arguments: &str) -> Value {
+        self.scratchlint(&format!("{arguments} --format json")).exits(0).json()
     }
 
     /// Runs a shell script that stops at the first error, with scratchlint on its `PATH`.
@@ -133,4 +151,14 @@ pub fn named<'a>(list: &'a Value, name: &str) -> &'a Value {
     let found: Vec<_> = list.as_array().unwrap().iter().filter(|entry| entry["name"] == name).collect();
     assert_eq!(found.len(), 1, "expected one `{name}` in {list:#}");
     found[0]
+}
+
+#[track_caller]
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().unwrap_or_else(|| panic!("not a list: {value:#}"))
+}
+
+#[track_caller]
+pub fn number(value: &Value) -> u64 {
+    value.as_u64().unwrap_or_else(|| panic!("not a number: {value:#}"))
 }

@@ -3,6 +3,7 @@
 use super::functions::location;
 use super::listing::{Body, Listing, Statement};
 use super::routines::{SPACING, Symbols};
+use super::syntax::integer;
 use crate::codeobject::CompiledKernel;
 use crate::codeobject::flow::Address;
 use crate::codeobject::inspect::{Code, Subject, Text, inspect};
@@ -52,12 +53,18 @@ pub fn add(
 }
 
 fn texts<'a>(body: &Body<'a>) -> Vec<Text<'a>> {
-    let is_marked_spill = body.comment("ScratchSize").map(|_| false);
-    let mut texts: Vec<Text<'a>> = Vec::new();
+    let has_comments = body.comment("ScratchSize").is_some();
+    let (mut texts, mut left_in_clause) = (Vec::<Text<'a>>::new(), 0);
     for &statement in &body.statements {
         match (statement, texts.last_mut()) {
             (Statement::Instruction(mnemonic, operands), _) => {
-                texts.push(Text { mnemonic, operands, is_marked_spill })
+                // The instructions of a clause are printed without their comments.
+                let is_marked_spill = (has_comments && left_in_clause <= 0).then_some(false);
+                texts.push(Text { mnemonic, operands, is_marked_spill });
+                left_in_clause = match mnemonic {
+                    "s_clause" => integer(operands).unwrap_or(0).saturating_add(1),
+                    _ => left_in_clause - i64::from(left_in_clause > 0 && !mnemonic.starts_with("s_")),
+                };
             }
             (Statement::SpillMark, Some(last)) => last.is_marked_spill = Some(true),
             _ => {}

@@ -3,7 +3,7 @@
 //! Upstream: `SITargetLowering::getNumRegistersForCallingConv` and `ExpandVariadics`.
 
 use super::tail_position;
-use crate::llvm::ir::{AttributeSlot, Layout, Value};
+use crate::llvm::ir::{Opcode, AttributeSlot, Layout, Value};
 use crate::model::inputs::{Argument, CallAbi, CallSite};
 use crate::model::uniformity;
 use crate::read::flow::Flow;
@@ -15,6 +15,7 @@ pub fn scan_site<'m>(layout: &Layout<'m>, flow: &Flow<'m>, call: Value<'m>) -> C
         abi: scan_abi(layout, call),
         ends_function: tail_position::ends_function(layout, call),
         is_uniform: call.callee().is_some_and(|callee| uniformity::is_uniform(callee.without_casts())),
+        is_result_taken_apart: call.users().any(|user| user.is(Opcode::ExtractValue)),
         in_loop: flow.loop_depth(flow.block_of(call)) > 0,
         ..CallSite::default()
     }

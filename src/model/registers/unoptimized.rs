@@ -7,7 +7,7 @@ use super::convention::{FREE_AGPRS, FREE_VGPRS, IMPLICIT_SGPRS};
 use super::spills;
 use crate::model::empirical::{CROWDED_VGPRS, VGPR_MARGIN};
 use crate::program::SpillRisk;
-use crate::target::{Agprs, WORD};
+use crate::target::{Agprs, RESULT_REGISTERS, WORD};
 
 /// Empirical: of a call's result, this many words stay in registers while the others are copied out through slots.
 const UNSPILLED_RESULT_WORDS: u64 = 2;
@@ -22,7 +22,7 @@ pub fn with_fast_allocator(allocation: &Allocation<'_>, saves: Saves) -> Saves {
     let spill_vgprs = sgprs.div_ceil(codegen.wave_size.value);
 
     let results =
-        scan.sites.iter().filter(|site| site.abi.result_registers <= crate::target::RESULT_REGISTERS);
+        scan.sites.iter().filter(|site| site.is_result_taken_apart && site.abi.result_registers <= RESULT_REGISTERS);
     let copied: u64 =
         results.map(|site| site.abi.result_registers.saturating_sub(UNSPILLED_RESULT_WORDS)).sum();
     let crowded = spills::spilled(allocation);

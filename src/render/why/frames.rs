@@ -149,7 +149,7 @@ fn contents(frame: &PathFrame<'_>, all: bool) -> Vec<String> {
 fn object_line(object: &StackObject, columns: usize) -> String {
     let bytes = object.bytes.map_or("?".into(), |bytes| bytes.to_string());
     let name = match (object.name.as_str(), &object.type_name) {
-        ("", Some(type_name)) => format!("(a temporary {type_name})"),
+        ("", Some(type_name)) => format!("(unnamed {type_name})"),
         ("", None) => "(unnamed)".into(),
         (name, _) => name.into(),
     };

@@ -5,8 +5,9 @@
 use super::code::{Code, Register};
 use crate::read::flow::Flow;
 
-/// Limit: entries in all the sets together, for each step and beyond that. It keeps the work linear.
+/// Limit: entries in all the sets together, for each step. It keeps the work linear.
 const ENTRIES_PER_STEP: usize = 200;
+/// Limit: what a function may have beyond that.
 const SPARE_ENTRIES: usize = 1 << 20;
 
 /// By block. `None` if there are too many.

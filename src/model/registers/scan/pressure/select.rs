@@ -17,8 +17,9 @@ use crate::read::offsets::Offset;
 use crate::target::WORD;
 use crate::target::address_space::{LDS, PRIVATE};
 
-/// Limit: words of values for each instruction, and beyond that. Only huge vectors come near.
+/// Limit: words of values for each instruction. Only huge vectors come near.
 const WORDS_PER_VALUE: usize = 64;
+/// Limit: what a function may have beyond that.
 const SPARE_WORDS: usize = 1 << 20;
 /// Upstream: the default of `-amdgpu-mem-intrinsic-expand-size`. A longer copy becomes a loop.
 const LONGEST_INLINE_COPY: u64 = 1024;

@@ -1,0 +1,120 @@
+//! The first option of `advise`, pasted into the source, and built again by clang.
+
+use rayon::prelude::*;
+
+use crate::PRELUDE;
+use crate::support::{Folder, HIP, number};
+
+/// Bodies in the C that all three languages share. Each has `N` values in flight, `data`, `rounds` and `LANE`.
+const BODIES: [&str; 3] = [
+    "float sums[N];
+     UNROLL for (int i = 0; i < N; i++) sums[i] = 0;
+     for (int round = 0; round < rounds; round++) {
+       float weight = data[round * 64 + LANE];
+       UNROLL for (int i = 0; i < N; i++) sums[i] = sums[i] * weight + data[i];
+     }
+     UNROLL for (int i = 0; i < N; i++) data[i * 64 + LANE] = sums[i];",
+    "float values[N], mean = 0;
+     UNROLL for (int i = 0; i < N; i++) mean += values[i] = data[LANE * N + i];
+     UNROLL for (int i = 0; i < N; i++) data[LANE * N + i] = (values[i] - mean) * rounds;",
+    "unsigned words[N];
+     UNROLL for (int i = 0; i < N; i++) words[i] = data[i * 64 + LANE];
+     for (int round = 0; round < rounds; round++)
+       UNROLL for (int i = 0; i < N; i++) words[i] += (words[(i + 7) % N] >> 3) ^ words[(i + N / 2) % N];
+     UNROLL for (int i = 0; i < N; i++) data[i * 64 + LANE] = words[i];",
+];
+
+struct Language {
+    name: &'static str,
+    compiler: &'static str,
+    /// With `SETTING` where a launch setting goes, and `BODY`.
+    kernel: &'static str,
+    /// What allows blocks of 1024 threads.
+    setting: &'static str,
+}
+
+const LANGUAGES: [Language; 3] = [
+    Language {
+        name: "hip",
+        compiler: "HIP --offload-arch=CPU",
+        kernel: "#define __launch_bounds__(block) __attribute__((amdgpu_flat_work_group_size(1, block)))
+                 __global__ SETTING void k(float *data, int rounds) { BODY }",
+        setting: "",
+    },
+    Language {
+        name: "opencl",
+        compiler: "clang-22 -x cl --target=amdgcn-amd-amdhsa -nogpulib -mllvm -amdgpu-internalize-symbols -mcpu=CPU",
+        kernel: "kernel SETTING void k(global float *data, int rounds) { BODY }",
+        setting: "__attribute__((amdgpu_flat_work_group_size(1, 1024)))",
+    },
+    // A bare kernel needs no device runtime.
+    Language {
+        name: "openmp",
+        compiler: "clang-22 -x c++ -fopenmp -fopenmp-extensions -nogpulib -nogpuinc --offload-device-only --offload-arch=CPU",
+        kernel: "void k(float *data, int rounds) {
+                 #pragma omp target teams ompx_bare num_teams(1) SETTING is_device_ptr(data)
+                 { BODY } }",
+        setting: "thread_limit(1024)",
+    },
+];
+
+/// The scratch before, as promised, and after.
+fn follow_advice(language: &Language, body: &str, values: u32, cpu: &str) -> [u64; 3] {
+    let folder = Folder::new();
+    let build = |setting: &str| {
+        let kernel = language.kernel.replace("SETTING", setting).replace("BODY", body);
+        folder
+            .write("k", format!("{PRELUDE}#define N {values}\n#define UNROLL _Pragma(\"unroll\")\n{kernel}"));
+        let compiler = language.compiler.replace("HIP", HIP).replace("CPU", cpu);
+        folder.run(&format!("{compiler} -O3 -S -emit-llvm k -o k.ll"));
+    };
+    build(language.setting);
+    let advice = folder.json("advise k.ll -O3")["kernels"][0].clone();
+    assert_eq!(advice["language"], language.name);
+    assert!(number(&advice["compiles"]) <= 8);
+    let option = &advice["options"][0];
+    build(
+        option["how"]
+            .as_str()
+            .unwrap_or_else(|| panic!("no option in {advice:#}"))
+            .split('`')
+            .nth(1)
+            .unwrap(),
+    );
+    folder.run(&format!("llc-22 -O3 -mcpu={cpu} -filetype=obj k.ll -o k.o"));
+    [&advice["before"], &option["after"], &folder.json("report k.o")["kernels"][0]]
+        .map(|kernel| number(&kernel["scratch_bytes"]))
+}
+
+fn follow_all(sizes: &[(u32, &str)]) {
+    let bodies = LANGUAGES.iter().flat_map(|language| BODIES.map(|body| (language, body)));
+    let cases: Vec<_> =
+        bodies.flat_map(|(language, body)| sizes.iter().map(move |&size| (language, body, size))).collect();
+    let results: Vec<_> = cases
+        .par_iter()
+        .map(|&(language, body, (values, cpu))| follow_advice(language, body, values, cpu))
+        .collect();
+    let as_promised = results.iter().filter(|[_, promised, after]| promised == after).count();
+    let gone = results.iter().filter(|[_, _, after]| *after == 0).count();
+    println!("{} kernels: {as_promised} as promised, {gone} without scratch", results.len());
+    assert!(results.iter().all(|[before, _, after]| after < before), "{results:?}");
+    assert!(as_promised * 10 >= results.len() * 9, "{results:?}");
+}
+
+#[test]
+fn each_language_gets_what_was_promised() {
+    follow_all(&[(150, "gfx90a")]);
+}
+
+#[test]
+#[ignore = "slow: make conformance"]
+fn so_do_other_sizes_and_processors() {
+    follow_all(&[
+        (150, "gfx90a"),
+        (90, "gfx906"),
+        (300, "gfx906"),
+        (280, "gfx942"),
+        (220, "gfx1100"),
+        (290, "gfx1200"),
+    ]);
+}
