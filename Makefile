@@ -1,5 +1,5 @@
 # Each target installs what it needs and the machine lacks.
-.PHONY: build demo test bench dist conformance
+.PHONY: build demo test bench wheel dist conformance
 
 build:
 	scripts/setup build
@@ -13,13 +13,16 @@ test:
 	scripts/setup test
 	cargo test --locked --no-default-features --test without_llvm
 	cargo test --locked
+	scripts/test-python
 
 bench: build
 	scripts/setup bench
 	bench/run
 
-dist: build
-	scripts/setup dist
+wheel:
+	scripts/wheel
+
+dist:
 	scripts/dist
 
 conformance:

@@ -1,4 +1,4 @@
-//! Entry points for the fuzzers in `fuzz/`. Each panics if a parser does, or if it breaks a promise.
+//! Entry points for the fuzzers in `.fuzz/`. Each panics if a parser does, or if it breaks a promise.
 
 use crate::analysis::{self, Detail, Options, Report};
 use crate::gate::{Metric, Snapshot, baseline};
@@ -9,7 +9,7 @@ use crate::{codeobject, input, lint};
 
 /// Bundles, archives and host files: each gives device code or says why not.
 pub fn containers(bytes: &[u8]) {
-    let scan = input::scan_bytes("input", bytes, |_| Ok(()));
+    let scan = input::scan_buffer(&input::Buffer::new("input", bytes), |_| Ok(()));
     assert!(!scan.results.is_empty() || !scan.problems.is_empty());
 }
 
@@ -65,6 +65,10 @@ fn reads_back(snapshot: &Snapshot) {
 struct NoLlvm;
 
 impl Llvm for NoLlvm {
+    fn share(&self, _: crate::worker::Interrupt) -> Box<dyn Llvm> {
+        Box::new(Self)
+    }
+
     fn run(&self, _: &Job<'_>) -> Result<Vec<u8>, Refusal> {
         Err("there is no LLVM".to_owned().into())
     }

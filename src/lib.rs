@@ -81,8 +81,9 @@ mod command;
 
 mod document;
 
-mod api;
 mod render;
+
+mod api;
 
 mod cli;
 

@@ -130,15 +130,26 @@ impl<'a> Case<'a> {
     /// A smaller block gives nothing while the kernel still asks for the waves of the larger one.
     fn joined(&self, kept: &[Edit], edit: Edit) -> Vec<Edit> {
         // The optimizer writes both ends of the range, and would write them anew.
-        let stated = self.functions[0].range_attribute(WAVES_PER_EU).filter(|&(least, most)| most.is_none_or(|most| most == least));
-        let (Edit::MaxBlockSize(block), Some((stated, _))) = (&edit, stated) else { return [kept, &[edit]].concat() };
-        let waves = Edit::WavesPerEu { waves: self.compute_unit().waves_per_simd_for(*block).min(stated), block: *block };
+        let stated = self.functions[0]
+            .range_attribute(WAVES_PER_EU)
+            .filter(|&(least, most)| most.is_none_or(|most| most == least));
+        let (Edit::MaxBlockSize(block), Some((stated, _))) = (&edit, stated) else {
+            return [kept, &[edit]].concat();
+        };
+        let waves = Edit::WavesPerEu {
+            waves: self.compute_unit().waves_per_simd_for(*block).min(stated),
+            block: *block,
+        };
         let others = kept.iter().filter(|other| !matches!(other, Edit::WavesPerEu { .. }));
         others.cloned().chain([edit, waves]).collect()
     }
 
     fn compute_unit(&self) -> ComputeUnit {
-        ComputeUnit::new(self.unit.target.hardware(), self.kernel.reported.wave_size, self.kernel.reported.cu_mode)
+        ComputeUnit::new(
+            self.unit.target.hardware(),
+            self.kernel.reported.wave_size,
+            self.kernel.reported.cu_mode,
+        )
     }
 
     /// Whichever setting binds is loosened: a cap on registers, then the waves that must fit, then the block size.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Modules, Options, linking};
-use crate::input::{self, Content, Item, Scan, is_stream, with_progress};
+use crate::input::{self, Buffer, Content, Item, Scan, is_stream, with_progress};
 use crate::problem::{Fault, Problem, ProblemKind};
 use crate::sources::{self, DeviceIr};
 use crate::target::Target;
@@ -12,8 +12,7 @@ use crate::toolchain::Tools;
 #[derive(Debug, Clone, Default)]
 pub struct Inputs<'a> {
     pub paths: Vec<PathBuf>,
-    /// What would be in a file, each with the name that stands for it in results.
-    pub buffers: Vec<(String, &'a [u8])>,
+    pub buffers: Vec<Buffer<'a>>,
     /// With `-p`: the build whose compile commands make IR of the paths, or of all its sources if there are none.
     pub build: Option<PathBuf>,
     /// Whether long work draws a bar on standard error, if that is a terminal.
@@ -70,7 +69,7 @@ impl Inputs<'_> {
     pub fn names(&self) -> Vec<String> {
         let paths = if self.paths.is_empty() { self.build.as_slice() } else { &self.paths };
         let paths = paths.iter().map(|path| path.display().to_string());
-        paths.chain(self.buffers.iter().map(|(name, _)| name.clone())).collect()
+        paths.chain(self.buffers.iter().map(|buffer| buffer.name.clone())).collect()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -91,15 +90,15 @@ impl Inputs<'_> {
         Visit: Fn(Code<'_>) -> Result<T, Fault> + Sync,
     {
         let verb = if self.build.is_some() { "Compiling" } else { "Reading" };
+        let visit = |item: &Item<'_>| {
+            tools.interrupt().check().map_err(Fault::of_tool)?;
+            visitor.item(item)
+        };
         let mut scans = with_progress(self.shows_progress, verb, |progress| match &self.build {
             Some(build) => sources::scan_each(build, &self.paths, tools.llvm(), progress, visitor),
-            None => input::scan_each(&self.paths, progress, |item| visitor.item(item)),
+            None => input::scan_each(&self.paths, progress, visit),
         });
-        scans.extend(
-            self.buffers
-                .iter()
-                .map(|(name, bytes)| input::scan_bytes(name, bytes, |item| visitor.item(item))),
-        );
+        scans.extend(self.buffers.iter().map(|buffer| input::scan_buffer(buffer, visit)));
         input::settle_kpack_users(&mut scans);
         scans
     }

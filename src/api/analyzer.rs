@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use crate::command::{Config, Measuring, OptLevel, Release, Setup, Version};
 use crate::problem::{Problem, ProblemKind};
@@ -9,7 +11,7 @@ use crate::quantity::Bytes;
 use crate::target::Compiler;
 use crate::target::Measure;
 use crate::toolchain::Tools;
-use crate::worker::Workers;
+use crate::worker::{Interrupt, Workers};
 
 /// Analyses IR and compiled code under one set of assumptions.
 ///
@@ -59,6 +61,18 @@ impl Analyzer {
     /// An analyzer whose workers are this `scratchlint-llvm`, for a program that ships its own.
     pub fn with_worker(program: impl Into<PathBuf>) -> Self {
         Self::with_tools(Tools::new(Workers::of_program(program.into())))
+    }
+
+    /// An analyzer with nothing set, which shares this one's workers and so need not start any.
+    pub fn sharing_workers(&self) -> Self {
+        Self::with_tools(self.setup.tools.sharing_workers())
+    }
+
+    /// Ends work early once `flag` is set. What was left undone is among the result's problems.
+    #[must_use]
+    pub fn stop_on(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.setup.tools.stop_on(Interrupt(flag));
+        self
     }
 
     fn with_tools(tools: Tools) -> Self {

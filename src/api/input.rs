@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::analysis::Inputs;
+use crate::input::Buffer;
 
 /// Files, folders, bytes in memory, or the sources of a build.
 ///
@@ -35,7 +36,19 @@ impl<'a> Input<'a> {
     /// Adds what would be in one more file.
     #[must_use]
     pub fn and_bytes(mut self, name: impl Into<String>, bytes: &'a [u8]) -> Self {
-        self.0.buffers.push((name.into(), bytes));
+        self.0.buffers.push(Buffer::new(name, bytes));
+        self
+    }
+
+    /// Adds a stage of a Triton kernel, such as its `hsaco`. Its LDS and block size are in `metadata`, which is JSON.
+    #[must_use]
+    pub fn and_triton_kernel(
+        mut self,
+        name: impl Into<String>,
+        stage: &'a [u8],
+        metadata: impl Into<String>,
+    ) -> Self {
+        self.0.buffers.push(Buffer { triton_metadata: Some(metadata.into()), ..Buffer::new(name, stage) });
         self
     }
 

@@ -5,8 +5,10 @@ mod commands;
 mod entries;
 mod input;
 mod kernels;
+mod options;
 mod requests;
 mod results;
+mod text;
 
 pub use analyzer::Analyzer;
 pub use entries::{Cause, Change, Explanation, Frame, Pair, Variable};

@@ -2,12 +2,14 @@
 
 use std::fmt;
 
+use clap::ValueEnum;
 use serde::{Serialize, Serializer};
 
 use super::{Change, Explanation, Finding, Kernel, Pair};
+use crate::analysis::Order;
 use crate::command::{Advised, Compared, Gated, Linted, Outcome, Recorded, Reported, Status};
 use crate::note::Note;
-use crate::problem::Problem;
+use crate::problem::{Problem, ProblemKind};
 use crate::{document, explain};
 
 /// The result of [`Analyzer::report`](super::Analyzer::report).
@@ -109,6 +111,17 @@ result!(Gate, |this|
     document: document::gate(&this.outcome));
 
 impl Report {
+    /// Orders its JSON and its table as `--sort` does: by `scratch`, `name` or another key.
+    pub fn sorted(mut self, key: &str) -> Result<Self, Problem> {
+        let refuse = |_| {
+            let keys = Order::value_variants().iter().filter_map(Order::to_possible_value);
+            let keys = Vec::from_iter(keys.map(|key| key.get_name().to_owned())).join(", ");
+            ProblemKind::Setting.at("sort", format!("`{key}` is not one of {keys}"))
+        };
+        self.outcome.report.order = Some(Order::from_str(key, true).map_err(refuse)?);
+        Ok(self)
+    }
+
     /// One for each kernel and code object, in input order.
     pub fn kernels(&self) -> Vec<Kernel> {
         self.outcome.report.kernels().map(Kernel::new).collect()

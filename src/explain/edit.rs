@@ -52,7 +52,10 @@ impl Edit {
         match self {
             Self::PromoteArrays { bytes, has_register_limit } => {
                 let registers = format!("-amdgpu-promote-alloca-to-vector-max-regs={}", bytes.div_ceil(WORD));
-                [PROMOTION_LIMIT.to_owned()].into_iter().chain(has_register_limit.then_some(registers)).collect()
+                [PROMOTION_LIMIT.to_owned()]
+                    .into_iter()
+                    .chain(has_register_limit.then_some(registers))
+                    .collect()
             }
             Self::LlvmOption(option) => vec![(*option).to_owned()],
             Self::Norecurse(names) => {
@@ -81,7 +84,9 @@ impl Edit {
                 format!("`thread_limit({threads})` on `target teams`")
             }
             (Self::MaxBlockSize(threads), Unknown) => {
-                format!("`\"amdgpu-flat-work-group-size\"=\"1,{threads}\"` (in HIP, `__launch_bounds__({threads})`)")
+                format!(
+                    "`\"amdgpu-flat-work-group-size\"=\"1,{threads}\"` (in HIP, `__launch_bounds__({threads})`)"
+                )
             }
             (Self::WavesPerEu { waves, block }, Hip) => format!("`__launch_bounds__({block}, {waves})`"),
             (Self::WavesPerEu { waves, .. }, OpenCl) => {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Snapshot, baseline};
 use crate::analysis::Inputs;
-use crate::input::{Contents, is_stream};
+use crate::input::{Buffer, Contents, is_stream};
 use crate::problem::{Problem, ProblemKind};
 
 /// Enough for the first line of a baseline, even below a long comment.
@@ -21,7 +21,7 @@ pub struct Old {
     pub problems: Vec<Problem>,
     build_paths: Vec<PathBuf>,
     /// Builds that came from memory, or through pipes, which can be read only once.
-    build_buffers: Vec<(String, Vec<u8>)>,
+    build_buffers: Vec<Buffer<'static>>,
 }
 
 impl Old {
@@ -35,15 +35,19 @@ impl Old {
                 Err(problem) => old.problems.push(problem),
             }
         }
-        for (name, bytes) in &inputs.buffers {
-            old.add_bytes(name.clone(), bytes.to_vec(), None);
+        for Buffer { name, bytes, triton_metadata } in &inputs.buffers {
+            let copy = Buffer::new(name, bytes.to_vec());
+            old.add_buffer(Buffer { triton_metadata: triton_metadata.clone(), ..copy }, None);
         }
         old
     }
 
     /// What is not a baseline, and is left to the analysis.
     pub fn builds(&self) -> Inputs<'_> {
-        let buffers = self.build_buffers.iter().map(|(name, bytes)| (name.clone(), &bytes[..]));
+        let buffers = self.build_buffers.iter().map(|buffer| Buffer {
+            triton_metadata: buffer.triton_metadata.clone(),
+            ..Buffer::new(&buffer.name, &buffer.bytes[..])
+        });
         Inputs { paths: self.build_paths.clone(), buffers: buffers.collect(), ..Inputs::default() }
     }
 
@@ -55,22 +59,23 @@ impl Old {
         }
         let file = (!is_stdin && path.is_file()).then(|| path.to_owned());
         match Contents::open(path) {
-            Ok(contents) => self.add_bytes(path.display().to_string(), contents.to_vec(), file),
+            Ok(contents) => self.add_buffer(Buffer::new(path.display().to_string(), contents.to_vec()), file),
             Err(cause) => self.problems.push(ProblemKind::Input.at(path.display(), cause)),
         }
     }
 
-    fn add_bytes(&mut self, name: String, bytes: Vec<u8>, file: Option<PathBuf>) {
+    fn add_buffer(&mut self, buffer: Buffer<'static>, file: Option<PathBuf>) {
+        let bytes = &buffer.bytes;
         if !baseline::resembles(&bytes[..bytes.len().min(HEAD_BYTES as usize)]) {
-            self.build_buffers.push((name, bytes));
+            self.build_buffers.push(buffer);
             return;
         }
-        match baseline::parse(&bytes) {
+        match baseline::parse(bytes) {
             Ok(snapshot) => {
                 self.recorded.absorb(snapshot);
                 self.baselines.push(file);
             }
-            Err(cause) => self.problems.push(ProblemKind::Input.at(name, cause)),
+            Err(cause) => self.problems.push(ProblemKind::Input.at(buffer.name, cause)),
         }
     }
 }

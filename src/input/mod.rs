@@ -30,6 +30,7 @@ use std::path::PathBuf;
 pub use file::{Contents, is_stream};
 pub use passed::{PassedOver, Skip};
 pub use progress::{Progress, with_progress};
+pub use scan::Buffer;
 pub use scan::{Content, Item, Scan, settle_kpack_users};
 pub use triton::{Configuration, TritonLaunch};
 
@@ -47,10 +48,9 @@ pub fn scan_each<T: Send>(
 }
 
 /// The same for the contents of a file called `name`.
-pub fn scan_bytes<T: Send>(
-    name: &str,
-    bytes: &[u8],
+pub fn scan_buffer<T: Send>(
+    buffer: &Buffer<'_>,
     visit: impl Fn(&Item<'_>) -> Result<T, Fault> + Sync,
 ) -> Scan<T> {
-    walk::Walk { visit: &visit, progress: &Progress::HIDDEN }.in_memory(name, bytes)
+    walk::Walk { visit: &visit, progress: &Progress::HIDDEN }.in_memory(buffer)
 }

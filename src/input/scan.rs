@@ -1,5 +1,7 @@
 //! What a search for device code finds.
 
+use std::borrow::Cow;
+
 use std::collections::BTreeSet;
 
 use super::passed::{PassedOver, Skip};
@@ -82,5 +84,21 @@ impl<T> FromIterator<Self> for Scan<T> {
             all.passed_over.merge(&scan.passed_over);
         }
         all
+    }
+}
+
+/// What would be in a file.
+#[derive(Debug, Clone)]
+pub struct Buffer<'a> {
+    /// It stands for the bytes in results.
+    pub name: String,
+    pub bytes: Cow<'a, [u8]>,
+    /// The JSON that Triton would write beside that file.
+    pub triton_metadata: Option<String>,
+}
+
+impl<'a> Buffer<'a> {
+    pub fn new(name: impl Into<String>, bytes: impl Into<Cow<'a, [u8]>>) -> Self {
+        Self { name: name.into(), bytes: bytes.into(), triton_metadata: None }
     }
 }

@@ -11,7 +11,7 @@ use super::limits::Allowance;
 use super::passed::{PassedOver, SPIRV_HAS_NO_FIGURES, Skip};
 use super::piece::{self, Data, Piece, Place, Role};
 use super::progress::Progress;
-use super::scan::{Content, Item, Scan};
+use super::scan::{Buffer, Content, Item, Scan};
 use super::triton::{self, TritonLaunch};
 use super::{archive, bundle, embedded, folder, host, names, stages, text, unpack};
 use crate::problem::{Fault, ProblemKind};
@@ -58,8 +58,15 @@ impl<T: Send> Walk<'_, T> {
         })
     }
 
-    pub fn in_memory(&self, name: &str, bytes: &[u8]) -> Scan<T> {
+    pub fn in_memory(&self, Buffer { name, bytes, triton_metadata }: &Buffer<'_>) -> Scan<T> {
         let place = Place { file: name, steps: String::new() };
+        let launch = triton_metadata.as_ref().map(|json| triton::parse("its JSON", Ok(json.as_bytes())));
+        let triton = match launch {
+            Some(Ok(None)) => return failure(&place, "its metadata is not Triton's: it lacks `shared`"),
+            Some(Err(cause)) => return failure(&place, cause),
+            Some(Ok(launch)) => launch,
+            None => None,
+        };
         let site = Site {
             place,
             role: Role::Named,
@@ -67,7 +74,7 @@ impl<T: Send> Walk<'_, T> {
             depth: 0,
             share: 0,
             surroundings: Surroundings::default(),
-            triton: None,
+            triton: triton.as_ref(),
         };
         let origin =
             Origin { contents: Contents::Read(Vec::new()), allowance: Allowance::for_file(bytes.len()) };

@@ -16,13 +16,14 @@ use rustc_hash::FxHashMap;
 pub use select::{Backend, Wanted};
 
 use crate::target::Compiler;
-use crate::worker::{Invocation, Llvm};
+use crate::worker::{Interrupt, Invocation, Llvm};
 
 type Found = Result<Arc<Toolchain>, String>;
 
 /// Everything that can read or compile IR: the built-in LLVM, and the toolchains on this machine.
 pub struct Tools {
     built_in: Box<dyn Llvm>,
+    interrupt: Interrupt,
     /// From `--llc`.
     llc: Option<Arc<Toolchain>>,
     /// From `--toolchain`.
@@ -35,8 +36,18 @@ pub struct Tools {
 
 impl Tools {
     pub fn new(built_in: impl Llvm + 'static) -> Self {
+        Self::around(Box::new(built_in))
+    }
+
+    /// Tools that know no toolchain yet, and share the built-in LLVM's workers with these.
+    pub fn sharing_workers(&self) -> Self {
+        Self::around(self.built_in.share(Interrupt::default()))
+    }
+
+    fn around(built_in: Box<dyn Llvm>) -> Self {
         Self {
-            built_in: Box::new(built_in),
+            built_in,
+            interrupt: Interrupt::default(),
             llc: None,
             named: None,
             usual: OnceLock::new(),
@@ -46,6 +57,15 @@ impl Tools {
 
     pub fn llvm(&self) -> &dyn Llvm {
         &*self.built_in
+    }
+
+    pub fn stop_on(&mut self, interrupt: Interrupt) {
+        self.built_in = self.built_in.share(interrupt.clone());
+        self.interrupt = interrupt;
+    }
+
+    pub fn interrupt(&self) -> &Interrupt {
+        &self.interrupt
     }
 
     /// Takes the install in `folder` in place of the usual places. It is tried now, so that a bad one fails once.

@@ -12,6 +12,10 @@ use crate::{model, read};
 pub struct InProcess;
 
 impl Llvm for InProcess {
+    fn share(&self, _: super::Interrupt) -> Box<dyn Llvm> {
+        Box::new(Self)
+    }
+
     fn run(&self, job: &Job<'_>) -> Result<Vec<u8>, Refusal> {
         let instance = Instance::new().map_err(Refusal::of_tool)?;
         match job {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::Interrupt;
 use crate::codeobject::machine::{Inspected, Recovered, Wanted};
 use crate::llvm::{Compiled, Ir, Refusal, Request};
 use crate::model::Scanned;
@@ -114,6 +115,9 @@ pub struct Output {
 pub trait Llvm: Send + Sync {
     /// The job's encoded answer.
     fn run(&self, job: &Job<'_>) -> Result<Vec<u8>, Refusal>;
+
+    /// Another handle to the same LLVM, whose jobs `interrupt` ends as far as they can be ended.
+    fn share(&self, interrupt: Interrupt) -> Box<dyn Llvm>;
 }
 
 impl dyn Llvm + '_ {

@@ -2,12 +2,14 @@
 //!
 //! LLVM aborts or crashes on some input and is slow to load, so the command line never links it.
 
+mod interrupt;
 mod job;
 mod limits;
 mod pool;
 mod process;
 mod wire;
 
+pub use interrupt::Interrupt;
 pub use job::*;
 pub use limits::Limits;
 pub use pool::Workers;

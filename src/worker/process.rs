@@ -4,6 +4,7 @@
 //! the whole group, so nothing is left behind by a wrapper script either.
 
 use std::env;
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::os::unix::process::CommandExt;
@@ -16,7 +17,7 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::limits::{Limits, MEMORY_VARIABLE, START_TIME, TIME_VARIABLE};
-use super::wire;
+use super::{Interrupt, wire};
 use crate::llvm::BUILT_IN;
 use crate::util::{resources, temporary};
 
@@ -34,6 +35,20 @@ pub struct Worker {
     log: File,
     /// Once it has been waited for, its number may be another group's.
     status: Option<ExitStatus>,
+    inherited: Surroundings,
+}
+
+/// What a worker takes over from this process, and passes on to the compilers that it runs.
+#[derive(PartialEq)]
+struct Surroundings {
+    folder: Option<PathBuf>,
+    environment: Vec<(OsString, OsString)>,
+}
+
+impl Surroundings {
+    fn now() -> Self {
+        Self { folder: env::current_dir().ok(), environment: env::vars_os().collect() }
+    }
 }
 
 impl Worker {
@@ -54,7 +69,7 @@ impl Worker {
             }
             _ => format!("cannot start the worker {}: {error}{}", program.display(), resources::hint()),
         })?;
-        match worker.exchange(None, START_TIME) {
+        match worker.exchange(None, START_TIME, &Interrupt::default()) {
             Ok(greeting) if greeting == wire::greeting().as_bytes() => Ok(worker),
             Ok(greeting) => Err(format!(
                 "{} is {}, but {} is needed: install both programs from one build",
@@ -77,11 +92,22 @@ impl Worker {
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.try_clone()?).spawn()?;
         let (requests, answers) =
             process.stdin.take().zip(process.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok(Self { process, requests, answers, log, status: None })
+        Ok(Self { process, requests, answers, log, status: None, inherited: Surroundings::now() })
+    }
+
+    /// While it waited, it may have been killed, or this process may have changed its folder or environment.
+    pub fn if_still_fit(mut self) -> Option<Self> {
+        self.status = self.process.try_wait().ok()?;
+        (self.status.is_none() && self.inherited == Surroundings::now()).then_some(self)
     }
 
     /// Sends the request, if there is one, and waits for a message. After an error the worker is dead.
-    pub fn exchange(&mut self, request: Option<&[u8]>, limit: Duration) -> Result<Vec<u8>, String> {
+    pub fn exchange(
+        &mut self,
+        request: Option<&[u8]>,
+        limit: Duration,
+        interrupt: &Interrupt,
+    ) -> Result<Vec<u8>, String> {
         let Self { process, requests, answers, log, .. } = self;
         let mut converse = || {
             if let Some(request) = request {
@@ -94,9 +120,10 @@ impl Worker {
         let watched: io::Result<_> = thread::scope(|scope| {
             let (waiting, answered) = mpsc::channel::<()>();
             let watchdog = thread::Builder::new().spawn_scoped(scope, move || {
-                let mut ticks = 0..limit.as_millis() / TICK.as_millis();
-                ticks.all(|_| answered.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout))
-                    && kill_group(process).is_ok()
+                let mut ticks =
+                    (0..limit.as_millis() / TICK.as_millis()).take_while(|_| interrupt.check().is_ok());
+                let is_answered = |_| answered.recv_timeout(TICK) != Err(RecvTimeoutError::Timeout);
+                !ticks.any(is_answered) && kill_group(process).is_ok()
             })?;
             let answer = converse();
             drop(waiting);
@@ -106,6 +133,7 @@ impl Worker {
             watched.map_err(|error| format!("cannot start a thread: {error}{}", resources::hint()))?;
         match answer {
             _ if is_late => {
+                interrupt.check()?;
                 Err(format!("it took over {} s ({TIME_VARIABLE} sets the limit)", limit.as_secs()))
             }
             Ok(answer) => Ok(answer),

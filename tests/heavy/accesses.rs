@@ -98,7 +98,8 @@ const MIXED: &str = "__device__ NOINLINE static void hot(volatile float *p) {
 #[test]
 fn spills_of_a_callee_count_for_the_kernel() {
     let folder = built(MIXED, "-O2 --offload-arch=gfx90a");
-    let remarks = folder.shell("llc-22 -mcpu=gfx90a -pass-remarks-missed=regalloc k.ll -o /dev/null").exits(0).stderr;
+    let remarks =
+        folder.shell("llc-22 -mcpu=gfx90a -pass-remarks-missed=regalloc k.ll -o /dev/null").exits(0).stderr;
     let stores: u64 = remarks.split(" spills ").next().unwrap().rsplit(' ').next().unwrap().parse().unwrap();
     assert!(stores > 50);
     for input in ["k.o", "k.ll --measure"] {

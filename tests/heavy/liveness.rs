@@ -87,8 +87,10 @@ fn the_peak_is_within_the_register_count_and_fills_it_where_there_are_spills() {
                 list(&kernel["pressure"]).iter().map(|line| number(&line["live_vgprs"])).max().unwrap();
             // Around a call a kernel also spills what the callee leaves no room for, and neither is then full.
             let is_leaf = list(&kernel["pressure"]).iter().all(|line| line["function"] == kernel["name"]);
-            let (registers, spills) =
-                (number(&kernel["vgprs"]), is_leaf && kernel["vgpr_spills"] != 0 && kernel["scratch_bytes"] != 0);
+            let (registers, spills) = (
+                number(&kernel["vgprs"]),
+                is_leaf && kernel["vgpr_spills"] != 0 && kernel["scratch_bytes"] != 0,
+            );
             assert!(
                 peak <= registers && (!spills || peak * 100 >= registers * 85),
                 "{stem} {}: {peak}",

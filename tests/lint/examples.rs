@@ -20,7 +20,8 @@ const REMAINING: [(&str, &str); 4] = [
     ("register-spill", "needless-flat-scratch-init"),
 ];
 
-const ABOUT_SPEED: [&str; 6] = ["likely-spill", "spill-in-loop", "array-in-scratch", "array-in-lds", "low-occupancy", "hostcall"];
+const ABOUT_SPEED: [&str; 6] =
+    ["likely-spill", "spill-in-loop", "array-in-scratch", "array-in-lds", "low-occupancy", "hostcall"];
 
 fn rules() -> Vec<String> {
     let listed = Folder::new().scratchlint("rules --format json").exits(0).json();
@@ -43,7 +44,8 @@ fn drawn(rule: &str, example: &str) -> BTreeSet<String> {
     };
     // The examples of the other lints are not written to be fast, and those about speed overlap.
     let is_beside_the_point = |drawn: &str| {
-        let overlaps = ABOUT_SPEED.contains(&rule) && ["register-spill", "needless-flat-scratch-init"].contains(&drawn);
+        let overlaps =
+            ABOUT_SPEED.contains(&rule) && ["register-spill", "needless-flat-scratch-init"].contains(&drawn);
         drawn != rule && (REMAINING.contains(&(rule, drawn)) || ABOUT_SPEED.contains(&drawn) || overlaps)
     };
     found

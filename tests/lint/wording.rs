@@ -58,10 +58,7 @@ fn five_hundred_instantiations_print_once() {
     folder.write("k.ll", code);
     let shown = folder.scratchlint("lint k.ll").exits(0).stdout;
     assert_eq!(shown.matches("warning[").count(), 1, "{shown}");
-    assert!(
-        shown.contains("500 kernels") && shown.contains("500 needless-flat-scratch-init"),
-        "{shown}"
-    );
+    assert!(shown.contains("500 kernels") && shown.contains("500 needless-flat-scratch-init"), "{shown}");
     assert_eq!(findings(&folder, "k.ll --cpu gfx942 --allow performance").len(), 500);
 }
 

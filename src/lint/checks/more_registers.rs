@@ -18,9 +18,11 @@ pub fn with_remedy<'a>(draft: Draft, context: &Context<'a>, subject: &Subject<'a
     let granule = context.hardware.vgpr_granule(reported.wave_size);
     let is_below_bound = reported.vgprs.is_some_and(|vgprs| vgprs.saturating_add(granule) <= has);
 
-    let required = function.and_then(|function| function.work_group_sizes()).map_or(0, |(least, _)| least).max(reported.min_block_size);
-    let smallest =
-        subject.kernel.launch.block_size.unwrap_or(0).max(required).max(reported.wave_size);
+    let required = function
+        .and_then(|function| function.work_group_sizes())
+        .map_or(0, |(least, _)| least)
+        .max(reported.min_block_size);
+    let smallest = subject.kernel.launch.block_size.unwrap_or(0).max(required).max(reported.wave_size);
     let halves = std::iter::successors(Some(MAX_BLOCK_SIZE), |threads| Some(threads / 2));
     let roomier: Vec<u32> = halves
         .take_while(|&threads| threads >= smallest.max(1))

@@ -21,8 +21,10 @@ pub fn with_fast_allocator(allocation: &Allocation<'_>, saves: Saves) -> Saves {
         demand.cross_block_sgprs.saturating_add(if keeps_implicit_arguments { IMPLICIT_SGPRS } else { 0 });
     let spill_vgprs = sgprs.div_ceil(codegen.wave_size.value);
 
-    let results =
-        scan.sites.iter().filter(|site| site.is_result_taken_apart && site.abi.result_registers <= RESULT_REGISTERS);
+    let results = scan
+        .sites
+        .iter()
+        .filter(|site| site.is_result_taken_apart && site.abi.result_registers <= RESULT_REGISTERS);
     let copied: u64 =
         results.map(|site| site.abi.result_registers.saturating_sub(UNSPILLED_RESULT_WORDS)).sum();
     let crowded = spills::spilled(allocation);

@@ -1,0 +1,7 @@
+from ._calls import Call
+
+__version__: str
+
+class Engine:
+    def __new__(cls, worker: str | None) -> Engine: ...
+    def run(self, call: Call) -> tuple[int, str, str | None]: ...

@@ -1,0 +1,14 @@
+//! The flag by which another thread ends a command early.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+#[derive(Clone, Default)]
+pub struct Interrupt(pub Arc<AtomicBool>);
+
+impl Interrupt {
+    /// An error once the flag is set.
+    pub fn check(&self) -> Result<(), String> {
+        if self.0.load(Ordering::Relaxed) { Err("it was interrupted".into()) } else { Ok(()) }
+    }
+}
