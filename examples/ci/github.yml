@@ -1,4 +1,4 @@
-# .github/workflows/scratch.yml. It expects scratchlint's source in third_party/scratchlint.
+# .github/workflows/scratch.yml. It expects the wheel that `make wheel` wrote in third_party/.
 name: scratch
 on:
   pull_request:
@@ -13,14 +13,14 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
-        with:
-          submodules: true
-      # Compiled code is read without LLVM.
-      - run: cargo install --locked --no-default-features --path third_party/scratchlint
+      - run: pipx install third_party/scratchlint-*.whl
       # Replace with your own build, and whatever installs its compiler.
       - run: cmake -B build && cmake --build build
       - name: Gate
         run: scratchlint gate build/libkernels.a --against kernels.baseline --format github
+      - name: Lint
+        if: ${{ !cancelled() }}
+        run: scratchlint lint build/libkernels.a --format github
       - name: Reports
         if: ${{ !cancelled() }}
         run: |

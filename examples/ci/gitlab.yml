@@ -1,16 +1,15 @@
-# For .gitlab-ci.yml. It expects scratchlint's source in third_party/scratchlint, and a job named
+# For .gitlab-ci.yml. It expects the wheel that `make wheel` wrote in third_party/, and a job named
 # `build` that keeps build/libkernels.a as an artifact.
 scratch:
   stage: test
-  image: rust:1
+  image: python:3-slim
   needs: [build]
-  variables:
-    GIT_SUBMODULE_STRATEGY: normal
   script:
-    - cargo install --locked --no-default-features --path third_party/scratchlint
+    - pip install third_party/scratchlint-*.whl
     - scratchlint gate build/libkernels.a --against kernels.baseline --format html > scratch.html || true
     - scratchlint gate build/libkernels.a --against kernels.baseline --format gitlab > scratch.json || true
     - scratchlint gate build/libkernels.a --against kernels.baseline
+    - scratchlint lint build/libkernels.a
   artifacts:
     when: always
     expose_as: Scratch report

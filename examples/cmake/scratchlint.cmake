@@ -3,6 +3,17 @@
 # Adds the test <target>.scratch, which fails when a kernel in the library or executable <target> is
 # worse than in <baseline>, and the build target <target>.baseline, which records it anew.
 # OPTIONS, such as --also lds, go to both. GATE_OPTIONS, such as --tolerance 64, go to the test.
+#
+# scratchlint is looked for on PATH. With -DSCRATCHLINT_WHEEL=FILE, that wheel is installed into the build instead.
+if(SCRATCHLINT_WHEEL)
+  find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+  get_filename_component(SCRATCHLINT_WHEEL "${SCRATCHLINT_WHEEL}" ABSOLUTE BASE_DIR "${CMAKE_SOURCE_DIR}")
+  execute_process(
+    COMMAND "${Python3_EXECUTABLE}" -m pip install --quiet --no-index --upgrade
+      --target "${CMAKE_BINARY_DIR}/scratchlint" "${SCRATCHLINT_WHEEL}"
+    COMMAND_ERROR_IS_FATAL ANY)
+  set(SCRATCHLINT "${CMAKE_BINARY_DIR}/scratchlint/bin/scratchlint")
+endif()
 find_program(SCRATCHLINT scratchlint REQUIRED)
 
 function(scratchlint_gate target baseline)

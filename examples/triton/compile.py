@@ -9,7 +9,7 @@ import sys
 import triton
 import triton.language as tl
 from triton.backends.compiler import GPUTarget
-from triton.compiler import ASTSource
+from triton.compiler import ASTSource, CompiledKernel
 
 
 @triton.jit  # type: ignore[untyped-decorator]
@@ -20,12 +20,12 @@ def softmax(values: tl.tensor, BLOCK: tl.constexpr) -> None:
     tl.store(row, powers / tl.sum(powers, 0))
 
 
-def main(block_size: int) -> None:
+def compiled(block_size: int) -> CompiledKernel:
     # Triton 3.9 warns unless this is chosen.
     os.environ.setdefault("TRITON_DEFAULT_FP_FUSION", "1")
     source = ASTSource(softmax, {"values": "*fp32", "BLOCK": "constexpr"}, {"BLOCK": block_size})
-    triton.compile(source, target=GPUTarget("hip", "gfx942", 64), options={"num_warps": 16})
+    return triton.compile(source, target=GPUTarget("hip", "gfx942", 64), options={"num_warps": 16})
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    compiled(int(sys.argv[1]))

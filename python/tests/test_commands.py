@@ -81,7 +81,12 @@ def fits(value, hint):
 @pytest.mark.parametrize("command", ["report", "why", "lint", "advise", "compare", "baseline", "gate"])
 def test_every_option_is_a_keyword(command):
     usage = subprocess.check_output([PROGRAM, command, "--help"], text=True)
-    flags = set(re.findall(r"^ +(?:-\w, )?--([\w-]+)", usage, re.MULTILINE)) - {"help", "format", "against"}
+    flags = set(re.findall(r"^ +(?:-\w, )?--([\w-]+)", usage, re.MULTILINE)) - {
+        "help",
+        "format",
+        "against",
+        "no-source",
+    }
     keywords = getattr(options, f"{command.title()}Options").__annotations__
     assert {flag.replace("-", "_") for flag in flags} == set(keywords)
 

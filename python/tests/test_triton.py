@@ -1,5 +1,6 @@
 """The helpers, on real Triton with a stand-in for its driver. Expected values are read from what Triton wrote."""
 
+import doctest
 import itertools
 import os
 import re
@@ -9,23 +10,17 @@ import pytest
 import scratchlint
 import triton
 import triton.language as tl
-from stand_in import LDS_BYTES, Driver, Tensor
+from conftest import ROOT
+from matmul import matmul
+from no_gpu import LDS_BYTES, Tensor, pretend
 from test_commands import assert_typed
 
 ARGUMENTS = (Tensor(), Tensor(), Tensor(tl.float32), 4096)
 
 
-def matmul(a, b, c, size, M: tl.constexpr, N: tl.constexpr, K: tl.constexpr):
-    tl.static_assert(M >= 16, "tiles are too small")
-    rows, columns, depth = tl.arange(0, M), tl.arange(0, N), tl.arange(0, K)
-    left = a + (tl.program_id(0) * M + rows[:, None]) * size + depth[None, :]
-    right = b + depth[:, None] * size + tl.program_id(1) * N + columns[None, :]
-    total = tl.zeros((M, N), tl.float32)
-    for _ in range(0, size, K):
-        total += tl.dot(tl.load(left), tl.load(right))
-        left += K
-        right += K * size
-    tl.store(c + rows[:, None] * size + columns[None, :], total)
+def fresh():
+    """The example's kernel, with nothing compiled yet."""
+    return triton.jit(matmul.fn)
 
 
 def config(m, n, k, warps, stages=2, waves=0):
@@ -45,26 +40,23 @@ SIXTEEN = [
 @pytest.fixture(scope="module", autouse=True)
 def cache(tmp_path_factory):
     os.environ["TRITON_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
-    os.environ["TRITON_DEFAULT_FP_FUSION"] = "1"
 
 
 @pytest.fixture(autouse=True)
 def driver():
-    stand_in = Driver()
-    triton.runtime.driver.set_active(stand_in)
-    return stand_in
+    return pretend()
 
 
 def compiled(configuration, **changes):
-    return triton.jit(matmul).warmup(*ARGUMENTS, grid=(1,), **{**configuration.all_kwargs(), **changes})
+    return fresh().warmup(*ARGUMENTS, grid=(1,), **{**configuration.all_kwargs(), **changes})
 
 
 def launch(configuration):
-    triton.jit(matmul)[(1,)](*ARGUMENTS, **configuration.all_kwargs())
+    fresh()[(1,)](*ARGUMENTS, **configuration.all_kwargs())
 
 
 def tuned(configurations, **options):
-    return triton.autotune(configurations, key=["size"], **options)(triton.jit(matmul))
+    return triton.autotune(configurations, key=["size"], **options)(fresh())
 
 
 def scratch_bytes(kernel):
@@ -94,9 +86,9 @@ def test_a_kernel_is_checked_with_its_lds_and_block():
 
 def test_a_function_that_is_not_compiled_is_told_so():
     with pytest.raises(TypeError, match="warmup"):
-        scratchlint.lint(triton.jit(matmul))
+        scratchlint.lint(fresh())
     with pytest.raises(TypeError, match="above @triton.autotune"):
-        scratchlint.triton.prune(triton.jit(matmul))
+        scratchlint.triton.prune(fresh())
 
 
 def test_no_allowance_keeps_exactly_what_fits_and_does_not_spill(driver, capsys):
@@ -164,10 +156,10 @@ def test_a_watch_warns_once_and_only_while_it_lasts(driver):
 
 
 def test_a_refused_kernel_never_launches(driver):
-    earlier = triton.jit(matmul)
+    earlier = fresh()
     earlier.warmup(*ARGUMENTS, grid=(1,), **SPILLS.all_kwargs())
     with scratchlint.triton.watch("raise", deny="register-spill"):
-        for kernel in (triton.jit(matmul), earlier) * 2:
+        for kernel in (fresh(), earlier) * 2:
             with pytest.raises(scratchlint.triton.KernelRefused, match="register-spill"):
                 kernel[(1,)](*ARGUMENTS, **SPILLS.all_kwargs())
         assert driver.launched == []
@@ -191,3 +183,13 @@ def test_advice_gives_what_it_promises(configuration):
 def test_advice_out_of_time_says_so():
     advice = scratchlint.triton.advise(compiled(SPILLS), time_limit=0).kernels[0]
     assert (advice.compiles, len(advice.notes)) == (0, 1)
+
+
+@pytest.mark.parametrize("page", ["docs/guides/triton.md", "docs/python.md"])
+def test_the_manual_shows_real_output(page, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    blocks = re.findall(r"```pycon\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    examples = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, page, page, 0)
+    failed, tried = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(examples)
+    assert tried > 3
+    assert not failed

@@ -8,8 +8,8 @@ use crate::explain::edit::Edit;
 use crate::need::{CauseKind, Facts, StackAnalysis};
 use crate::program::{Function, Obstacle, Program, ReasonKind, StackObject};
 use crate::symbol::is_library_function;
-use crate::target::attribute::{REGISTER_CAP, WAVES_PER_EU};
-use crate::target::{Codegen, ComputeUnit, MAX_BLOCK_SIZE, WORD};
+use crate::target::attribute::{OPENMP_THREAD_LIMIT, REGISTER_CAP, WAVES_PER_EU};
+use crate::target::{Codegen, ComputeUnit, Language, MAX_BLOCK_SIZE, WORD};
 
 pub const KEEP_OUT_OF_LDS: Edit = Edit::LlvmOption("-disable-promote-alloca-to-lds=1");
 const KEEP_OUT_OF_REGISTERS: Edit = Edit::LlvmOption("-disable-promote-alloca-to-vector=1");
@@ -59,6 +59,9 @@ pub fn for_ir(unit: &Unit, kernel: &Kernel, kept: &[Edit]) -> Vec<Vec<Edit>> {
     if case.spills() && (edits.is_empty() || !kept.is_empty()) {
         edits.extend(case.has_promoted_arrays().then_some(KEEP_OUT_OF_REGISTERS));
         edits.extend(case.other_wave_size());
+    }
+    if case.ignores_launch_clauses() {
+        edits.retain(|edit| !matches!(edit, Edit::MaxBlockSize(_) | Edit::WavesPerEu { .. }));
     }
     edits.retain(|edit| kept.iter().all(|other| discriminant(other) != discriminant(edit)));
     edits.into_iter().map(|edit| case.joined(kept, edit)).collect()
@@ -115,6 +118,11 @@ impl<'a> Case<'a> {
             function.inspection.as_ref().is_some_and(|code| code.spilled_registers() > 0)
         };
         self.codegen.optimizes() && self.functions.iter().any(spills)
+    }
+
+    fn ignores_launch_clauses(&self) -> bool {
+        self.unit.language_of(self.kernel) == Language::OpenMp
+            && self.functions[0].attribute(OPENMP_THREAD_LIMIT).is_none()
     }
 
     fn cannot_launch(&self) -> bool {

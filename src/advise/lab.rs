@@ -129,8 +129,13 @@ impl<'a> Lab<'a> {
 
     fn measure(&self, modules: &Modules<'_>, plan: &Plan) -> Result<Unit, Fault> {
         let filter = Filter { kernels: vec![NameGlob::literal(&self.kernel.name)?], targets: Vec::new() };
-        let options =
-            Options { filter, detail: Detail::Program, pressure: false, ..self.subject.options.clone() };
+        let options = Options {
+            filter,
+            detail: Detail::Program,
+            pressure: false,
+            lists_source: false,
+            ..self.subject.options.clone()
+        };
         planned_unit(modules, plan, &options, self.subject.tools)
     }
 }

@@ -22,7 +22,7 @@ enum Outcome {
     Analysed(Box<Unit>),
     /// Not for a target that was asked for.
     LeftOut(Target),
-    ToLink(Modules<'static>),
+    ToLink(Box<Modules<'static>>),
 }
 
 /// Analyses all device code among the inputs. One unreadable input does not stop the others.
@@ -51,7 +51,7 @@ fn gather(names: &[impl Display], scans: Vec<Scan<Outcome>>, options: &Options, 
             match outcome {
                 Outcome::Analysed(unit) => report.units.push(*unit),
                 Outcome::LeftOut(target) => targets.extend([target]),
-                Outcome::ToLink(module) => to_link.push(module),
+                Outcome::ToLink(module) => to_link.push(*module),
             }
         }
         report.problems.extend(scan.problems);
@@ -84,7 +84,7 @@ fn rule_out(target: &Target, is_ir: bool, options: &Options) -> Option<Outcome> 
 
 fn examine(code: Code<'_>, options: &Options, tools: &Tools) -> Result<Outcome, Fault> {
     let unit = match code {
-        Code::Ir(module) if options.ir.link => return Ok(Outcome::ToLink(module.into_owned())),
+        Code::Ir(module) if options.ir.link => return Ok(Outcome::ToLink(module.into_owned().into())),
         Code::Ir(module) => predicted_unit(&module, options, tools)?,
         Code::Compiled(item) => {
             let mut object = codeobject::read_with(item.bytes, options.pressure)?;

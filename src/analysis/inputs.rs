@@ -21,7 +21,7 @@ pub struct Inputs<'a> {
 
 /// One piece of device code.
 pub(super) enum Code<'a> {
-    Ir(Modules<'a>),
+    Ir(Box<Modules<'a>>),
     Compiled(&'a Item<'a>),
 }
 
@@ -41,7 +41,7 @@ where
         let is_ir = item.content == Content::Ir;
         match item.target.as_ref().and_then(|target| (self.skip)(target, is_ir)) {
             Some(outcome) => Ok(outcome),
-            None if is_ir => (self.visit)(Code::Ir(Modules::of_item(item))),
+            None if is_ir => (self.visit)(Code::Ir(Modules::of_item(item).into())),
             None => (self.visit)(Code::Compiled(item)),
         }
     }
@@ -60,7 +60,7 @@ where
     }
 
     fn visit(&self, ir: DeviceIr) -> Result<T, Fault> {
-        (self.visit)(Code::Ir(Modules::of_source(ir)))
+        (self.visit)(Code::Ir(Modules::of_source(ir).into()))
     }
 }
 

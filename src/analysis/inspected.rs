@@ -1,5 +1,7 @@
 //! Adds to a compiled unit what a close look at its code and its debug information shows.
 
+use std::cell::LazyCell;
+
 use indexmap::IndexMap;
 use memchr::memmem;
 
@@ -17,13 +19,16 @@ pub fn add(unit: &mut Unit, object: &[u8], options: &Options, llvm: &dyn Llvm) {
     let is_readable = matches!(unit.evidence, Evidence::Compiled { unread: None, .. })
         && why_unreadable(&unit.target, unit.names_processor(), BUILT_IN).is_none();
     let Some(program) = unit.program.as_ref().filter(|_| is_readable) else { return };
-    let (ids, wanted): (Vec<_>, Vec<_>) = wanted(unit, program, object, options).into_iter().unzip();
+    let has_lines = LazyCell::new(|| memmem::rfind(object, b".debug_line").is_some());
+    let is_listed = options.lists_source && options.detail >= Detail::Program && *has_lines;
+    let (ids, wanted): (Vec<_>, Vec<_>) =
+        wanted(unit, program, options, is_listed, || *has_lines).into_iter().unzip();
     if wanted.is_empty() {
         return;
     }
     let needs_code = wanted.iter().any(|function| function.needs_code);
     let mut failure = None;
-    match (llvm.inspect(object, wanted, options.pressure), &mut unit.program) {
+    match (llvm.inspect(object, wanted, options.pressure || is_listed), &mut unit.program) {
         (Ok(answers), Some(program)) => {
             for (id, answer) in ids.into_iter().zip(answers) {
                 failure = take(answer, &mut program[id]).err().or(failure);
@@ -35,19 +40,24 @@ pub fn add(unit: &mut Unit, object: &[u8], options: &Options, llvm: &dyn Llvm) {
     unit.notes.extend(failure.map(note));
 }
 
-fn wanted(unit: &Unit, program: &Program, object: &[u8], options: &Options) -> IndexMap<FunctionId, Wanted> {
+fn wanted(
+    unit: &Unit,
+    program: &Program,
+    options: &Options,
+    is_listed: bool,
+    has_lines: impl Fn() -> bool,
+) -> IndexMap<FunctionId, Wanted> {
     let explains = options.detail >= Detail::Program;
-    let has_lines = std::cell::LazyCell::new(|| memmem::rfind(object, b".debug_line").is_some());
+    let are_few = unit.kernels.len() <= FEW_KERNELS;
     let mut wanted = IndexMap::new();
     for (kernel, root) in unit.kernels.iter().filter_map(|kernel| Some((kernel, kernel.function?))) {
         let request = |id: FunctionId, needs_code| {
             let Function { name, entry, .. } = &program[id];
             Wanted { name: name.clone(), entry: *entry, kernel: kernel.name.clone(), needs_code }
         };
-        let needs_code = options.pressure || uses_scratch(kernel);
-        let is_notable =
-            unit.kernels.len() <= FEW_KERNELS || kernel.reported.lds_bytes > unit.target.hardware().lds_bytes;
-        if explains && (needs_code || (is_notable && program[root].location.is_none() && *has_lines)) {
+        let needs_code = options.pressure || uses_scratch(kernel) || (is_listed && are_few);
+        let is_notable = are_few || kernel.reported.lds_bytes > unit.target.hardware().lds_bytes;
+        if explains && (needs_code || (is_notable && program[root].location.is_none() && has_lines())) {
             wanted.insert(root, request(root, needs_code));
         }
         let mut pending: Vec<_> = program[root].direct_callees().filter(|_| needs_code).collect();

@@ -13,6 +13,8 @@ pub struct Options {
     pub detail: Detail,
     /// Count the live registers of compiled or measured code.
     pub pressure: bool,
+    /// Count them where they have source lines, but in a large object only for kernels with scratch.
+    pub lists_source: bool,
 }
 
 /// How much of each unit outlives its analysis.

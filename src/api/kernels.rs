@@ -104,7 +104,7 @@ pub struct Finding {
 impl Analysis {
     pub(super) fn new(linted: Result<Linted, Problem>) -> Self {
         match linted {
-            Ok(Linted { report, findings, failing }) => Self {
+            Ok(Linted { report, findings, failing, .. }) => Self {
                 kernels: report.kernels().map(Kernel::new).collect(),
                 findings: findings.iter().map(Finding::new).collect(),
                 notes: report.all_notes().into_iter().map(|note| note.text).collect(),

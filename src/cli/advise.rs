@@ -3,14 +3,16 @@
 use std::time::Duration;
 
 use super::output::{Failure, Stdout, conclude, print_notes};
+use super::page::PageArgs;
 use super::shared::{Paths, Shared, formats};
 use crate::command::{self, Status};
-use crate::render::Format::{Json, Table};
+use crate::render::Format::{Html, Json, Table};
+use crate::render::export::html::Job;
 use crate::{document, render};
 
 /// Tries changes on a real back end, and lists those that help
 #[derive(clap::Args)]
-#[command(mut_arg("format", formats(&[Table, Json])))]
+#[command(mut_arg("format", formats(&[Table, Json, Html])))]
 pub struct Args {
     #[command(flatten)]
     inputs: Paths,
@@ -18,15 +20,28 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS")]
     time_limit: Option<u64>,
     #[command(flatten)]
+    page: PageArgs,
+    #[command(flatten)]
     shared: Shared,
 }
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     let (format, inputs) = (args.shared.format, args.shared.inputs(args.inputs.paths));
-    let advised =
-        command::advise(&args.shared.prepare(out)?, &inputs, args.time_limit.map(Duration::from_secs))?;
+    let setup = args.shared.prepare(out)?;
+    let advised = command::advise(&setup, &inputs, args.time_limit.map(Duration::from_secs))?;
     match format {
         Json => document::write(document::advise(&advised), out)?,
+        Html => {
+            let (report, options) = (&advised.report, &advised.options);
+            args.page.write(
+                Job::Advise(&advised),
+                &inputs,
+                report,
+                options,
+                &setup.findings(report, options),
+                out,
+            )?;
+        }
         _ => render::advise::text(&advised, out)?,
     }
     print_notes(format, advised.report.all_notes());

@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use super::output::{Failure, Stdout, conclude, print_notes};
+use super::page::PageArgs;
 use super::shared::{Shared, files, formats};
 use crate::command::{self, GateRequest, Gated, Status};
 use crate::gate::Metric;
 use crate::quantity::Tolerance;
 use crate::render::Format::{Csv, Github, Gitlab, Html, Json, Markdown, Sarif, Table};
+use crate::render::export::html::Job;
 use crate::{document, render};
 
 /// Fails when a kernel got worse than in a baseline or in another build
@@ -42,6 +44,8 @@ pub struct Args {
     #[arg(long)]
     all: bool,
     #[command(flatten)]
+    page: PageArgs,
+    #[command(flatten)]
     shared: Shared,
 }
 
@@ -59,14 +63,18 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
         tolerances: args.tolerance,
         also: args.also,
         ignore: args.ignore,
-        keeps_call_graphs: format == Html,
     };
-    let gated = command::gate(&args.shared.prepare(out)?, &new, &files(args.against), &request)?;
+    let (setup, old) = (args.shared.prepare(out)?, files(args.against));
+    let gated = command::gate(&setup, &new, &old, &request)?;
     let Gated { verdict, report, options } = &gated;
     match format {
         Table => render::gate::table(verdict, report, args.all, out)?,
         Json => document::write(document::gate(&gated), out)?,
-        _ => render::export::gate(format, verdict, report, options, out)?,
+        Html => {
+            let job = Job::Gate { verdict, against: old.names() };
+            args.page.write(job, &new, report, options, &setup.findings(report, options), out)?;
+        }
+        _ => render::export::gate(format, verdict, out)?,
     }
     print_notes(format, render::gate::words::remarks(verdict));
     conclude(&gated, out)

@@ -1,16 +1,18 @@
 //! `scratchlint lint`.
 
 use super::output::{Failure, Stdout, conclude, print_notes};
+use super::page::PageArgs;
 use super::shared::{Paths, Shared, formats};
-use crate::command::{self, LintRequest, Linted, Status};
+use crate::command::{self, LintRequest, Linted, Outcome, Status};
 use crate::lint::{Level, RuleName, Setting};
-use crate::render::Format::{Csv, Github, Gitlab, Json, Markdown, Sarif, Table};
+use crate::render::Format::{Csv, Github, Gitlab, Html, Json, Markdown, Sarif, Table};
 use crate::render::diagnostics::Show;
+use crate::render::export::html::Job;
 use crate::{document, render};
 
 /// Findings with source locations and a remedy
 #[derive(clap::Args)]
-#[command(mut_arg("format", formats(&[Table, Json, Sarif, Github, Gitlab, Markdown, Csv])))]
+#[command(mut_arg("format", formats(&[Table, Json, Sarif, Github, Gitlab, Markdown, Csv, Html])))]
 pub struct Args {
     #[command(flatten)]
     inputs: Paths,
@@ -33,6 +35,8 @@ pub struct Args {
     #[arg(long)]
     all: bool,
     #[command(flatten)]
+    page: PageArgs,
+    #[command(flatten)]
     shared: Shared,
 }
 
@@ -45,7 +49,7 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
         request.levels.extend(rules.into_iter().map(|rule| (rule, Setting(level))));
     }
     let linted = command::lint(&args.shared.prepare(out)?, &inputs, &request)?;
-    let Linted { report, findings, .. } = &linted;
+    let Linted { report, options, findings, .. } = &linted;
     let show = match (args.all, args.notes) {
         (true, _) => Show::All,
         (false, true) => Show::Notes,
@@ -54,6 +58,9 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     match format {
         Table => render::diagnostics::text(findings, report, show, out)?,
         Json => document::write(document::lint(&linted), out)?,
+        Html => {
+            args.page.write(Job::Lint { fails: linted.fails() }, &inputs, report, options, findings, out)?
+        }
         _ => render::export::findings(format, findings, report, out)?,
     }
     print_notes(format, report.all_notes());

@@ -8,6 +8,7 @@ mod gate;
 mod lint;
 mod manual;
 mod output;
+mod page;
 mod report;
 mod rules;
 mod shared;

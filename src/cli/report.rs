@@ -1,10 +1,12 @@
 //! `scratchlint report`.
 
 use super::output::{Failure, Stdout, conclude, print_notes};
+use super::page::PageArgs;
 use super::shared::{Paths, Shared, formats};
 use crate::analysis::{Detail, Order};
 use crate::command::{self, Reported, Status, Stop};
 use crate::render::Format::{Csv, Html, Json, Markdown, Table};
+use crate::render::export::html::Job;
 use crate::{document, render};
 
 /// A row per kernel: predicted for IR, actual for compiled code
@@ -23,6 +25,8 @@ pub struct Args {
     #[arg(long, value_enum, value_name = "KEY", ignore_case = true)]
     sort: Option<Order>,
     #[command(flatten)]
+    page: PageArgs,
+    #[command(flatten)]
     shared: Shared,
 }
 
@@ -32,7 +36,6 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     let detail = match (format, args.functions) {
         (Table | Json, true) => Detail::Source,
         (_, true) => return Err(Stop::Usage("--functions needs the format table or json".into()).into()),
-        (Html, false) => Detail::Program,
         (_, false) => Detail::Figures,
     };
     let mut reported = command::report(&setup, &inputs, detail)?;
@@ -42,7 +45,10 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     match format {
         Table => render::report::table(report, options, parts, out)?,
         Json => document::write(document::report(&reported, args.functions), out)?,
-        _ => render::export::report(format, report, options, out)?,
+        Html => {
+            args.page.write(Job::Report, &inputs, report, options, &setup.findings(report, options), out)?
+        }
+        _ => render::export::report(format, report, out)?,
     }
     print_notes(format, report.all_notes());
     conclude(&reported, out)

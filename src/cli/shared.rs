@@ -80,8 +80,8 @@ impl Shared {
             }
         };
         let filter = Filter { kernels: self.kernel, targets: self.target };
-        let mut setup =
-            Setup { ir: self.ir, launch: self.launch, filter, config, tools: Tools::new(Workers::default()) };
+        let (tools, is_for_page) = (Tools::new(Workers::default()), self.format == Format::Html);
+        let mut setup = Setup { ir: self.ir, launch: self.launch, filter, config, tools, is_for_page };
         if let Some(folder) = &self.toolchain {
             setup.tools.use_toolchain(folder).map_err(Stop::Tool)?;
         }

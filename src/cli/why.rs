@@ -1,9 +1,11 @@
 //! `scratchlint why`.
 
 use super::output::{Failure, Stdout, conclude, print_notes};
+use super::page::PageArgs;
 use super::shared::{Paths, Shared, formats};
 use crate::command::{self, Reported, Status};
 use crate::render::Format::{Dot, Html, Json, Table};
+use crate::render::export::html::Job;
 use crate::{document, render};
 
 /// The causes of a kernel's scratch, dynamic stack and LDS, as call paths
@@ -19,18 +21,21 @@ pub struct Args {
     #[arg(long)]
     pressure: bool,
     #[command(flatten)]
+    page: PageArgs,
+    #[command(flatten)]
     shared: Shared,
 }
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     let (format, inputs) = (args.shared.format, args.shared.inputs(args.inputs.paths));
-    let reported = command::why(&args.shared.prepare(out)?, &inputs, args.pressure)?;
+    let setup = args.shared.prepare(out)?;
+    let reported = command::why(&setup, &inputs, args.pressure)?;
     let Reported { report, options } = &reported;
     match format {
         Table => render::why::text(report, options, args.all, out)?,
         Json => document::write(document::why(&reported), out)?,
         Dot => render::dot::write(report, options, out)?,
-        _ => render::export::report(format, report, options, out)?,
+        _ => args.page.write(Job::Why, &inputs, report, options, &setup.findings(report, options), out)?,
     }
     print_notes(format, report.all_notes());
     conclude(&reported, out)

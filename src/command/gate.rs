@@ -23,8 +23,6 @@ pub struct GateRequest {
     pub tolerances: Vec<(Metric, Tolerance)>,
     pub also: Vec<Metric>,
     pub ignore: Vec<Metric>,
-    /// Keep every kernel's call graph, also where nothing got worse.
-    pub keeps_call_graphs: bool,
 }
 
 pub struct Gated {
@@ -54,8 +52,8 @@ pub fn gate(
     let mut settings = request.over(&setup.config.gate)?;
     check_sides(new, against)?;
     // Call graphs only serve to explain a regression, so they wait for one where a second reading is cheap.
-    if request.keeps_call_graphs || options.ir.measure.is_on() || !new.are_cheap_to_read_again() {
-        options.detail = Detail::Program;
+    if options.ir.measure.is_on() || !new.are_cheap_to_read_again() {
+        options.detail = options.detail.max(Detail::Program);
     }
 
     // An update rewrites all that it read, so no other may come between. The build is read before the wait.

@@ -1,7 +1,7 @@
 //! The job of `lint`.
 
 use super::{Outcome, Setup, Stop, gaps};
-use crate::analysis::{Detail, Inputs, Report, idle};
+use crate::analysis::{Detail, Inputs, Options, Report, idle};
 use crate::lint::{self, Finding, Level, RuleName, Setting};
 use crate::problem::Problem;
 
@@ -15,6 +15,7 @@ pub struct LintRequest {
 
 pub struct Linted {
     pub report: Report,
+    pub options: Options,
     pub findings: Vec<Finding>,
     /// The lowest level that fails.
     pub failing: Level,
@@ -50,5 +51,5 @@ pub fn lint(setup: &Setup, inputs: &Inputs<'_>, request: &LintRequest) -> Result
 
     let findings = lint::check(&report, &options, &settings, budgets);
     let failing = if request.deny_warnings || settings.deny_warnings { Level::Warning } else { Level::Error };
-    Ok(Linted { report, findings, failing })
+    Ok(Linted { report, options, findings, failing })
 }

@@ -3,6 +3,7 @@
 use super::{Config, IrSettings, Stop};
 use crate::analysis::{self, Detail, Filter, Inputs, Options, Report};
 use crate::launch;
+use crate::lint::{self, Finding};
 use crate::note::NoteKind;
 use crate::target::Compiler;
 use crate::toolchain::{Tools, Wanted};
@@ -14,6 +15,8 @@ pub struct Setup {
     pub filter: Filter,
     pub config: Config,
     pub tools: Tools,
+    /// Whatever the command, a page says all that `why` and `lint` say.
+    pub is_for_page: bool,
 }
 
 impl Setup {
@@ -24,6 +27,7 @@ impl Setup {
             filter: Filter::default(),
             config: Config::default(),
             tools,
+            is_for_page: false,
         }
     }
 
@@ -47,9 +51,15 @@ impl Setup {
             launch,
             facts: self.config.facts.clone(),
             filter: self.filter.clone(),
-            detail,
+            detail: if self.is_for_page { Detail::Source } else { detail },
             pressure: false,
+            lists_source: self.is_for_page,
         })
+    }
+
+    /// What `lint` would find under the configuration.
+    pub fn findings(&self, report: &Report, options: &Options) -> Vec<Finding> {
+        lint::check(report, options, &self.config.lint, &self.config.budget)
     }
 
     pub(super) fn analyze(&self, inputs: &Inputs<'_>, options: &Options) -> Report {

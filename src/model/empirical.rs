@@ -29,7 +29,6 @@ pub const SPILL_WASTE: u32 = 35;
 /// Empirical: the registers that a function may save beyond those that are predicted, for each call that returns to it.
 pub const UNFORESEEN_SAVES: u32 = 2;
 /// Empirical: below this percentage of its budget, a function's pressure needs no closer look.
-#[cfg(feature = "llvm")]
 pub const NEAR_BUDGET: u32 = 55;
 /// Empirical: the most VGPRs that a function was seen to spill SGPRs to.
 pub const MOST_SGPR_SPILL_VGPRS: u32 = 4;

@@ -123,7 +123,9 @@ impl<'a> Plan<'a> {
         let least = Plan { saves: &fewest, slots, ..*self }.size(Arrangement::OneByOne);
         let most = self.saves.most_extra_bytes.map(|extra| {
             let saves = Saves { spill_bytes: self.saves.spill_bytes + extra, ..self.saves.clone() };
-            let plan = Plan { saves: &saves, slots: self.possible_slots(), ..*self };
+            let slots = self.possible_slots();
+            let align = slots.iter().map(|slot| slot.align).fold(self.align, u64::max);
+            let plan = Plan { saves: &saves, slots, align, ..*self };
             plan.size(Arrangement::OneByOne).max(plan.size(Arrangement::AsBlock))
         });
         SizeRange { least, most }
@@ -136,9 +138,14 @@ impl<'a> Plan<'a> {
             || (is_beyond_folding && (self.codegen.is_measured_model() || usage.as_vector.is_none()))
     }
 
-    /// A release that was never measured may promote less than the model does.
     fn possible_slots(&self) -> Vec<Slot<'a>> {
         let mut slots = self.slots.clone();
+        if self.codegen.release().fills_align_to_stack {
+            for slot in slots.iter_mut().filter(|slot| slot.usage.is_filled) {
+                slot.align = slot.align.max(STACK_ALIGN);
+            }
+        }
+        // A release that was never measured may promote less than the model does.
         if !self.codegen.is_measured_model() {
             let promoted = |(object, usage): &(&StackObject, &ObjectUse)| {
                 usage.is_indexed && matches!(object.placement, Placement::Removed | Placement::Lds { .. })

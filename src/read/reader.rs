@@ -8,10 +8,11 @@ use rustc_hash::FxHashMap;
 use super::targets::TargetFinder;
 use crate::llvm::ir::{AttributeSet, DebugInfo, Layout, Module, Type, Value};
 use crate::program::{Attributes, FunctionId, Location};
-use crate::target::attribute::{TRACING_ATTRIBUTES, UNIFORM_GROUPS};
+use crate::target::attribute::{OPENMP_THREAD_LIMIT, TRACING_ATTRIBUTES, UNIFORM_GROUPS};
 
 /// The attributes outside `amdgpu-*` that matter to a frame or a lint.
-const OTHER_ATTRIBUTES: [&str; 6] = [
+const OTHER_ATTRIBUTES: [&str; 7] = [
+    OPENMP_THREAD_LIMIT,
     UNIFORM_GROUPS,
     "disable-tail-calls",
     "no-realign-stack",

@@ -30,6 +30,8 @@ pub mod address_space {
 /// String attributes of functions.
 pub mod attribute {
     pub const WAVES_PER_EU: &str = "amdgpu-waves-per-eu";
+    /// Clang puts this on an OpenMP kernel whose clauses set its launch bound. A bare one has none.
+    pub const OPENMP_THREAD_LIMIT: &str = "omp_target_thread_limit";
     pub const REGISTER_CAP: &str = "amdgpu-num-vgpr";
     pub const WORK_GROUP_SIZE: &str = "amdgpu-flat-work-group-size";
     pub const UNIFORM_GROUPS: &str = "uniform-work-group-size";

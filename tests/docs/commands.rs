@@ -5,8 +5,8 @@ use regex::Regex;
 use crate::support::{Folder, Outcome, repository};
 use crate::{Page, files_under};
 
-/// A block with one of these builds or tests scratchlint itself, as this run has done.
-const BUILDS_ITSELF: [&str; 2] = ["make ", "cargo "];
+/// A block with one of these builds, installs or tests scratchlint itself, as this run has done.
+const BUILDS_ITSELF: [&str; 3] = ["make ", "cargo ", "pip "];
 const END_OF_OUTPUT: &str = "-- exit status";
 
 /// A command, and the output that the page shows for it.
@@ -79,7 +79,7 @@ fn each_page_can_be_followed_and_shows_real_output() {
 #[ignore = "needs Triton: run by `make conformance`"]
 fn the_recipe_for_triton_too() {
     assert!(std::env::var_os("TRITON_PYTHON").is_some(), "`make conformance` installs Triton");
-    follow(&Page::named("docs/gate.md"), r#"python() { "$TRITON_PYTHON" "$@"; }"#, true);
+    follow(&Page::named("docs/guides/ci.md"), r#"python() { "$TRITON_PYTHON" "$@"; }"#, true);
 }
 
 #[test]

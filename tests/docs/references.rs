@@ -73,10 +73,14 @@ fn every_json_key_is_documented() {
     let folder = Folder::new();
     folder.copy("corpus/programs/demo.ll");
     folder.copy("rules/lints/stack-overflow/bad.ll");
+    folder.write("spills.ll", std::fs::read(repository("rules/lints/likely-spill/bad.ll")).unwrap());
     let mut keys = BTreeSet::new();
     for command in [
         "report demo.ll --functions",
         "why demo.ll bad.ll absent.ll",
+        "why spills.ll --measure --pressure",
+        "why spills.ll",
+        "advise spills.ll",
         "lint demo.ll",
         "compare demo.ll",
         "fix demo.ll -o fixed.ll",

@@ -7,7 +7,6 @@ mod baseline_file;
 mod builds;
 mod formats;
 mod identity;
-mod page;
 mod properties;
 mod recipes;
 mod toolchains;

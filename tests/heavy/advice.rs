@@ -121,10 +121,16 @@ fn with_advised_options(source: &str, kind: &str) -> (Value, Value) {
 
 #[test]
 fn norecurse_can_be_had_from_the_command_line() {
-    let source = "__device__ NOINLINE void step(float *p) { asm volatile(\"\"); *p += 1; }
+    let source =
+        "__device__ NOINLINE __attribute__((used)) void step(float *p) { asm volatile(\"\"); *p += 1; }
         __global__ void k(float *p) { step(p); }";
-    let (promised, real) = with_advised_options(source, "norecurse");
-    assert_eq!([&promised["dynamic_stack"], &real["dynamic_stack"]], [false, false]);
+    let folder = built(source, "-O2 --offload-arch=gfx90a");
+    assert_eq!(compiled(&folder)["dynamic_stack"], true);
+    let lints = folder.json("lint k.ll");
+    let mut quoted = lints["findings"][0]["remedy"].as_str().unwrap().split('`');
+    let options = quoted.find(|words| words.starts_with("-mllvm")).unwrap();
+    let real = compiled(&built(source, &format!("-O2 --offload-arch=gfx90a {options}")));
+    assert_eq!(real["dynamic_stack"], false);
 }
 
 #[test]

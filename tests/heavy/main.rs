@@ -56,7 +56,11 @@ const PRELUDE: &str = "#define __global__ __attribute__((global))
 #define __device__ __attribute__((device))
 #define __forceinline__ inline __attribute__((always_inline))
 #define NOINLINE __attribute__((noinline))
+#if __has_builtin(__builtin_amdgcn_workitem_id_x)
 #define LANE __builtin_amdgcn_workitem_id_x()
+#else
+#define LANE 0
+#endif
 #line 1
 ";
 

@@ -47,19 +47,19 @@ const LANGUAGES: [Language; 3] = [
         kernel: "kernel SETTING void k(global float *data, int rounds) { BODY }",
         setting: "__attribute__((amdgpu_flat_work_group_size(1, 1024)))",
     },
-    // A bare kernel needs no device runtime.
+    // With no parallel region, the body is in the kernel even though the device runtime is not linked.
     Language {
         name: "openmp",
         compiler: "clang-22 -x c++ -fopenmp -fopenmp-extensions -nogpulib -nogpuinc --offload-device-only --offload-arch=CPU",
         kernel: "void k(float *data, int rounds) {
-                 #pragma omp target teams ompx_bare num_teams(1) SETTING is_device_ptr(data)
+                 #pragma omp target teams SETTING is_device_ptr(data)
                  { BODY } }",
         setting: "thread_limit(1024)",
     },
 ];
 
-/// The scratch before, as promised, and after.
-fn follow_advice(language: &Language, body: &str, values: u32, cpu: &str) -> [u64; 3] {
+/// The scratch before, as promised, and after. `None` if nothing is advised.
+fn follow_advice(language: &Language, body: &str, values: u32, cpu: &str) -> Option<[u64; 3]> {
     let folder = Folder::new();
     let build = |setting: &str| {
         let kernel = language.kernel.replace("SETTING", setting).replace("BODY", body);
@@ -72,18 +72,11 @@ fn follow_advice(language: &Language, body: &str, values: u32, cpu: &str) -> [u6
     let advice = folder.json("advise k.ll -O3")["kernels"][0].clone();
     assert_eq!(advice["language"], language.name);
     assert!(number(&advice["compiles"]) <= 8);
-    let option = &advice["options"][0];
-    build(
-        option["how"]
-            .as_str()
-            .unwrap_or_else(|| panic!("no option in {advice:#}"))
-            .split('`')
-            .nth(1)
-            .unwrap(),
-    );
+    let option = advice["options"].get(0)?;
+    build(option["how"].as_str().unwrap().split('`').nth(1).unwrap());
     folder.run(&format!("llc-22 -O3 -mcpu={cpu} -filetype=obj k.ll -o k.o"));
-    [&advice["before"], &option["after"], &folder.json("report k.o")["kernels"][0]]
-        .map(|kernel| number(&kernel["scratch_bytes"]))
+    let after = &folder.json("report k.o")["kernels"][0];
+    Some([&advice["before"], &option["after"], after].map(|kernel| number(&kernel["scratch_bytes"])))
 }
 
 fn follow_all(sizes: &[(u32, &str)]) {
@@ -92,11 +85,17 @@ fn follow_all(sizes: &[(u32, &str)]) {
         bodies.flat_map(|(language, body)| sizes.iter().map(move |&size| (language, body, size))).collect();
     let results: Vec<_> = cases
         .par_iter()
-        .map(|&(language, body, (values, cpu))| follow_advice(language, body, values, cpu))
+        .filter_map(|&(language, body, (values, cpu))| follow_advice(language, body, values, cpu))
         .collect();
     let as_promised = results.iter().filter(|[_, promised, after]| promised == after).count();
     let gone = results.iter().filter(|[_, _, after]| *after == 0).count();
-    println!("{} kernels: {as_promised} as promised, {gone} without scratch", results.len());
+    println!(
+        "{} kernels, {} with advice: {as_promised} as promised, {gone} without scratch",
+        cases.len(),
+        results.len()
+    );
+    // With far more values than any bound has registers for, a larger budget can spill more.
+    assert!(results.len() * 10 >= cases.len() * 9, "{results:?}");
     assert!(results.iter().all(|[before, _, after]| after < before), "{results:?}");
     assert!(as_promised * 10 >= results.len() * 9, "{results:?}");
 }
@@ -117,4 +116,10 @@ fn so_do_other_sizes_and_processors() {
         (220, "gfx1100"),
         (290, "gfx1200"),
     ]);
+}
+
+#[test]
+fn a_bare_openmp_kernel_is_promised_no_bound_since_clang_sets_none() {
+    let kernel = LANGUAGES[2].kernel.replace("SETTING", "ompx_bare num_teams(1) SETTING").leak();
+    assert_eq!(follow_advice(&Language { kernel, ..LANGUAGES[2] }, BODIES[1], 150, "gfx90a"), None);
 }

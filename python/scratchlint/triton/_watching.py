@@ -28,12 +28,16 @@ _watches: list[Watch] = []
 class KernelWarning(UserWarning):
     """A watched kernel has a finding, or could not be checked."""
 
+    __module__ = "scratchlint.triton"
+
 
 class KernelRefused(OutOfResources):  # type: ignore[misc]
     """A watched kernel fails `lint`, whose result is `lints`.
 
     An autotuner passes over such a configuration, as it does for any `OutOfResources`.
     """
+
+    __module__ = "scratchlint.triton"
 
     def __init__(self, lints: Lints) -> None:
         super().__init__(None, None, "scratchlint")

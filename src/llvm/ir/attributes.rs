@@ -182,7 +182,7 @@ impl<'m> Value<'m> {
             // SAFETY: it is an instruction.
             return unsafe { Self::new(LLVMGetMetadata(self.raw(), kind)) };
         }
-        if !self.is_variable() {
+        if !self.is_variable() && !self.is_function() {
             return None;
         }
         // SAFETY: it is a global object; entries are read in range, and freed once.

@@ -4,7 +4,7 @@ mod annotation;
 mod csv;
 mod github;
 mod gitlab;
-mod html;
+pub mod html;
 mod markdown;
 mod sarif;
 
@@ -13,18 +13,17 @@ use std::io::{self, Write};
 use annotation::Annotations;
 
 use super::Format;
-use crate::analysis::{Options, Report};
+use crate::analysis::Report;
 use crate::gate::Verdict;
 use crate::lint::{Finding, Level};
 use crate::problem::Problem;
 use crate::util::phrase::count;
 
-/// `report` as CSV, Markdown or HTML, and `why` as HTML.
-pub fn report(format: Format, report: &Report, options: &Options, out: &mut dyn Write) -> io::Result<()> {
+/// `report` as CSV or Markdown.
+pub fn report(format: Format, report: &Report, out: &mut dyn Write) -> io::Result<()> {
     match format {
         Format::Csv => csv::kernels(report, out),
         Format::Markdown => markdown::kernels(report, out),
-        Format::Html => html::write(report, None, options, out),
         _ => Err(io::ErrorKind::Unsupported.into()),
     }
 }
@@ -46,18 +45,11 @@ pub fn findings(
     }
 }
 
-/// `gate` as CSV, Markdown, HTML, SARIF or GitHub annotations. `report` is the new side.
-pub fn gate(
-    format: Format,
-    verdict: &Verdict,
-    report: &Report,
-    options: &Options,
-    out: &mut dyn Write,
-) -> io::Result<()> {
+/// `gate` as CSV, Markdown, SARIF or GitHub annotations.
+pub fn gate(format: Format, verdict: &Verdict, out: &mut dyn Write) -> io::Result<()> {
     match format {
         Format::Csv => csv::changes(verdict, out),
         Format::Markdown => markdown::verdict(verdict, out),
-        Format::Html => html::write(report, Some(verdict), options, out),
         Format::Sarif => sarif::write(&Annotations::of_verdict(verdict), out),
         Format::Github => github::write(&Annotations::of_verdict(verdict), out),
         Format::Gitlab => gitlab::write(&Annotations::of_verdict(verdict), out),

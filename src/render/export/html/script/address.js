@@ -1,0 +1,48 @@
+// What is shown lives in the address, so that it can be sent on, reloaded and gone back to.
+
+/**
+ * @typedef {object} View All are text, and empty by default.
+ * @property {string} show The group of rows.
+ * @property {string} filter
+ * @property {string} target
+ * @property {string} sort A column's key, after `-` if descending.
+ * @property {string} kernel The selected symbol. The next three tell apart the rows that have it.
+ * @property {string} on Its target.
+ * @property {string} in Its file.
+ * @property {string} metric For one of the gate's changes.
+ */
+
+/** @type {() => View} */
+function viewInAddress() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  const keys = ["show", "filter", "target", "sort", "kernel", "on", "in", "metric"];
+  return Object.fromEntries(keys.map((key) => [key, given.get(key) ?? ""]));
+}
+
+let lastGesture = "";
+
+/** A run of one `gesture`, such as typing, is one step for Back. @type {(view: View, gesture?: string) => void} */
+function putInAddress(view, gesture = "") {
+  const hash = `#${new URLSearchParams(Object.entries(view).filter(([, value]) => value))}`;
+  if (hash === (location.hash || "#")) return;
+  history[gesture && gesture === lastGesture ? "replaceState" : "pushState"](null, "", hash);
+  lastGesture = gesture;
+}
+
+/** The part of a view that selects this row, or none. @type {(row?: object) => Partial<View>} */
+const selecting = (row) => ({
+  kernel: row?.name.symbol ?? "",
+  on: targets.length > 1 ? row?.target ?? "" : "",
+  in: data.units.length > 1 ? row?.unit?.source ?? "" : "",
+  metric: row?.metric ?? "",
+});
+
+/** A typed link may give the short name, and a later build other files. @type {(view: View, rows: object[]) => object|undefined} */
+function selectedRow(view, rows) {
+  let found = view.kernel ? rows.filter(({ name }) => name.symbol === view.kernel || name.short === view.kernel) : [];
+  for (const key of ["on", "in", "metric"]) {
+    const closer = found.filter((row) => selecting(row)[key] === view[key]);
+    if (closer.length) found = closer;
+  }
+  return found[0];
+}

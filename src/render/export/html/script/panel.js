@@ -1,0 +1,101 @@
+// One kernel in detail: the verdict and the remedy first, then what they rest on.
+
+/** @type {(finding: object, subject?: string) => HTMLElement} */
+function drawFinding({ level, rule, message, notes, remedy, place, path }, subject = "") {
+  const evidence = [path && `on the path \`${path}\``, ...notes].filter(Boolean).map((note) => prose("li", "", note));
+  return element("div", `finding ${TONES[level]}`,
+    element("p", "", element("b", "", `${level}: ${rule}`), place && element("span", "faint", ` ${place}`)),
+    prose("p", "plain verdict", subject ? `\`${subject}\`: ${message}` : message),
+    element("p", "plain", element("b", "", "Remedy: "), prose("span", "", remedy)),
+    evidence.length > 0 && element("ul", "faint", evidence));
+}
+
+/** @type {(titles: string[], rows: Child[][]) => HTMLElement} */
+const smallTable = (titles, rows) => element("table", "",
+  element("thead", "", element("tr", "", titles.map((title) => element("th", "", title)))),
+  element("tbody", "", rows.map((cells) => element("tr", "", cells.map((cell) => element("td", "", cell))))));
+
+/** @type {(advice: object) => Child[]} */
+function drawAdvice({ before, options, remarks }) {
+  const cells = ([scratch, dynamic, ...counts]) => [`${number(scratch)}${dynamic ? " + dynamic" : ""}`, ...counts.map(number)];
+  const change = ({ how, place, costs }) => element("div", "", prose("b", "", how),
+    element("div", "faint", [place && `at ${place}`, ...costs].filter(Boolean).join("; ")));
+  const rows = [["as it is", ...cells(before)], ...options.map((option) => [change(option), ...cells(option.figures)])];
+  return [
+    options.length > 0 && element("div", "advice", smallTable(["Change", "Scratch", "Spills", "VGPRs", "Waves"], rows)),
+    options.length > 0 && element("p", "faint", "These are resources that the compiler gave. Nothing was timed on a GPU."),
+    ...remarks.map((remark) => prose("p", "", remark)),
+  ];
+}
+
+/** @type {(row: Array, budget: number) => HTMLElement} */
+function drawLine([line, source, live, stores, loads, remarks], budget) {
+  const bar = element("div", `bar ${live >= budget * 0.95 ? "bad" : "frame"}`);
+  bar.style.width = `${Math.min(100, (100 * live) / budget)}%`;
+  const accesses = [stores && count(stores, "scratch store"), loads && count(loads, "scratch load")].filter(Boolean).join(", ");
+  return element("div", "line",
+    element("span", "number", live !== null && String(live)), element("div", live === null ? "" : "track", live > 0 && bar),
+    element("span", "number faint", String(line)),
+    element("div", "", element("pre", "", source), accesses && element("div", "remark bad", accesses),
+      remarks.map((remark) => prose("div", "remark caution", remark))));
+}
+
+/** @type {(listing: object) => Child[]} */
+function drawListing({ budget, files, more }) {
+  const hasLive = files.some(([, rows]) => rows.some(([, , live]) => live !== null));
+  return [
+    hasLive && element("p", "faint", `Each line has its live vector registers, against a budget of ${budget}.`),
+    ...files.map(([file, rows]) => element("div", hasLive ? "listing" : "listing bare", element("h4", "mono", file), rows.map((row) => drawLine(row, budget)))),
+    more > 0 && element("p", "faint", `${count(more, "line")} with fewer live registers are left out.`),
+  ];
+}
+
+/** @type {(cause: [label: string|null, message: string, path?: string, place?: string]) => HTMLElement} */
+const drawCause = ([label, message, path, place]) => element("div", "cause",
+  label && element("b", "caution", `${label}: `), prose("span", "", message),
+  element("div", "faint mono", [path, place].filter(Boolean).join(", at ")));
+
+/** @type {(kernel: object) => HTMLElement|false} */
+function drawRegisters(kernel) {
+  const counts = Object.entries({
+    VGPRs: kernel.arch_vgprs, AGPRs: kernel.agprs, SGPRs: kernel.sgprs,
+    "VGPR spills": kernel.vgpr_spills, "In callees": kernel.callee_vgpr_spills || null, "SGPR spills": kernel.sgpr_spills,
+  }).filter(([, value]) => value !== null);
+  return counts.length > 0 && element("dl", "", counts.map(([title, value]) => element("div", "", element("dt", "", title), element("dd", "", number(value)))));
+}
+
+/** @type {(kernel: object) => Child[]} */
+function drawKernel(kernel) {
+  const { panel, unit, name } = kernel;
+  const findings = panel.findings.map((id) => shared[id]);
+  // Notes wait until after the figures, unless there is nothing graver.
+  const leading = findings.filter(({ level }, index) => level !== "note" || index === 0);
+  const [figures, path, tree] = drawStack(kernel);
+  const accesses = shared[panel.accesses]?.map(([depth, stores, loads, kind, place]) => [place, kind, ...[depth, stores, loads].map(number)]);
+  return [
+    panel.advice !== null && section("Changes that were tried", drawAdvice(shared[panel.advice])),
+    ...leading.map((finding) => drawFinding(finding)),
+    panel.refusal && prose("p", "finding bad", panel.refusal),
+    !findings.length && !panel.refusal && element("p", "finding good", "No lint finds anything."),
+    section("Scratch, in bytes per lane", figures),
+    section("Deepest call path", path),
+    section("Source", panel.listing !== null && drawListing(shared[panel.listing]),
+      panel.is_listing_cut && prose("p", "faint", "The page has room for the source of the first kernels only; choose this one with `--kernel`.")),
+    section("Scratch instructions, deepest loops first", accesses && smallTable(["Where", "For", "Loop depth", "Stores", "Loads"], accesses)),
+    section(kernel.dynamic_stack ? "Why the stack is dynamic" : "What the compiler could not count", shared[panel.causes]?.map(drawCause)),
+    section(`LDS: ${figure(kernel, "total_lds_bytes")} of ${number(unit.most_lds)} bytes`, shared[panel.lds]?.map(drawPart)),
+    section("Registers", drawRegisters(kernel), shared[panel.remarks][2].map((remark) => prose("p", "", remark))),
+    section("All call paths", tree),
+    section("Notes", findings.slice(leading.length).map((finding) => drawFinding(finding)), shared[panel.notes]?.map((note) => prose("p", "", note))),
+    section("Origin", [unit.source, unit.basis, unit.producer, name.full, name.symbol !== name.full && name.symbol].map((line) => line && element("p", "faint", line))),
+  ];
+}
+
+/** @type {(row: object|undefined) => Child[]} */
+function drawPanel(row) {
+  if (!row) return [element("p", "faint", "No row matches.")];
+  const kernel = row.kind ? row.kernel : row;
+  const title = element("h2", "mono", shorten(row.name.short, 160), " ", element("span", "faint", [row.target, row.unit?.configuration].filter(Boolean).join(" ")));
+  const change = row.kind && element("div", `finding ${row.kind}`, element("b", "", row.kind), prose("p", "plain verdict", row.message), row.cause && prose("p", "plain", row.cause));
+  return [title, change, ...(kernel ? drawKernel(kernel) : [])];
+}
