@@ -50,6 +50,12 @@ fn wanted(
     let explains = options.detail >= Detail::Program;
     let are_few = unit.kernels.len() <= FEW_KERNELS;
     let mut wanted = IndexMap::new();
+    // The first call through a pointer takes them all.
+    let mut pointed_to = Vec::from_iter(program.ids().filter(|&id| explains && program[id].address_taken));
+    let mut callees = |id: FunctionId| {
+        let targets = if program[id].calls_pointer() { std::mem::take(&mut pointed_to) } else { Vec::new() };
+        Vec::from_iter(program[id].direct_callees().chain(targets))
+    };
     for (kernel, root) in unit.kernels.iter().filter_map(|kernel| Some((kernel, kernel.function?))) {
         let request = |id: FunctionId, needs_code| {
             let Function { name, entry, .. } = &program[id];
@@ -60,11 +66,11 @@ fn wanted(
         if explains && (needs_code || (is_notable && program[root].location.is_none() && has_lines())) {
             wanted.insert(root, request(root, needs_code));
         }
-        let mut pending: Vec<_> = program[root].direct_callees().filter(|_| needs_code).collect();
+        let mut pending = if needs_code { callees(root) } else { Vec::new() };
         while let Some(id) = pending.pop() {
             if program[id].is_defined && !wanted.contains_key(&id) {
                 wanted.insert(id, request(id, true));
-                pending.extend(program[id].direct_callees());
+                pending.extend(callees(id));
             }
         }
     }

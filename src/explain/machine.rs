@@ -31,8 +31,13 @@ impl<'a> Inspected<'a> {
             let is_compiled = kernel.reported.vgprs.is_some();
             return (is_compiled && !kernel.reported.private_segment_enabled).then(|| Self(Vec::new()));
         };
-        let functions =
-            stacks.program.below(id, stacks.steps_per_kernel()).into_iter().map(|id| &stacks.program[id]);
+        let mut reached =
+            indexmap::IndexSet::<_>::from_iter(stacks.program.below(id, stacks.steps_per_kernel()));
+        // Of a pointer's targets, the one on the deepest path stands for all.
+        if kernel.reported.has_dynamic_stack() {
+            reached.extend(stacks.deepest_path(id).steps.iter().map(|step| step.function));
+        }
+        let functions = reached.into_iter().map(|id| &stacks.program[id]);
         Some(Self(
             functions.filter_map(|function| Some((function, function.inspection.as_deref()?))).collect(),
         ))

@@ -140,7 +140,7 @@ class _Search:
     def _choices(self) -> list[_Variant]:
         helpful = [each for each in self.variants if not each.found.obstacles and each.burden < self.before.burden]
         unbeaten = [each for each in helpful if not any(other.beats(each) for other in helpful)]
-        return sorted(unbeaten, key=lambda variant: variant.burden)
+        return sorted(unbeaten, key=lambda variant: (variant.burden, len(self._costs(variant))))
 
     def _costs(self, variant: _Variant) -> list[str]:
         before, after = self.before.found, variant.found
