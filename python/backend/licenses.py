@@ -38,7 +38,7 @@ def write_static_libraries(folder: Path, prefix: Path) -> None:
     records = [json.loads(_read(file)) for file in prefix.glob("conda-meta/*.json")]
     packages = {record["name"]: Path(record["extracted_package_dir"]) for record in records}
     for name, package in STATIC_LIBRARIES.items():
-        texts = [_read(file) for file in sorted(packages[package].glob("info/licenses/**/*")) if file.is_file()]
+        texts = [_read(file) for file in sorted(packages[package].glob("*/licenses/**/*")) if file.is_file()]
         if not texts:
             raise SystemExit(f"licenses: {packages[package]} holds no licence; remove {prefix} and try again")
         (folder / f"{name}.txt").write_text("\n".join(texts), encoding="utf-8")
