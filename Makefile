@@ -9,10 +9,11 @@ demo: build
 	target/release/scratchlint compare corpus/programs/demo.ll
 
 # The build without LLVM comes first, since both write target/debug/scratchlint.
+# With --workspace, every build chooses the same features of the dependencies, and so shares them.
 test:
 	scripts/setup test
-	cargo test --locked --no-default-features --test without_llvm
-	cargo test --locked
+	cargo test --locked --workspace --no-default-features --test without_llvm
+	cargo test --locked --workspace
 	scripts/test-python
 
 bench: build

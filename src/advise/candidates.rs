@@ -47,11 +47,12 @@ pub fn for_ir(unit: &Unit, kernel: &Kernel, kept: &[Edit]) -> Vec<Vec<Edit>> {
     if is_short || case.cannot_launch() || is_crowded_out || loses_waves_to_promotion(unit, kernel) {
         edits.extend(case.roomier_budgets());
     }
-    if is_clear {
+    if !case.spills() {
         edits.extend(
             waves_within_reach(unit, kernel).map(|waves| Edit::WavesPerEu { waves, block: case.block() }),
         );
-    } else {
+    }
+    if !is_clear {
         edits.extend([case.inlining(), case.norecurse(), case.promotion()].into_iter().flatten());
     }
     edits.extend(loses_waves_to_promotion(unit, kernel).then_some(KEEP_OUT_OF_LDS));

@@ -1,6 +1,6 @@
 //! The orders in which kernels can be listed.
 
-use std::cmp::Ordering;
+use std::cmp::Reverse;
 
 use super::Kernel;
 use crate::symbol::short_name;
@@ -32,12 +32,9 @@ impl Order {
                 .map(|own| u64::from(own) + u64::from(kernel.callee_vgpr_spills.unwrap_or(0))),
             Self::Waves => kernel.occupancy.map(|waves| u64::MAX - u64::from(waves)),
         };
-        let compare = |one: &Kernel, other: &Kernel| -> Ordering {
-            (amount(other), other.severity()).cmp(&(amount(one), one.severity()))
-        };
         match self {
             Self::Name => rows.sort_by_cached_key(|(_, kernel)| short_name(&kernel.name).into_owned()),
-            _ => rows.sort_by(|(_, one), (_, other)| compare(one, other)),
+            _ => rows.sort_by_cached_key(|(_, kernel)| Reverse((amount(kernel), kernel.severity()))),
         }
     }
 }

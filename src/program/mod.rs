@@ -70,7 +70,8 @@ impl Program {
     pub fn below(&self, function: FunctionId, most: usize) -> Vec<FunctionId> {
         let (mut found, mut seen, mut next) = (vec![function], FxHashSet::from_iter([function]), 0);
         while let Some(&caller) = found.get(next).filter(|_| found.len() < most) {
-            found.extend(self[caller].direct_callees().filter(|&callee| seen.insert(callee)));
+            let room = most - found.len();
+            found.extend(self[caller].direct_callees().filter(|&callee| seen.insert(callee)).take(room));
             next += 1;
         }
         found

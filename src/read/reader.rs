@@ -60,6 +60,12 @@ impl<'m> Reader<'m> {
         self.debug.of_instruction(instruction).into_iter().next()
     }
 
+    /// The innermost place in `file`, so that a header's inlined operator does not hide the line that uses it.
+    pub fn location_within(&self, file: Option<&str>, instruction: Value<'m>) -> Option<Location> {
+        let places = self.debug.of_instruction(instruction);
+        places.iter().find(|place| Some(&*place.file) == file).or(places.first()).cloned()
+    }
+
     pub fn inlined_function(&self, instruction: Value<'m>) -> Option<String> {
         self.debug.inlined_function(instruction)
     }

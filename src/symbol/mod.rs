@@ -36,14 +36,23 @@ pub fn short_name(name: &str) -> Cow<'_, str> {
     demangle_with(name, &DemangleOptions::new().no_params().no_return_type())
 }
 
-/// A symbol's readable name. Template arguments that would drown it are left out.
+/// A symbol's readable name. Template arguments and parameters that would drown it are left out.
 pub fn display_name(symbol: &str) -> String {
     const LONGEST_WHOLE_NAME: usize = 72;
     if let Some((function, line)) = openmp_region(symbol) {
         return format!("{} (region at line {line})", display_name(function));
     }
     let name = short_name(symbol);
-    if name.len() <= LONGEST_WHOLE_NAME { name.into_owned() } else { without_template_arguments(&name) }
+    if name.len() <= LONGEST_WHOLE_NAME {
+        return name.into_owned();
+    }
+    // A function's own variable is named after all the function's parameters.
+    let name = without_template_arguments(&name);
+    let parameters = name.rfind(")::").and_then(|end| Some((name[..end].rfind('(')?, end)));
+    match parameters.filter(|&(start, end)| end - start > LONGEST_WHOLE_NAME / 2) {
+        Some((start, end)) => format!("{}(…{}", &name[..start], &name[end..]),
+        None => name,
+    }
 }
 
 /// The same with all its template arguments, for a table that shortens its own cells.

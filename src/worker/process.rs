@@ -175,7 +175,7 @@ impl Drop for Worker {
 
 fn install_hint() -> String {
     format!(
-        "install {BUILT_IN} (Debian: llvm-{}-dev) and build scratchlint with its default features",
+        "install {BUILT_IN} (Debian: llvm-{}-dev) and build scratchlint with its default features, or install its wheel",
         BUILT_IN.llvm
     )
 }
@@ -186,7 +186,8 @@ fn kill_group(worker: &Child) -> io::Result<()> {
 
 /// `SCRATCHLINT_WORKER`, else the worker beside this program, else the one on `PATH`.
 fn locate() -> PathBuf {
-    let beside =
-        || env::current_exe().ok().map(|own| own.with_file_name(PROGRAM)).filter(|path| path.exists());
+    // In a chroot with no /proc, only the command line tells where this program is.
+    let own = || env::current_exe().ok().or_else(|| Path::new(&env::args_os().next()?).canonicalize().ok());
+    let beside = || own().map(|own| own.with_file_name(PROGRAM)).filter(|path| path.exists());
     env::var_os("SCRATCHLINT_WORKER").map(PathBuf::from).or_else(beside).unwrap_or_else(|| PROGRAM.into())
 }

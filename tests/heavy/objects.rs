@@ -126,10 +126,24 @@ fn the_forks_dwarf_names_them_too() {
 #[test]
 fn a_function_behind_a_pointer_is_looked_into_too() {
     let source = std::fs::read_to_string(crate::support::repository("examples/walk.hip")).unwrap();
-    let folder = built(&source, "-O2 --offload-arch=gfx942 -fstack-size-section");
+    let folder = built(&source.replace("volatile int samples", "int samples"), "-O2 --offload-arch=gfx942 -fstack-size-section");
     let shade = &folder.json("why k.o --kernel shade")["kernels"][0];
     assert_eq!(shade["deepest_path"][1]["objects"][0]["name"], "samples");
     assert!(list(&shade["scratch_accesses"]).iter().any(|access| access["function"] == "_Z7blurredi"));
+}
+
+#[test]
+fn the_blame_goes_to_the_users_line_and_not_to_a_headers() {
+    let source = "# 1 \"table.h\"
+        __device__ __forceinline__ float &entry(float *table, int at) { return table[at]; }
+        # 1 \"k.hip\"
+        __global__ void k(float *p, int n) {
+          float a[400] = {};
+          entry(a, n) = p[0];
+          *p = a[7]; }";
+    let explained = built(source, "-O2 --offload-arch=gfx90a").json("why k.ll");
+    let place = &explained["kernels"][0]["deepest_path"][0]["objects"][0]["reason_location"];
+    assert_eq!([&place["file"], &place["line"]], [&json!("k.hip"), &json!(3)]);
 }
 
 #[test]

@@ -1,18 +1,40 @@
 //! The kernel needs more stack than a launch gets.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::{heaviest, is_sure_to_recurse, with_objects};
 use crate::explain::words::amount;
 use crate::lint::context::{Context, Subject, range_doubt};
 use crate::lint::draft::{Draft, Drafts};
-use crate::need::{CauseKind, StackAnalysis};
-use crate::program::FunctionId;
+use crate::need::{CauseKind, Cycle, StackAnalysis};
+use crate::program::{FunctionId, Program};
 use crate::symbol::quoted;
 
+/// One way round a cycle that is sure to be taken.
+struct Round {
+    members: FxHashSet<FunctionId>,
+    certain_bytes: u64,
+}
+
+/// By the first function of each cycle, since thousands of kernels can reach the same long one.
+type Rounds = FxHashMap<FunctionId, Option<Round>>;
+
+impl Round {
+    fn of(program: &Program, cycle: &Cycle) -> Option<Self> {
+        let frames = cycle.trip.iter().map(|&id| program[id].frame.size.range().least);
+        (cycle.grows && cycle.stated_depth.is_none() && is_sure_to_recurse(program, cycle)).then(|| Self {
+            members: cycle.trip.iter().copied().collect(),
+            certain_bytes: frames.fold(0, u64::saturating_add).min(cycle.level_bytes),
+        })
+    }
+}
+
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
+    let mut rounds = Rounds::default();
     context.each_kernel(|subject| {
         let (needed, granted) = (subject.kernel.needed, subject.grant.bytes);
         if needed.bytes <= granted {
-            return first_recursive_call(context, subject);
+            return first_recursive_call(context, subject, &mut rounds);
         }
         let message = format!("needs {} of stack, but a launch gets {granted}", amount(needed));
         let draft = match context.graph(subject) {
@@ -26,23 +48,25 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
 }
 
 /// One level of a recursion fits, so the need is within the grant, but the very next call is not.
-fn first_recursive_call<'a>(context: &Context<'a>, subject: &Subject<'a>) -> Option<Draft> {
+fn first_recursive_call<'a>(
+    context: &Context<'a>,
+    subject: &Subject<'a>,
+    rounds: &mut Rounds,
+) -> Option<Draft> {
     let (stacks, _) = context.graph(subject)?;
     let (program, granted) = (stacks.program, subject.grant.bytes);
     subject.causes.of_kind(CauseKind::Recursion).find_map(|cause| {
         let cycle = stacks.cycle_of(cause.function())?;
-        if !cycle.grows || cycle.stated_depth.is_some() || !is_sure_to_recurse(program, cycle) {
-            return None;
-        }
+        let round =
+            rounds.entry(*cycle.trip.first()?).or_insert_with(|| Round::of(program, cycle)).as_ref()?;
         // The frames on the way there, as far as no tail call frees them, and then those of one way round.
         let hops = &cause.path.hops;
         let is_kept = |position: &usize| {
             !hops.get(position + 1).and_then(|next| next.call).is_some_and(|call| program[call].is_tail)
         };
         let on_the_way = (0..hops.len()).filter(is_kept).map(|position| hops[position].function);
-        let round = cycle.trip.iter().copied().filter(|_| cycle.trip.contains(&cause.function()));
         let certain = |id: FunctionId| program[id].frame.size.range().least;
-        let one_round = round.map(certain).fold(0, u64::saturating_add).min(cycle.level_bytes);
+        let one_round = if round.members.contains(&cause.function()) { round.certain_bytes } else { 0 };
         let bytes = on_the_way.map(certain).fold(one_round, u64::saturating_add);
         if bytes <= granted {
             return None;

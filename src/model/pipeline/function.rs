@@ -31,7 +31,8 @@ pub fn scan_function<'m>(reader: &Reader<'m>, reading: &Reading<'m>, codegen: &C
     for (position, (&alloca, object)) in reading.allocas.iter().zip(&reading.function.objects).enumerate() {
         let is_single = alloca.operand(0).and_then(Value::unsigned) == Some(1);
         let rank = (codegen.optimizes() && !object.is_dynamic() && is_single).then_some(position);
-        scan.objects.push(promotion::scan(reader, &reading.flow, alloca, rank));
+        let file = object.location.as_ref().map(|place| &*place.file);
+        scan.objects.push(promotion::scan(reader, &reading.flow, alloca, rank, file));
     }
     scan.registers = registers::scan(layout, reading, &mut scan.sites, codegen);
     scan

@@ -22,8 +22,8 @@ const LARGEST_PROMOTED: u64 = 1 << 16;
 /// Upstream: the default of `-promote-alloca-vector-loop-user-weight`.
 const WEIGHT_PER_LOOP: u64 = 4;
 
-/// `rank` is given for an alloca that promotion looks at.
-pub fn scan<'m>(reader: &Reader<'m>, flow: &Flow<'m>, alloca: Value<'m>, rank: Option<usize>) -> ObjectUse {
+/// `rank` is given for an alloca that promotion looks at. `file` is where it is declared.
+pub fn scan<'m>(reader: &Reader<'m>, flow: &Flow<'m>, alloca: Value<'m>, rank: Option<usize>, file: Option<&str>) -> ObjectUse {
     let layout = &reader.layout;
     let Some(ty) = alloca.content_type() else { return ObjectUse::default() };
     let accesses = accesses(layout, alloca);
@@ -41,7 +41,7 @@ pub fn scan<'m>(reader: &Reader<'m>, flow: &Flow<'m>, alloca: Value<'m>, rank: O
         ..ObjectUse::default()
     };
     if rank.is_some() {
-        usage.reason = Some(reason::reason(reader, flow, alloca));
+        usage.reason = Some(reason::reason(reader, flow, alloca, file));
         for user in users().filter(|user| !user.is(Opcode::GetElementPtr)) {
             usage.weight += 1 + WEIGHT_PER_LOOP * u64::from(flow.loop_depth(flow.block_of(user)));
         }

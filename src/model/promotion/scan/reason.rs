@@ -11,7 +11,8 @@ use crate::program::{Reason, ReasonKind};
 use crate::read::Reader;
 use crate::read::flow::Flow;
 
-pub fn reason<'m>(reader: &Reader<'m>, flow: &Flow<'m>, alloca: Value<'m>) -> Reason {
+/// `file` is where the variable is declared.
+pub fn reason<'m>(reader: &Reader<'m>, flow: &Flow<'m>, alloca: Value<'m>, file: Option<&str>) -> Reason {
     let (mut blamed, mut is_read, mut is_used_when_warm) = (Vec::new(), false, false);
     let (mut pending, mut seen, mut last_access) = (vec![alloca], FxHashSet::default(), None);
     while let Some(pointer) = pending.pop() {
@@ -31,7 +32,8 @@ pub fn reason<'m>(reader: &Reader<'m>, flow: &Flow<'m>, alloca: Value<'m>) -> Re
     let Some(kind) = blamed.iter().map(|&(kind, _)| kind).min() else { return Reason::of(ReasonKind::NotSplit) };
 
     // An address computation that was hoisted has lost its line, but its user has one.
-    let place = |user: Value<'m>| reader.location_of(user).or_else(|| user.users().find_map(|next| reader.location_of(next)));
+    let line_of = |user: Value<'m>| reader.location_within(file, user);
+    let place = |user: Value<'m>| line_of(user).or_else(|| user.users().find_map(line_of));
     let mut users: Vec<_> = blamed.into_iter().filter(|&(other, _)| other == kind).map(|(_, user)| user).collect();
     users.sort_by_key(|&user| Reverse(flow.loop_depth(flow.block_of(user))));
     let (user, location) = users.iter().find_map(|&user| Some((user, Some(place(user)?)))).unwrap_or((users[0], None));

@@ -43,8 +43,8 @@ impl Listing {
     pub fn of(explanation: &Explanation<'_>, mut sources: Option<&mut Sources>) -> Option<Self> {
         let mut lines = Lines::of(explanation);
         let more = lines.keep_most_telling();
-        if sources.is_some() {
-            lines.fill_gaps();
+        if let Some(sources) = &mut sources {
+            lines.fill_gaps(sources);
         }
         let mut files: Vec<(String, Vec<Row>)> = Vec::new();
         for (place, line) in lines.0 {
@@ -133,10 +133,11 @@ impl Lines {
         more
     }
 
-    fn fill_gaps(&mut self) {
+    fn fill_gaps(&mut self, sources: &mut Sources) {
         let places = Vec::from_iter(self.0.keys().cloned());
         for (one, next) in places.iter().zip(places.iter().skip(1)) {
-            if one.file == next.file && next.line.saturating_sub(one.line) <= SHORT_GAP + 1 {
+            let is_short = one.file == next.file && next.line.saturating_sub(one.line) <= SHORT_GAP + 1;
+            if is_short && sources.line(one).is_some() {
                 for line in one.line.saturating_add(1)..next.line {
                     self.0.entry(Location { line, ..one.clone() }).or_default();
                 }
