@@ -36,9 +36,14 @@ impl Page {
         self.text.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap())
     }
 
-    /// The code spans outside those blocks.
+    /// What stands between those blocks.
+    fn prose(&self) -> impl Iterator<Item = &str> {
+        self.text.split("```").step_by(2)
+    }
+
+    /// The code spans in that.
     fn spans(&self) -> impl Iterator<Item = &str> {
-        self.text.split("```").step_by(2).flat_map(|prose| prose.split('`').skip(1).step_by(2))
+        self.prose().flat_map(|prose| prose.split('`').skip(1).step_by(2))
     }
 }
 

@@ -23,7 +23,7 @@ fn anchors(page: &Page) -> Vec<String> {
 #[test]
 fn links_lead_somewhere() {
     for page in Page::all() {
-        for link in captures(r"\]\(([^):]+)\)", &page.text) {
+        for link in page.prose().flat_map(|prose| captures(r"\]\(([^):]+)\)", prose)) {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { page.path.clone() } else { page.path.with_file_name(file) };
             let leads_there = target.exists()

@@ -126,7 +126,10 @@ fn the_forks_dwarf_names_them_too() {
 #[test]
 fn a_function_behind_a_pointer_is_looked_into_too() {
     let source = std::fs::read_to_string(crate::support::repository("examples/walk.hip")).unwrap();
-    let folder = built(&source.replace("volatile int samples", "int samples"), "-O2 --offload-arch=gfx942 -fstack-size-section");
+    let folder = built(
+        &source.replace("volatile int samples", "int samples"),
+        "-O2 --offload-arch=gfx942 -fstack-size-section",
+    );
     let shade = &folder.json("why k.o --kernel shade")["kernels"][0];
     assert_eq!(shade["deepest_path"][1]["objects"][0]["name"], "samples");
     assert!(list(&shade["scratch_accesses"]).iter().any(|access| access["function"] == "_Z7blurredi"));
