@@ -83,6 +83,11 @@ impl Kernel {
         self.launch.lds_bytes(&self.reported)
     }
 
+    /// Its own and its callees' together, where its own are known.
+    pub fn all_vgpr_spills(&self) -> Option<u64> {
+        self.reported.vgpr_spills.map(|own| u64::from(own) + u64::from(self.callee_vgpr_spills.unwrap_or(0)))
+    }
+
     pub fn has_unknown_lds(&self) -> bool {
         self.reported.takes_dynamic_lds && self.launch_lds_bytes.is_none()
     }

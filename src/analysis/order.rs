@@ -26,10 +26,7 @@ impl Order {
             Self::Needed => Some(kernel.needed.bytes),
             Self::Lds => Some(kernel.lds_bytes()),
             Self::Vgprs => kernel.reported.vgprs.map(u64::from),
-            Self::Spills => kernel
-                .reported
-                .vgpr_spills
-                .map(|own| u64::from(own) + u64::from(kernel.callee_vgpr_spills.unwrap_or(0))),
+            Self::Spills => kernel.all_vgpr_spills(),
             Self::Waves => kernel.occupancy.map(|waves| u64::MAX - u64::from(waves)),
         };
         match self {

@@ -43,11 +43,10 @@ fn write_kernel(unit: &Unit, kernel: &Kernel, advice: &KernelAdvice, out: &mut d
     let is_dynamic = kernel.reported.has_dynamic_stack();
     let row = |number: String, change: String, kernel: &Kernel| {
         let figures = &kernel.reported;
-        let spills = figures.vgpr_spills.map(|own| own + kernel.callee_vgpr_spills.unwrap_or(0));
         let mut cells = vec![number, change, figures.scratch_bytes.to_string()];
         cells.extend(is_dynamic.then(|| super::columns::dynamic_text(figures)));
         cells.extend(
-            [spills, figures.vgprs, kernel.occupancy]
+            [kernel.all_vgpr_spills(), figures.vgprs.map(u64::from), kernel.occupancy.map(u64::from)]
                 .map(|known| known.map_or("-".into(), |known| known.to_string())),
         );
         cells

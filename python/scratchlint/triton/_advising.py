@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 import triton
@@ -153,6 +154,7 @@ class _Search:
             costs.append("loads overlap less with arithmetic")
         return costs
 
+    @cached_property
     def _peak(self) -> dict[str, Any]:
         lines = why(self.kernel, pressure=True, **self.options).kernels[0]["pressure"] or []
         placed = (line for line in lines if line["location"])
@@ -160,7 +162,7 @@ class _Search:
 
     def entry(self) -> dict[str, Any]:
         """An entry of `kernels` in the JSON of `advise`."""
-        before, peak = self.before.found.figures, self._peak()
+        before, peak = self.before.found.figures, self._peak
         return {
             "name": before.name,
             "target": before.target,
@@ -193,7 +195,7 @@ class _Search:
         rows += [[choice.how, *choice.found.cells(), "; ".join(self._costs(choice))] for choice in choices]
         remarks = [f"note: {note}" for note in self.notes]
         if not choices and not self.before.is_healthy:
-            place = self._peak()["location"]
+            place = self._peak["location"]
             peak = f" Most registers are live at {place['file']}:{place['line']}." if place else ""
             remarks.append(f"None of the options that were tried helps, so the tiles must shrink.{peak}")
         elif not choices:

@@ -206,7 +206,7 @@ pub fn accesses(explanation: &Explanation<'_>) -> Vec<Value> {
 pub fn advice(kernel: &Kernel, advice: &KernelAdvice) -> Value {
     let figures = |kernel: &Kernel| {
         let reported = &kernel.reported;
-        let spills = reported.vgpr_spills.map(|own| own + kernel.callee_vgpr_spills.unwrap_or(0));
+        let spills = kernel.all_vgpr_spills();
         json!([reported.scratch_bytes, reported.dynamic_stack, spills, reported.vgprs, kernel.occupancy])
     };
     let options = advice.choices.iter().map(|choice| {
