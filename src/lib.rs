@@ -29,11 +29,6 @@
     allow(dead_code, unused_imports, reason = "the worker's half of shared modules")
 )]
 
-/// Items that only a build with LLVM has.
-macro_rules! with_llvm {
-    ($($item:item)*) => { $(#[cfg(feature = "llvm")] $item)* };
-}
-
 // Data flows down this list: a module imports only from the groups above its own.
 mod util;
 

@@ -35,7 +35,9 @@ pub fn compile(
     instance::set_options(request.llvm_options.iter().cloned());
     let object = machine.write_to_memory_buffer(module, file_type);
     // Options hold for the whole process, and so for its next job.
-    instance::set_options(request.llvm_options.iter().filter_map(|option| Some(format!("{}=0", option.split_once('=')?.0))));
+    instance::set_options(
+        request.llvm_options.iter().filter_map(|option| Some(format!("{}=0", option.split_once('=')?.0))),
+    );
     let object = object.map_err(|error| load::summary(&error))?;
     // Code generation reports success even after an error, such as a frame over the limit.
     let diagnostics = instance.take_diagnostics();

@@ -3,9 +3,9 @@
 use inkwell::llvm_sys::core::*;
 use rustc_hash::FxHashSet;
 
-use super::{Instance, Ir, PassRunner, link};
 use super::ir::Value;
 use super::load::{self, Loaded};
+use super::{Instance, Ir, PassRunner, link};
 use crate::target::{Codegen, Target};
 
 /// The modules as text: linked, without the `dropped` functions, and through the optimizer if that is wanted.
@@ -30,13 +30,15 @@ pub fn excerpt(
 /// Done in place, this leaves every other function and the order of its uses as the whole module has them.
 pub fn drop_functions(loaded: &Loaded<'_>, dropped: &[String], target: &Target) -> Result<(), String> {
     let names: FxHashSet<&[u8]> = dropped.iter().map(|name| name.as_bytes()).collect();
-    let is_dropped = |function: &Value<'_>| !function.is_declaration() && names.contains(function.name_bytes());
+    let is_dropped =
+        |function: &Value<'_>| !function.is_declaration() && names.contains(function.name_bytes());
     let functions: Vec<_> = loaded.view().functions().filter(is_dropped).collect();
     for function in &functions {
         // SAFETY: it is a function with a body, and the builder is disposed of once.
         unsafe {
             let context = LLVMGetValueContext(function.raw());
-            let entry = LLVMInsertBasicBlockInContext(context, LLVMGetEntryBasicBlock(function.raw()), c"".as_ptr());
+            let entry =
+                LLVMInsertBasicBlockInContext(context, LLVMGetEntryBasicBlock(function.raw()), c"".as_ptr());
             let builder = LLVMCreateBuilderInContext(context);
             LLVMPositionBuilderAtEnd(builder, entry);
             LLVMBuildUnreachable(builder);

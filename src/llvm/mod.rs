@@ -8,26 +8,44 @@ mod plain;
 
 pub use plain::*;
 
-with_llvm! {
-    mod compile;
-    mod disassemble;
-    mod excerpt;
-    mod facts;
-    mod fatal;
-    mod instance;
-    pub mod ir;
-    mod link;
-    mod load;
-    mod passes;
-    mod write;
+#[cfg(feature = "llvm")]
+mod compile;
+#[cfg(feature = "llvm")]
+mod disassemble;
+#[cfg(feature = "llvm")]
+mod excerpt;
+#[cfg(feature = "llvm")]
+mod facts;
+#[cfg(feature = "llvm")]
+mod fatal;
+#[cfg(feature = "llvm")]
+mod instance;
+#[cfg(feature = "llvm")]
+pub mod ir;
+#[cfg(feature = "llvm")]
+mod link;
+#[cfg(feature = "llvm")]
+mod load;
+#[cfg(feature = "llvm")]
+mod passes;
+#[cfg(feature = "llvm")]
+mod write;
 
-    pub use compile::compile;
-    pub use disassemble::{inspect, recover};
-    pub use excerpt::excerpt;
-    pub use facts::facts;
-    pub use fatal::{die, die_on_fatal_errors};
-    pub use instance::Instance;
-    pub use link::optimize_at_link;
-    pub use load::load;
-    pub use passes::PassRunner;
-}
+#[cfg(feature = "llvm")]
+pub use compile::compile;
+#[cfg(feature = "llvm")]
+pub use disassemble::{inspect, recover};
+#[cfg(feature = "llvm")]
+pub use excerpt::excerpt;
+#[cfg(feature = "llvm")]
+pub use facts::facts;
+#[cfg(feature = "llvm")]
+pub use fatal::{die, die_on_fatal_errors};
+#[cfg(feature = "llvm")]
+pub use instance::Instance;
+#[cfg(feature = "llvm")]
+pub use link::optimize_at_link;
+#[cfg(feature = "llvm")]
+pub use load::load;
+#[cfg(feature = "llvm")]
+pub use passes::PassRunner;

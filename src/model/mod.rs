@@ -42,10 +42,12 @@ pub use overallocation::mark_overallocation_in_compiled_code;
 pub use prediction::*;
 pub use unsupported::limit_violations;
 
-with_llvm! {
-    mod indexed_vectors;
-    mod pipeline;
-    mod uniformity;
+#[cfg(feature = "llvm")]
+mod indexed_vectors;
+#[cfg(feature = "llvm")]
+mod pipeline;
+#[cfg(feature = "llvm")]
+mod uniformity;
 
-    pub use pipeline::scan;
-}
+#[cfg(feature = "llvm")]
+pub use pipeline::scan;

@@ -76,7 +76,9 @@ pub fn origin(value: Value<'_>) -> Origin {
             _ => Origin::Operands,
         },
         Some(Opcode::Call) if value.is_intrinsic_among(&PER_WAVE) => Origin::Uniform,
-        Some(Opcode::Call) if value.intrinsic().is_some() && !value.is_intrinsic_among(&PER_LANE) => Origin::Operands,
+        Some(Opcode::Call) if value.intrinsic().is_some() && !value.is_intrinsic_among(&PER_LANE) => {
+            Origin::Operands
+        }
         Some(Opcode::Call | Opcode::Invoke) => match value.callee().and_then(Value::assembly) {
             Some((_, constraints)) if constraints.starts_with("=s") => Origin::Uniform,
             _ => Origin::Divergent,

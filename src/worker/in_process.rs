@@ -38,7 +38,9 @@ impl Llvm for InProcess {
                 encode(external::run(invocation).map_err(failure)?)
             }
             Job::Recover { object } => encode(llvm::recover(object)?),
-            Job::Inspect { object, wanted, wants_pressure } => encode(llvm::inspect(object, wanted, *wants_pressure)?),
+            Job::Inspect { object, wanted, wants_pressure } => {
+                encode(llvm::inspect(object, wanted, *wants_pressure)?)
+            }
         }
     }
 }

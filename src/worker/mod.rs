@@ -14,11 +14,14 @@ pub use job::*;
 pub use limits::Limits;
 pub use pool::Workers;
 
-with_llvm! {
-    mod external;
-    mod in_process;
-    mod serve;
+#[cfg(feature = "llvm")]
+mod external;
+#[cfg(feature = "llvm")]
+mod in_process;
+#[cfg(feature = "llvm")]
+mod serve;
 
-    pub use in_process::InProcess;
-    pub use serve::serve;
-}
+#[cfg(feature = "llvm")]
+pub use in_process::InProcess;
+#[cfg(feature = "llvm")]
+pub use serve::serve;

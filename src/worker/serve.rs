@@ -31,7 +31,8 @@ pub fn serve() -> ExitCode {
         return ExitCode::from(2);
     };
     // Under a low limit on memory, the stack must leave most of it for the rest.
-    let stack_bytes = resources::memory_limit().map_or(STACK_BYTES, |limit| STACK_BYTES.min((limit / 8) as usize));
+    let stack_bytes =
+        resources::memory_limit().map_or(STACK_BYTES, |limit| STACK_BYTES.min((limit / 8) as usize));
     limit_memory(memory_bytes);
     std::panic::set_hook(Box::new(|panic| die(&format!("a fault in scratchlint, which {panic}"))));
     llvm::die_on_fatal_errors();

@@ -54,14 +54,24 @@ impl DebugInfo {
         const SYMBOL_OPERAND: u32 = 3;
         // SAFETY: it is an instruction, every node of the chain is a location, and a scope is a node.
         unsafe {
-            let first = NonNull::new(instruction.is_instruction().then(|| LLVMInstructionGetDebugLoc(instruction.raw()))?);
+            let first = NonNull::new(
+                instruction.is_instruction().then(|| LLVMInstructionGetDebugLoc(instruction.raw()))?,
+            );
             let outer = |at: &NonNull<_>| NonNull::new(LLVMDILocationGetInlinedAt(at.as_ptr()));
             let inlined = successors(first, outer).take(256).filter(|at| outer(at).is_some()).last()?;
-            let scope = LLVMMetadataAsValue(LLVMGetValueContext(instruction.raw()), LLVMDILocationGetScope(inlined.as_ptr()));
+            let scope = LLVMMetadataAsValue(
+                LLVMGetValueContext(instruction.raw()),
+                LLVMDILocationGetScope(inlined.as_ptr()),
+            );
             let is_function = |node: &Value<'_>| {
-                matches!(LLVMGetMetadataKind(LLVMValueAsMetadata(node.raw())), LLVMMetadataKind::LLVMDISubprogramMetadataKind)
+                matches!(
+                    LLVMGetMetadataKind(LLVMValueAsMetadata(node.raw())),
+                    LLVMMetadataKind::LLVMDISubprogramMetadataKind
+                )
             };
-            let function = successors(Value::new(scope), |block| block.operand(SCOPE_OPERAND)).take(256).find(is_function)?;
+            let function = successors(Value::new(scope), |block| block.operand(SCOPE_OPERAND))
+                .take(256)
+                .find(is_function)?;
             let text = |position| function.operand(position)?.metadata_text();
             Some(text(SYMBOL_OPERAND).or_else(|| text(NAME_OPERAND))?.into_owned())
         }
@@ -116,8 +126,7 @@ impl DebugInfo {
                     }
                 }
             }
-            let is_tracked =
-                instruction.is(Opcode::Alloca) && instruction.metadata("DIAssignID").is_some();
+            let is_tracked = instruction.is(Opcode::Alloca) && instruction.metadata("DIAssignID").is_some();
             tracked_alloca = is_tracked.then_some(instruction);
         }
         locals

@@ -74,8 +74,7 @@ impl<'m> Value<'m> {
 
     pub fn is_volatile(self) -> bool {
         use Opcode::{AtomicCmpXchg, AtomicRMW, Load, Store};
-        let accesses =
-            matches!(self.opcode(), Some(Load | Store | AtomicRMW | AtomicCmpXchg));
+        let accesses = matches!(self.opcode(), Some(Load | Store | AtomicRMW | AtomicCmpXchg));
         given!(accesses, LLVMGetVolatile(self.raw()) != 0) == Some(true)
     }
 
@@ -111,8 +110,7 @@ impl<'m> Value<'m> {
 
     /// An atomic load, store, exchange or update.
     pub fn is_atomic(self) -> bool {
-        given!(self.is_instruction(), LLVMIsAtomic(self.raw()) != 0) == Some(true)
-            && !self.is(Opcode::Fence)
+        given!(self.is_instruction(), LLVMIsAtomic(self.raw()) != 0) == Some(true) && !self.is(Opcode::Fence)
     }
 
     /// A phi's values, each with the block that it comes from.

@@ -67,7 +67,9 @@ impl<'m> Type<'m> {
     /// Near to how its source writes it: `Block`, `float[8][4]`.
     pub fn source_name(self) -> String {
         let (mut element, mut dimensions) = (self, String::new());
-        while let Shape::Array { element: inner, length } | Shape::Vector { element: inner, length } = element.shape() {
+        while let Shape::Array { element: inner, length } | Shape::Vector { element: inner, length } =
+            element.shape()
+        {
             dimensions += &format!("[{length}]");
             element = inner;
         }

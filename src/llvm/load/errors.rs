@@ -4,7 +4,7 @@ use inkwell::support::LLVMString;
 use memchr::memmem;
 
 use crate::llvm::BUILT_IN;
-use crate::target::{Producer};
+use crate::target::Producer;
 
 /// The start of one of LLVM's messages, on one line.
 pub fn summary(message: &LLVMString) -> String {

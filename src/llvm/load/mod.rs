@@ -103,9 +103,7 @@ fn load_one<'c>(instance: &'c Instance, file: Ir<'_>) -> Result<Loaded<'c>, Refu
     };
     if !respellings.is_empty() {
         let changes = Vec::from_iter(respellings.iter().map(ToString::to_string)).join(", ");
-        loaded.alter(format!(
-            "text from another release was respelled for {BUILT_IN} to read it: {changes}"
-        ));
+        loaded.alter(format!("text from another release was respelled for {BUILT_IN} to read it: {changes}"));
     }
     check_triple(&triple, &mut loaded)?;
     loaded.module.set_data_layout(&instance::data_layout()?.get_data_layout());
@@ -168,7 +166,9 @@ fn check_triple(triple: &str, loaded: &mut Loaded<'_>) -> Result<(), String> {
     let mut parts = triple.split('-');
     let architecture = parts.next().unwrap_or_default();
     if triple.is_empty() {
-        loaded.notes.push(NoteKind::Assumption.note(format!("the module has no triple and is taken as {TRIPLE}")));
+        loaded
+            .notes
+            .push(NoteKind::Assumption.note(format!("the module has no triple and is taken as {TRIPLE}")));
     } else if architecture != "amdgcn" && !architecture.starts_with("amdgpu") {
         return Err(format!("not AMDGPU IR: its triple is {triple}, and only {TRIPLE} is modelled"));
     } else if !parts.any(|part| part == "amdhsa") {

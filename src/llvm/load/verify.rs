@@ -5,11 +5,11 @@ use inkwell::targets::TargetTriple;
 
 use super::{Loaded, summary};
 use crate::llvm::BUILT_IN;
-use crate::note::NoteKind;
 use crate::llvm::ir::{self, Opcode, Value};
-use crate::util::phrase::first_few;
-use crate::target::address_space::PRIVATE;
+use crate::note::NoteKind;
 use crate::target::TRIPLE;
+use crate::target::address_space::PRIVATE;
+use crate::util::phrase::first_few;
 
 /// How the verifier's complaints about the declaration of an intrinsic begin.
 const CHANGED_SIGNATURE: [&str; 5] = [
@@ -31,7 +31,9 @@ pub fn verify(loaded: &mut Loaded<'_>) -> Result<(), String> {
     }
     // A misplaced alloca has a lint of its own, so the rest of the module is checked as any target's.
     if has_misplaced_alloca(&loaded.module) {
-        loaded.notes.push(NoteKind::Uncompilable.note("LLVM refuses this module: it has an alloca outside address space 5"));
+        loaded.notes.push(
+            NoteKind::Uncompilable.note("LLVM refuses this module: it has an alloca outside address space 5"),
+        );
         loaded.module.set_triple(&TargetTriple::create(""));
     }
     let mut verdict = loaded.module.verify();
@@ -71,8 +73,6 @@ fn disown_changed_intrinsics(loaded: &mut Loaded<'_>, complaints: &str) {
     loaded.unknown_intrinsics.extend(changed);
     if !loaded.unknown_intrinsics.is_empty() {
         let names = first_few(loaded.unknown_intrinsics.iter(), ", ");
-        loaded.alter(format!(
-            "{BUILT_IN} has other signatures for {names}, which were taken on trust"
-        ));
+        loaded.alter(format!("{BUILT_IN} has other signatures for {names}, which were taken on trust"));
     }
 }

@@ -6,10 +6,12 @@ mod lower;
 
 pub use lower::{add_temporaries, choose_tail_calls, incoming_stack_bytes, variadic_bytes};
 
-with_llvm! {
-    mod scan;
-    mod tail_position;
+#[cfg(feature = "llvm")]
+mod scan;
+#[cfg(feature = "llvm")]
+mod tail_position;
 
-    pub use scan::{scan_abi, scan_site};
-    pub use tail_position::precedes_return_block;
-}
+#[cfg(feature = "llvm")]
+pub use scan::{scan_abi, scan_site};
+#[cfg(feature = "llvm")]
+pub use tail_position::precedes_return_block;

@@ -3,7 +3,7 @@
 //! Upstream: `SITargetLowering::getNumRegistersForCallingConv` and `ExpandVariadics`.
 
 use super::tail_position;
-use crate::llvm::ir::{Opcode, AttributeSlot, Layout, Value};
+use crate::llvm::ir::{AttributeSlot, Layout, Opcode, Value};
 use crate::model::inputs::{Argument, CallAbi, CallSite};
 use crate::model::uniformity;
 use crate::read::flow::Flow;
@@ -62,7 +62,9 @@ fn argument<'m>(
     is_variadic: bool,
 ) -> Argument {
     let copied = match value.ty().address_space() {
-        Some(_) => holder.attribute_type(slot, "byval").or_else(|| holder.callee()?.attribute_type(slot, "byval")),
+        Some(_) => {
+            holder.attribute_type(slot, "byval").or_else(|| holder.callee()?.attribute_type(slot, "byval"))
+        }
         None => None,
     };
     match copied {

@@ -31,8 +31,9 @@ pub fn ends_function<'m>(layout: &Layout<'m>, call: Value<'m>) -> bool {
     let Some(exit) = first_effect(call.next()).filter(|step| step.is(Opcode::Ret)) else { return false };
     let Some(returned) = exit.operand(0).filter(|returned| !returned.is_undefined()) else { return true };
     let Some(caller) = call.block().and_then(|block| block.function()) else { return false };
-    let extends_alike =
-        |name| caller.has_at(AttributeSlot::Result, name) == call.has_here_or_on_callee(AttributeSlot::Result, name);
+    let extends_alike = |name| {
+        caller.has_at(AttributeSlot::Result, name) == call.has_here_or_on_callee(AttributeSlot::Result, name)
+    };
     let (Some(wanted), Some(given)) = (parts(returned.ty()), parts(call.ty())) else { return false };
     let is_given = |(position, path): (usize, Vec<u32>)| {
         let source = origin(layout, (returned, path));
@@ -48,12 +49,7 @@ fn first_effect(from: Option<Value<'_>>) -> Option<Value<'_>> {
     let has_no_effect = |step: &Value<'_>| {
         step.is_marker()
             || step.intrinsic() == Some("experimental.noalias.scope.decl")
-            || matches!(
-                step.opcode(),
-                Some(
-                    BitCast | PtrToInt | IntToPtr | Phi | ExtractValue | InsertValue
-                )
-            )
+            || matches!(step.opcode(), Some(BitCast | PtrToInt | IntToPtr | Phi | ExtractValue | InsertValue))
     };
     successors(from, |step| step.next()).find(|step| !has_no_effect(step))
 }
@@ -106,9 +102,7 @@ fn is_free_cast<'m>(layout: &Layout<'m>, opcode: Opcode, from: Type<'m>, to: Typ
     let is_legal_vector = |ty: Type<'m>| matches!(ty.shape(), Shape::Vector { element, length: 2.. } if layout.bits(element) >= 16);
     match opcode {
         Opcode::BitCast => from == to || (is_legal_vector(from) && is_legal_vector(to)),
-        Opcode::PtrToInt | Opcode::IntToPtr => {
-            [from, to].map(|ty| layout.bits(ty)) == [POINTER_BITS; 2]
-        }
+        Opcode::PtrToInt | Opcode::IntToPtr => [from, to].map(|ty| layout.bits(ty)) == [POINTER_BITS; 2],
         _ => false,
     }
 }

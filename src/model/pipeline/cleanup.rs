@@ -19,7 +19,12 @@ pub enum Cleanup {
 }
 
 impl Cleanup {
-    pub fn needed_by(reading: &Reading<'_>, scan: &FunctionScan, is_optimized: bool, release: &Release) -> Self {
+    pub fn needed_by(
+        reading: &Reading<'_>,
+        scan: &FunctionScan,
+        is_optimized: bool,
+        release: &Release,
+    ) -> Self {
         if !reading.function.is_defined {
             return Self::None;
         }
@@ -38,7 +43,8 @@ impl Cleanup {
 /// Handlers of exceptions count as such, since nothing is ever thrown.
 fn has_dead_blocks(reading: &Reading<'_>) -> bool {
     let mut terminators = reading.flow.blocks.iter().filter_map(|block| block.terminator());
-    terminators.any(|end| end.is(Opcode::Invoke) && end.intrinsic().is_none()) || reading.flow.has_dead_blocks()
+    terminators.any(|end| end.is(Opcode::Invoke) && end.intrinsic().is_none())
+        || reading.flow.has_dead_blocks()
 }
 
 /// Whether the fate of a call marked `tail` depends on how the function's exits are duplicated or merged.
@@ -57,21 +63,25 @@ fn may_fold(reading: &Reading<'_>, scan: &FunctionScan) -> bool {
     let branches_matter = flow.blocks.len() > 1 && !(calls.is_empty() && allocas.is_empty());
     let may_share_values = !function.is_kernel && scan.sites.iter().any(|site| site.may_share_values_across);
     let is_short = value.instructions().nth(SHORT_FUNCTION).is_none();
-    function.calls_pointer() || (is_short && (branches_matter || may_share_values)) || value.instructions().any(folds)
+    function.calls_pointer()
+        || (is_short && (branches_matter || may_share_values))
+        || value.instructions().any(folds)
 }
 
 /// Whether the back end's early clean-up could remove or decide this instruction.
 fn folds(instruction: Value<'_>) -> bool {
     match instruction.opcode() {
         Some(Opcode::Br | Opcode::Switch) => instruction.operand(0).is_some_and(|condition| {
-            condition.is_constant() || (condition.is_instruction() && condition.operands().all(Value::is_constant))
+            condition.is_constant()
+                || (condition.is_instruction() && condition.operands().all(Value::is_constant))
         }),
         Some(Opcode::Call) => match instruction.intrinsic() {
             Some(name) => is_lowered(instruction, name),
             None => instruction.is_unused() && instruction.is_pure_call(),
         },
         Some(Opcode::Alloca) => {
-            instruction.users().all(Value::is_marker) || instruction.operand(0).is_some_and(Value::is_instruction)
+            instruction.users().all(Value::is_marker)
+                || instruction.operand(0).is_some_and(Value::is_instruction)
         }
         Some(Opcode::Store | Opcode::AtomicRMW | Opcode::AtomicCmpXchg) | None => false,
         Some(_) => instruction.is_unused() && !instruction.ty().is_void() && !instruction.is_volatile(),

@@ -4,12 +4,13 @@
 
 use crate::llvm::ir::Value;
 use crate::model::inputs::{CallSite, FunctionScan};
-use crate::program::{Targets, Call, Callee, Function, FunctionId, Program};
+use crate::program::{Call, Callee, Function, FunctionId, Program, Targets};
 use crate::read::Reader;
 use crate::target::{Constructors, Release};
 
 /// Upstream: each list, and the kernel that runs it.
-const LISTS: [(&str, &str); 2] = [("llvm.global_ctors", "amdgcn.device.init"), ("llvm.global_dtors", "amdgcn.device.fini")];
+const LISTS: [(&str, &str); 2] =
+    [("llvm.global_ctors", "amdgcn.device.init"), ("llvm.global_dtors", "amdgcn.device.fini")];
 
 pub fn kernels(reader: &Reader<'_>, program: &Program, release: &Release) -> Vec<(Function, FunctionScan)> {
     let mut kernels = Vec::new();

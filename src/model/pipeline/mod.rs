@@ -95,13 +95,18 @@ fn rescan<'m>(
     let early_scan = std::mem::replace(scan, scan_function(reader, &reading, codegen));
     let early = std::mem::replace(function, reading.function);
     scan.callees_before_cleanup = Some(early.visible_callees().collect());
-    (function.name, function.lds_uses, function.address_taken) = (early.name, early.lds_uses, early.address_taken);
+    (function.name, function.lds_uses, function.address_taken) =
+        (early.name, early.lds_uses, early.address_taken);
 
     let mut earlier: Vec<_> = early.objects.into_iter().zip(early_scan.objects).map(Some).collect();
     for (late, alloca) in scan.objects.iter_mut().zip(&reading.allocas) {
         match alloca.tag().and_then(|index| earlier.get_mut(index)?.take()) {
             Some((_, before)) => {
-                *late = ObjectUse { is_pinned: late.is_pinned, two_largest_offsets: late.two_largest_offsets, ..before };
+                *late = ObjectUse {
+                    is_pinned: late.is_pinned,
+                    two_largest_offsets: late.two_largest_offsets,
+                    ..before
+                };
             }
             // SROA made it by splitting another, and runs after promotion.
             None => late.rank = None,

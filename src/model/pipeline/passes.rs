@@ -76,7 +76,8 @@ impl<'r, 'm, 'c> Passes<'r, 'm, 'c> {
         if !self.codegen.release().infers_address_spaces {
             return Ok(());
         }
-        let chosen = self.functions().filter(|&function| self.optimizes(function) && casts_an_alloca(function));
+        let chosen =
+            self.functions().filter(|&function| self.optimizes(function) && casts_an_alloca(function));
         self.runner.run_on(chosen, "infer-address-spaces")
     }
 
@@ -95,7 +96,8 @@ impl<'r, 'm, 'c> Passes<'r, 'm, 'c> {
         }
         let sroa = if release.runs_sroa { "sroa<modify-cfg>," } else { "" };
         self.runner.run_on(optimized, &format!("{sroa}early-cse,early-cse"))?;
-        self.runner.run_on(functions.iter().copied(), "lower-constant-intrinsics,lower-invoke,unreachableblockelim")
+        self.runner
+            .run_on(functions.iter().copied(), "lower-constant-intrinsics,lower-invoke,unreachableblockelim")
     }
 
     /// Folds constant branches, and gives each tail call its own return unless lanes diverge around it.
@@ -116,7 +118,8 @@ impl<'r, 'm, 'c> Passes<'r, 'm, 'c> {
         /// Upstream: as in `GCNPassConfig::addPreISel`.
         const PIPELINE: &str = "lower-switch,amdgpu-unify-divergent-exit-nodes,fix-irreducible,unify-loop-exits,\
                                 structurizecfg<skip-uniform-regions>";
-        self.runner.run_on(functions.iter().copied().filter(|&function| can_be_structured(function)), PIPELINE)
+        self.runner
+            .run_on(functions.iter().copied().filter(|&function| can_be_structured(function)), PIPELINE)
     }
 }
 
@@ -124,7 +127,9 @@ impl<'r, 'm, 'c> Passes<'r, 'm, 'c> {
 fn can_be_structured(function: Value<'_>) -> bool {
     let mut ends = function.blocks().filter_map(Block::terminator);
     (2..=MOST_STRUCTURED_BLOCKS).contains(&function.blocks().count())
-        && ends.all(|end| matches!(end.opcode(), Some(Opcode::Br | Opcode::Switch | Opcode::Ret | Opcode::Unreachable)))
+        && ends.all(|end| {
+            matches!(end.opcode(), Some(Opcode::Br | Opcode::Switch | Opcode::Ret | Opcode::Unreachable))
+        })
 }
 
 fn is_always_inlined(function: Value<'_>) -> bool {

@@ -6,9 +6,10 @@ mod decide;
 
 pub use decide::promote;
 
-with_llvm! {
-    mod scan;
+#[cfg(feature = "llvm")]
+mod scan;
 
-    pub use decide::in_registers;
-    pub use scan::scan;
-}
+#[cfg(feature = "llvm")]
+pub use decide::in_registers;
+#[cfg(feature = "llvm")]
+pub use scan::scan;

@@ -20,8 +20,8 @@ pub use allocation::Saves;
 pub use convention::most_saved_bytes;
 pub use usage::Allocator;
 
-with_llvm! {
-    mod scan;
+#[cfg(feature = "llvm")]
+mod scan;
 
-    pub use scan::{count_lasting_values, measure_pressure, scan};
-}
+#[cfg(feature = "llvm")]
+pub use scan::{count_lasting_values, measure_pressure, scan};

@@ -6,8 +6,8 @@ mod share;
 
 pub use share::share;
 
-with_llvm! {
-    mod scan;
+#[cfg(feature = "llvm")]
+mod scan;
 
-    pub use scan::scan;
-}
+#[cfg(feature = "llvm")]
+pub use scan::scan;

@@ -35,7 +35,8 @@ pub fn lds_needs(alloca: Value<'_>) -> Option<Vec<PromoteCapability>> {
 
 /// `pointer` points into `alloca`. Behind a cast to a flat pointer, all that matters is that the address is not kept.
 fn is_allowed<'m>(user: Value<'m>, pointer: Value<'m>, alloca: Value<'m>, is_flat: bool) -> bool {
-    let is_own = |other: Value<'m>| other == pointer || other.is_null_pointer() || underlying_object(other) == alloca;
+    let is_own =
+        |other: Value<'m>| other == pointer || other.is_null_pointer() || underlying_object(other) == alloca;
     match user.opcode() {
         _ if user.is_volatile() => false,
         Some(Opcode::Call) if is_flat => is_only_borrowed(pointer, user),
@@ -55,6 +56,7 @@ fn is_allowed<'m>(user: Value<'m>, pointer: Value<'m>, alloca: Value<'m>, is_fla
 /// Whether a call promises, for each argument that is `pointer`, not to keep it.
 fn is_only_borrowed<'m>(pointer: Value<'m>, call: Value<'m>) -> bool {
     let mut positions = call.arguments().enumerate().filter(|&(_, argument)| argument == pointer);
-    positions
-        .all(|(position, _)| call.number_here_or_on_callee(AttributeSlot::Parameter(position), "captures") == Some(0))
+    positions.all(|(position, _)| {
+        call.number_here_or_on_callee(AttributeSlot::Parameter(position), "captures") == Some(0)
+    })
 }

@@ -23,7 +23,13 @@ const LARGEST_PROMOTED: u64 = 1 << 16;
 const WEIGHT_PER_LOOP: u64 = 4;
 
 /// `rank` is given for an alloca that promotion looks at. `file` is where it is declared.
-pub fn scan<'m>(reader: &Reader<'m>, flow: &Flow<'m>, alloca: Value<'m>, rank: Option<usize>, file: Option<&str>) -> ObjectUse {
+pub fn scan<'m>(
+    reader: &Reader<'m>,
+    flow: &Flow<'m>,
+    alloca: Value<'m>,
+    rank: Option<usize>,
+    file: Option<&str>,
+) -> ObjectUse {
     let layout = &reader.layout;
     let Some(ty) = alloca.content_type() else { return ObjectUse::default() };
     let accesses = accesses(layout, alloca);
@@ -31,7 +37,8 @@ pub fn scan<'m>(reader: &Reader<'m>, flow: &Flow<'m>, alloca: Value<'m>, rank: O
     let mut usage = ObjectUse {
         rank,
         is_pinned: users().any(pins),
-        is_accessed: users().any(|user| !user.is_marker() && !user.is(Opcode::GetElementPtr) && !user.is(Opcode::ICmp)),
+        is_accessed: users()
+            .any(|user| !user.is_marker() && !user.is(Opcode::GetElementPtr) && !user.is(Opcode::ICmp)),
         is_indexed: accesses.iter().any(is_beyond_folding),
         has_markers: users().any(Value::is_marker),
         is_filled: accesses.iter().any(is_fill),
@@ -80,9 +87,7 @@ fn is_narrow<'m>(layout: &Layout<'m>, access: &Access<'m>) -> bool {
 
 fn pins(user: Value<'_>) -> bool {
     match user.opcode() {
-        Some(Opcode::AddrSpaceCast) => {
-            user.users().any(|next| !next.is(Opcode::AddrSpaceCast) && pins(next))
-        }
+        Some(Opcode::AddrSpaceCast) => user.users().any(|next| !next.is(Opcode::AddrSpaceCast) && pins(next)),
         Some(Opcode::Call) => user.intrinsic().is_none() && !user.is_pure_call(),
         _ => user.is_volatile(),
     }

@@ -28,15 +28,23 @@ pub fn reason<'m>(reader: &Reader<'m>, flow: &Flow<'m>, alloca: Value<'m>, file:
         }
     }
     blamed.extend(last_access.filter(|_| !is_read).map(|user| (ReasonKind::NeverRead, user)));
-    blamed.extend(last_access.filter(|_| !is_used_when_warm && !flow.is_cold(0)).map(|user| (ReasonKind::TrapPath, user)));
-    let Some(kind) = blamed.iter().map(|&(kind, _)| kind).min() else { return Reason::of(ReasonKind::NotSplit) };
+    blamed.extend(
+        last_access
+            .filter(|_| !is_used_when_warm && !flow.is_cold(0))
+            .map(|user| (ReasonKind::TrapPath, user)),
+    );
+    let Some(kind) = blamed.iter().map(|&(kind, _)| kind).min() else {
+        return Reason::of(ReasonKind::NotSplit);
+    };
 
     // An address computation that was hoisted has lost its line, but its user has one.
     let line_of = |user: Value<'m>| reader.location_within(file, user);
     let place = |user: Value<'m>| line_of(user).or_else(|| user.users().find_map(line_of));
-    let mut users: Vec<_> = blamed.into_iter().filter(|&(other, _)| other == kind).map(|(_, user)| user).collect();
+    let mut users: Vec<_> =
+        blamed.into_iter().filter(|&(other, _)| other == kind).map(|(_, user)| user).collect();
     users.sort_by_key(|&user| Reverse(flow.loop_depth(flow.block_of(user))));
-    let (user, location) = users.iter().find_map(|&user| Some((user, Some(place(user)?)))).unwrap_or((users[0], None));
+    let (user, location) =
+        users.iter().find_map(|&user| Some((user, Some(place(user)?)))).unwrap_or((users[0], None));
     let callee = user.called_function().filter(|_| kind == ReasonKind::PassedToCall);
     Reason { kind, location, callee: callee.map(|callee| callee.name().into_owned()), obstacle: None }
 }

@@ -113,7 +113,8 @@ impl<'m> Vector<'_, 'm> {
             self.require(PromoteCapability::Subvectors);
             return true;
         }
-        (user.is_marker() && user.is_unused()) || (user.is(Opcode::ICmp) && user.users().all(Value::is_marker))
+        (user.is_marker() && user.is_unused())
+            || (user.is(Opcode::ICmp) && user.users().all(Value::is_marker))
     }
 
     fn admits_copy_or_fill(&mut self, access: &Access<'m>) -> bool {
@@ -123,10 +124,18 @@ impl<'m> Vector<'_, 'm> {
         let (Some(length), Some(0)) = (argument(2), argument(3)) else { return false };
         let capability = if user.is_intrinsic_among(&["memset."]) {
             let is_whole = access.steps == 0 && length == self.layout.store_size(self.ty) as i64;
-            if is_whole && !access.is_behind_cast { PromoteCapability::Memset } else { PromoteCapability::AnyCopy }
+            if is_whole && !access.is_behind_cast {
+                PromoteCapability::Memset
+            } else {
+                PromoteCapability::AnyCopy
+            }
         } else {
             let is_within = user.operand(0).map(underlying_object) == user.operand(1).map(underlying_object);
-            if is_within && length % self.element_bytes == 0 { PromoteCapability::Memcpy } else { PromoteCapability::AnyCopy }
+            if is_within && length % self.element_bytes == 0 {
+                PromoteCapability::Memcpy
+            } else {
+                PromoteCapability::AnyCopy
+            }
         };
         self.require(capability);
         true
@@ -159,7 +168,9 @@ impl<'m> Vector<'_, 'm> {
 
     fn admits_offset(&mut self, access: &Access<'m>, before: &Offset<'m>) -> bool {
         let gep = access.user;
-        let Some(Offset { constant, variables }) = before.clone().plus(self.layout, gep) else { return false };
+        let Some(Offset { constant, variables }) = before.clone().plus(self.layout, gep) else {
+            return false;
+        };
         // A vector of pointers has no address space of its own.
         if gep.ty().address_space().is_none() || constant % self.element_bytes != 0 {
             return false;
@@ -167,8 +178,12 @@ impl<'m> Vector<'_, 'm> {
         match variables[..] {
             [] => {}
             [(_, scale)] if scale == self.element_bytes && constant == 0 => {}
-            [(_, scale)] if scale > 0 && scale % self.element_bytes == 0 => self.require(PromoteCapability::ComputedIndex),
-            [(index, 1)] if self.is_shifted_by_whole_elements(index) => self.require(PromoteCapability::ShiftedIndex),
+            [(_, scale)] if scale > 0 && scale % self.element_bytes == 0 => {
+                self.require(PromoteCapability::ComputedIndex)
+            }
+            [(index, 1)] if self.is_shifted_by_whole_elements(index) => {
+                self.require(PromoteCapability::ShiftedIndex)
+            }
             _ => return false,
         }
         let names_element = gep.operand_count() == 3 && gep.operand(1).and_then(Value::integer) == Some(0);
@@ -182,7 +197,8 @@ impl<'m> Vector<'_, 'm> {
     }
 
     fn is_shifted_by_whole_elements(&self, index: Value<'m>) -> bool {
-        index.is(Opcode::Shl) && index.operand(1).and_then(Value::integer) >= Some(self.element_bytes.ilog2().into())
+        index.is(Opcode::Shl)
+            && index.operand(1).and_then(Value::integer) >= Some(self.element_bytes.ilog2().into())
     }
 }
 

@@ -34,7 +34,9 @@ pub fn ranges<'m>(
         }
         if instruction.is_real_call() {
             let words = instruction.arguments().filter(|argument| argument.ty().integer_bits() == 32);
-            passed.extend(words.filter_map(Value::unsigned).map(|bits| (Constant::Word(bits as u32), position)));
+            passed.extend(
+                words.filter_map(Value::unsigned).map(|bits| (Constant::Word(bits as u32), position)),
+            );
         }
         if is_work(instruction) {
             work.get_or_insert(position..position).end = position;
@@ -45,10 +47,13 @@ pub fn ranges<'m>(
     }
     // An argument alone is loaded anew for each call, but it shares the register of a constant that is stored too.
     for (constant, position) in passed {
-        ranges.entry(constant).and_modify(|(first, last)| (*first, *last) = (position.min(*first), position.max(*last)));
+        ranges
+            .entry(constant)
+            .and_modify(|(first, last)| (*first, *last) = (position.min(*first), position.max(*last)));
     }
     for (number, site) in sites.iter_mut().enumerate() {
-        site.may_share_values_across = work.as_ref().is_some_and(|work| site.in_loop || work.contains(&number));
+        site.may_share_values_across =
+            work.as_ref().is_some_and(|work| site.in_loop || work.contains(&number));
         site.precedes_work_item_id = number < last_id_read;
     }
     ranges.into_values().collect()
@@ -79,8 +84,9 @@ fn loaded_for<'m>(layout: &Layout<'m>, instruction: Value<'m>) -> Vec<Constant<'
     {
         match stored.unsigned().filter(|_| stored.ty().integer_bits() <= 32) {
             Some(bits) => loaded.push(Constant::Word(bits as u32)),
-            None => loaded
-                .extend((0..capped_words(layout, stored.ty())).map(|word| Constant::Part(stored, word))),
+            None => {
+                loaded.extend((0..capped_words(layout, stored.ty())).map(|word| Constant::Part(stored, word)))
+            }
         }
     }
     loaded

@@ -14,7 +14,12 @@ use crate::read::{MOST_WORDS, Reading, capped_words};
 /// Limit: the search gives up after this many steps for each instruction, so that it stays linear.
 const STEPS_PER_INSTRUCTION: usize = 64;
 
-pub fn count<'m>(layout: &Layout<'m>, reading: &Reading<'m>, sites: &mut [CallSite], demand: &mut RegisterDemand) {
+pub fn count<'m>(
+    layout: &Layout<'m>,
+    reading: &Reading<'m>,
+    sites: &mut [CallSite],
+    demand: &mut RegisterDemand,
+) {
     let function = reading.value;
     let mut search = Search::new(&reading.flow, &reading.calls);
     let mut uniform = UniformValues::default();
@@ -31,11 +36,8 @@ pub fn count<'m>(layout: &Layout<'m>, reading: &Reading<'m>, sites: &mut [CallSi
             if is_mask { (1, MASK) } else { (usize::from(is_scalar), capped_words(layout, value.ty())) };
         let (ranges, leaves_block) = search.calls_outlived(value);
         if leaves_block || !ranges.is_empty() {
-            let lasting = if file == 0 {
-                &mut demand.cross_block_vgprs
-            } else {
-                &mut demand.cross_block_sgprs
-            };
+            let lasting =
+                if file == 0 { &mut demand.cross_block_vgprs } else { &mut demand.cross_block_sgprs };
             *lasting = lasting.saturating_add(size);
         }
         for (start, end) in ranges {

@@ -18,7 +18,12 @@ use crate::target::Codegen;
 const MASK: u32 = 2;
 
 /// Also sets what outlives each of the function's call `sites`.
-pub fn scan<'m>(layout: &Layout<'m>, reading: &Reading<'m>, sites: &mut [CallSite], codegen: &Codegen) -> RegisterDemand {
+pub fn scan<'m>(
+    layout: &Layout<'m>,
+    reading: &Reading<'m>,
+    sites: &mut [CallSite],
+    codegen: &Codegen,
+) -> RegisterDemand {
     let Reading { function, value, flow, calls, .. } = reading;
     let mut demand = RegisterDemand { has_branches: flow.blocks.len() > 1, ..RegisterDemand::default() };
     upper_bound::count(layout, *value, &mut demand);

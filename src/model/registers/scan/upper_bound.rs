@@ -5,8 +5,8 @@
 use super::MASK;
 use crate::llvm::ir::{Layout, Opcode, Shape, Type, Value};
 use crate::model::empirical::{
-    ADDRESS_TEMPORARIES, COPY_LOOP_TEMPORARIES, DIVISION_TEMPORARIES, EXPANSION_TEMPORARIES, INDEXING_TEMPORARIES,
-    WIDE_ARITHMETIC_TEMPORARIES,
+    ADDRESS_TEMPORARIES, COPY_LOOP_TEMPORARIES, DIVISION_TEMPORARIES, EXPANSION_TEMPORARIES,
+    INDEXING_TEMPORARIES, WIDE_ARITHMETIC_TEMPORARIES,
 };
 use crate::model::inputs::RegisterDemand;
 use crate::model::uniformity::UniformValues;
@@ -26,7 +26,8 @@ const CHEAP: [&str; 8] = [
     "experimental.noalias",
 ];
 /// Upstream: parts of the names of intrinsics that use the stack or whole-wave registers.
-const NEED_STACK: [&str; 7] = ["wwm", "wqm", "set.inactive", "whole.wave", "frameaddress", "stacksave", "va_"];
+const NEED_STACK: [&str; 7] =
+    ["wwm", "wqm", "set.inactive", "whole.wave", "frameaddress", "stacksave", "va_"];
 
 pub fn count<'m>(layout: &Layout<'m>, function: Value<'m>, demand: &mut RegisterDemand) {
     let (mut uniform, mut has_expanded) = (UniformValues::default(), false);
@@ -103,9 +104,13 @@ fn temporaries<'m>(layout: &Layout<'m>, value: Value<'m>, demand: &mut RegisterD
     match value.opcode() {
         Some(UDiv | SDiv | URem | SRem | FDiv | FRem) => DIVISION_TEMPORARIES * words(),
         Some(AtomicRMW | AtomicCmpXchg) => EXPANSION_TEMPORARIES * words(),
-        Some(Mul | FPToUI | FPToSI | UIToFP | SIToFP | FPTrunc) if words() > 1 => WIDE_ARITHMETIC_TEMPORARIES * words(),
+        Some(Mul | FPToUI | FPToSI | UIToFP | SIToFP | FPTrunc) if words() > 1 => {
+            WIDE_ARITHMETIC_TEMPORARIES * words()
+        }
         Some(AddrSpaceCast) => ADDRESS_TEMPORARIES,
-        Some(ExtractElement | InsertElement) if value.operands().last().is_some_and(|index| !index.is_constant()) => {
+        Some(ExtractElement | InsertElement)
+            if value.operands().last().is_some_and(|index| !index.is_constant()) =>
+        {
             // A variable index can go through a stack temporary.
             demand.has_hidden_stack_use = true;
             INDEXING_TEMPORARIES * words()
@@ -115,7 +120,12 @@ fn temporaries<'m>(layout: &Layout<'m>, value: Value<'m>, demand: &mut RegisterD
     }
 }
 
-fn intrinsic_temporaries<'m>(layout: &Layout<'m>, call: Value<'m>, name: &str, demand: &mut RegisterDemand) -> u32 {
+fn intrinsic_temporaries<'m>(
+    layout: &Layout<'m>,
+    call: Value<'m>,
+    name: &str,
+    demand: &mut RegisterDemand,
+) -> u32 {
     if name.starts_with("mem") {
         if let Some(bytes @ ..=LONGEST_INLINE_COPY) = call.operand(2).and_then(Value::unsigned) {
             return bytes as u32 + ADDRESS_TEMPORARIES;
@@ -132,6 +142,7 @@ fn intrinsic_temporaries<'m>(layout: &Layout<'m>, call: Value<'m>, name: &str, d
         return 0;
     }
     let is_vector = |operand: Value<'m>| matches!(operand.ty().shape(), Shape::Vector { .. });
-    demand.has_hidden_stack_use |= !name.starts_with("amdgcn.") && call.arguments().chain([call]).any(is_vector);
+    demand.has_hidden_stack_use |=
+        !name.starts_with("amdgcn.") && call.arguments().chain([call]).any(is_vector);
     EXPANSION_TEMPORARIES * operation_words(layout, call)
 }

@@ -22,7 +22,12 @@ pub struct Files<'m>(FxHashMap<Value<'m>, Spread>);
 
 impl<'m> Files<'m> {
     pub fn of(function: Value<'m>, flow: &Flow<'m>, has_scalar_floats: bool) -> Self {
-        let mut search = Search { flow, spreads: FxHashMap::default(), pending: Vec::new(), split: vec![false; flow.blocks.len()] };
+        let mut search = Search {
+            flow,
+            spreads: FxHashMap::default(),
+            pending: Vec::new(),
+            split: vec![false; flow.blocks.len()],
+        };
         let overwritten = memory::overwritten_loads(function, flow);
         for value in function.parameters().chain(function.instructions()) {
             if !value.is(Opcode::Phi) && origin(value) == Origin::Divergent {
@@ -44,7 +49,11 @@ impl<'m> Files<'m> {
     }
 }
 
-fn needs_vector_unit<'m>(value: Value<'m>, overwritten: &FxHashSet<Value<'m>>, has_scalar_floats: bool) -> bool {
+fn needs_vector_unit<'m>(
+    value: Value<'m>,
+    overwritten: &FxHashSet<Value<'m>>,
+    has_scalar_floats: bool,
+) -> bool {
     use Opcode::*;
     let is_float = || match value.ty().shape() {
         Shape::Vector { element, .. } => element.shape() == Shape::Float,
@@ -53,7 +62,9 @@ fn needs_vector_unit<'m>(value: Value<'m>, overwritten: &FxHashSet<Value<'m>>, h
     match value.opcode() {
         Some(Load) => {
             let space = value.operand(0).and_then(|pointer| pointer.ty().address_space());
-            !matches!(space, Some(GLOBAL | CONSTANT)) || !value.is_simple_access() || overwritten.contains(&value)
+            !matches!(space, Some(GLOBAL | CONSTANT))
+                || !value.is_simple_access()
+                || overwritten.contains(&value)
         }
         Some(FAdd | FSub | FMul | FPToUI | FPToSI | UIToFP | SIToFP | FPTrunc | FPExt) => {
             !has_scalar_floats || value.operands().chain([value]).any(|value| value.ty().is_double())

@@ -16,7 +16,9 @@ pub fn at_block_ends(code: &Code<'_>, flow: &Flow<'_>, needed: &[bool]) -> Optio
     let mut wants: Vec<(Register, usize, bool)> = Vec::new();
     for (number, block) in code.blocks.iter().enumerate() {
         let steps = code.steps[block.steps.clone()].iter().filter(|step| step.is_needed(needed));
-        let foreign = steps.flat_map(|step| code.reads(step)).filter(|&&read| code.homes[read as usize] != number as u32);
+        let foreign = steps
+            .flat_map(|step| code.reads(step))
+            .filter(|&&read| code.homes[read as usize] != number as u32);
         wants.extend(foreign.map(|&read| (read, number, false)));
         let handed_on = block.handed_on.iter().filter(|&&(_, phi)| needed[phi as usize]);
         wants.extend(handed_on.map(|&(value, _)| (value, number, true)));

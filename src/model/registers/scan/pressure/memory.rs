@@ -31,7 +31,10 @@ impl<'m> Region<'m> {
         let is_restricted = |(function, position): (Value<'_>, usize)| {
             function.has_at(AttributeSlot::Parameter(position), "noalias")
         };
-        if object.is(Opcode::Alloca) || object.is_variable() || object.parameter_of().is_some_and(is_restricted) {
+        if object.is(Opcode::Alloca)
+            || object.is_variable()
+            || object.parameter_of().is_some_and(is_restricted)
+        {
             return Self::Object(object);
         }
         Self::Space(pointer.ty().address_space().filter(|&space| space != FLAT).unwrap_or(GLOBAL))
@@ -51,7 +54,8 @@ impl<'m> Regions<'m> {
 
 /// The loads from global memory that an earlier store may have changed, which rules the scalar cache out.
 pub fn overwritten_loads<'m>(function: Value<'m>, flow: &Flow<'m>) -> FxHashSet<Value<'m>> {
-    let is_shared = |pointer: Option<Value<'m>>| pointer.is_some_and(|to| Region::of(to) == Region::Space(GLOBAL));
+    let is_shared =
+        |pointer: Option<Value<'m>>| pointer.is_some_and(|to| Region::of(to) == Region::Space(GLOBAL));
     let overwrites = |step: Value<'m>| match step.opcode() {
         Some(Opcode::Store) => is_shared(step.operand(1)),
         Some(Opcode::AtomicRMW | Opcode::AtomicCmpXchg) => is_shared(step.operand(0)),

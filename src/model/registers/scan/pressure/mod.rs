@@ -49,16 +49,20 @@ pub fn measure<'m>(
 
     let (mut pressure, mut walk) = (Pressure::default(), Walk::new(&code));
     for ((block, end), masks) in code.blocks.iter().zip(&ends).zip(open_masks(&flow)) {
-        let steps: Vec<_> = code.steps[block.steps.clone()].iter().filter(|step| step.is_needed(&needed)).collect();
+        let steps: Vec<_> =
+            code.steps[block.steps.clone()].iter().filter(|step| step.is_needed(&needed)).collect();
         let written = walk.backwards(steps.iter().rev().copied(), end);
         let scheduled = if written.vector > crowded {
-            walk.backwards(schedule::backwards(&code, &steps, end).into_iter(), end).vector.min(written.vector)
+            walk.backwards(schedule::backwards(&code, &steps, end).into_iter(), end)
+                .vector
+                .min(written.vector)
         } else {
             written.vector
         };
         if written.vector > pressure.as_written.max(crowded) {
             let from_peak = steps.iter().rev().skip(written.steps_after);
-            let placed = from_peak.take(NEAR).find_map(|step| Some((step.source, reader.location_of(step.source)?)));
+            let placed =
+                from_peak.take(NEAR).find_map(|step| Some((step.source, reader.location_of(step.source)?)));
             pressure.inlined = placed.as_ref().and_then(|&(source, _)| reader.inlined_function(source));
             pressure.location = placed.map(|(_, location)| location);
         }

@@ -26,11 +26,16 @@ pub trait Registers<'m> {
 }
 
 /// `None` for an operation that computes something.
-pub fn rearranged<'m>(layout: &Layout<'m>, value: Value<'m>, registers: &mut impl Registers<'m>) -> Option<Words> {
+pub fn rearranged<'m>(
+    layout: &Layout<'m>,
+    value: Value<'m>,
+    registers: &mut impl Registers<'m>,
+) -> Option<Words> {
     use Opcode::*;
     let first = value.operand(0)?;
     let count = word_count(layout, value.ty()) as usize;
-    let is_narrowed_vector = || matches!(value.ty().shape(), Shape::Vector { .. }) || value.ty().integer_bits() == 1;
+    let is_narrowed_vector =
+        || matches!(value.ty().shape(), Shape::Vector { .. }) || value.ty().integer_bits() == 1;
     let mut words = match value.opcode()? {
         BitCast | Freeze | FNeg => registers.words(first),
         Call if value.is_intrinsic_among(&["fabs."]) => registers.words(first),
@@ -43,8 +48,13 @@ pub fn rearranged<'m>(layout: &Layout<'m>, value: Value<'m>, registers: &mut imp
             registers.words(first).into_iter().skip(start).collect()
         }
         InsertValue => {
-            let (mut words, start) = (registers.words(first), field_start(layout, first.ty(), value.indices()));
-            words.iter_mut().skip(start).zip(registers.words(value.operand(1)?)).for_each(|(word, new)| *word = new);
+            let (mut words, start) =
+                (registers.words(first), field_start(layout, first.ty(), value.indices()));
+            words
+                .iter_mut()
+                .skip(start)
+                .zip(registers.words(value.operand(1)?))
+                .for_each(|(word, new)| *word = new);
             words
         }
         ExtractElement => {
@@ -70,7 +80,8 @@ fn shuffled<'m>(layout: &Layout<'m>, value: Value<'m>, registers: &mut impl Regi
     let (sources, lanes) = ([registers.words(first), registers.words(second)], Lanes::of(layout, value)?);
     let mut words = vec![None; word_count(layout, value.ty()) as usize];
     for (index, chosen) in (0..).zip(value.shuffle_mask()) {
-        let element = chosen.and_then(|at| lanes.element(sources.get((at / length.max(1)) as usize)?, at % length.max(1)));
+        let element = chosen
+            .and_then(|at| lanes.element(sources.get((at / length.max(1)) as usize)?, at % length.max(1)));
         lanes.insert(&mut words, index, element.unwrap_or_default(), registers);
     }
     Some(words)
@@ -85,7 +96,10 @@ struct Lanes<'m> {
 impl<'m> Lanes<'m> {
     fn of(layout: &Layout<'m>, vector: Value<'m>) -> Option<Self> {
         let Shape::Vector { element, .. } = vector.ty().shape() else { return None };
-        Some(Self { vector, element_bits: if element.integer_bits() == 1 { 32 } else { layout.bits(element) } })
+        Some(Self {
+            vector,
+            element_bits: if element.integer_bits() == 1 { 32 } else { layout.bits(element) },
+        })
     }
 
     fn range(&self, index: u64) -> std::ops::Range<usize> {
@@ -97,7 +111,13 @@ impl<'m> Lanes<'m> {
         words.get(self.range(index))
     }
 
-    fn insert(&self, words: &mut Words, index: u64, element: &[Option<Register>], registers: &mut impl Registers<'m>) {
+    fn insert(
+        &self,
+        words: &mut Words,
+        index: u64,
+        element: &[Option<Register>],
+        registers: &mut impl Registers<'m>,
+    ) {
         for (word, &new) in words.get_mut(self.range(index)).unwrap_or_default().iter_mut().zip(element) {
             *word = match (*word, new) {
                 _ if self.element_bits >= 32 => new,

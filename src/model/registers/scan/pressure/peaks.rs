@@ -51,8 +51,9 @@ impl<'a, 'm> Walk<'a, 'm> {
     /// Marks the vector registers among these as live, and counts those that were not.
     fn revive(&mut self, registers: &[Register]) -> u32 {
         let vectors = registers.iter().filter(|&&register| self.code.is_vector(register));
-        let revived = vectors
-            .filter(|&&register| std::mem::replace(&mut self.live_in[register as usize], self.number) != self.number);
+        let revived = vectors.filter(|&&register| {
+            std::mem::replace(&mut self.live_in[register as usize], self.number) != self.number
+        });
         revived.count() as u32
     }
 }

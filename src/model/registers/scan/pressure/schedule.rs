@@ -22,13 +22,15 @@ pub fn backwards<'a, 'm>(code: &Code<'m>, steps: &[&'a Step<'m>], live: &[Regist
     let mut live: FxHashSet<Register> = live.iter().copied().filter(|&held| code.is_vector(held)).collect();
     let rank = |position: usize, live: &FxHashSet<Register>| {
         let step = steps[position];
-        let born = code.reads(step).iter().filter(|&&read| code.is_vector(read) && !live.contains(&read)).count();
+        let born =
+            code.reads(step).iter().filter(|&&read| code.is_vector(read) && !live.contains(&read)).count();
         let ended = step.writes.clone().filter(|written| live.contains(written)).count();
         (Reverse(born as i64 - ended as i64), position)
     };
 
     // A step's rank only improves, so it is queued again when it does, and its older entries are passed over.
-    let mut ready: BinaryHeap<_> = (0..steps.len()).filter(|&at| waiting[at] == 0).map(|at| rank(at, &live)).collect();
+    let mut ready: BinaryHeap<_> =
+        (0..steps.len()).filter(|&at| waiting[at] == 0).map(|at| rank(at, &live)).collect();
     let (mut order, mut is_placed) = (Vec::with_capacity(steps.len()), vec![false; steps.len()]);
     while let Some((_, position)) = ready.pop() {
         if std::mem::replace(&mut is_placed[position], true) {
@@ -65,7 +67,8 @@ fn dependences(code: &Code<'_>, steps: &[&Step<'_>]) -> Vec<Vec<usize>> {
     let (mut last_fence, mut last_wall) = (None, None);
     let mut all = Vec::with_capacity(steps.len());
     for (position, step) in steps.iter().enumerate() {
-        let mut earlier: Vec<usize> = code.reads(step).iter().filter_map(|read| writers.get(read).copied()).collect();
+        let mut earlier: Vec<usize> =
+            code.reads(step).iter().filter_map(|read| writers.get(read).copied()).collect();
         earlier.extend(last_wall);
         match step.effect {
             Effect::None => {}

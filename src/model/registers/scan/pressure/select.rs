@@ -87,7 +87,8 @@ impl<'m> Registers<'m> for Selector<'_, 'm> {
     }
 
     fn pack(&mut self, value: Value<'m>, parts: [Register; 2]) -> Register {
-        let file = if parts.iter().any(|&part| self.code.is_vector(part)) { File::Vector } else { File::Scalar };
+        let file =
+            if parts.iter().any(|&part| self.code.is_vector(part)) { File::Vector } else { File::Scalar };
         let writes = self.code.new_registers(1, file, self.block);
         self.push(value, writes.clone(), &parts, Effect::None);
         writes.start
@@ -136,7 +137,9 @@ impl<'m> Selector<'_, 'm> {
         match value.opcode() {
             Some(Ret | Br | Switch | Unreachable | Invoke | CallBr) => Effect::Wall,
             Some(Fence | AtomicRMW | AtomicCmpXchg) => Effect::Fence,
-            Some(Call) if value.is_real_call() || value.is_intrinsic_among(&["amdgcn.sched.barrier"]) => Effect::Wall,
+            Some(Call) if value.is_real_call() || value.is_intrinsic_among(&["amdgcn.sched.barrier"]) => {
+                Effect::Wall
+            }
             Some(Call) => {
                 let pointer = value.arguments().find(|argument| argument.ty().address_space().is_some());
                 match pointer.map(|pointer| self.regions.number(pointer)) {
@@ -160,7 +163,8 @@ impl<'m> Selector<'_, 'm> {
         let (source, target) = (Vec::from_iter(self.held(from)), Vec::from_iter(self.held(to)));
         let (load, store) = (Effect::Load(self.regions.number(from)), Effect::Store(self.regions.number(to)));
         let words = self.code.new_registers(bytes.div_ceil(WORD) as u32, File::Vector, self.block);
-        let pieces = words.clone().step_by(WIDEST_ACCESS as usize).map(|at| at..words.end.min(at + WIDEST_ACCESS));
+        let pieces =
+            words.clone().step_by(WIDEST_ACCESS as usize).map(|at| at..words.end.min(at + WIDEST_ACCESS));
         pieces.clone().for_each(|piece| self.push(copy, piece, &source, load));
         pieces.for_each(|piece| self.push(copy, 0..0, &Vec::from_iter(piece.chain(target.clone())), store));
     }
@@ -182,9 +186,12 @@ impl<'m> Selector<'_, 'm> {
     /// Whether it adds a constant that the instructions which use the address have room for.
     fn is_folded(&self, address: Value<'m>) -> bool {
         let Some(offset) = Offset::default().plus(self.layout, address) else { return false };
-        let bits = if address.ty().address_space() == Some(LDS) { 16 } else { self.machine.global_offset_bits };
+        let bits =
+            if address.ty().address_space() == Some(LDS) { 16 } else { self.machine.global_offset_bits };
         let is_address_of = |user: Value<'m>| !user.is(Opcode::Phi) && !user.is(Opcode::ICmp);
-        offset.variables.is_empty() && offset.constant.unsigned_abs() < 1 << bits && address.users().all(is_address_of)
+        offset.variables.is_empty()
+            && offset.constant.unsigned_abs() < 1 << bits
+            && address.users().all(is_address_of)
     }
 
     fn held(&self, value: Value<'m>) -> impl Iterator<Item = Register> {
@@ -194,7 +201,8 @@ impl<'m> Selector<'_, 'm> {
 
     fn define(&mut self, value: Value<'m>, reads: &[Register], effect: Effect) {
         let is_mask = value.ty().integer_bits() == 1;
-        let is_copied = |(function, at): (Value<'m>, usize)| function.has_at(AttributeSlot::Parameter(at), "byval");
+        let is_copied =
+            |(function, at): (Value<'m>, usize)| function.has_at(AttributeSlot::Parameter(at), "byval");
         let (count, file) = match value.parameter_of() {
             _ if is_mask && self.files.is_divergent(value) => (self.machine.mask_words, File::Scalar),
             _ if is_mask => (1, File::Scalar),
@@ -216,10 +224,18 @@ impl<'m> Selector<'_, 'm> {
         let start = self.code.operands.len();
         self.code.operands.extend(reads);
         let temporaries = match source.opcode() {
-            Some(Opcode::FDiv | Opcode::UDiv | Opcode::SDiv | Opcode::URem | Opcode::SRem) => 4 * writes.len().min(2) as u32,
+            Some(Opcode::FDiv | Opcode::UDiv | Opcode::SDiv | Opcode::URem | Opcode::SRem) => {
+                4 * writes.len().min(2) as u32
+            }
             _ => 0,
         };
-        self.code.steps.push(Step { source, writes, reads: start..self.code.operands.len(), effect, temporaries });
+        self.code.steps.push(Step {
+            source,
+            writes,
+            reads: start..self.code.operands.len(),
+            effect,
+            temporaries,
+        });
     }
 
     fn join_phis(&mut self, flow: &Flow<'m>) {
@@ -227,7 +243,8 @@ impl<'m> Selector<'_, 'm> {
             for phi in flow.blocks[block].instructions().take_while(|step| step.is(Opcode::Phi)) {
                 let own = self.words(phi);
                 for (value, from) in phi.incoming() {
-                    let pairs = self.words(value).into_iter().zip(&own).filter_map(|(word, &own)| word.zip(own));
+                    let pairs =
+                        self.words(value).into_iter().zip(&own).filter_map(|(word, &own)| word.zip(own));
                     self.code.blocks[flow.number(from)].handed_on.extend(pairs);
                 }
             }
