@@ -1,15 +1,17 @@
 //! Entry points for the fuzzers in `.fuzz/`. Each panics if a parser does, or if it breaks a promise.
 
 use crate::analysis::{self, Detail, Options, Report};
-use crate::gate::{Metric, Snapshot, baseline};
-use crate::irfile::{self, bitcode};
-use crate::llvm::Refusal;
-use crate::worker::{Job, Llvm};
-use crate::{codeobject, input, lint};
+use crate::codeobject;
+use crate::commands::gate::{Metric, Snapshot, baseline};
+use crate::commands::lint;
+use crate::compilers::worker::{Job, Llvm};
+use crate::containers;
+use crate::ir::llvm::Refusal;
+use crate::ir::text::{self, bitcode};
 
 /// Bundles, archives and host files: each gives device code or says why not.
 pub fn containers(bytes: &[u8]) {
-    let scan = input::scan_buffer(&input::Buffer::new("input", bytes), |_| Ok(()));
+    let scan = containers::scan_buffer(&containers::Buffer::new("input", bytes), |_| Ok(()));
     assert!(!scan.results.is_empty() || !scan.problems.is_empty());
 }
 
@@ -43,7 +45,7 @@ pub fn respelling(bytes: &[u8]) {
     bitcode::writer(bytes);
     bitcode::triple(bytes);
     let lines = |text: &[u8]| memchr::memchr_iter(b'\n', text).count();
-    if let Some((respelled, _)) = irfile::respell(bytes, |word| word.len() % 2 == 0) {
+    if let Some((respelled, _)) = text::respell(bytes, |word| word.len() % 2 == 0) {
         assert_eq!(lines(&respelled), lines(bytes));
     }
 }
@@ -65,7 +67,7 @@ fn reads_back(snapshot: &Snapshot) {
 struct NoLlvm;
 
 impl Llvm for NoLlvm {
-    fn share(&self, _: crate::worker::Interrupt) -> Box<dyn Llvm> {
+    fn share(&self, _: crate::compilers::worker::Interrupt) -> Box<dyn Llvm> {
         Box::new(Self)
     }
 

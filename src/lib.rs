@@ -29,54 +29,38 @@
     allow(dead_code, unused_imports, reason = "the worker's half of shared modules")
 )]
 
-// Data flows down this list: a module imports only from the groups above its own.
-mod util;
+// Data flows down this list: a module imports only from those above it.
+mod support;
 
-mod note;
-mod problem;
+mod names;
 
-mod quantity;
-mod symbol;
-
-mod irfile;
 mod target;
 
 mod program;
 
-mod input;
-
 mod codeobject;
 
-mod llvm;
+mod ir;
 
-#[cfg(feature = "llvm")]
-mod read;
+mod containers;
 
 mod model;
 
-mod worker;
+mod compilers;
 
-mod toolchain;
+mod needed;
 
 mod launch;
-mod need;
-mod sources;
 
 mod analysis;
 
 mod explain;
 
-mod advise;
-mod compare;
-mod fix;
-mod gate;
-mod lint;
-
-mod command;
+mod commands;
 
 mod document;
 
-mod render;
+mod output;
 
 mod api;
 
@@ -87,13 +71,13 @@ pub use api::{
     Advice, Analysis, Analyzer, Baseline, Cause, Change, Comparison, Explanation, Finding, Frame, Gate,
     GateOptions, Input, Kernel, LintOptions, Lints, Pair, Report, Variable, Why,
 };
-pub use command::Status;
-pub use gate::Kind as ChangeKind;
-pub use lint::Level;
-pub use need::{Bound, CauseKind};
-pub use note::{Note, NoteKind};
-pub use problem::{Problem, ProblemKind};
+pub use commands::Status;
+pub use commands::gate::Kind as ChangeKind;
+pub use commands::lint::Level;
+pub use needed::{Bound, CauseKind};
 pub use program::SpillRisk;
+pub use support::note::{Note, NoteKind};
+pub use support::problem::{Problem, ProblemKind};
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]
@@ -104,7 +88,7 @@ struct Manual;
 pub use cli::main as cli_main;
 #[cfg(feature = "llvm")]
 #[doc(hidden)]
-pub use worker::serve as worker_main;
+pub use compilers::worker::serve as worker_main;
 
 #[cfg(fuzzing)]
 #[doc(hidden)]

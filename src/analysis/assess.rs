@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{Kernel, Options, Unit};
-use crate::need::{self, Bound, StackAnalysis};
-use crate::note::NoteKind;
+use crate::needed::{self, Bound, StackAnalysis};
+use crate::support::note::NoteKind;
 
 pub fn assess(unit: &mut Unit, options: &Options) {
     let stacks = unit.program.as_ref().map(|program| StackAnalysis::new(program, &options.facts));
@@ -15,9 +15,9 @@ pub fn assess(unit: &mut Unit, options: &Options) {
         kernel.needed = match stacks.as_ref().zip(kernel.function) {
             Some((stacks, function)) if stacks.program.is_from_ir => stacks.needed(function),
             Some((stacks, function)) => {
-                need::of_compiled(stacks, function, &kernel.reported, holds_assumed_sizes)
+                needed::of_compiled(stacks, function, &kernel.reported, holds_assumed_sizes)
             }
-            None => need::from_descriptor(&kernel.reported, holds_assumed_sizes),
+            None => needed::from_descriptor(&kernel.reported, holds_assumed_sizes),
         };
         if let Some((program, function)) = unit.program.as_ref().zip(kernel.function) {
             kernel.is_stub = program[function].always_traps;

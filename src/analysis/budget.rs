@@ -3,8 +3,8 @@
 use serde::Deserialize;
 
 use super::{Filter, Kernel};
-use crate::quantity::Bytes;
-use crate::symbol::NameGlob;
+use crate::names::NameGlob;
+use crate::support::quantity::Bytes;
 use crate::target::Target;
 
 /// One `[[budget]]` of the configuration. With no `kernel` or `target` it covers all.

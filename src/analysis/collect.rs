@@ -9,13 +9,13 @@ use super::inputs::{Code, Visitor};
 use super::predicted::predicted_unit;
 use super::{Filter, Inputs, Modules, Options, Report, Unit, compiled, idle, linking, unlinked};
 use crate::codeobject;
-use crate::input::{PassedOver, Scan, Skip};
-use crate::note::NoteKind;
-use crate::problem::{Fault, Problem, ProblemKind};
-use crate::symbol::quoted;
+use crate::compilers::toolchain::Tools;
+use crate::containers::{PassedOver, Scan, Skip};
+use crate::names::quoted;
+use crate::support::note::NoteKind;
+use crate::support::phrase::first_few;
+use crate::support::problem::{Fault, Problem, ProblemKind};
 use crate::target::Target;
-use crate::toolchain::Tools;
-use crate::util::phrase::first_few;
 
 /// What became of one piece of device code.
 enum Outcome {

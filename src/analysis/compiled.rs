@@ -2,12 +2,12 @@
 
 use super::{Detail, Evidence, Kernel, Options, Unit, assess, inspected, recovered};
 use crate::codeobject::{self, CodeObject};
-use crate::input::TritonLaunch;
+use crate::compilers::worker::Llvm;
+use crate::containers::TritonLaunch;
 use crate::model::mark_overallocation_in_compiled_code;
-use crate::need::Bound;
-use crate::note::{Note, NoteKind};
+use crate::needed::Bound;
+use crate::support::note::{Note, NoteKind};
 use crate::target::{ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, Language, Target};
-use crate::worker::Llvm;
 
 /// Reads a code object or assembly. The kernels are filtered and assessed.
 pub fn compiled_unit(source: &str, bytes: &[u8], options: &Options, llvm: &dyn Llvm) -> Result<Unit, String> {

@@ -3,12 +3,12 @@
 use rustc_hash::FxHashSet;
 
 use super::{Modules, Plan};
-use crate::irfile::{bitcode, without_bodies, without_mark};
-use crate::llvm::Ir;
-use crate::problem::Fault;
+use crate::compilers::toolchain::{Backend, Tools};
+use crate::compilers::worker::Job;
+use crate::ir::llvm::Ir;
+use crate::ir::text::{bitcode, without_bodies, without_mark};
+use crate::support::problem::Fault;
 use crate::target::Codegen;
-use crate::toolchain::{Backend, Tools};
-use crate::worker::Job;
 
 impl Modules<'_> {
     /// Text that the plan's compiler reads, without the bodies of the `dropped` functions.

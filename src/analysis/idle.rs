@@ -6,10 +6,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::{Budget, Options, Origin, Report, Unit};
-use crate::note::{Note, NoteKind};
-use crate::symbol::{NameGlob, short_name};
-use crate::toolchain::Tools;
-use crate::util::phrase::did_you_mean;
+use crate::compilers::toolchain::Tools;
+use crate::names::{NameGlob, short_name};
+use crate::support::note::{Note, NoteKind};
+use crate::support::phrase::did_you_mean;
 
 /// Each hint compares a name with every function's.
 const MOST_HINTS: usize = 12;

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use super::{Modules, Options, linking};
-use crate::input::{self, Buffer, Content, Item, Scan, is_stream, with_progress};
-use crate::problem::{Fault, Problem, ProblemKind};
-use crate::sources::{self, DeviceIr};
+use crate::compilers::sources::{self, DeviceIr};
+use crate::compilers::toolchain::Tools;
+use crate::containers::{self, Buffer, Content, Item, Scan, is_stream, with_progress};
+use crate::support::problem::{Fault, Problem, ProblemKind};
 use crate::target::Target;
-use crate::toolchain::Tools;
 
 #[derive(Debug, Clone, Default)]
 pub struct Inputs<'a> {
@@ -96,10 +96,10 @@ impl Inputs<'_> {
         };
         let mut scans = with_progress(self.shows_progress, verb, |progress| match &self.build {
             Some(build) => sources::scan_each(build, &self.paths, tools.llvm(), progress, visitor),
-            None => input::scan_each(&self.paths, progress, visit),
+            None => containers::scan_each(&self.paths, progress, visit),
         });
-        scans.extend(self.buffers.iter().map(|buffer| input::scan_buffer(buffer, visit)));
-        input::settle_kpack_users(&mut scans);
+        scans.extend(self.buffers.iter().map(|buffer| containers::scan_buffer(buffer, visit)));
+        containers::settle_kpack_users(&mut scans);
         scans
     }
 

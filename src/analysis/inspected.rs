@@ -7,10 +7,10 @@ use memchr::memmem;
 
 use super::{Detail, Evidence, Kernel, Options, Unit};
 use crate::codeobject::machine::{Inspected, Wanted, why_unreadable};
-use crate::llvm::BUILT_IN;
-use crate::note::NoteKind;
+use crate::compilers::worker::Llvm;
+use crate::ir::llvm::BUILT_IN;
 use crate::program::{Function, FunctionId, Program};
-use crate::worker::Llvm;
+use crate::support::note::NoteKind;
 
 /// In an object with more kernels, only those with scratch or too much LDS are given their place in the source.
 const FEW_KERNELS: usize = 64;

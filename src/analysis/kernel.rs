@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
-use crate::input::Configuration;
+use crate::containers::Configuration;
 use crate::launch::{Grant, Launch, Rounding};
-use crate::need::{Bound, Needed};
-use crate::note::Note;
+use crate::needed::{Bound, Needed};
 use crate::program::{Figures, FunctionId};
+use crate::support::note::Note;
 use crate::target::Hardware;
 
 /// The fields that are serialized are JSON keys.

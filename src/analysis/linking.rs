@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 
 use super::{Modules, Options};
-use crate::problem::{Fault, Problem};
+use crate::compilers::toolchain::Tools;
+use crate::support::phrase::first_few;
+use crate::support::problem::{Fault, Problem};
 use crate::target::Target;
-use crate::toolchain::Tools;
-use crate::util::phrase::first_few;
 
 /// One group for each target, of all the modules that suit it.
 pub fn link<'a>(

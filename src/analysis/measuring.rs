@@ -4,12 +4,12 @@ use rayon::prelude::*;
 
 use super::{Modules, Plan};
 use crate::codeobject;
-use crate::llvm::{Form, Request};
+use crate::compilers::toolchain::Tools;
+use crate::ir::llvm::{Form, Request};
 use crate::model::{Cutter, Measurement};
-use crate::problem::Fault;
 use crate::program::{FunctionId, Program};
+use crate::support::problem::Fault;
 use crate::target::Codegen;
-use crate::toolchain::Tools;
 
 /// More excerpts than threads make up for how roughly their cost is known.
 const EXCERPTS_PER_THREAD: usize = 3;

@@ -6,14 +6,14 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashSet;
 
 use super::Options;
-use crate::input::{Item, TritonLaunch};
-use crate::irfile::{bitcode, without_bodies};
-use crate::llvm::{BUILT_IN, Compiled, Ir, Refusal, Request};
-use crate::problem::{Fault, ProblemKind};
-use crate::sources::{Command, DeviceIr};
+use crate::compilers::sources::{Command, DeviceIr};
+use crate::compilers::toolchain::{Backend, Tools, Wanted};
+use crate::compilers::worker::Module;
+use crate::containers::{Item, TritonLaunch};
+use crate::ir::llvm::{BUILT_IN, Compiled, Ir, Refusal, Request};
+use crate::ir::text::{bitcode, without_bodies};
+use crate::support::problem::{Fault, ProblemKind};
 use crate::target::{Build, Circumstances, Codegen, IrOptions, ModuleFacts, Producer, Target};
-use crate::toolchain::{Backend, Tools, Wanted};
-use crate::worker::Module;
 
 /// One module, or several that are linked and so count as one.
 #[derive(Clone)]

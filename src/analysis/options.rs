@@ -1,14 +1,15 @@
 //! What to analyse, and under which assumptions.
 
-use crate::symbol::NameGlob;
+use crate::launch;
+use crate::names::NameGlob;
+use crate::needed;
 use crate::target::{IrOptions, Target};
-use crate::{launch, need};
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
     pub ir: IrOptions,
     pub launch: launch::Settings,
-    pub facts: need::Facts,
+    pub facts: needed::Facts,
     pub filter: Filter,
     pub detail: Detail,
     /// Count the live registers of compiled or measured code.

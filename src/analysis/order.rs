@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::Kernel;
-use crate::symbol::short_name;
+use crate::names::short_name;
 
 /// Each puts the kernel first that deserves most attention.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]

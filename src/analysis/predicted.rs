@@ -3,14 +3,14 @@
 use super::measuring::Measurer;
 use super::symbols::Symbols;
 use super::{Detail, Evidence, IrEvidence, Kernel, Modules, Options, Plan, Unit, assess};
+use crate::compilers::toolchain::Tools;
+use crate::compilers::worker::Module;
 use crate::model::{self, KernelPrediction, LdsShare, Lowered, Measurement, Prediction};
-use crate::note::NoteKind;
-use crate::problem::Fault;
+use crate::names::quoted;
 use crate::program::{FunctionId, Program};
-use crate::symbol::quoted;
+use crate::support::note::NoteKind;
+use crate::support::problem::Fault;
 use crate::target::{Codegen, Language, Measure};
-use crate::toolchain::Tools;
-use crate::worker::Module;
 
 /// Predicts the modules' kernels, or measures them if the options say so.
 pub fn predicted_unit(modules: &Modules<'_>, options: &Options, tools: &Tools) -> Result<Unit, Fault> {

@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 
 use super::{Detail, Evidence, Kernel, Options, Unit, Unread};
 use crate::codeobject::machine::{Calls, Recovered, holds_only_kernels, may_grow_stack, why_unreadable};
-use crate::llvm::BUILT_IN;
-use crate::note::NoteKind;
+use crate::compilers::worker::Llvm;
+use crate::ir::llvm::BUILT_IN;
+use crate::names::short_name;
 use crate::program::{Frame, FrameSize, Function, FunctionId, Program};
-use crate::symbol::short_name;
-use crate::util::phrase::and_more;
-use crate::worker::Llvm;
+use crate::support::note::NoteKind;
+use crate::support::phrase::and_more;
 
 /// Sets [`Unit::program`] and each [`Kernel::function`]. The worker runs only if a kernel has more to
 /// its stack than its own frame; a kernel whose code was needed and not read keeps no function.

@@ -1,11 +1,11 @@
 //! The result of an analysis.
 
 use super::{Kernel, Order, Unit};
-use crate::note::Note;
-use crate::problem::Problem;
-use crate::symbol::short_name;
-use crate::util::group::grouped;
-use crate::util::phrase::and_more;
+use crate::names::short_name;
+use crate::support::group::grouped;
+use crate::support::note::Note;
+use crate::support::phrase::and_more;
+use crate::support::problem::Problem;
 
 #[derive(Debug, Default)]
 pub struct Report {

@@ -4,11 +4,11 @@ use serde::Serialize;
 
 use super::symbols::Symbols;
 use super::{Kernel, Options};
-use crate::input::TritonLaunch;
+use crate::containers::TritonLaunch;
 use crate::model::Prediction;
-use crate::need::StackAnalysis;
-use crate::note::Note;
+use crate::needed::StackAnalysis;
 use crate::program::{Figures, Program};
+use crate::support::note::Note;
 use crate::target::{AssumedSizes, Codegen, Compiler, Language, ModuleFacts, Producer, Target};
 
 #[derive(Debug)]

@@ -3,9 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Origin, Report, Unit};
-use crate::note::NoteKind;
-use crate::problem::{Problem, ProblemKind};
-use crate::symbol::{OPENMP_RUNTIME_PREFIX, quoted};
+use crate::names::{OPENMP_RUNTIME_PREFIX, quoted};
+use crate::support::note::NoteKind;
+use crate::support::problem::{Problem, ProblemKind};
 
 pub fn add_notes(report: &mut Report) {
     for (position, advice) in unlinked(report) {

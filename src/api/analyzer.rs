@@ -5,13 +5,13 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use crate::command::{Config, Measuring, OptLevel, Release, Setup, Version};
-use crate::problem::{Problem, ProblemKind};
-use crate::quantity::Bytes;
+use crate::commands::{Config, Measuring, OptLevel, Release, Setup, Version};
+use crate::compilers::toolchain::Tools;
+use crate::compilers::worker::{Interrupt, Workers};
+use crate::support::problem::{Problem, ProblemKind};
+use crate::support::quantity::Bytes;
 use crate::target::Compiler;
 use crate::target::Measure;
-use crate::toolchain::Tools;
-use crate::worker::{Interrupt, Workers};
 
 /// Analyses IR and compiled code under one set of assumptions.
 ///
@@ -55,7 +55,7 @@ impl Analyzer {
     /// LLVM can crash on damaged bitcode, and no limit on time or memory applies.
     #[cfg(feature = "llvm")]
     pub fn in_process() -> Self {
-        Self::with_tools(Tools::new(crate::worker::InProcess))
+        Self::with_tools(Tools::new(crate::compilers::worker::InProcess))
     }
 
     /// An analyzer whose workers are this `scratchlint-llvm`, for a program that ships its own.

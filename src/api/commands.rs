@@ -9,41 +9,41 @@ use super::{
     Why,
 };
 use crate::analysis::{Detail, Inputs};
-use crate::command;
-use crate::problem::Problem;
+use crate::commands;
+use crate::support::problem::Problem;
 
 /// Each of these gives an error if it cannot begin. Otherwise its result lists what could not be done, beside what was.
 impl Analyzer {
     /// Each kernel's figures: predicted for IR, actual for compiled code.
     pub fn report(&self, input: &Input<'_>) -> Result<Report, Problem> {
-        let outcome = command::report(&self.setup, &self.inputs(input), Detail::Figures)?;
+        let outcome = commands::report(&self.setup, &self.inputs(input), Detail::Figures)?;
         Ok(Report { outcome, lists_functions: false })
     }
 
     /// The same, and its JSON also has each function's frame, flags and inferred attributes.
     pub fn report_functions(&self, input: &Input<'_>) -> Result<Report, Problem> {
-        let outcome = command::report(&self.setup, &self.inputs(input), Detail::Source)?;
+        let outcome = commands::report(&self.setup, &self.inputs(input), Detail::Source)?;
         Ok(Report { outcome, lists_functions: true })
     }
 
     /// The causes of each kernel's scratch, dynamic stack and LDS.
     pub fn why(&self, input: &Input<'_>) -> Result<Why, Problem> {
-        Ok(Why { outcome: command::why(&self.setup, &self.inputs(input), false)? })
+        Ok(Why { outcome: commands::why(&self.setup, &self.inputs(input), false)? })
     }
 
     /// The same, and its JSON also has the live registers of each source line.
     pub fn why_with_pressure(&self, input: &Input<'_>) -> Result<Why, Problem> {
-        Ok(Why { outcome: command::why(&self.setup, &self.inputs(input), true)? })
+        Ok(Why { outcome: commands::why(&self.setup, &self.inputs(input), true)? })
     }
 
     /// Tries changes on a real back end, and lists those that help. No variant is begun after `time_limit`.
     pub fn advise(&self, input: &Input<'_>, time_limit: Option<Duration>) -> Result<Advice, Problem> {
-        Ok(Advice { outcome: command::advise(&self.setup, &self.inputs(input), time_limit)? })
+        Ok(Advice { outcome: commands::advise(&self.setup, &self.inputs(input), time_limit)? })
     }
 
     /// Findings, each with a remedy.
     pub fn lint(&self, input: &Input<'_>, options: &LintOptions) -> Result<Lints, Problem> {
-        Ok(Lints { outcome: command::lint(&self.setup, &self.inputs(input), &options.0)? })
+        Ok(Lints { outcome: commands::lint(&self.setup, &self.inputs(input), &options.0)? })
     }
 
     /// Predicted figures beside actual ones. With nothing `compiled`, the IR is compiled.
@@ -57,7 +57,7 @@ impl Analyzer {
     ) -> Result<Comparison, Problem> {
         let tolerance = tolerance.map(|amount| parse("tolerance", amount)).transpose()?;
         let compiled = compiled.map(|input| self.inputs(input)).unwrap_or_default();
-        Ok(Comparison { outcome: command::compare(&self.setup, &self.inputs(ir), &compiled, tolerance)? })
+        Ok(Comparison { outcome: commands::compare(&self.setup, &self.inputs(ir), &compiled, tolerance)? })
     }
 
     /// Records the usual metrics and those in `also`, for [`gate`](Self::gate). Writes them to `file`, if one is given.
@@ -68,13 +68,13 @@ impl Analyzer {
         file: Option<&Path>,
     ) -> Result<Baseline, Problem> {
         let also = also.iter().map(|metric| parse("also", metric)).collect::<Result<Vec<_>, _>>()?;
-        Ok(Baseline { outcome: command::baseline(&self.setup, &self.inputs(input), &also, file)? })
+        Ok(Baseline { outcome: commands::baseline(&self.setup, &self.inputs(input), &also, file)? })
     }
 
     /// Whether any kernel of `new` is worse than in `against`: baselines, or another build.
     pub fn gate(&self, new: &Input<'_>, against: &Input<'_>, options: &GateOptions) -> Result<Gate, Problem> {
         Ok(Gate {
-            outcome: command::gate(&self.setup, &self.inputs(new), &self.inputs(against), &options.0)?,
+            outcome: commands::gate(&self.setup, &self.inputs(new), &self.inputs(against), &options.0)?,
         })
     }
 

@@ -1,9 +1,10 @@
 //! The entries of `why`, `compare` and `gate`. Their documents hold further details.
 
 use super::Kernel;
-use crate::gate::{self, Kind, Value};
-use crate::need::CauseKind;
-use crate::{compare, explain};
+use crate::commands::compare;
+use crate::commands::gate::{self, Kind, Value};
+use crate::explain;
+use crate::needed::CauseKind;
 
 /// What lies behind one kernel's figures.
 #[derive(Debug, Clone)]

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::analysis::Inputs;
-use crate::input::Buffer;
+use crate::containers::Buffer;
 
 /// Files, folders, bytes in memory, or the sources of a build.
 ///

@@ -1,11 +1,11 @@
 //! Kernels and findings as plain values.
 
 use crate::analysis::{self, Origin, Unit};
-use crate::command::Linted;
-use crate::lint::{self, Level};
-use crate::need::Bound;
-use crate::problem::Problem;
+use crate::commands::Linted;
+use crate::commands::lint::{self, Level};
+use crate::needed::Bound;
 use crate::program::SpillRisk;
+use crate::support::problem::Problem;
 
 /// Kernels, what the lints found in them, and what could not be read.
 #[derive(Debug, Clone)]

@@ -2,7 +2,7 @@
 
 use super::Analyzer;
 use super::analyzer::parse;
-use crate::problem::{Problem, ProblemKind};
+use crate::support::problem::{Problem, ProblemKind};
 
 impl Analyzer {
     /// Sets an option as the command line spells it, such as `stack-limit` to `4KiB`.

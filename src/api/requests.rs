@@ -1,9 +1,9 @@
 //! The options of single commands. They win over the configuration.
 
 use super::analyzer::parse;
-use crate::command::{GateRequest, LintRequest};
-use crate::lint::{Level, Setting};
-use crate::problem::Problem;
+use crate::commands::lint::{Level, Setting};
+use crate::commands::{GateRequest, LintRequest};
+use crate::support::problem::Problem;
 
 /// The options of [`Analyzer::lint`](super::Analyzer::lint).
 #[derive(Debug, Clone, Default)]

@@ -7,10 +7,11 @@ use serde::{Serialize, Serializer};
 
 use super::{Change, Explanation, Finding, Kernel, Pair};
 use crate::analysis::Order;
-use crate::command::{Advised, Compared, Gated, Linted, Outcome, Recorded, Reported, Status};
-use crate::note::Note;
-use crate::problem::{Problem, ProblemKind};
-use crate::{document, explain};
+use crate::commands::{Advised, Compared, Gated, Linted, Outcome, Recorded, Reported, Status};
+use crate::document;
+use crate::explain;
+use crate::support::note::Note;
+use crate::support::problem::{Problem, ProblemKind};
 
 /// The result of [`Analyzer::report`](super::Analyzer::report).
 pub struct Report {

@@ -4,9 +4,9 @@ use std::fmt;
 use std::io::{self, Write};
 
 use super::{Advice, Baseline, Comparison, Gate, Lints, Report, Why};
-use crate::render::defused::Defused;
-use crate::render::diagnostics::Show;
-use crate::render::{self, report::Parts};
+use crate::output::defused::Defused;
+use crate::output::diagnostics::Show;
+use crate::output::{self, report::Parts};
 
 fn display(f: &mut fmt::Formatter<'_>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> fmt::Result {
     let mut painted = Vec::new();
@@ -18,27 +18,27 @@ fn display(f: &mut fmt::Formatter<'_>, write: impl FnOnce(&mut dyn Write) -> io:
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let parts = Parts { all_rows: f.alternate(), functions: self.lists_functions };
-        display(f, |out| render::report::table(&self.outcome.report, &self.outcome.options, parts, out))
+        display(f, |out| output::report::table(&self.outcome.report, &self.outcome.options, parts, out))
     }
 }
 
 impl fmt::Display for Why {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let all = f.alternate();
-        display(f, |out| render::why::text(&self.outcome.report, &self.outcome.options, all, out))
+        display(f, |out| output::why::text(&self.outcome.report, &self.outcome.options, all, out))
     }
 }
 
 impl fmt::Display for Lints {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let show = if f.alternate() { Show::All } else { Show::Usual };
-        display(f, |out| render::diagnostics::text(&self.outcome.findings, &self.outcome.report, show, out))
+        display(f, |out| output::diagnostics::text(&self.outcome.findings, &self.outcome.report, show, out))
     }
 }
 
 impl fmt::Display for Advice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        display(f, |out| render::advise::text(&self.outcome, out))
+        display(f, |out| output::advise::text(&self.outcome, out))
     }
 }
 
@@ -46,7 +46,7 @@ impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (compared, all) = (&self.outcome, f.alternate());
         display(f, |out| {
-            render::compare::table(&compared.sides, &compared.pairs(), compared.tolerance, all, out)
+            output::compare::table(&compared.sides, &compared.pairs(), compared.tolerance, all, out)
         })
     }
 }
@@ -54,7 +54,7 @@ impl fmt::Display for Comparison {
 impl fmt::Display for Baseline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.outcome.written {
-            Some(_) => display(f, |out| render::gate::recorded(&self.outcome, out)),
+            Some(_) => display(f, |out| output::gate::recorded(&self.outcome, out)),
             None => f.write_str(self.text().unwrap_or_default()),
         }
     }
@@ -63,6 +63,6 @@ impl fmt::Display for Baseline {
 impl fmt::Display for Gate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let all = f.alternate();
-        display(f, |out| render::gate::table(&self.outcome.verdict, &self.outcome.report, all, out))
+        display(f, |out| output::gate::table(&self.outcome.verdict, &self.outcome.report, all, out))
     }
 }

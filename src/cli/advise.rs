@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use super::output::{Failure, Stdout, conclude, print_notes};
 use super::page::PageArgs;
+use super::printing::{Failure, Stdout, conclude, print_notes};
 use super::shared::{Paths, Shared, formats};
-use crate::command::{self, Status};
-use crate::render::Format::{Html, Json, Table};
-use crate::render::export::html::Job;
-use crate::{document, render};
+use crate::commands::{self, Status};
+use crate::document;
+use crate::output;
+use crate::output::Format::{Html, Json, Table};
+use crate::output::export::html::Job;
 
 /// Tries changes on a real back end, and lists those that help
 #[derive(clap::Args)]
@@ -28,7 +29,7 @@ pub struct Args {
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     let (format, inputs) = (args.shared.format, args.shared.inputs(args.inputs.paths));
     let setup = args.shared.prepare(out)?;
-    let advised = command::advise(&setup, &inputs, args.time_limit.map(Duration::from_secs))?;
+    let advised = commands::advise(&setup, &inputs, args.time_limit.map(Duration::from_secs))?;
     match format {
         Json => document::write(document::advise(&advised), out)?,
         Html => {
@@ -42,7 +43,7 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
                 out,
             )?;
         }
-        _ => render::advise::text(&advised, out)?,
+        _ => output::advise::text(&advised, out)?,
     }
     print_notes(format, advised.report.all_notes());
     conclude(&advised, out)

@@ -3,13 +3,14 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::output::{Failure, Stdout, conclude};
+use super::printing::{Failure, Stdout, conclude};
 use super::shared::{Paths, Shared, formats};
-use crate::command::{self, Status, Stop};
-use crate::gate::Metric;
-use crate::input::is_stream;
-use crate::render::Format::{Json, Table};
-use crate::{document, render};
+use crate::commands::gate::Metric;
+use crate::commands::{self, Status, Stop};
+use crate::containers::is_stream;
+use crate::document;
+use crate::output;
+use crate::output::Format::{Json, Table};
 
 /// Records today's figures, for `gate` to compare later builds with
 #[derive(clap::Args)]
@@ -36,11 +37,11 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
             Stop::Usage("a baseline is text; with -o FILE, --format json gives a summary".into()).into()
         );
     }
-    let recorded = command::baseline(&setup, &inputs, &args.also, file.as_deref())?;
+    let recorded = commands::baseline(&setup, &inputs, &args.also, file.as_deref())?;
     match (file, format) {
         (None, _) => out.write_all(recorded.text.as_deref().unwrap_or_default().as_bytes())?,
         (Some(_), Json) => document::write(document::baseline(&recorded), out)?,
-        (Some(_), _) => render::gate::recorded(&recorded, out)?,
+        (Some(_), _) => output::gate::recorded(&recorded, out)?,
     }
     conclude(&recorded, out)
 }

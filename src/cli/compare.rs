@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::output::{Failure, Stdout, conclude};
+use super::printing::{Failure, Stdout, conclude};
 use super::shared::{Shared, files, formats};
-use crate::command::{self, Status};
-use crate::quantity::Tolerance;
-use crate::render::Format::{Json, Table};
-use crate::{document, render};
+use crate::commands::{self, Status};
+use crate::document;
+use crate::output;
+use crate::output::Format::{Json, Table};
+use crate::support::quantity::Tolerance;
 
 /// Predicted beside actual. With no compiled file, compiles the IR
 #[derive(clap::Args)]
@@ -30,11 +31,11 @@ pub struct Args {
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     let (format, ir) = (args.shared.format, args.shared.inputs(Vec::from_iter(args.ir)));
-    let compared = command::compare(&args.shared.prepare(out)?, &ir, &files(args.compiled), args.tolerance)?;
+    let compared = commands::compare(&args.shared.prepare(out)?, &ir, &files(args.compiled), args.tolerance)?;
     let pairs = compared.pairs();
     match format {
         Json => document::write(document::compare(&compared, &pairs), out)?,
-        _ => render::compare::table(&compared.sides, &pairs, compared.tolerance, args.all, out)?,
+        _ => output::compare::table(&compared.sides, &pairs, compared.tolerance, args.all, out)?,
     }
     conclude(&compared, out)
 }

@@ -3,12 +3,13 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::output::{Failure, Stdout, stderr};
+use super::printing::{Failure, Stdout, stderr};
 use super::shared::{Shared, formats};
-use crate::command::{self, Status, Stop};
-use crate::input::is_stream;
-use crate::render::Format::{Json, Table};
-use crate::{document, render};
+use crate::commands::{self, Status, Stop};
+use crate::containers::is_stream;
+use crate::document;
+use crate::output;
+use crate::output::Format::{Json, Table};
 
 /// Adds `norecurse` where it is provably true
 #[derive(clap::Args)]
@@ -30,7 +31,7 @@ pub struct Args {
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     let (format, input) = (args.shared.format, args.shared.inputs(vec![args.input]));
     let is_piped = is_stream(&args.output);
-    let outcome = command::fix(&args.shared.prepare(out)?, &input, &args.output, args.whole_program);
+    let outcome = commands::fix(&args.shared.prepare(out)?, &input, &args.output, args.whole_program);
     if let Err(Stop::Input(problem)) = &outcome
         && format == Json
         && !is_piped
@@ -49,7 +50,7 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     };
     match format {
         Json => document::write(document::fix(Some(&fixed), &[]), account)?,
-        _ => render::fix::text(&fixed, &destination, &options, account)?,
+        _ => output::fix::text(&fixed, &destination, &options, account)?,
     }
     Ok(Status::Clean)
 }

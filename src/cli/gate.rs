@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
-use super::output::{Failure, Stdout, conclude, print_notes};
 use super::page::PageArgs;
+use super::printing::{Failure, Stdout, conclude, print_notes};
 use super::shared::{Shared, files, formats};
-use crate::command::{self, GateRequest, Gated, Status};
-use crate::gate::Metric;
-use crate::quantity::Tolerance;
-use crate::render::Format::{Csv, Github, Gitlab, Html, Json, Markdown, Sarif, Table};
-use crate::render::export::html::Job;
-use crate::{document, render};
+use crate::commands::gate::Metric;
+use crate::commands::{self, GateRequest, Gated, Status};
+use crate::document;
+use crate::output;
+use crate::output::Format::{Csv, Github, Gitlab, Html, Json, Markdown, Sarif, Table};
+use crate::output::export::html::Job;
+use crate::support::quantity::Tolerance;
 
 /// Fails when a kernel got worse than in a baseline or in another build
 #[derive(clap::Args)]
@@ -65,17 +66,17 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
         ignore: args.ignore,
     };
     let (setup, old) = (args.shared.prepare(out)?, files(args.against));
-    let gated = command::gate(&setup, &new, &old, &request)?;
+    let gated = commands::gate(&setup, &new, &old, &request)?;
     let Gated { verdict, report, options } = &gated;
     match format {
-        Table => render::gate::table(verdict, report, args.all, out)?,
+        Table => output::gate::table(verdict, report, args.all, out)?,
         Json => document::write(document::gate(&gated), out)?,
         Html => {
             let job = Job::Gate { verdict, against: old.names() };
             args.page.write(job, &new, report, options, &setup.findings(report, options), out)?;
         }
-        _ => render::export::gate(format, verdict, out)?,
+        _ => output::export::gate(format, verdict, out)?,
     }
-    print_notes(format, render::gate::words::remarks(verdict));
+    print_notes(format, output::gate::words::remarks(verdict));
     conclude(&gated, out)
 }

@@ -1,14 +1,15 @@
 //! `scratchlint lint`.
 
-use super::output::{Failure, Stdout, conclude, print_notes};
 use super::page::PageArgs;
+use super::printing::{Failure, Stdout, conclude, print_notes};
 use super::shared::{Paths, Shared, formats};
-use crate::command::{self, LintRequest, Linted, Outcome, Status};
-use crate::lint::{Level, RuleName, Setting};
-use crate::render::Format::{Csv, Github, Gitlab, Html, Json, Markdown, Sarif, Table};
-use crate::render::diagnostics::Show;
-use crate::render::export::html::Job;
-use crate::{document, render};
+use crate::commands::lint::{Level, RuleName, Setting};
+use crate::commands::{self, LintRequest, Linted, Outcome, Status};
+use crate::document;
+use crate::output;
+use crate::output::Format::{Csv, Github, Gitlab, Html, Json, Markdown, Sarif, Table};
+use crate::output::diagnostics::Show;
+use crate::output::export::html::Job;
 
 /// Findings with source locations and a remedy
 #[derive(clap::Args)]
@@ -48,7 +49,7 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     {
         request.levels.extend(rules.into_iter().map(|rule| (rule, Setting(level))));
     }
-    let linted = command::lint(&args.shared.prepare(out)?, &inputs, &request)?;
+    let linted = commands::lint(&args.shared.prepare(out)?, &inputs, &request)?;
     let Linted { report, options, findings, .. } = &linted;
     let show = match (args.all, args.notes) {
         (true, _) => Show::All,
@@ -56,12 +57,12 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
         (false, false) => Show::Usual,
     };
     match format {
-        Table => render::diagnostics::text(findings, report, show, out)?,
+        Table => output::diagnostics::text(findings, report, show, out)?,
         Json => document::write(document::lint(&linted), out)?,
         Html => {
             args.page.write(Job::Lint { fails: linted.fails() }, &inputs, report, options, findings, out)?
         }
-        _ => render::export::findings(format, findings, report, out)?,
+        _ => output::export::findings(format, findings, report, out)?,
     }
     print_notes(format, report.all_notes());
     conclude(&linted, out)

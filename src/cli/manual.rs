@@ -7,8 +7,8 @@ use clap_complete::Shell;
 use clap_mangen::Man;
 
 use super::Cli;
-use super::output::{Failure, Stdout};
-use crate::command::Status;
+use super::printing::{Failure, Stdout};
+use crate::commands::Status;
 
 /// Prints a completion script for a shell
 #[derive(clap::Args)]

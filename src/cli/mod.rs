@@ -7,8 +7,8 @@ mod fix;
 mod gate;
 mod lint;
 mod manual;
-mod output;
 mod page;
+mod printing;
 mod report;
 mod rules;
 mod shared;
@@ -18,10 +18,10 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use output::Failure;
+use printing::Failure;
 
-use crate::command::{Status, Stop};
-use crate::util::resources;
+use crate::commands::{Status, Stop};
+use crate::support::resources;
 
 /// Predicts, explains and gates the scratch, stack and LDS use of AMD GPU kernels.
 #[derive(Parser)]
@@ -55,10 +55,10 @@ pub fn main() -> ExitCode {
         && let Err(error) =
             rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()
     {
-        output::print_error(&format!("cannot start threads: {error}{}", resources::hint()));
+        printing::print_error(&format!("cannot start threads: {error}{}", resources::hint()));
         return ExitCode::from(Status::Incomplete as u8);
     }
-    let mut out = output::Stdout::new();
+    let mut out = printing::Stdout::new();
     let outcome = match command {
         Command::Report(args) => report::run(args, &mut out),
         Command::Why(args) => why::run(args, &mut out),
@@ -77,11 +77,11 @@ pub fn main() -> ExitCode {
         // The reader has left, as `head` does; there is nobody to tell.
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => Status::Incomplete,
         Err(Failure::Stop(Stop::Input(problem))) => {
-            output::print_problem(&problem);
+            printing::print_problem(&problem);
             Status::Incomplete
         }
         Err(failure) => {
-            output::print_error(&failure);
+            printing::print_error(&failure);
             Status::Incomplete
         }
     };

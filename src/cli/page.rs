@@ -2,10 +2,10 @@
 
 use std::io;
 
-use super::output::Stdout;
+use super::printing::Stdout;
 use crate::analysis::{Inputs, Options, Report};
-use crate::lint::Finding;
-use crate::render::export::html::{self, Job, Page};
+use crate::commands::lint::Finding;
+use crate::output::export::html::{self, Job, Page};
 
 #[derive(clap::Args)]
 pub struct PageArgs {

@@ -1,13 +1,14 @@
 //! `scratchlint report`.
 
-use super::output::{Failure, Stdout, conclude, print_notes};
 use super::page::PageArgs;
+use super::printing::{Failure, Stdout, conclude, print_notes};
 use super::shared::{Paths, Shared, formats};
 use crate::analysis::{Detail, Order};
-use crate::command::{self, Reported, Status, Stop};
-use crate::render::Format::{Csv, Html, Json, Markdown, Table};
-use crate::render::export::html::Job;
-use crate::{document, render};
+use crate::commands::{self, Reported, Status, Stop};
+use crate::document;
+use crate::output;
+use crate::output::Format::{Csv, Html, Json, Markdown, Table};
+use crate::output::export::html::Job;
 
 /// A row per kernel: predicted for IR, actual for compiled code
 #[derive(clap::Args)]
@@ -38,17 +39,17 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
         (_, true) => return Err(Stop::Usage("--functions needs the format table or json".into()).into()),
         (_, false) => Detail::Figures,
     };
-    let mut reported = command::report(&setup, &inputs, detail)?;
+    let mut reported = commands::report(&setup, &inputs, detail)?;
     reported.report.order = args.sort;
     let Reported { report, options } = &reported;
-    let parts = render::report::Parts { all_rows: args.all, functions: args.functions };
+    let parts = output::report::Parts { all_rows: args.all, functions: args.functions };
     match format {
-        Table => render::report::table(report, options, parts, out)?,
+        Table => output::report::table(report, options, parts, out)?,
         Json => document::write(document::report(&reported, args.functions), out)?,
         Html => {
             args.page.write(Job::Report, &inputs, report, options, &setup.findings(report, options), out)?
         }
-        _ => render::export::report(format, report, out)?,
+        _ => output::export::report(format, report, out)?,
     }
     print_notes(format, report.all_notes());
     conclude(&reported, out)

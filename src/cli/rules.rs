@@ -1,13 +1,13 @@
 //! `scratchlint rules`.
 
-use super::output::{Failure, Stdout};
+use super::printing::{Failure, Stdout};
 use super::shared::formats;
-use crate::command::Status;
+use crate::commands::Status;
+use crate::commands::lint::{RULES, Rule, RuleName};
 use crate::document;
-use crate::lint::{RULES, Rule, RuleName};
-use crate::render::Format;
-use crate::render::Format::{Json, Table};
-use crate::render::diagnostics::pages;
+use crate::output::Format;
+use crate::output::Format::{Json, Table};
+use crate::output::diagnostics::pages;
 
 /// Lists the lints, or prints one's page
 #[derive(clap::Args)]

@@ -5,16 +5,17 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ValueEnum};
 
-use super::output::{Failure, Stdout};
+use super::printing::{Failure, Stdout};
 use crate::analysis::{Filter, Inputs};
-use crate::command::{Config, IrSettings, Setup, Stop};
-use crate::problem::Problem;
-use crate::render::{self, Format};
-use crate::symbol::NameGlob;
+use crate::commands::{Config, IrSettings, Setup, Stop};
+use crate::compilers::toolchain::Tools;
+use crate::compilers::worker::{self, Workers};
+use crate::document;
+use crate::launch;
+use crate::names::NameGlob;
+use crate::output::{self, Format};
+use crate::support::problem::Problem;
 use crate::target::Target;
-use crate::toolchain::Tools;
-use crate::worker::{self, Workers};
-use crate::{document, launch};
 
 #[derive(clap::Args)]
 pub struct Paths {
@@ -98,7 +99,7 @@ fn write_refusal(format: Format, problem: &Problem, out: &mut Stdout) -> std::io
     match format {
         Format::Json => document::write(document::refusal(problem), out),
         Format::Sarif | Format::Github | Format::Gitlab | Format::Markdown => {
-            render::export::refusal(format, problem, out)
+            output::export::refusal(format, problem, out)
         }
         _ => Ok(()),
     }

@@ -1,12 +1,13 @@
 //! `scratchlint why`.
 
-use super::output::{Failure, Stdout, conclude, print_notes};
 use super::page::PageArgs;
+use super::printing::{Failure, Stdout, conclude, print_notes};
 use super::shared::{Paths, Shared, formats};
-use crate::command::{self, Reported, Status};
-use crate::render::Format::{Dot, Html, Json, Table};
-use crate::render::export::html::Job;
-use crate::{document, render};
+use crate::commands::{self, Reported, Status};
+use crate::document;
+use crate::output;
+use crate::output::Format::{Dot, Html, Json, Table};
+use crate::output::export::html::Job;
 
 /// The causes of a kernel's scratch, dynamic stack and LDS, as call paths
 #[derive(clap::Args)]
@@ -29,12 +30,12 @@ pub struct Args {
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     let (format, inputs) = (args.shared.format, args.shared.inputs(args.inputs.paths));
     let setup = args.shared.prepare(out)?;
-    let reported = command::why(&setup, &inputs, args.pressure)?;
+    let reported = commands::why(&setup, &inputs, args.pressure)?;
     let Reported { report, options } = &reported;
     match format {
-        Table => render::why::text(report, options, args.all, out)?,
+        Table => output::why::text(report, options, args.all, out)?,
         Json => document::write(document::why(&reported), out)?,
-        Dot => render::dot::write(report, options, out)?,
+        Dot => output::dot::write(report, options, out)?,
         _ => args.page.write(Job::Why, &inputs, report, options, &setup.findings(report, options), out)?,
     }
     print_notes(format, report.all_notes());

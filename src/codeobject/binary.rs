@@ -8,7 +8,7 @@ use goblin::elf::note::Note;
 use super::elf::{Elf, Symbol, Table, damaged};
 use super::metadata::Metadata;
 use super::{CodeObject, DEFAULT_PROCESSOR, LATEST_VERSION, compiler, descriptor, kernels};
-use crate::note::NoteKind;
+use crate::support::note::NoteKind;
 use crate::target::{Target, os};
 
 const NT_AMD_HSA_METADATA: u32 = 10;

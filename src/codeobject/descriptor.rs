@@ -1,8 +1,8 @@
 //! The record that the hardware and the loader read when a kernel is launched.
 
 use crate::program::Figures;
+use crate::support::le_reader::LeReader;
 use crate::target::{Agprs, Hardware};
-use crate::util::le_reader::LeReader;
 
 // Both kinds of descriptor keep these at the same offsets.
 pub const ENTRY_AT: u64 = 16;

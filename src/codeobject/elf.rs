@@ -38,7 +38,7 @@ pub enum Table {
 }
 
 pub fn damaged(cause: impl Display) -> String {
-    crate::util::le_reader::damaged("code object", cause)
+    crate::support::le_reader::damaged("code object", cause)
 }
 
 impl<'a> Elf<'a> {

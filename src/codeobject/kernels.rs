@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::CompiledKernel;
 use super::metadata::Entry;
-use crate::note::{Note, NoteKind};
 use crate::program::Figures;
+use crate::support::note::{Note, NoteKind};
 use crate::target::{Agprs, Hardware};
 
 /// The kernels in the order of their descriptors, each given as a kernel's name and figures.

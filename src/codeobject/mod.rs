@@ -11,8 +11,8 @@ pub mod machine;
 mod message_pack;
 mod metadata;
 
-use crate::note::{Note, NoteKind};
 use crate::program::{Figures, FunctionId, Program};
+use crate::support::note::{Note, NoteKind};
 use crate::target::{Producer, Target};
 
 /// What `llc` calls the processor when it is given none.

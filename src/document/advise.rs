@@ -4,9 +4,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::parts::{KernelJson, LocationJson, NotesJson, UnitJson, document};
-use crate::advise::{Change, Choice, KernelAdvice};
 use crate::analysis::{Kernel, Unit};
-use crate::command::Advised;
+use crate::commands::Advised;
+use crate::commands::advise::{Change, Choice, KernelAdvice};
 use crate::target::{Language, Target};
 
 #[derive(Serialize)]

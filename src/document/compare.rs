@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::parts::{KernelJson, NotesJson, UnitJson, document};
-use crate::command::{Compared, Outcome};
-use crate::compare::{Breakdown, Difference, Pair};
+use crate::commands::compare::{Breakdown, Difference, Pair};
+use crate::commands::{Compared, Outcome};
 use crate::target::Target;
 
 pub fn compare<'a>(compared: &'a Compared, pairs: &'a [Pair<'a>]) -> impl Serialize {

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::parts::{KernelJson, NotesJson, document};
-use crate::fix::{Fixed, Obstacle};
-use crate::problem::Problem;
+use crate::commands::fix::{Fixed, Obstacle};
+use crate::support::problem::Problem;
 
 /// Without `fixed`, the document that says why nothing was written.
 pub fn fix(fixed: Option<&Fixed>, problems: &[Problem]) -> impl Serialize {

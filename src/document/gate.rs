@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::parts::{LocationJson, NotesJson, UnitJson, document};
-use crate::command::{Gated, Recorded};
-use crate::gate::{Change, Metric, Rename};
-use crate::need::CauseKind;
-use crate::symbol::demangle;
+use crate::commands::gate::{Change, Metric, Rename};
+use crate::commands::{Gated, Recorded};
+use crate::names::demangle;
+use crate::needed::CauseKind;
 
 pub fn gate(Gated { verdict, report, .. }: &Gated) -> impl Serialize {
     #[derive(Serialize)]

@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::parts::{LocationJson, NotesJson, UnitJson, document};
-use crate::command::Linted;
-use crate::lint::{Finding, Level, Rule};
-use crate::symbol::demangle;
+use crate::commands::Linted;
+use crate::commands::lint::{Finding, Level, Rule};
+use crate::names::demangle;
 use crate::target::Target;
 
 #[derive(Serialize)]

@@ -20,7 +20,7 @@ pub use report::report;
 use serde::Serialize;
 pub use why::why;
 
-use crate::problem::Problem;
+use crate::support::problem::Problem;
 
 pub fn write(document: impl Serialize, out: &mut dyn Write) -> io::Result<()> {
     let mut out = io::BufWriter::with_capacity(1 << 16, out);

@@ -6,10 +6,10 @@ use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use crate::analysis::{Kernel, Origin, Unit};
-use crate::note::{Note, NoteKind};
-use crate::problem::Problem;
+use crate::names::demangle;
 use crate::program::Location;
-use crate::symbol::demangle;
+use crate::support::note::{Note, NoteKind};
+use crate::support::problem::Problem;
 use crate::target::{Chosen, Codegen, RocmVersion, Target};
 
 const FORMAT_VERSION: u32 = 1;

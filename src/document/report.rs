@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::parts::{KernelJson, LocationJson, NotesJson, UnitJson, document};
 use crate::analysis::Unit;
-use crate::command::Reported;
+use crate::commands::Reported;
 use crate::explain::functions::{FlagCause, FlagCauseKind, FunctionUsage, usages};
+use crate::names::{Demangled, demangle};
 use crate::program::{Attributes, FrameParts, FrameSize};
-use crate::symbol::{Demangled, demangle};
 use crate::target::Target;
 
 pub fn report(Reported { report, options }: &Reported, lists_functions: bool) -> impl Serialize {

@@ -3,11 +3,11 @@
 use serde::Serialize;
 
 use super::parts::{KernelJson, LocationJson, NotesJson, UnitJson, document};
-use crate::command::Reported;
+use crate::commands::Reported;
 use crate::explain::frames::PathFrame;
 use crate::explain::{CauseDetail, ExplainedCause, Explanation, lds, objects};
 use crate::launch::{Limiter, NextOccupancy};
-use crate::need::CauseKind;
+use crate::needed::CauseKind;
 use crate::program::{
     AccessKind, FrameParts, Function, LinePressure, Location, ReasonKind, ScratchAccess, StackObject,
 };

@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use super::words::{dynamic_allocation, levels_fit, targets, trip, undecided};
 use crate::analysis::Kernel;
-use crate::need::{Cause, CauseKind, Causes, Resolution, StackAnalysis};
+use crate::names::quoted;
+use crate::needed::{Cause, CauseKind, Causes, Resolution, StackAnalysis};
 use crate::program::{FunctionId, Location};
-use crate::symbol::quoted;
 
 /// How many of a cycle's functions or a call's targets are listed.
 const MOST_LISTED: usize = 32;

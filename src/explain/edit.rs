@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::symbol::quoted;
+use crate::names::quoted;
+use crate::support::phrase::list;
 use crate::target::{Language, WORD};
-use crate::util::phrase::list;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Edit {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::words::overallocation;
-use crate::need::{StackAnalysis, Step};
+use crate::needed::{StackAnalysis, Step};
 use crate::program::{FrameSize, Function, Location, Placement, StackObject};
 
 pub struct PathFrame<'a> {

@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use crate::analysis::Unit;
 use crate::model::{self, Reason};
+use crate::names::short_name;
 use crate::program::{Attributes, Function, Location, Program};
-use crate::symbol::short_name;
 
 pub struct FunctionUsage<'a> {
     pub function: &'a Function,

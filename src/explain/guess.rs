@@ -3,9 +3,9 @@
 use std::iter::successors;
 
 use crate::analysis::Unit;
-use crate::need::{CallPath, CauseKind, Hop, StackAnalysis};
+use crate::names::quoted;
+use crate::needed::{CallPath, CauseKind, Hop, StackAnalysis};
 use crate::program::{CallId, Figures, FunctionId, Location, Program};
-use crate::symbol::quoted;
 use crate::target::{ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES};
 
 pub struct Guess {

@@ -11,7 +11,7 @@ use super::lds;
 use super::machine::Inspected;
 use crate::analysis::{Kernel, Options, Report, Severity, Unit};
 use crate::launch::{NextOccupancy, Occupancy, Rounding};
-use crate::need::StackAnalysis;
+use crate::needed::StackAnalysis;
 use crate::program::{Crowding, Function, FunctionId};
 
 pub struct Explanation<'a> {

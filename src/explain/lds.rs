@@ -2,8 +2,8 @@
 
 use crate::analysis::{Kernel, Unit};
 use crate::model::LdsShare;
+use crate::names::display_name;
 use crate::program::{Location, StackObject};
-use crate::symbol::display_name;
 
 pub struct Part<'a> {
     pub name: String,

@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 
 use crate::analysis::Kernel;
 use crate::launch::{Limiter, Need, NextOccupancy, Occupancy, vgpr_budget};
-use crate::need::StackAnalysis;
+use crate::needed::StackAnalysis;
 use crate::program::{AccessKind, Figures, Function, Inspection, LinePressure, Location, ScratchAccess};
+use crate::support::phrase::count;
 use crate::target::{Agprs, Hardware, MAX_BLOCK_SIZE};
-use crate::util::phrase::count;
 
 /// The kernel first, then its callees, as far as they were inspected.
 pub struct Inspected<'a>(Vec<(&'a Function, &'a Inspection)>);

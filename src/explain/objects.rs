@@ -1,7 +1,7 @@
 //! A stack object in words: what it is, and why it is in memory.
 
+use crate::names::quoted;
 use crate::program::{Obstacle, ReasonKind, StackObject};
-use crate::symbol::quoted;
 
 /// `` `acc` ``, or ``an unnamed `Block` ``.
 pub fn name(object: &StackObject) -> String {

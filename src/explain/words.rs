@@ -1,10 +1,10 @@
 //! Sizes, cycles and calls as findings and explanations word them.
 
 use crate::launch::DeviceScratch;
-use crate::need::{Bound, Cause, Cycle, Needed, Resolution, StackAnalysis};
+use crate::names::{display_name, quoted};
+use crate::needed::{Bound, Cause, Cycle, Needed, Resolution, StackAnalysis};
 use crate::program::{CallId, Crowding, Function, FunctionId, Placement, Program, StackObject};
-use crate::symbol::{display_name, quoted};
-use crate::util::phrase::list;
+use crate::support::phrase::list;
 
 /// How to make compiled code tell its frames. With `-fgpu-rdc`, code is generated only at the link.
 pub const SHOW_FRAMES: &str = "compile with `-fstack-size-section` (under `-fgpu-rdc`, link with it)";

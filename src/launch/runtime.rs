@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use crate::program::Figures;
+use crate::support::phrase::did_you_mean;
 use crate::target::Hardware;
-use crate::util::phrase::did_you_mean;
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     toml::from_str(include_str!("../../rules/runtimes.toml")).expect("the embedded table is valid")

@@ -4,12 +4,12 @@ use serde::Deserialize;
 
 use super::device::{Device, DeviceScratch};
 use super::{Grant, Occupancy, Rounding, Runtime};
-use crate::input::TritonLaunch;
+use crate::containers::TritonLaunch;
+use crate::names::NameGlob;
 use crate::program::Figures;
-use crate::quantity::Bytes;
-use crate::symbol::NameGlob;
+use crate::support::quantity::Bytes;
+use crate::support::serde_from_str::read_as_typed;
 use crate::target::{Hardware, MAX_BLOCK_SIZE, Target};
-use crate::util::serde_from_str::read_as_typed;
 
 /// How kernels will be launched. Also the `[launch]` section of the configuration.
 #[derive(Debug, Clone, Default, clap::Args, Deserialize)]

@@ -6,9 +6,9 @@ use super::inputs::Scans;
 use super::lds;
 use super::subtarget::Subtarget;
 use crate::program::{Attributes, Callee, Function, Linkage, Program, Targets};
+use crate::support::graph::{reached, spread};
 use crate::target::attribute::*;
 use crate::target::{AgprAttribute, Agprs, Attributor, Codegen, MAX_BLOCK_SIZE};
-use crate::util::graph::{reached, spread};
 
 /// ABI: the work-group sizes of a function that states none.
 const ANY_SIZE: (u32, u32) = (1, MAX_BLOCK_SIZE);

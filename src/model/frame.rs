@@ -7,7 +7,7 @@ use super::inputs::{Argument, FunctionScan, ObjectUse, Scans};
 use super::registers::{Allocator, Saves};
 use super::subtarget::Subtarget;
 use super::{calls, order};
-use crate::llvm::BUILT_IN;
+use crate::ir::llvm::BUILT_IN;
 use crate::program::{
     Crowding, Frame, FrameParts, FrameSize, Function, Placement, Program, SizeRange, SpillRisk, StackObject,
     place,

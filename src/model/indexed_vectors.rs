@@ -7,7 +7,7 @@ use std::iter::successors;
 use super::empirical::has_register_tuple;
 use super::inputs::VectorTemporary;
 use super::uniformity;
-use crate::llvm::ir::{Layout, Opcode, Shape, Value};
+use crate::ir::llvm::ir::{Layout, Opcode, Shape, Value};
 
 /// ABI: the widest register tuple.
 const WIDEST_BYTES: u64 = 128;

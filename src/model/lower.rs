@@ -8,8 +8,8 @@ use super::inputs::Scanned;
 use super::lds::{self, KernelLds};
 use super::prediction::{KernelPrediction, MissedTailCall, Prediction};
 use super::{calls, descriptor, frame, overallocation, promotion, propagation, slots, unsupported};
-use crate::note::Note;
 use crate::program::{CallId, FunctionId, Program};
+use crate::support::note::Note;
 use crate::target::Codegen;
 
 /// A program whose objects are placed, whose tail calls are chosen, and whose functions have their own frames.

@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::prediction::KernelPrediction;
 use super::registers::most_saved_bytes;
 use crate::codeobject::{CodeObject, CompiledKernel};
-use crate::note::{Note, NoteKind};
 use crate::program::{Call, Figures, Frame, FrameParts, FrameSize, Function, Program, SizeRange};
+use crate::support::note::{Note, NoteKind};
 use crate::target::{Codegen, WORD};
 
 /// What the compiler itself says of each kernel.

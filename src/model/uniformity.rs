@@ -4,7 +4,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::llvm::ir::{AttributeSlot, Opcode, Value};
+use crate::ir::llvm::ir::{AttributeSlot, Opcode, Value};
 use crate::target::address_space::{FLAT, PRIVATE};
 
 /// Limit: a value that depends on more than this many others is taken to differ.

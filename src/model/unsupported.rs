@@ -5,11 +5,11 @@
 
 use super::calls::variadic_bytes;
 use super::inputs::Scans;
-use crate::note::{Note, NoteKind};
+use crate::names::short_name;
 use crate::program::{Figures, Function, FunctionId, Linkage, Placement, Program};
-use crate::symbol::short_name;
+use crate::support::graph::components;
+use crate::support::note::{Note, NoteKind};
 use crate::target::{Codegen, Construct, LdsBlock, Release};
-use crate::util::graph::components;
 
 /// One note for each kind of construct in the module that this release cannot compile, or that is not modelled.
 pub fn constructs(program: &Program, scans: &Scans, codegen: &Codegen) -> Vec<Note> {

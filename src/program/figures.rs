@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{SizeRange, SpillRisk};
-use crate::util::phrase::count;
+use crate::support::phrase::count;
 
 /// The *reported* figures. Field names are JSON keys.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -24,7 +24,7 @@ pub use reason::{Obstacle, Reason, ReasonKind};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::util::graph;
+use crate::support::graph;
 
 /// A function's position in [`Program::functions`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

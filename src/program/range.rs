@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::Location;
-use crate::quantity::Tolerance;
+use crate::support::quantity::Tolerance;
 
 /// In bytes. The default holds any size.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use super::{
     ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, AssumedSizes, Basis, CfiSaves, Chosen, Circumstances, Codegen,
     Compiler, CovFlag, IrOptions, Lineage, ModuleFacts, Producer, Target,
 };
-use crate::note::{Note, NoteKind};
+use crate::support::note::{Note, NoteKind};
 
 const DEFAULT_PROCESSOR: &str = "gfx90a";
 const DEFAULT_OPT_LEVEL: u8 = 2;

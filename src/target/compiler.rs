@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::Release;
-use crate::util::serde_from_str::read_as_typed;
+use crate::support::serde_from_str::read_as_typed;
 
 /// A compiler's back end, as far as it is known.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,8 +6,8 @@ use std::str::FromStr;
 use serde::{Serialize, Serializer};
 
 use super::processor::{self, Hardware};
-use crate::util::phrase::did_you_mean;
-use crate::util::serde_from_str::read_as_typed;
+use crate::support::phrase::did_you_mean;
+use crate::support::serde_from_str::read_as_typed;
 
 /// A processor and the features that its code depends on. `None` is "any" or "unsupported".
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]

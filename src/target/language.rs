@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Producer;
-use crate::symbol::OPENMP_PREFIX;
+use crate::names::OPENMP_PREFIX;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -132,7 +132,7 @@ fn the_model_says_what_it_copies() {
 #[test]
 fn a_module_imports_only_from_the_layers_above_its_own() {
     let page = Page::named("docs/architecture.md");
-    let rows = captures(r"(?m)^\| (`[a-z`, ]+`) \|", page.text.split("## Knowledge").next().unwrap());
+    let rows = captures(r"(?m)^\| (`[a-z`, ]+`) \|", page.text.split_once("| Elsewhere |").unwrap().0);
     let layer = |module: &str| rows.iter().position(|row| row.contains(&format!("`{module}`")));
     let mut imports = 0;
     for path in files_under("src").filter(|path| path.extension().is_some_and(|ending| ending == "rs")) {

@@ -8,7 +8,7 @@ use super::syntax::{split_name, unescape};
 use crate::codeobject::CompiledKernel;
 use crate::codeobject::flow::{Destination, Pointee, Stack, Tables};
 use crate::program::{Call, Callee, Function, FunctionId, Linkage, Location, Program, Targets};
-use crate::util::graph::reached;
+use crate::support::graph::reached;
 
 /// The functions, with no frames yet, and what each body does with the stack. Also points each kernel to its own.
 pub fn program<'a>(

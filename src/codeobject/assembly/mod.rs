@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 
 use super::metadata::Metadata;
 use super::{CodeObject, CompiledKernel, DEFAULT_PROCESSOR, LATEST_VERSION, compiler, kernels};
-use crate::note::NoteKind;
+use crate::support::note::NoteKind;
 use crate::target::{Hardware, Target};
 
 pub fn read(bytes: &[u8], wants_pressure: bool) -> Result<CodeObject, String> {

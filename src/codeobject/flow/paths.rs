@@ -2,7 +2,7 @@
 
 use super::blocks::{Block, Placed};
 use super::instruction::Kind;
-use crate::util::graph;
+use crate::support::graph;
 
 fn is_trap(placed: &Placed) -> bool {
     placed.instruction.kind == Kind::Trap

@@ -1,7 +1,7 @@
 //! What a register can be known to hold, and the arithmetic on that.
 
 use super::memory::{Address, Memory};
-use crate::util::number::greatest_divisor;
+use crate::support::number::greatest_divisor;
 
 /// A pointer that can come from more places than this is unknown.
 const MOST_CHOICES: usize = 6;

@@ -9,7 +9,7 @@ use super::effects::{self, Effects};
 use super::registers::{FILE, Halves};
 use super::{Block, Text};
 use crate::codeobject::flow::Address;
-use crate::util::graph;
+use crate::support::graph;
 
 /// ABI: arguments and results are passed from v0 up to here, and this one holds the work-item ID.
 const WORK_ITEM_ID: usize = 31;

@@ -1,7 +1,7 @@
 //! A function's natural loops, as LLVM's `MachineLoopInfo` finds them. A cycle with several entries is none.
 
 use super::Block;
-use crate::util::graph;
+use crate::support::graph;
 
 /// Both by block.
 pub struct Loops {

@@ -12,8 +12,8 @@ pub use prefilter::{Calls, holds_only_kernels, may_grow_stack, why_unreadable};
 pub use recover::{Disassembler, inspect, recover};
 use serde::{Deserialize, Serialize};
 
-use crate::note::Note;
 use crate::program::{FunctionId, Inspection, Location, Program, StackObject};
+use crate::support::note::Note;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Recovered {

@@ -3,11 +3,11 @@
 //! Upstream: `SITargetLowering::getNumRegistersForCallingConv` and `ExpandVariadics`.
 
 use super::tail_position;
-use crate::llvm::ir::{AttributeSlot, Layout, Opcode, Value};
+use crate::ir::facts::flow::Flow;
+use crate::ir::facts::words;
+use crate::ir::llvm::ir::{AttributeSlot, Layout, Opcode, Value};
 use crate::model::inputs::{Argument, CallAbi, CallSite};
 use crate::model::uniformity;
-use crate::read::flow::Flow;
-use crate::read::words;
 
 /// The scan of registers adds what outlives the call.
 pub fn scan_site<'m>(layout: &Layout<'m>, flow: &Flow<'m>, call: Value<'m>) -> CallSite {

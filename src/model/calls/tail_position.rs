@@ -4,7 +4,7 @@
 
 use std::iter::successors;
 
-use crate::llvm::ir::{AttributeSlot, Layout, Opcode, Shape, Type, Value};
+use crate::ir::llvm::ir::{AttributeSlot, Layout, Opcode, Shape, Type, Value};
 use crate::target::RESULT_REGISTERS;
 
 /// ABI: a result of more parts than this is returned in memory, which rules a tail call out.

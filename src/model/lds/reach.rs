@@ -8,8 +8,8 @@ use fixedbitset::FixedBitSet;
 
 use crate::model::inputs::{FunctionScan, Scans};
 use crate::program::{Callee, Function, FunctionId, Program, Targets};
+use crate::support::graph::{components, successors};
 use crate::target::Release;
-use crate::util::graph::{components, successors};
 
 /// Most functions reach the same variables as one of their callees, and share its set.
 type Variables = Arc<FixedBitSet>;

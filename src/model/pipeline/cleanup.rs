@@ -3,11 +3,11 @@
 //!
 //! Upstream: what `SROA`, `EarlyCSE`, `LowerConstantIntrinsics` and `CodeGenPrepare` act on.
 
-use crate::llvm::ir::{Opcode, Value};
+use crate::ir::facts::Reading;
+use crate::ir::llvm::ir::{Opcode, Value};
 use crate::model::calls::precedes_return_block;
 use crate::model::empirical::SHORT_FUNCTION;
 use crate::model::inputs::FunctionScan;
-use crate::read::Reading;
 use crate::target::Release;
 
 /// Each includes those before it.

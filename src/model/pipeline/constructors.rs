@@ -2,10 +2,10 @@
 //!
 //! Upstream: `AMDGPUCtorDtorLowering`.
 
-use crate::llvm::ir::Value;
+use crate::ir::facts::Reader;
+use crate::ir::llvm::ir::Value;
 use crate::model::inputs::{CallSite, FunctionScan};
 use crate::program::{Call, Callee, Function, FunctionId, Program, Targets};
-use crate::read::Reader;
 use crate::target::{Constructors, Release};
 
 /// Upstream: each list, and the kernel that runs it.

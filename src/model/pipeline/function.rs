@@ -2,10 +2,10 @@
 //!
 //! Upstream: none. Each subject names its own.
 
-use crate::llvm::ir::{Opcode, Value};
+use crate::ir::facts::{Reader, Reading};
+use crate::ir::llvm::ir::{Opcode, Value};
 use crate::model::inputs::FunctionScan;
 use crate::model::{calls, indexed_vectors, promotion, registers};
-use crate::read::{Reader, Reading};
 use crate::target::Codegen;
 
 pub fn scan_function<'m>(reader: &Reader<'m>, reading: &Reading<'m>, codegen: &Codegen) -> FunctionScan {

@@ -17,10 +17,10 @@ use passes::Passes;
 
 use super::inputs::{FunctionScan, ObjectUse, Scanned, Scans};
 use super::slots;
-use crate::llvm::PassRunner;
-use crate::llvm::ir::Value;
+use crate::ir::facts::{Reader, complete_program, read_function};
+use crate::ir::llvm::PassRunner;
+use crate::ir::llvm::ir::Value;
 use crate::program::{Function, Placement, StackObject};
-use crate::read::{Reader, complete_program, read_function};
 use crate::target::Codegen;
 
 /// Changes the runner's module.

@@ -5,8 +5,8 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::llvm::PassRunner;
-use crate::llvm::ir::{Block, Opcode, Value};
+use crate::ir::llvm::PassRunner;
+use crate::ir::llvm::ir::{Block, Opcode, Value};
 use crate::target::Codegen;
 use crate::target::address_space::{LDS, PRIVATE, REGION};
 

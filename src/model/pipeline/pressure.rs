@@ -4,13 +4,13 @@
 //! to pressure are run. They cost as much as all the rest of a prediction, and most functions do not need them.
 
 use super::passes::Passes;
-use crate::llvm::ir::Value;
+use crate::ir::facts::{Reader, read_function};
+use crate::ir::llvm::ir::Value;
 use crate::model::empirical::NEAR_BUDGET;
 use crate::model::inputs::{FunctionScan, Pressure};
 use crate::model::subtarget::Subtarget;
 use crate::model::{promotion, registers};
 use crate::program::{Function, Program};
-use crate::read::{Reader, read_function};
 use crate::target::Codegen;
 
 /// Upstream: no budget of VGPRs is smaller.

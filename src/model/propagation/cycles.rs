@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 
 use super::edges::Edges;
 use crate::program::{CallId, FunctionId};
-use crate::util::graph::component_numbers;
+use crate::support::graph::component_numbers;
 
 /// Limit: the steps that the search may take for each call, so that it stays linear.
 const STEPS_PER_CALL: usize = 256;

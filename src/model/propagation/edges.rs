@@ -4,8 +4,8 @@
 
 use crate::model::order::is_emitted;
 use crate::program::{CallId, FunctionId, Program};
+use crate::support::graph::components;
 use crate::target::Release;
-use crate::util::graph::components;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Edge {

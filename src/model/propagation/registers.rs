@@ -4,7 +4,7 @@
 
 use crate::model::prediction::{Registers, Usage};
 use crate::program::{FunctionId, Program, RegisterCounts};
-use crate::util::graph::spread;
+use crate::support::graph::spread;
 
 /// A function needs the most of itself and its callees. One with an unknown callee needs the most of
 /// any function in the module that is not a kernel, since the back end assumes that it may be that.

@@ -4,9 +4,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::llvm::ir::{Opcode, Value};
+use crate::ir::facts::flow::Flow;
+use crate::ir::llvm::ir::{Opcode, Value};
 use crate::model::inputs::{LifetimeEvent, Lifetimes};
-use crate::read::flow::Flow;
 
 fn marker(instruction: Value<'_>) -> Option<LifetimeEvent> {
     let name = instruction.intrinsic()?.strip_prefix("lifetime.")?;

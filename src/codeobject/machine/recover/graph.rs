@@ -2,7 +2,7 @@
 
 use super::kernels::Kernel;
 use crate::program::{Call, FunctionId, Program};
-use crate::util::graph;
+use crate::support::graph;
 
 pub struct Graph<'a> {
     pub program: Program,

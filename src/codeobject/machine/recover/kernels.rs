@@ -9,8 +9,8 @@ use crate::codeobject::CodeObject;
 use crate::codeobject::descriptor::{ENTRY_AT, PRIVATE_SEGMENT_BUFFER, PROPERTIES_AT};
 use crate::codeobject::flow::Address;
 use crate::program::Figures;
+use crate::support::le_reader::LeReader;
 use crate::target::AssumedSizes;
-use crate::util::le_reader::LeReader;
 
 pub struct Kernel {
     pub name: String,

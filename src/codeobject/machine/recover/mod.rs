@@ -23,7 +23,7 @@ pub use inspection::inspect;
 
 use super::{Recovered, RecoveredKernel};
 use crate::codeobject;
-use crate::note::NoteKind;
+use crate::support::note::NoteKind;
 
 pub trait Disassembler {
     /// The length and text of the instruction that `code` starts with.

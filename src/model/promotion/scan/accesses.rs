@@ -4,8 +4,8 @@
 
 use std::iter::successors;
 
-use crate::llvm::ir::{Layout, Opcode, Type, Value};
-use crate::read::offsets::Offset;
+use crate::ir::facts::offsets::Offset;
+use crate::ir::llvm::ir::{Layout, Opcode, Type, Value};
 
 /// Upstream: how far `getUnderlyingObject` looks.
 const UNDERLYING_OBJECT_DEPTH: usize = 10;

@@ -5,7 +5,7 @@
 use rustc_hash::FxHashSet;
 
 use super::accesses::underlying_object;
-use crate::llvm::ir::{AttributeSlot, Opcode, Value};
+use crate::ir::llvm::ir::{AttributeSlot, Opcode, Value};
 use crate::target::PromoteCapability;
 
 /// Upstream: the intrinsics of `isCallPromotable`.

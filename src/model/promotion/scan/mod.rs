@@ -11,10 +11,10 @@ use accesses::{Access, accessed_type, accesses};
 use lds::lds_needs;
 use vector::vector_form;
 
-use crate::llvm::ir::{Layout, Opcode, Value};
+use crate::ir::facts::Reader;
+use crate::ir::facts::flow::Flow;
+use crate::ir::llvm::ir::{Layout, Opcode, Value};
 use crate::model::inputs::ObjectUse;
-use crate::read::Reader;
-use crate::read::flow::Flow;
 use crate::target::WORD;
 
 /// Limit: no release keeps more than this in registers, or can fit it in LDS for a work-group.

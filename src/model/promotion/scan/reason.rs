@@ -6,10 +6,10 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashSet;
 
-use crate::llvm::ir::{Opcode, Value};
+use crate::ir::facts::Reader;
+use crate::ir::facts::flow::Flow;
+use crate::ir::llvm::ir::{Opcode, Value};
 use crate::program::{Reason, ReasonKind};
-use crate::read::Reader;
-use crate::read::flow::Flow;
 
 /// `file` is where the variable is declared.
 pub fn reason<'m>(reader: &Reader<'m>, flow: &Flow<'m>, alloca: Value<'m>, file: Option<&str>) -> Reason {

@@ -7,10 +7,10 @@ use std::iter::successors;
 use rustc_hash::FxHashSet;
 
 use super::accesses::{Access, accessed_type, underlying_object};
-use crate::llvm::ir::{Layout, Opcode, Shape, Type, Value};
+use crate::ir::facts::offsets::Offset;
+use crate::ir::llvm::ir::{Layout, Opcode, Shape, Type, Value};
 use crate::model::indexed_vectors;
 use crate::model::inputs::VectorForm;
-use crate::read::offsets::Offset;
 use crate::target::PromoteCapability;
 
 pub(super) fn vector_form<'m>(

@@ -4,9 +4,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::llvm::ir::{Layout, Opcode, Value};
+use crate::ir::facts::{capped_words, offsets};
+use crate::ir::llvm::ir::{Layout, Opcode, Value};
 use crate::model::inputs::CallSite;
-use crate::read::{capped_words, offsets};
 use crate::target::address_space::CONSTANT;
 
 #[derive(PartialEq, Eq, Hash)]

@@ -5,11 +5,11 @@
 use rustc_hash::FxHashMap;
 
 use super::{MASK, kept_constants};
-use crate::llvm::ir::{Layout, Opcode, Value};
+use crate::ir::facts::flow::Flow;
+use crate::ir::facts::{MOST_WORDS, Reading, capped_words};
+use crate::ir::llvm::ir::{Layout, Opcode, Value};
 use crate::model::inputs::{CallSite, RegisterDemand};
 use crate::model::uniformity::UniformValues;
-use crate::read::flow::Flow;
-use crate::read::{MOST_WORDS, Reading, capped_words};
 
 /// Limit: the search gives up after this many steps for each instruction, so that it stays linear.
 const STEPS_PER_INSTRUCTION: usize = 64;

@@ -9,9 +9,9 @@ mod upper_bound;
 
 pub use pressure::measure as measure_pressure;
 
-use crate::llvm::ir::Layout;
+use crate::ir::facts::{MOST_WORDS, Reading};
+use crate::ir::llvm::ir::Layout;
 use crate::model::inputs::{CallSite, RegisterDemand};
-use crate::read::{MOST_WORDS, Reading};
 use crate::target::Codegen;
 
 /// ABI: the SGPRs of a lane mask, which is a comparison's result or what a branch saves. Wave32 needs only one.

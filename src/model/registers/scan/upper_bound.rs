@@ -3,14 +3,14 @@
 //! Upstream: none. It is meant to exceed whatever instruction selection makes.
 
 use super::MASK;
-use crate::llvm::ir::{Layout, Opcode, Shape, Type, Value};
+use crate::ir::facts::{MOST_WORDS, capped_words};
+use crate::ir::llvm::ir::{Layout, Opcode, Shape, Type, Value};
 use crate::model::empirical::{
     ADDRESS_TEMPORARIES, COPY_LOOP_TEMPORARIES, DIVISION_TEMPORARIES, EXPANSION_TEMPORARIES,
     INDEXING_TEMPORARIES, WIDE_ARITHMETIC_TEMPORARIES,
 };
 use crate::model::inputs::RegisterDemand;
 use crate::model::uniformity::UniformValues;
-use crate::read::{MOST_WORDS, capped_words};
 
 /// Upstream: the default of `-amdgpu-mem-intrinsic-expand-size`. A longer copy becomes a loop.
 const LONGEST_INLINE_COPY: u64 = 1024;

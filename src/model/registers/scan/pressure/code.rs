@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use crate::llvm::ir::Value;
+use crate::ir::llvm::ir::Value;
 
 /// A virtual register of 32 bits.
 pub type Register = u32;
@@ -81,12 +81,12 @@ impl Code<'_> {
             step.writes.clone().for_each(|register| writers[register as usize] = Some(step));
         }
         let merged = self.blocks.iter().flat_map(|block| &block.handed_on);
-        let merged = crate::util::graph::successors(
+        let merged = crate::support::graph::successors(
             self.files.len(),
             merged.map(|&(value, phi)| (phi as usize, value as usize)),
         );
         let roots = self.steps.iter().filter(|step| step.must_stay()).flat_map(|step| self.reads(step));
-        crate::util::graph::reached(self.files.len(), roots.map(|&root| root as usize), |register| {
+        crate::support::graph::reached(self.files.len(), roots.map(|&root| root as usize), |register| {
             let reads = writers[register].map_or(&[][..], |step| self.reads(step));
             reads.iter().map(|&read| read as usize).chain(merged[register].iter().copied())
         })

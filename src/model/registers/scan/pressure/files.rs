@@ -6,9 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::File;
 use super::memory;
-use crate::llvm::ir::{Opcode, Shape, Value};
+use crate::ir::facts::flow::Flow;
+use crate::ir::llvm::ir::{Opcode, Shape, Value};
 use crate::model::uniformity::{Origin, origin};
-use crate::read::flow::Flow;
 use crate::target::address_space::{CONSTANT, GLOBAL};
 
 /// Each includes those before it. A value that has none is scalar.

@@ -3,7 +3,7 @@
 //! Upstream: `LiveVariables`. As there, each use is followed back to its definition, which takes no iteration.
 
 use super::code::{Code, Register};
-use crate::read::flow::Flow;
+use crate::ir::facts::flow::Flow;
 
 /// Limit: entries in all the sets together, for each step. It keeps the work linear.
 const ENTRIES_PER_STEP: usize = 200;

@@ -6,10 +6,10 @@ use std::iter::successors;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::llvm::ir::{AttributeSlot, Opcode, Value};
-use crate::read::flow::Flow;
+use crate::ir::facts::flow::Flow;
+use crate::ir::llvm::ir::{AttributeSlot, Opcode, Value};
+use crate::support::graph;
 use crate::target::address_space::{FLAT, GLOBAL};
-use crate::util::graph;
 
 /// Limit: how many offsets, casts and phis are looked through.
 const DEPTH: usize = 16;

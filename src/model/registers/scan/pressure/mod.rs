@@ -14,10 +14,10 @@ mod select;
 use peaks::Walk;
 
 use super::MASK;
-use crate::llvm::ir::Value;
+use crate::ir::facts::Reader;
+use crate::ir::facts::flow::Flow;
+use crate::ir::llvm::ir::Value;
 use crate::model::inputs::Pressure;
-use crate::read::Reader;
-use crate::read::flow::Flow;
 use crate::target::Codegen;
 
 /// What instruction selection depends on.

@@ -3,8 +3,8 @@
 //! Upstream: `REG_SEQUENCE`, subregister copies and source modifiers, none of which outlives coalescing.
 
 use super::code::Register;
-use crate::llvm::ir::{Layout, Opcode, Shape, Type, Value};
-use crate::read::MOST_WORDS;
+use crate::ir::facts::MOST_WORDS;
+use crate::ir::llvm::ir::{Layout, Opcode, Shape, Type, Value};
 
 /// The register that holds each word of a value. A constant or undefined word has none.
 pub type Words = Vec<Option<Register>>;
@@ -13,7 +13,7 @@ pub type Words = Vec<Option<Register>>;
 pub fn word_count<'m>(layout: &Layout<'m>, ty: Type<'m>) -> u32 {
     let count = match ty.shape() {
         Shape::Vector { element, length } if element.integer_bits() == 1 => length,
-        Shape::Array { .. } | Shape::Struct => crate::read::words(layout, ty),
+        Shape::Array { .. } | Shape::Struct => crate::ir::facts::words(layout, ty),
         _ => layout.bits(ty).div_ceil(32),
     };
     count.min(MOST_WORDS.into()) as u32

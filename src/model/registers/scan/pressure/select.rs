@@ -11,9 +11,9 @@ use super::code::{Block, Code, Effect, File, Register, Step};
 use super::files::Files;
 use super::memory::{Region, Regions};
 use super::parts::{Registers, Words, rearranged, word_count};
-use crate::llvm::ir::{AttributeSlot, Layout, Opcode, Value};
-use crate::read::flow::Flow;
-use crate::read::offsets::Offset;
+use crate::ir::facts::flow::Flow;
+use crate::ir::facts::offsets::Offset;
+use crate::ir::llvm::ir::{AttributeSlot, Layout, Opcode, Value};
 use crate::target::WORD;
 use crate::target::address_space::{LDS, PRIVATE};
 

@@ -1,0 +1,141 @@
+//! Compiles one kernel with edits made, and nothing that it does not need.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Instant;
+
+use rustc_hash::FxHashMap;
+
+use super::Subject;
+use super::candidates::KEEP_OUT_OF_LDS;
+use super::merit::Merit;
+use super::rewrite::{Targets, front_end_options};
+use crate::analysis::{Detail, Filter, Kernel, Modules, Options, Plan, Unit, optimized, planned_unit};
+use crate::explain::edit::Edit;
+use crate::model::Cutter;
+use crate::names::NameGlob;
+use crate::support::problem::Fault;
+
+/// What came of some edits.
+pub struct Trial {
+    pub edits: Vec<Edit>,
+    pub merit: Merit,
+    unit: Unit,
+    position: usize,
+}
+
+impl Trial {
+    pub fn state(&self) -> (&Unit, &Kernel) {
+        (&self.unit, &self.unit.kernels[self.position])
+    }
+
+    /// Further edits are made in the first IR, which an edit of the front end's replaces.
+    pub fn can_be_added_to(&self) -> bool {
+        self.edits.iter().all(|edit| front_end_options(edit).is_none())
+    }
+
+    /// The one edit that is worth showing although it adds scratch.
+    pub fn trades_scratch_for_waves(&self, before: &Merit) -> bool {
+        self.edits == [KEEP_OUT_OF_LDS] && before.is_clear() && self.merit.has_more_waves_than(before)
+    }
+}
+
+type Rebuild = Arc<OnceLock<Result<Modules<'static>, Fault>>>;
+
+/// The module as the front end makes it with other options. Its kernels share these.
+#[derive(Default)]
+pub struct Rebuilds(Mutex<FxHashMap<Vec<String>, Rebuild>>);
+
+pub struct Lab<'a> {
+    subject: &'a Subject<'a>,
+    rebuilds: &'a Rebuilds,
+    kernel: &'a Kernel,
+    excerpt: OnceLock<Result<Vec<u8>, Fault>>,
+}
+
+impl<'a> Lab<'a> {
+    pub fn new(subject: &'a Subject<'a>, rebuilds: &'a Rebuilds, kernel: &'a Kernel) -> Self {
+        Self { subject, rebuilds, kernel, excerpt: OnceLock::new() }
+    }
+
+    /// `None` if the time is up.
+    pub fn try_out(&self, edits: &[Edit]) -> Option<Result<Trial, Fault>> {
+        (Instant::now() < self.subject.deadline).then(|| {
+            let unit = match edits.iter().find_map(front_end_options) {
+                Some(options) => self.rebuilt(options)?,
+                None => self.edited(edits)?,
+            };
+            let is_same = |kernel: &Kernel| kernel.name == self.kernel.name && kernel.is_measured;
+            let position =
+                unit.kernels.iter().position(is_same).ok_or("it is then over a limit of the processor")?;
+            Ok(Trial {
+                edits: edits.to_vec(),
+                merit: Merit::of(&unit, &unit.kernels[position]),
+                unit,
+                position,
+            })
+        })
+    }
+
+    fn edited(&self, edits: &[Edit]) -> Result<Unit, Fault> {
+        let Subject { modules, plan, unit, tools, .. } = self.subject;
+        let (Some(written), Some(codegen)) = (unit.as_written(), unit.codegen()) else {
+            return Err("it has no IR".into());
+        };
+        let id = written
+            .kernels()
+            .find(|&id| written[id].name == self.kernel.name)
+            .ok_or("the back end makes this kernel")?;
+        let excerpt = self
+            .excerpt
+            .get_or_init(|| modules.to_text(plan, codegen, self.unneeded(), tools))
+            .as_ref()
+            .map_err(Fault::clone)?;
+
+        // The text is linked already, and an excerpt could make another choice of what the module leaves open.
+        let mut plan = Plan::clone(plan);
+        plan.options.link = false;
+        plan.options.cpu = Some(codegen.cpu.value.clone());
+        plan.options.opt_level = Some(codegen.opt_level.value);
+        let mut text = Targets::of(written, id).apply(edits, excerpt, &mut plan);
+        if edits.iter().any(|edit| matches!(edit, Edit::Inline(_))) {
+            text = optimized(&text, &plan, codegen, tools)?;
+        }
+        self.measure(&modules.replaced_by(text.into()), &plan)
+    }
+
+    fn unneeded(&self) -> Vec<String> {
+        let unit = self.subject.unit;
+        let dropped = || {
+            let cutter = Cutter::new(unit.as_written()?, unit.program.as_ref()?, unit.codegen()?.release());
+            Some(cutter.dropped_from(cutter.excerpts(&[self.kernel.function?], 1)?.first()?))
+        };
+        dropped().unwrap_or_default()
+    }
+
+    fn rebuilt(&self, options: Vec<String>) -> Result<Unit, Fault> {
+        let Subject { modules, tools, .. } = self.subject;
+        let shared = self
+            .rebuilds
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(options.clone())
+            .or_default()
+            .clone();
+        let modules =
+            shared.get_or_init(|| modules.rebuilt_with(&options, tools)).as_ref().map_err(Fault::clone)?;
+        self.measure(modules, &modules.plan_to_compile(None, self.subject.options, tools)?)
+    }
+
+    fn measure(&self, modules: &Modules<'_>, plan: &Plan) -> Result<Unit, Fault> {
+        let filter = Filter { kernels: vec![NameGlob::literal(&self.kernel.name)?], targets: Vec::new() };
+        let options = Options {
+            filter,
+            detail: Detail::Program,
+            pressure: false,
+            lists_source: false,
+            ..self.subject.options.clone()
+        };
+        planned_unit(modules, plan, &options, self.subject.tools)
+    }
+}

@@ -1,0 +1,124 @@
+//! What makes one variant of a kernel better than another.
+
+use std::cmp::Reverse;
+
+use crate::analysis::{Kernel, Unit};
+use crate::explain::edit::Edit;
+use crate::launch::{Limiter, NextOccupancy, Rounding, largest_block};
+use crate::program::Placement;
+use crate::support::phrase::count;
+use crate::target::MAX_BLOCK_SIZE;
+
+/// A kernel is near another wave if it has at most this many VGPRs too many, or a sixteenth of them.
+const FEW_VGPRS: u64 = 4;
+
+/// Less is better, and earlier fields weigh more.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Merit {
+    cannot_launch: bool,
+    has_dynamic_stack: bool,
+    scratch_bytes: u64,
+    waves: Reverse<u32>,
+    largest_block: Reverse<u32>,
+}
+
+impl Merit {
+    pub fn of(unit: &Unit, kernel: &Kernel) -> Self {
+        let declared = kernel.reported.max_block_size.unwrap_or(MAX_BLOCK_SIZE);
+        let launched = kernel.launch.block_size.unwrap_or(declared);
+        let fits =
+            largest_block(&kernel.reported, unit.target.hardware()).is_none_or(|most| most >= launched);
+        Self {
+            cannot_launch: !fits || kernel.occupancy == Some(0),
+            has_dynamic_stack: kernel.reported.has_dynamic_stack(),
+            scratch_bytes: kernel.reported.scratch_bytes,
+            waves: Reverse(kernel.occupancy.unwrap_or(0)),
+            // Blocks larger than those that are launched are worth nothing.
+            largest_block: Reverse(launched.min(declared)),
+        }
+    }
+
+    fn troubles(&self) -> [u64; 3] {
+        [self.cannot_launch.into(), self.has_dynamic_stack.into(), self.scratch_bytes]
+    }
+
+    pub fn is_clear(&self) -> bool {
+        self.troubles() == [0; 3]
+    }
+
+    fn has_no_more_trouble_than(&self, other: &Self) -> bool {
+        self.troubles().into_iter().zip(other.troubles()).all(|(own, other)| own <= other)
+    }
+
+    /// Fewer waves and smaller blocks are prices that may be paid. More scratch is not.
+    pub fn helps(&self, before: &Self) -> bool {
+        let is_better = self.troubles() != before.troubles() || self.has_more_waves_than(before);
+        !self.cannot_launch && self.has_no_more_trouble_than(before) && is_better
+    }
+
+    pub fn has_more_waves_than(&self, other: &Self) -> bool {
+        self.waves.0 > other.waves.0
+    }
+
+    pub fn is_no_worse_than(&self, other: &Self) -> bool {
+        self.has_no_more_trouble_than(other)
+            && self.waves <= other.waves
+            && self.largest_block <= other.largest_block
+    }
+}
+
+pub fn has_something_to_gain(unit: &Unit, kernel: &Kernel) -> bool {
+    !Merit::of(unit, kernel).is_clear()
+        || waves_within_reach(unit, kernel).is_some()
+        || loses_waves_to_promotion(unit, kernel)
+}
+
+/// The waves that a few VGPRs less would give.
+pub fn waves_within_reach(unit: &Unit, kernel: &Kernel) -> Option<u32> {
+    let next = NextOccupancy::of(&kernel.reported, &kernel.launch, unit.target.hardware())?;
+    let [need] = next.needs[..] else { return None };
+    (need.resource == Limiter::Vgprs && need.has - need.at_most <= FEW_VGPRS.max(need.has / 16))
+        .then_some(next.waves)
+}
+
+/// Whether LDS limits its waves, and some of that is arrays that the compiler moved there.
+pub fn loses_waves_to_promotion(unit: &Unit, kernel: &Kernel) -> bool {
+    let occupancy = kernel.launch.occupancy(&kernel.reported, unit.target.hardware(), Rounding::AsHardware);
+    let mut objects = unit.program.iter().zip(kernel.function).flat_map(|(program, id)| &program[id].objects);
+    occupancy.is_some_and(|occupancy| occupancy.limited_by == Limiter::Lds)
+        && objects.any(|object| matches!(object.placement, Placement::Lds { .. }))
+}
+
+pub fn costs(before: &Kernel, after: &Kernel, edits: &[Edit]) -> Vec<String> {
+    let mut costs = Vec::new();
+    if let Some(threads) = after
+        .reported
+        .max_block_size
+        .filter(|_| after.reported.max_block_size < before.reported.max_block_size)
+    {
+        costs.push(format!("blocks of more than {threads} threads can no longer be launched"));
+    }
+    if let Some((old, new)) = before.occupancy.zip(after.occupancy).filter(|(old, new)| new < old) {
+        costs.push(format!("{} per SIMD, where it has {old}", count(new as usize, "wave")));
+    }
+    let sizes = [
+        ("scratch", before.reported.scratch_bytes, after.reported.scratch_bytes),
+        ("LDS", before.lds_bytes(), after.lds_bytes()),
+    ];
+    costs.extend(
+        sizes
+            .iter()
+            .filter(|(_, old, new)| new > old)
+            .map(|(what, old, new)| format!("{new} bytes of {what}, where it has {old}")),
+    );
+    let is_option = |edit: &Edit| {
+        matches!(
+            edit,
+            Edit::PromoteArrays { .. } | Edit::LlvmOption(_) | Edit::ClangOption(_) | Edit::WaveSize(_)
+        )
+    };
+    costs.extend(
+        edits.iter().any(is_option).then(|| "an option holds for every kernel of the file".to_owned()),
+    );
+    costs
+}

@@ -1,0 +1,75 @@
+//! What a check could not look at. A check that could not look does not pass.
+
+use crate::analysis::{Budget, Evidence, Kernel, Options, Origin, Report, Unit, Unread};
+use crate::codeobject::machine::may_grow_stack;
+use crate::names::{OPENMP_PREFIX, quoted};
+use crate::support::note::{Note, NoteKind};
+use crate::support::problem::{Problem, ProblemKind};
+
+/// The modules that were only predicted although they were to be measured.
+pub fn unmeasured(report: &Report) -> Vec<Problem> {
+    let problem = |unit: &Unit| Some(ProblemKind::Tool.at(&unit.source, unit.ir()?.unmeasured.as_ref()?));
+    report.units.iter().filter_map(problem).collect()
+}
+
+/// The compiled code whose calls were needed and could not be read.
+pub fn unread_calls(report: &Report) -> Option<Problem> {
+    let mut unread = report.units.iter().filter_map(|unit| Some((&unit.source, why_unread(unit)?)));
+    let (source, cause) = unread.next()?;
+    let others = match unread.count() {
+        0 => String::new(),
+        more => format!(", nor those of {more} more"),
+    };
+    Some(ProblemKind::Unchecked.at(source, format!("its calls could not be checked{others}: {cause}")))
+}
+
+fn why_unread(unit: &Unit) -> Option<String> {
+    let Evidence::Compiled { unread, .. } = &unit.evidence else { return None };
+    // Code that no worker could read is passed on its descriptor alone only where that bounds the stack.
+    let is_unchecked = |kernel: &&Kernel| kernel.function.is_none() && may_grow_stack(&kernel.reported);
+    let unchecked = unit.kernels.iter().find(is_unchecked);
+    match (unread, unchecked) {
+        (Some(Unread { cause, is_worker_at_fault: true }), _) | (Some(Unread { cause, .. }), Some(_)) => {
+            Some(cause.clone())
+        }
+        (None, Some(kernel)) => Some(format!("the code of {} could not be followed", quoted(&kernel.name))),
+        (_, None) => None,
+    }
+}
+
+/// The first kernel that a budget for registers covers, and whose registers are not known.
+pub fn unchecked_budget(report: &Report, budgets: &[Budget]) -> Option<Problem> {
+    let budgets: Vec<&Budget> = budgets.iter().filter(|budget| budget.limits_registers()).collect();
+    let (unit, kernel) = report.kernels().find(|(unit, kernel)| {
+        kernel.reported.vgprs.is_none()
+            && budgets.iter().any(|budget| budget.covers(&kernel.name, &unit.target))
+    })?;
+    let name = quoted(&kernel.name);
+    let cause = format!(
+        "{name} has a budget for registers, which are not known here; pass compiled code or --measure"
+    );
+    Some(ProblemKind::Unchecked.at(&unit.source, cause))
+}
+
+pub fn unknown_registers(report: &Report) -> Option<Note> {
+    let is_only_predicted = |unit: &Unit| {
+        unit.origin() == Origin::Predicted && unit.ir().is_some_and(|ir| ir.unmeasured.is_none())
+    };
+    let text = "registers and spills are not known from IR; `--measure` checks them too";
+    report.units.iter().any(is_only_predicted).then(|| NoteKind::Unknown.note(text))
+}
+
+pub fn assumed_runtime(report: &Report, options: &Options) -> Option<Note> {
+    let depends_on_it =
+        |kernel: &Kernel| kernel.name.starts_with(OPENMP_PREFIX) && kernel.reported.has_dynamic_stack();
+    let matters =
+        options.launch.runtime.is_none() && report.kernels().any(|(_, kernel)| depends_on_it(kernel));
+    let text = "OpenMP kernels are judged here as if HIP launched them; pass --runtime openmp or openmp-amd";
+    matters.then(|| NoteKind::Assumption.note(text))
+}
+
+pub fn unknown_pressure(report: &Report, options: &Options) -> Option<Note> {
+    let is_predicted = |(unit, kernel): (&Unit, &Kernel)| unit.origin_of(kernel) == Origin::Predicted;
+    let text = "live registers by line come from machine code; add `--measure` to see them for IR";
+    (options.pressure && report.kernels().any(is_predicted)).then(|| NoteKind::Unknown.note(text))
+}

@@ -1,0 +1,147 @@
+//! The changes between two sides, and whether they pass.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
+
+use super::judge::{Caveat, Judge};
+use super::tally::Tally;
+use super::targets::{self, Targets};
+use super::{Case, Change, Kind, Metric, Rename, cause, remarks};
+use crate::support::note::{Note, NoteKind};
+use crate::support::problem::{Problem, ProblemKind};
+use crate::target::Target;
+
+#[derive(Debug, Default)]
+pub struct Verdict {
+    /// Regressions first, then by name, metric and target.
+    pub changes: Vec<Change>,
+    pub renames: Vec<Rename>,
+    /// What differs between the toolchains, and what could therefore not be compared.
+    pub notes: Vec<Note>,
+    /// Why the comparison is incomplete.
+    pub problems: Vec<Problem>,
+    /// The number of kernels found on both sides.
+    pub compared: usize,
+    pub gated: BTreeSet<Metric>,
+    pub ratchet: bool,
+    /// The baseline that was brought up to date, which accepts every change but an exceeded budget.
+    pub updated: Option<String>,
+}
+
+impl Verdict {
+    pub fn count(&self, kind: Kind) -> usize {
+        self.changes.iter().filter(|change| change.kind == kind).count()
+    }
+
+    /// Whether `change` makes the gate fail.
+    pub fn fails_on(&self, change: &Change) -> bool {
+        let refused = change.kind == Kind::Regression || (change.kind == Kind::Improvement && self.ratchet);
+        change.budget.is_some() || (refused && self.updated.is_none())
+    }
+
+    /// Whether the comparison is complete, and nothing in it fails.
+    pub fn passes(&self) -> bool {
+        self.problems.is_empty() && !self.fails()
+    }
+
+    pub fn fails(&self) -> bool {
+        self.changes.iter().any(|change| self.fails_on(change))
+    }
+}
+
+pub fn verdict(case: &Case<'_>) -> Verdict {
+    let gated = case.settings.gated();
+    let Targets { matched, vanished: left, pairings } = targets::pair(case.old, case.new);
+    let judge = Judge { settings: case.settings, gated: &gated };
+    let parts: Vec<_> = pairings.into_par_iter().map(|pairing| Tally::of(pairing, &judge, case)).collect();
+    let tally = parts.into_iter().fold(Tally::default(), Tally::merged);
+
+    let mut problems = [case.old_problems, &case.report.problems].concat();
+    if problems.is_empty() {
+        problems.extend(left.into_iter().filter_map(|target| vanished(target, case)));
+        problems.extend(unchecked(case, &gated, &tally.caveats));
+    }
+    let mut notes = Vec::new();
+    for text in remarks::on_toolchains(case.old, case.new, &matched) {
+        notes.push(NoteKind::BuildChanged.note(text));
+    }
+    for (&caveat, &count) in &tally.caveats {
+        notes.push(NoteKind::Comparison.note(remarks::on_caveat(caveat, count, case.settings)));
+    }
+    notes.extend(tally.doubts.iter().map(|doubt| NoteKind::Comparison.note(remarks::on_doubt(doubt))));
+    notes.extend(case.report.notes.iter().cloned().chain(case.report.notes_on_units()));
+    if tally.compared + tally.compared_with_namesakes == 0 && problems.is_empty() && !case.updating {
+        let cause = "it has no kernel in common with the new build, so nothing was compared; \
+                     if they were all replaced on purpose, record them with `gate --update`";
+        problems.push(ProblemKind::Unchecked.at(case.old_name, cause));
+    }
+    if !case.new.in_version_1.is_empty() {
+        notes.push(NoteKind::Comparison.note(
+            "LDS and occupancy are compared as version 1 of the baseline counts them, without Triton's LDS or the \
+             hardware's rounding; `gate --update` records the corrected figures",
+        ));
+    }
+
+    let mut changes = tally.changes;
+    cause::add_to(&mut changes, case.report, case.options);
+    changes.par_sort_by(|one, other| order(one).cmp(&order(other)));
+    Verdict {
+        changes,
+        renames: tally.renames.into_iter().collect(),
+        notes,
+        problems,
+        compared: tally.compared,
+        gated,
+        ratchet: case.settings.ratchet,
+        updated: None,
+    }
+}
+
+fn order(change: &Change) -> impl Ord {
+    (
+        change.kind,
+        &change.name,
+        change.metric,
+        change.budget,
+        &change.target,
+        change.old,
+        change.new,
+        &change.source,
+    )
+}
+
+fn vanished(target: &Target, case: &Case<'_>) -> Option<Problem> {
+    let filtered_out = !case.options.filter.kernels.is_empty()
+        && case.report.units.iter().any(|unit| unit.target == *target);
+    let message = format!(
+        "the new build has no kernel for {target}; choose the targets to gate with --target, \
+         or record a new baseline if it was dropped on purpose"
+    );
+    (!filtered_out).then(|| ProblemKind::Unchecked.at(case.old_name, message))
+}
+
+/// What was asked for and could not be done.
+fn unchecked(case: &Case<'_>, gated: &BTreeSet<Metric>, caveats: &BTreeMap<Caveat, usize>) -> Vec<Problem> {
+    let mut causes = Vec::new();
+    if case.old.is_empty() && !case.updating {
+        causes
+            .push("it has no kernel that --kernel and --target select; `gate --update` adds them".to_owned());
+    }
+    let mut lacking = case.new.lacking(gated);
+    if case.settings.asks_for(Metric::VgprSpills) && !case.new.holds(Metric::VgprSpills) {
+        lacking.push(Metric::VgprSpills);
+    }
+    for &metric in gated.iter().filter(|&metric| !metric.is_default() || lacking.contains(metric)) {
+        let name = metric.name();
+        if lacking.contains(&metric) {
+            causes.push(format!(
+                "cannot gate {name}: the new build does not tell it; pass compiled code, --measure or --ignore {name}"
+            ));
+        } else if caveats.contains_key(&Caveat::OnlyInNew(metric)) && !case.updating {
+            causes
+                .push(format!("cannot gate {name}: it is not recorded here; record it with `gate --update`"));
+        }
+    }
+    causes.into_iter().map(|cause| ProblemKind::Unchecked.at(case.old_name, cause)).collect()
+}

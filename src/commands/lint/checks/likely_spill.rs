@@ -1,0 +1,26 @@
+//! The IR holds more values at once than there are registers.
+
+use super::more_registers::with_remedy;
+use crate::commands::lint::context::Context;
+use crate::commands::lint::draft::{Draft, Drafts};
+use crate::explain::crowded;
+use crate::explain::words::crowding_of;
+use crate::program::SpillRisk;
+
+pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
+    if context.is_unoptimized() {
+        return Vec::new();
+    }
+    context.each_kernel(|subject| {
+        let reported = subject.reported;
+        let (function, crowding) = crowded(context.unit, subject.kernel)
+            .filter(|_| reported.spill_risk == Some(SpillRisk::Likely))?;
+        let draft = Draft::new(format!("will likely spill: {}", crowding_of(function, crowding)))
+            .at(crowding.location.as_ref(), "most values are live here")
+            .note(format!(
+                "its scratch will be {} bytes; `--measure=risky` settles it",
+                reported.scratch_range
+            ));
+        Some(with_remedy(draft, context, subject, crowding.live_vgprs?).weight(reported.scratch_bytes))
+    })
+}

@@ -1,0 +1,88 @@
+//! The stack is dynamic, or padded with a guess, only because callees lack `norecurse`.
+
+use crate::commands::lint::context::{Context, NAMES_SHOWN, Subject, names};
+use crate::commands::lint::draft::{Draft, Drafts};
+use crate::explain::edit::Edit;
+use crate::explain::words::{amount, device_total};
+use crate::names::is_library_function;
+use crate::needed::CauseKind;
+use crate::program::Linkage;
+use crate::target::Language;
+
+const NAMES_IN_NOTE: usize = 8;
+
+pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
+    context.each_graph(|subject, stacks, _| {
+        let (program, unmarked) = (stacks.program, subject.causes(CauseKind::MissingNorecurse));
+        let first = *unmarked.first().filter(|_| unmarked.len() == subject.causes.list.len())?;
+        let listed = names(program, &unmarked, NAMES_SHOWN);
+        let culprits = match (unmarked.len(), first.is_certain) {
+            (1, _) => format!("{listed} lacks"),
+            (_, true) => format!("{listed} lack"),
+            (_, false) => format!("at least one of {listed} lacks"),
+        };
+        let effect = if subject.is_dynamic() {
+            "the stack is dynamic"
+        } else {
+            "the stack size is padded with a guess"
+        };
+        let is_unoptimized = context.unit.ir().is_some_and(|ir| ir.module.unoptimized);
+        let is_replaceable = unmarked.iter().map(|cause| program[cause.function()].linkage).any(|linkage| {
+            linkage == Linkage::Replaceable || (linkage == Linkage::Merged && !is_unoptimized)
+        });
+        let symbols = unmarked.iter().map(|cause| program[cause.function()].name.clone()).collect();
+        let remedy = remedy(context, subject, symbols, is_replaceable);
+        let draft = Draft::new(format!("{effect} only because {culprits} `norecurse`"))
+            .caused_by(program, first, "this call could recurse, as far as the compiler knows")
+            .note(format!("nothing that the kernel calls is on a cycle; {}", cost(context, subject)))
+            .notes((unmarked.len() > NAMES_SHOWN + 1).then(|| {
+                format!("`scratchlint why` lists them all: {}", names(program, &unmarked, NAMES_IN_NOTE))
+            }))
+            .notes(context.device_scratch(subject).map(|total| format!("that is {}", device_total(&total))));
+        Some(draft.notes(context.older_cap(subject)).remedy(remedy).weight(subject.grant.bytes))
+    })
+}
+
+fn remedy(
+    context: &Context<'_>,
+    subject: &Subject<'_>,
+    symbols: Vec<String>,
+    is_replaceable: bool,
+) -> String {
+    const FIX: &str = "`scratchlint fix IR -o OUT`";
+    let language = context.language(subject);
+    let editable = Vec::from_iter(symbols.iter().filter(|name| !is_library_function(name)).cloned());
+    let inlining =
+        (editable.len() == symbols.len()).then(|| Edit::Inline(editable).written_in(language)).flatten();
+    let option =
+        (symbols.len() <= NAMES_SHOWN).then(|| Edit::Norecurse(symbols).written_in(language)).flatten();
+    let in_source = match (inlining, option) {
+        _ if language == Language::Unknown => None,
+        (Some(inlining), Some(option)) => Some(format!("put {inlining}, or compile with {option}")),
+        (inlining, option) => {
+            inlining.map(|how| format!("put {how}")).or(option.map(|how| format!("compile with {how}")))
+        }
+    };
+    match (context.unit.ir(), in_source) {
+        (Some(ir), _) if ir.module.unoptimized && !is_replaceable => {
+            format!("build with -O1 or more, which infers the attribute, or add it with {FIX}")
+        }
+        (_, Some(in_source)) if is_replaceable => format!("make the callees `static`, so that no other body can replace them, or {in_source}"),
+        (Some(_), Some(in_source)) => format!("{in_source}; on IR, {FIX} adds the attribute"),
+        (None, Some(in_source)) => format!("if it is built with -O0, optimize it; otherwise {in_source}"),
+        (None, None) => "run `scratchlint lint` and `scratchlint fix` on the IR that this was built from, or let the callees be inlined".into(),
+        _ if is_replaceable => "once the device code is linked, add the attribute with `scratchlint fix IR -o OUT \
+             --whole-program`; until then the linker may choose another body".into(),
+        _ => format!("add the attribute with {FIX}, or let the callees be inlined"),
+    }
+}
+
+fn cost(context: &Context<'_>, subject: &Subject<'_>) -> String {
+    let (needed, granted) = (subject.kernel.needed, subject.grant.bytes);
+    let runtime = context.options.launch.runtime();
+    if granted > needed.bytes {
+        format!("it needs {}, yet each launch under {runtime} gets {granted} bytes per lane", amount(needed))
+    } else {
+        format!("it needs {}, and what it gets now depends on the runtime's stack limit", amount(needed))
+    }
+}

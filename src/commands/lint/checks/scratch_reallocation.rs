@@ -1,0 +1,40 @@
+//! The device's scratch is too large for a queue to keep between launches.
+
+use crate::commands::lint::context::Context;
+use crate::commands::lint::draft::{Draft, Drafts};
+use crate::explain::words::large_size;
+use crate::needed::Bound;
+
+pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
+    context.each_kernel(|subject| {
+        let scratch =
+            context.device_scratch(subject).filter(|scratch| scratch.bytes > scratch.retained_bytes)?;
+        let (total, kept) = (large_size(scratch.bytes), large_size(scratch.retained_bytes));
+        let most = scratch.retained_bytes_per_lane;
+        // A lower limit helps only if it is what sets the grant, and is safe only if the need has a bound.
+        let (needed, reported) = (subject.kernel.needed, subject.reported.scratch_bytes);
+        let can_lower_limit = needed.bound != Bound::AtLeast && needed.bytes.max(reported) <= most;
+        let mut remedy = match (subject.is_dynamic() && reported <= most, can_lower_limit) {
+            (true, true) => format!("get rid of the dynamic stack or lower the stack limit to {most} bytes"),
+            (true, false) => {
+                format!("get rid of the dynamic stack, and keep the scratch within {most} bytes per lane")
+            }
+            (false, _) => format!("bring the scratch down to {most} bytes per lane"),
+        };
+        if let Some(variable) = scratch.variable {
+            remedy += &format!(", or set `{variable}={}` in the environment", scratch.bytes);
+        }
+        let draft = Draft::new(format!(
+            "a full {} would take {total} of scratch for it, over the {kept} that a queue keeps, so each \
+             launch reallocates it",
+            scratch.device
+        ));
+        Some(
+            draft
+                .note(context.what_a_launch_gets(subject))
+                .remedy(remedy)
+                .about_the_build()
+                .weight(scratch.bytes),
+        )
+    })
+}

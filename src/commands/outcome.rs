@@ -1,0 +1,67 @@
+//! How a command ends.
+
+use std::path::Path;
+
+use crate::support::problem::{Problem, ProblemKind};
+use crate::support::temporary;
+
+/// How a command ended. The numbers are the exit status of the command line.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    /// The job was done, and nothing fails.
+    Clean = 0,
+    /// A finding at error level, a disagreement or a regression.
+    Failed = 1,
+    /// The job could not be done in full.
+    Incomplete = 2,
+}
+
+/// What every command's result tells.
+pub trait Outcome {
+    /// What could not be done.
+    fn problems(&self) -> &[Problem];
+
+    /// Whether what was done found a fault.
+    fn fails(&self) -> bool {
+        false
+    }
+
+    fn status(&self) -> Status {
+        if !self.problems().is_empty() {
+            Status::Incomplete
+        } else if self.fails() {
+            Status::Failed
+        } else {
+            Status::Clean
+        }
+    }
+}
+
+/// What keeps a command from beginning.
+#[derive(Debug, thiserror::Error)]
+pub enum Stop {
+    /// The options do not go together.
+    #[error("{0}")]
+    Usage(String),
+    /// A compiler that the options ask for is not there.
+    #[error("{0}")]
+    Tool(String),
+    #[error(transparent)]
+    Input(#[from] Problem),
+}
+
+impl From<Stop> for Problem {
+    fn from(stop: Stop) -> Self {
+        match stop {
+            Stop::Usage(message) => ProblemKind::Setting.at("options", message),
+            Stop::Tool(message) => ProblemKind::Tool.at("options", message),
+            Stop::Input(problem) => problem,
+        }
+    }
+}
+
+/// Replaces `path` with `bytes` in one step, so that no reader ever sees half a file.
+pub(super) fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Problem> {
+    temporary::replace(path, bytes)
+        .map_err(|error| ProblemKind::Output.at(path.display(), format!("cannot write it: {error}")))
+}

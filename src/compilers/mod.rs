@@ -1,0 +1,5 @@
+//! The programs that are run: the worker that links LLVM, the user's toolchains, and the commands of their build.
+
+pub mod sources;
+pub mod toolchain;
+pub mod worker;

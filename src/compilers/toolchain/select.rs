@@ -1,0 +1,114 @@
+//! Which compiler compiles a module.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Toolchain, Tools};
+use crate::ir::llvm::BUILT_IN;
+use crate::target::{Compiler, Lineage};
+
+/// What a module should be compiled with.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Wanted<'a> {
+    /// From `--llvm`.
+    pub asked: Option<Compiler>,
+    /// What the module names, or the code that it is compared with.
+    pub named: Option<Compiler>,
+    /// The clang of its compile command.
+    pub clang: Option<&'a Path>,
+    /// It is several modules, or is optimized at link time. Only the built-in LLVM does that.
+    pub needs_linking: bool,
+}
+
+#[derive(Debug, Clone)]
+pub enum Backend {
+    BuiltIn,
+    External(Arc<Toolchain>),
+}
+
+#[derive(Debug, Clone)]
+pub struct Selection {
+    pub backend: Backend,
+    /// What is known of that back end.
+    pub runs: Compiler,
+    /// The compiler that was wanted, if it is another.
+    pub stands_in_for: Option<Compiler>,
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::BuiltIn => write!(f, "the built-in {BUILT_IN}"),
+            Self::External(toolchain) => f.write_str(&toolchain.label),
+        }
+    }
+}
+
+impl Wanted<'_> {
+    fn compiler(&self) -> Option<Compiler> {
+        self.asked.or(self.named)
+    }
+
+    /// What is known of `candidate`, if it is the compiler that is wanted.
+    fn met_by(&self, candidate: Compiler) -> Option<Compiler> {
+        match self.compiler() {
+            None => Some(candidate),
+            // A bare number asks for that version of LLVM, from whatever source.
+            Some(_) if self.asked == Some(Compiler::upstream(candidate.llvm)) => Some(candidate),
+            Some(wanted) => candidate.merged_with(wanted),
+        }
+    }
+
+    fn served_by(&self, backend: Backend, candidate: Compiler) -> Selection {
+        match self.met_by(candidate) {
+            Some(runs) => Selection { backend, runs, stands_in_for: None },
+            None => Selection { backend, runs: candidate, stands_in_for: self.compiler() },
+        }
+    }
+
+    fn served_by_toolchain(&self, toolchain: &Arc<Toolchain>) -> Selection {
+        self.served_by(Backend::External(toolchain.clone()), toolchain.compiler)
+    }
+}
+
+impl Tools {
+    /// `--llc`, else `--toolchain`, else the compiler that matches, else the built-in one as a stand-in.
+    pub fn select(&self, wanted: Wanted<'_>) -> Result<Selection, String> {
+        if let Some(llc) = &self.llc {
+            // Whoever names the very program has overruled what the module says.
+            let named = wanted.named.filter(|named| named.merged_with(llc.compiler).is_some());
+            return Ok(Wanted { named, ..wanted }.served_by_toolchain(llc));
+        }
+        let built_in = wanted.served_by(Backend::BuiltIn, BUILT_IN);
+        if wanted.needs_linking {
+            return Ok(built_in);
+        }
+        if let Some(named) = &self.named {
+            return Ok(wanted.served_by_toolchain(named));
+        }
+        if let Some(clang) = wanted.clang {
+            let own = wanted.served_by_toolchain(&self.of_command(clang)?);
+            if own.stands_in_for.is_none() {
+                return Ok(own);
+            }
+        }
+        let Some(meant) = built_in.stands_in_for else { return Ok(built_in) };
+        if meant.lineage != Lineage::Upstream
+            && let Some(found) = self.usual_one(|candidate| wanted.met_by(candidate).is_some())?
+        {
+            return Ok(wanted.served_by_toolchain(&found));
+        }
+        match wanted.asked {
+            None => Ok(built_in),
+            Some(asked) => {
+                let program =
+                    if asked.is_amd_fork() { "PROGRAM".into() } else { format!("llc-{}", asked.llvm) };
+                Err(format!(
+                    "the built-in compiler is {BUILT_IN}; to compile with {asked}, add --llc {program} \
+                     or --toolchain DIR"
+                ))
+            }
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Clang's offload bundles, plain and compressed, and runs of them such as a `.hip_fatbin` section.
+
+use super::compression::{self, Compressed, Method};
+use super::piece::{Data, Piece, Role, joined};
+use super::{limits, offload};
+use crate::support::le_reader::{LeReader, damaged};
+
+pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
+pub const COMPRESSED_MAGIC: &[u8] = b"CCOB";
+
+/// The pieces of one wrapper, and its length.
+pub type Wrapper<'a> = (Vec<Piece<'a>>, u64);
+
+pub fn starts(bytes: &[u8]) -> bool {
+    [MAGIC, COMPRESSED_MAGIC, offload::MAGIC].iter().any(|magic| bytes.starts_with(magic))
+}
+
+/// The entries of wrappers that follow one another with zeros between, one for each translation unit.
+pub fn run(bytes: &[u8]) -> Vec<Piece<'_>> {
+    let (mut pieces, rest) = leading_run(bytes);
+    if !rest.is_empty() {
+        let cause = format!("what lies at offset {} is no bundle", bytes.len() - rest.len());
+        pieces.push(Piece::broken(damaged("device code", cause)));
+    }
+    pieces
+}
+
+/// The same, where other data may follow. Also gives that data.
+pub fn leading_run(mut bytes: &[u8]) -> (Vec<Piece<'_>>, &[u8]) {
+    let mut wrappers = Vec::new();
+    loop {
+        bytes = &bytes[bytes.iter().position(|&byte| byte != 0).unwrap_or(bytes.len())..];
+        let wrapper = match bytes {
+            _ if !starts(bytes) => break,
+            _ if wrappers.len() as u64 == limits::MEMBERS => Err(limits::too_many_members()),
+            _ if bytes.starts_with(MAGIC) => plain(bytes),
+            _ if bytes.starts_with(COMPRESSED_MAGIC) => compressed(bytes),
+            _ => offload::binary(bytes),
+        };
+        let (pieces, length) = wrapper.unwrap_or_else(|cause| (vec![Piece::broken(cause)], u64::MAX));
+        wrappers.push(pieces);
+        bytes = LeReader::at(bytes, length).rest();
+    }
+    if wrappers.len() > 1 {
+        for (number, pieces) in (1..).zip(&mut wrappers) {
+            pieces
+                .iter_mut()
+                .for_each(|piece| piece.label = joined(&format!("bundle {number}"), &piece.label));
+        }
+    }
+    (wrappers.into_iter().flatten().collect(), bytes)
+}
+
+fn plain(bytes: &[u8]) -> Result<Wrapper<'_>, String> {
+    let incomplete = || damaged("offload bundle", "its list of entries is incomplete");
+    let mut header = LeReader::at(bytes, MAGIC.len() as u64);
+    let count = header.u64().ok_or_else(incomplete)?;
+    if count > limits::MEMBERS {
+        return Err(damaged("offload bundle", limits::too_many_members()));
+    }
+    let mut pieces = Vec::new();
+    let (mut end, mut stored) = (0, 0);
+    for _ in 0..count {
+        let mut entry = || Some((header.u64()?, header.u64()?, header.u64().and_then(|n| header.bytes(n))?));
+        let (offset, size, id) = entry().ok_or_else(incomplete)?;
+        let id = String::from_utf8_lossy(id);
+        if size == 0 {
+            continue;
+        }
+        end = offset.saturating_add(size).max(end);
+        match LeReader::at(bytes, offset).bytes(size) {
+            Some(payload) => {
+                stored += size;
+                pieces.extend(Piece::offloaded(&id, Data::Stored(payload)));
+            }
+            // One message covers the entries after it, which a cut has taken too.
+            None if pieces.last().is_some_and(|piece| matches!(piece.data, Data::Broken(_))) => {}
+            None => {
+                let cause = format!("`{id}` has {size} bytes at offset {offset}, of {} in all", bytes.len());
+                pieces.push(Piece::broken(damaged("offload bundle", cause)));
+            }
+        }
+    }
+    if stored > end {
+        return Err(damaged("offload bundle", "its entries overlap"));
+    }
+    Ok((pieces, end.max((bytes.len() - header.rest().len()) as u64)))
+}
+
+fn compressed(bytes: &[u8]) -> Result<Wrapper<'_>, String> {
+    let incomplete = || damaged("compressed bundle", "its header is incomplete");
+    let mut header = LeReader::at(bytes, COMPRESSED_MAGIC.len() as u64);
+    let (version, method) = header.u16().zip(header.u16()).ok_or_else(incomplete)?;
+    let sizes = match version {
+        1 => header.u32().map(|size| (None, size.into())),
+        2 => header.u32().zip(header.u32()).map(|(total, size)| (Some(total.into()), size.into())),
+        3 => header.u64().zip(header.u64()).map(|(total, size)| (Some(total), size)),
+        _ => {
+            return Err(format!(
+                "the compressed bundle has version {version}; versions 1 to 3 are supported"
+            ));
+        }
+    };
+    let ((total, size), _hash) = sizes.zip(header.u64()).ok_or_else(incomplete)?;
+    let method = match method {
+        0 => Method::Zlib,
+        1 => Method::Zstd,
+        _ => {
+            return Err(format!(
+                "the bundle is compressed with method {method}; zlib and zstd are supported"
+            ));
+        }
+    };
+    let header_length = (bytes.len() - header.rest().len()) as u64;
+    // The next bundle is never searched for: its magic can occur in compressed data.
+    let total = match total {
+        Some(total) => total,
+        None => header_length + compression::stream_length(method, header.rest(), size)?,
+    };
+    let stream =
+        total.checked_sub(header_length).and_then(|length| header.bytes(length)).ok_or_else(|| {
+            damaged("compressed bundle", format!("it declares {total} bytes, and {} are there", bytes.len()))
+        })?;
+    Ok((vec![Piece::new("", Data::Compressed(Compressed { method, stream, size }), Role::Device)], total))
+}

@@ -1,0 +1,56 @@
+//! Finds device code in files, folders, host binaries, archives and bundles.
+//!
+//! [`form`] tells what some bytes are. Each container's module lists the [`piece`]s that it holds, without
+//! opening them, and [`walk`] opens them in parallel until it reaches code.
+
+mod archive;
+mod bundle;
+mod compression;
+mod embedded;
+mod file;
+mod folder;
+mod form;
+mod host;
+mod kpack;
+mod limits;
+mod names;
+mod offload;
+mod passed;
+mod piece;
+mod progress;
+mod scan;
+mod stages;
+mod text;
+mod triton;
+mod unpack;
+mod walk;
+
+use std::path::PathBuf;
+
+pub use file::{Contents, is_stream};
+pub use passed::{PassedOver, Skip};
+pub use progress::{Progress, with_progress};
+pub use scan::Buffer;
+pub use scan::{Content, Item, Scan, settle_kpack_users};
+pub use triton::{Configuration, TritonLaunch};
+
+use crate::support::problem::Fault;
+
+/// Calls `visit`, on any thread, for each piece of device code under `paths`. `-` is standard input.
+///
+/// The outcome for each path is kept apart.
+pub fn scan_each<T: Send>(
+    paths: &[PathBuf],
+    progress: &Progress,
+    visit: impl Fn(&Item<'_>) -> Result<T, Fault> + Sync,
+) -> Vec<Scan<T>> {
+    walk::Walk { visit: &visit, progress }.paths(paths)
+}
+
+/// The same for the contents of a file called `name`.
+pub fn scan_buffer<T: Send>(
+    buffer: &Buffer<'_>,
+    visit: impl Fn(&Item<'_>) -> Result<T, Fault> + Sync,
+) -> Scan<T> {
+    walk::Walk { visit: &visit, progress: &Progress::HIDDEN }.in_memory(buffer)
+}

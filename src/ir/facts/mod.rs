@@ -1,0 +1,27 @@
+//! Copies the facts of a module into a [`Program`]. Nothing here depends on which compiler will compile it.
+
+mod assembly;
+mod calls;
+mod dynamic_allocas;
+pub mod flow;
+mod function;
+mod globals;
+pub mod offsets;
+mod reader;
+mod targets;
+mod words;
+
+pub use function::{Reading, read_function};
+pub use globals::complete_program;
+pub use reader::{Reader, functions};
+pub use words::{MOST_WORDS, capped_words, words};
+
+use crate::ir::llvm::ir::Module;
+use crate::program::Program;
+
+/// The module as it is.
+pub fn program(module: Module<'_>) -> Result<Program, String> {
+    let reader = Reader::new(module)?;
+    let functions = reader.functions.iter().map(|&function| read_function(&reader, function).function);
+    Ok(complete_program(&reader, functions.collect()))
+}

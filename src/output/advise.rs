@@ -1,0 +1,79 @@
+//! Advice as a table for each kernel.
+
+use std::io::{self, Write};
+
+use super::context::{write_ir_assumptions, write_notes};
+use super::terminal::{Column, FAINT, STRONG, escape_controls, paint, wrap, write_table};
+use crate::analysis::{Kernel, Unit};
+use crate::commands::Advised;
+use crate::commands::advise::KernelAdvice;
+use crate::names::display_name;
+use crate::support::phrase::count;
+
+pub fn text(advised: &Advised, out: &mut dyn Write) -> io::Result<()> {
+    let report = &advised.report;
+    write_ir_assumptions(report, out)?;
+    let (mut troubled, mut helped) = (0, 0);
+    for (unit, kernel, advice) in advised.kernels() {
+        // A kernel that was only near another wave is not worth a word if that is out of reach.
+        let is_in_trouble = kernel.reported.scratch_bytes > 0 || kernel.reported.has_dynamic_stack();
+        if is_in_trouble || !advice.choices.is_empty() || !advice.notes.is_empty() {
+            write_kernel(unit, kernel, advice, out)?;
+            troubled += 1;
+        }
+        helped += usize::from(!advice.choices.is_empty());
+    }
+    write_notes(report, out)?;
+    match (report.kernels().count(), troubled) {
+        (0, _) => Ok(()),
+        (total, 0) => writeln!(out, "Nothing to gain in {}.", count(total, "kernel")),
+        (total, _) => {
+            writeln!(out, "A change helps {helped} of {}.", count(total, "kernel"))?;
+            writeln!(
+                out,
+                "{}",
+                paint(FAINT, "These are resources that the compiler gave. Nothing was timed on a GPU.")
+            )
+        }
+    }
+}
+
+fn write_kernel(unit: &Unit, kernel: &Kernel, advice: &KernelAdvice, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{}  {}", paint(STRONG, escape_controls(&display_name(&kernel.name))), unit.target)?;
+    let is_dynamic = kernel.reported.has_dynamic_stack();
+    let row = |number: String, change: String, kernel: &Kernel| {
+        let figures = &kernel.reported;
+        let mut cells = vec![number, change, figures.scratch_bytes.to_string()];
+        cells.extend(is_dynamic.then(|| super::columns::dynamic_text(figures)));
+        cells.extend(
+            [kernel.all_vgpr_spills(), figures.vgprs.map(u64::from), kernel.occupancy.map(u64::from)]
+                .map(|known| known.map_or("-".into(), |known| known.to_string())),
+        );
+        cells
+    };
+    let mut columns = vec![(" ", Column::Number), ("Change", Column::Name), ("Scratch", Column::Number)];
+    columns.extend(is_dynamic.then_some(("Dynamic", Column::Text)));
+    columns.extend(["Spills", "VGPRs", "Waves"].map(|title| (title, Column::Number)));
+    let mut rows = vec![row(String::new(), "as it is".into(), kernel)];
+    rows.extend(
+        (1..)
+            .zip(&advice.choices)
+            .map(|(number, choice)| row(format!("{number}"), choice.how().replace('`', ""), &choice.after)),
+    );
+    write_table(&columns, rows, out)?;
+
+    let mut remarks = Vec::new();
+    for (number, choice) in (1..).zip(&advice.choices) {
+        let place = choice
+            .changes
+            .iter()
+            .find_map(|change| change.location.as_ref())
+            .map(|place| format!("at {}", place.whole_line()));
+        let parts = Vec::from_iter(place.into_iter().chain(choice.costs.iter().cloned()));
+        remarks.extend((!parts.is_empty()).then(|| format!("{number}: {}", parts.join("; "))));
+    }
+    remarks.extend(advice.choices.is_empty().then(|| advice.verdict(kernel)));
+    remarks.extend(advice.notes.iter().map(|note| format!("note: {note}")));
+    remarks.iter().try_for_each(|remark| writeln!(out, "{}", wrap(&escape_controls(remark))))?;
+    writeln!(out)
+}

@@ -1,0 +1,83 @@
+//! CSV for spreadsheets. Columns are named after the JSON keys; add new ones at the end.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::analysis::{Kernel, Report, Unit};
+use crate::commands::gate::Verdict;
+use crate::commands::lint::Finding;
+use crate::names::{Demangled, demangle};
+use crate::output::columns::FIGURES;
+use crate::output::gate::words::cause_line;
+use crate::output::terminal::escape_controls;
+
+/// The figures follow these.
+const KERNEL_COLUMNS: &str = "name,demangled,source,target,origin";
+const FINDING_COLUMNS: &str = "rule,level,name,demangled,target,source,file,line,message,remedy";
+const CHANGE_COLUMNS: &str = "kind,name,demangled,target,metric,old,new,message,cause,source";
+
+pub fn kernels(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let rows: Vec<(&Unit, &Kernel)> = report.listed();
+    let readable = Demangled::of(rows.iter().map(|(_, kernel)| kernel.name.as_str()));
+    let keys: Vec<&str> = FIGURES.iter().map(|figure| figure.key).collect();
+    write(&format!("{KERNEL_COLUMNS},{}", keys.join(",")), &rows, out, |&(unit, kernel)| {
+        (
+            (text(&kernel.name), text(&readable.get(&kernel.name)).into_owned()),
+            (text(&unit.source), &unit.target, unit.origin_of(kernel)),
+            Vec::from_iter(FIGURES.iter().map(|figure| (figure.value)(kernel))),
+        )
+    })
+}
+
+pub fn findings(findings: &[Finding], out: &mut dyn Write) -> io::Result<()> {
+    write(FINDING_COLUMNS, findings, out, |finding| {
+        let location = finding.location.as_ref();
+        (
+            (finding.rule, finding.level, names(&finding.name), &finding.target, text(&finding.source)),
+            (location.map(|location| text(&location.file)), location.map(|location| location.line)),
+            (text(&finding.message), text(&finding.remedy.replace('\n', " ")).into_owned()),
+        )
+    })
+}
+
+pub fn changes(verdict: &Verdict, out: &mut dyn Write) -> io::Result<()> {
+    write(CHANGE_COLUMNS, &verdict.changes, out, |change| {
+        let cause = change.cause.as_ref().map(|cause| text(&cause_line(cause)).into_owned());
+        (
+            (change.kind, names(&change.name), &change.target, change.metric),
+            (change.old.to_string(), change.new.to_string()),
+            (text(&change.message), cause, change.source.as_deref().map(text)),
+        )
+    })
+}
+
+/// Writes the header even where there are no rows. Rows are formatted on all cores.
+fn write<'a, T: Sync, Row: Serialize>(
+    header: &str,
+    items: &'a [T],
+    out: &mut dyn Write,
+    row: impl Fn(&'a T) -> Row + Sync,
+) -> io::Result<()> {
+    writeln!(out, "{header}")?;
+    let format = |items: &'a [T]| -> io::Result<Vec<u8>> {
+        let mut writer = ::csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
+        items.iter().try_for_each(|item| writer.serialize(row(item)))?;
+        writer.into_inner().map_err(|error| error.into_error())
+    };
+    let blocks: Vec<Vec<u8>> = items.par_chunks(1024).map(format).collect::<io::Result<_>>()?;
+    blocks.iter().try_for_each(|block| out.write_all(block))
+}
+
+fn names(symbol: &str) -> (Cow<'_, str>, String) {
+    (text(symbol), text(&demangle(symbol)).into_owned())
+}
+
+/// Text that a spreadsheet will not take for a formula, nor a CI log for a command.
+fn text(text: &str) -> Cow<'_, str> {
+    let plain = escape_controls(text);
+    let is_formula = plain.trim_start().starts_with(['=', '+', '-', '@']) && text != "-";
+    if is_formula || plain.trim_start().starts_with("::") { format!("'{plain}").into() } else { plain }
+}

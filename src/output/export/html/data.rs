@@ -1,0 +1,268 @@
+//! What the page's script reads. It is no interface: rows are arrays and names are shared, to keep it small.
+
+use std::cmp::Reverse;
+
+use indexmap::IndexSet;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::calls::Functions;
+use super::listing::Listing;
+use super::shared::{Shared, text};
+use super::{Job, Page, panel};
+use crate::analysis::{Kernel, Unit};
+use crate::commands::advise::KernelAdvice;
+use crate::commands::gate::Change;
+use crate::commands::lint::Finding;
+use crate::explain::Explanation;
+use crate::names::{demangle, table_name, without_anonymous_namespaces};
+use crate::output::columns::{self, FIGURES, shown_for};
+use crate::output::context::assumptions;
+use crate::output::excerpt::Sources;
+use crate::output::export::findings_summary;
+use crate::output::gate::words::{advice, cause_line, remarks, summary};
+use crate::support::note::{Note, NoteKind};
+
+/// Source lines would outweigh all else, so only the first kernels in the table have them.
+const MOST_LISTINGS: usize = 1000;
+
+#[derive(Serialize)]
+pub struct Data {
+    heading: Value,
+    errors: Vec<String>,
+    notes: Vec<String>,
+    /// The findings that are about a function and no kernel, each with its name.
+    other_findings: Vec<(String, usize)>,
+    /// Each symbol, its readable form, and its short form, where they differ from the one before.
+    names: Vec<(String, Option<String>, Option<String>)>,
+    units: Vec<Value>,
+    keys: Vec<&'static str>,
+    /// The key and title of each figure that the table shows.
+    columns: Vec<(&'static str, &'static str)>,
+    /// Each kernel's name and unit, its figures in the order of `keys`, and its panel.
+    kernels: Vec<(usize, usize, Vec<columns::Value>, usize)>,
+    /// Positions in `kernels`, worst first unless another order was asked for.
+    order: Vec<usize>,
+    functions: Functions,
+    changes: Vec<Value>,
+}
+
+/// Numbers are positions in [`Shared`], but for `root`, which is one in [`Functions`].
+#[derive(Default, Serialize)]
+struct Panel {
+    findings: Vec<usize>,
+    /// Why the compiler would refuse it.
+    refusal: Option<String>,
+    advice: Option<usize>,
+    remarks: usize,
+    steps: Option<usize>,
+    causes: Option<usize>,
+    lds: Option<usize>,
+    accesses: Option<usize>,
+    listing: Option<usize>,
+    is_listing_cut: bool,
+    root: Option<usize>,
+    notes: Option<usize>,
+}
+
+/// What the page has on each kernel beside its explanation.
+struct Extras<'a> {
+    /// By source, target and name, gravest first.
+    findings: FxHashMap<(&'a str, String, &'a str), Vec<&'a Finding>>,
+    advice: FxHashMap<*const Kernel, &'a KernelAdvice>,
+    /// The place of each in the table.
+    ranks: FxHashMap<*const Kernel, usize>,
+}
+
+impl<'a> Extras<'a> {
+    fn of(page: &Page<'a>) -> Self {
+        let mut extras = Self {
+            findings: FxHashMap::default(),
+            advice: FxHashMap::default(),
+            ranks: FxHashMap::default(),
+        };
+        let mut gravest_first = Vec::from_iter(page.findings);
+        gravest_first.sort_by_key(|finding| Reverse(finding.level));
+        for finding in gravest_first {
+            let key = (finding.source.as_str(), finding.target.to_string(), finding.name.as_str());
+            extras.findings.entry(key).or_default().push(finding);
+        }
+        if let Job::Advise(advised) = page.job {
+            extras.advice.extend(advised.kernels().map(|(_, kernel, advice)| (&raw const *kernel, advice)));
+        }
+        let mut ordered = page.report.in_order();
+        if page.report.order.is_none() {
+            ordered.sort_by_cached_key(|&(unit, kernel)| {
+                Reverse(extras.findings_of(unit, kernel).first().map(|finding| finding.level))
+            });
+        }
+        extras
+            .ranks
+            .extend(ordered.into_iter().zip(0..).map(|((_, kernel), rank)| (&raw const *kernel, rank)));
+        extras
+    }
+
+    fn findings_of(&self, unit: &'a Unit, kernel: &'a Kernel) -> &[&'a Finding] {
+        let key = (unit.source.as_str(), unit.target.to_string(), kernel.name.as_str());
+        self.findings.get(&key).map(Vec::as_slice).unwrap_or_default()
+    }
+
+    fn rank(&self, kernel: &Kernel) -> usize {
+        self.ranks.get(&&raw const *kernel).copied().unwrap_or_default()
+    }
+
+    fn panel(
+        &self,
+        explanation: &Explanation<'a>,
+        sources: Option<&mut Sources>,
+        shared: &mut Shared,
+    ) -> Panel {
+        let Explanation { unit, kernel, .. } = *explanation;
+        let has_room = self.rank(kernel) < MOST_LISTINGS;
+        let listing = Listing::of(explanation, sources.filter(|_| has_room));
+        let is_refusal = |note: &&Note| note.kind == NoteKind::Uncompilable;
+        let has_stack = kernel.needed.bytes > 0 || explanation.deepest_path.len() > 1;
+        Panel {
+            findings: self
+                .findings_of(unit, kernel)
+                .iter()
+                .map(|found| shared.add(&panel::finding(found)))
+                .collect(),
+            refusal: kernel.notes.iter().chain(&unit.notes).find(is_refusal).map(text),
+            advice: self
+                .advice
+                .get(&&raw const *kernel)
+                .map(|advice| shared.add(&panel::advice(kernel, advice))),
+            remarks: shared.add(&panel::remarks(explanation)),
+            steps: has_stack.then(|| shared.add_list(&panel::steps(explanation))).flatten(),
+            causes: shared.add_list(&panel::causes(explanation)),
+            lds: shared.add_list(&panel::lds(explanation)),
+            accesses: shared.add_list(&panel::accesses(explanation)),
+            is_listing_cut: listing.is_some() && !has_room,
+            listing: listing.filter(|_| has_room).map(|listing| shared.add(&listing)),
+            root: None,
+            notes: shared.add_list(&Vec::from_iter(kernel.notes.iter().map(text))),
+        }
+    }
+}
+
+impl Data {
+    pub fn new(page: &Page<'_>, shared: &mut Shared) -> Self {
+        let (report, mut extras) = (page.report, Extras::of(page));
+        let (mut names, mut functions) = (IndexSet::new(), Functions::default());
+        let mut sources = page.shows_source.then(Sources::default);
+        let (mut kernels, mut first_rows) = (Vec::new(), Vec::new());
+        for (position, unit) in report.units.iter().enumerate() {
+            first_rows.push(kernels.len());
+            functions.begin_unit();
+            let stacks = unit.stacks(page.options);
+            for kernel in &unit.kernels {
+                let explanation = Explanation::new(unit, kernel, stacks.as_ref());
+                let caller = stacks
+                    .as_ref()
+                    .zip(kernel.function)
+                    .filter(|(stacks, id)| !stacks.program[*id].calls.is_empty());
+                let root = caller.map(|(stacks, id)| functions.add(id, stacks));
+                let panel = Panel { root, ..extras.panel(&explanation, sources.as_mut(), shared) };
+                let figures = FIGURES.iter().map(|figure| (figure.value)(kernel)).collect();
+                kernels.push((
+                    names.insert_full(kernel.name.as_str()).0,
+                    position,
+                    figures,
+                    shared.add(&panel),
+                ));
+            }
+        }
+
+        let all_kernels = Vec::from_iter(report.kernels().map(|(_, kernel)| kernel));
+        let mut order = Vec::from_iter(0..all_kernels.len());
+        order.sort_by_cached_key(|&position| extras.rank(all_kernels[position]));
+        for (unit, kernel) in report.kernels() {
+            extras.findings.remove(&(unit.source.as_str(), unit.target.to_string(), kernel.name.as_str()));
+        }
+        let mut other_findings = Vec::from_iter(extras.findings.into_values().flatten());
+        other_findings
+            .sort_by_key(|&finding| (Reverse(finding.level), &finding.source, &finding.name, finding.rule));
+
+        let (problems, notes, changes) = match page.job {
+            Job::Gate { verdict, .. } => (&verdict.problems, remarks(verdict), &verdict.changes[..]),
+            _ => {
+                let notes = report.notes.iter().cloned().chain(report.notes_on_units());
+                (&report.problems, notes.map(|note| note.text).collect(), &[][..])
+            }
+        };
+        Self {
+            heading: heading(page),
+            errors: problems.iter().map(text).collect(),
+            notes: notes.iter().map(text).collect(),
+            other_findings: other_findings
+                .into_iter()
+                .map(|finding| (text(table_name(&finding.name)), shared.add(&panel::finding(finding))))
+                .collect(),
+            changes: changes.iter().map(|change| change_row(change, &first_rows, &mut names)).collect(),
+            names: Vec::from_iter(names).into_par_iter().map(name_forms).collect(),
+            units: report.units.iter().map(unit_row).collect(),
+            keys: FIGURES.iter().map(|figure| figure.key).collect(),
+            columns: shown_for(all_kernels.into_iter())
+                .iter()
+                .map(|figure| (figure.key, figure.title))
+                .collect(),
+            kernels,
+            order,
+            functions,
+        }
+    }
+}
+
+fn heading(page: &Page<'_>) -> Value {
+    let mut heading = json!({
+        "version": env!("CARGO_PKG_VERSION"),
+        "runtime": page.options.launch.runtime().to_string(),
+        "inputs": Vec::from_iter(page.inputs.iter().map(text)),
+        "summary": findings_summary(page.findings, page.report),
+    });
+    heading["command"] = match &page.job {
+        Job::Report => "report",
+        Job::Why => "why",
+        Job::Advise(_) => "advise",
+        Job::Lint { fails } => {
+            let outcome = if *fails { "Failed" } else { "Passed" };
+            heading["outcome"] = page.report.problems.is_empty().then_some(outcome).into();
+            "lint"
+        }
+        Job::Gate { verdict, against } => {
+            let (outcome, counts) = summary(verdict);
+            heading["outcome"] = outcome.into();
+            heading["summary"] = text(format!("{counts}. {}", advice(verdict).unwrap_or_default())).into();
+            heading["against"] = against.iter().map(text).collect();
+            "gate"
+        }
+    }
+    .into();
+    heading
+}
+
+fn name_forms(symbol: &str) -> (String, Option<String>, Option<String>) {
+    let (readable, short) = (demangle(symbol), without_anonymous_namespaces(&table_name(symbol)));
+    (text(symbol), (readable != symbol).then(|| text(&readable)), (short != readable).then(|| text(short)))
+}
+
+fn unit_row(unit: &Unit) -> Value {
+    json!({
+        "source": text(&unit.source),
+        "target": unit.target,
+        "configuration": unit.triton.as_ref().map(|triton| triton.configuration.to_string()),
+        "basis": assumptions(unit),
+        "producer": unit.producer.as_ref().map(|producer| text(&producer.text)),
+        "most_lds": unit.target.hardware().lds_bytes,
+    })
+}
+
+fn change_row<'a>(change: &'a Change, first_rows: &[usize], names: &mut IndexSet<&'a str>) -> Value {
+    let Change { kind, target, metric, old, new, message, .. } = change;
+    let cause = change.cause.as_ref().map(|cause| text(cause_line(cause)));
+    let row = change.place.map(|(unit, kernel)| first_rows[unit] + kernel);
+    json!([kind, names.insert_full(&change.name).0, target, metric, old, new, text(message), cause, row])
+}

@@ -1,0 +1,63 @@
+//! A gate's verdict for people.
+
+use std::io::{self, Write};
+
+use super::words::{advice, cause_line, folded, rename_lines, summary};
+use crate::analysis::Report;
+use crate::commands::gate::{Kind, Verdict};
+use crate::names::demangle;
+use crate::output::context::{write_ir_assumptions, write_note};
+use crate::output::terminal::write_rest;
+use crate::output::terminal::{BAD, CAUTION, FAINT, GOOD, STRONG, escape_controls, paint, shorten, width};
+
+const SHOWN_REGRESSIONS: usize = 50;
+const SHOWN_OTHERS: usize = 10;
+
+pub fn table(verdict: &Verdict, report: &Report, all: bool, out: &mut dyn Write) -> io::Result<()> {
+    write_ir_assumptions(report, out)?;
+    let limit = |shown: usize| if all { usize::MAX } else { shown };
+    let name_columns = width().filter(|_| !all).map_or(usize::MAX, |columns| (columns * 2 / 3).max(20));
+    let kinds = [
+        (Kind::Regression, BAD),
+        (Kind::Growth, CAUTION),
+        (Kind::Improvement, GOOD),
+        (Kind::Added, STRONG),
+        (Kind::Removed, STRONG),
+    ];
+    for (kind, style) in kinds {
+        let entries = folded(verdict, kind);
+        let shown = limit(if kind == Kind::Regression { SHOWN_REGRESSIONS } else { SHOWN_OTHERS });
+        let mut heading = None;
+        for entry in entries.iter().take(shown) {
+            let change = entry.change;
+            if heading.replace(&change.name) != Some(&change.name) {
+                let name = escape_controls(&demangle(&change.name)).into_owned();
+                writeln!(
+                    out,
+                    "{} {}",
+                    paint(style, format!("{}:", kind.name())),
+                    shorten(&name, name_columns)
+                )?;
+            }
+            writeln!(out, "    {} {}", change.message, paint(FAINT, format!("[{}]", entry.target_list())))?;
+            if let Some(cause) = &change.cause {
+                writeln!(out, "        {}", escape_controls(&cause_line(cause)))?;
+            }
+        }
+        write_rest(entries.len().saturating_sub(shown), "more", out)?;
+    }
+    for lines in
+        [Vec::from_iter(rename_lines(verdict)), verdict.notes.iter().map(ToString::to_string).collect()]
+    {
+        for line in lines.iter().take(limit(2 * SHOWN_OTHERS)) {
+            write_note(line, out)?;
+        }
+        write_rest(lines.len().saturating_sub(limit(2 * SHOWN_OTHERS)), "more", out)?;
+    }
+    if !(verdict.changes.is_empty() && verdict.renames.is_empty() && verdict.notes.is_empty()) {
+        writeln!(out)?;
+    }
+    let (outcome, counts) = summary(verdict);
+    writeln!(out, "{} {counts}.", paint(if verdict.passes() { GOOD } else { BAD }, format!("{outcome}:")))?;
+    advice(verdict).map_or(Ok(()), |advice| writeln!(out, "{}", escape_controls(&advice)))
+}

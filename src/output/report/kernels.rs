@@ -1,0 +1,103 @@
+//! The table of kernels, worst first, and its summary.
+
+use std::io::{self, Write};
+
+use crate::analysis::{Kernel, Options, Report, Unit};
+use crate::names::table_name;
+use crate::needed::Bound;
+use crate::output::columns::{ASCII, Figure, Value, When, shown_for};
+use crate::output::terminal::{BAD, Column, FAINT, TOP_ROWS, paint, write_narrowing_table, write_rest};
+use crate::program::SpillRisk;
+use crate::support::phrase::count;
+
+type Row<'a> = (&'a Unit, &'a Kernel);
+
+pub fn write(report: &Report, options: &Options, all_rows: bool, out: &mut dyn Write) -> io::Result<()> {
+    let rows = report.in_order();
+    let shown = &rows[..if all_rows { rows.len() } else { rows.len().min(TOP_ROWS) }];
+    let has_targets = rows.iter().any(|(unit, _)| unit.target != rows[0].0.target);
+    let is_all_triton = rows.iter().all(|(_, kernel)| kernel.configuration.is_some());
+    let has_sources = is_all_triton || rows.iter().any(|(unit, _)| unit.source != rows[0].0.source);
+    let figures = shown_for(shown.iter().map(|&(_, kernel)| kernel));
+
+    let mut columns = vec![("Kernel", Column::Name)];
+    if has_targets {
+        columns.push(("Target", Column::Text));
+    }
+    let essential = columns.len()
+        + figures.iter().rposition(|figure| figure.when == When::Always).map_or(0, |last| last + 1);
+    for figure in &figures {
+        columns.push((figure.title, if figure.is_number() { Column::Number } else { Column::Text }));
+    }
+    if has_sources {
+        columns.push((if is_all_triton { "Configuration" } else { "Source" }, Column::Name));
+    }
+    let cells = |&(unit, kernel): &Row<'_>| {
+        let mut cells = vec![table_name(&kernel.name)];
+        if has_targets {
+            cells.push(unit.target.to_string());
+        }
+        cells.extend(figures.iter().map(|figure| cell(figure, kernel)));
+        if has_sources {
+            // The folders of Triton's cache are named by a hash, which tells nothing.
+            cells.push(
+                kernel.configuration.map_or_else(|| unit.source.clone(), |options| options.to_string()),
+            );
+        }
+        cells
+    };
+    write_narrowing_table(&columns, essential, shown.iter().map(cells).collect(), out)?;
+    write_rest(rows.len() - shown.len(), "more", out)?;
+    writeln!(out, "\n{}", summary(&rows))?;
+    writeln!(out, "{}", paint(FAINT, legend(shown, options)))
+}
+
+fn cell(figure: &Figure, kernel: &Kernel) -> String {
+    match (figure.value)(kernel) {
+        value @ Value::Unknown => paint(FAINT, value.text(ASCII)),
+        value if (figure.is_alarming)(kernel) => paint(BAD, value.text(ASCII)),
+        value => value.text(ASCII),
+    }
+}
+
+fn summary(rows: &[Row<'_>]) -> String {
+    let number = |has: &dyn Fn(&Kernel) -> bool| rows.iter().filter(|(_, kernel)| has(kernel)).count();
+    let counts = [
+        (number(&|kernel| kernel.reported.has_dynamic_stack()), "with a dynamic stack"),
+        (number(&|kernel| kernel.reported.vgpr_spills.is_some_and(|spills| spills > 0)), "with VGPR spills"),
+        (number(&|kernel| kernel.reported.spill_risk == Some(SpillRisk::Likely)), "likely to spill"),
+        (number(&Kernel::falls_short), "short of stack"),
+        (number(&|kernel| kernel.occupancy == Some(0)), "with too much LDS to launch"),
+    ];
+    let mut parts = vec![format!("{} with scratch", number(&|kernel| kernel.reported.scratch_bytes > 0))];
+    parts.extend(
+        counts.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!("{number} {what}")),
+    );
+    format!("{}: {}.", count(rows.len(), "kernel"), parts.join(", "))
+}
+
+fn legend(shown: &[Row<'_>], options: &Options) -> String {
+    let any = |has: &dyn Fn(&Kernel) -> bool| shown.iter().any(|(_, kernel)| has(kernel));
+    let marks = [
+        (
+            any(&|kernel| !kernel.reported.scratch_exact || kernel.needed.bound == Bound::Estimate),
+            "~ is an estimate",
+        ),
+        (
+            any(&|kernel| kernel.needed.bound == Bound::AtLeast || kernel.has_unknown_lds()),
+            ">= is a lower bound",
+        ),
+        (any(&|kernel| kernel.reported.is_in_doubt()), "--measure=risky settles the ranges"),
+        (any(&|kernel| kernel.reported.dynamic_stack.is_none()), "? is not recorded"),
+    ];
+    let mut text = if any(&|kernel| !kernel.has_one_stack_size()) {
+        format!("Stack is in bytes per lane; Granted is under runtime {}.", options.launch.runtime())
+    } else {
+        "Scratch is in bytes per lane.".into()
+    };
+    let used: Vec<&str> = marks.iter().filter(|(is_used, _)| *is_used).map(|&(_, meaning)| meaning).collect();
+    if !used.is_empty() {
+        text += &format!("\n{}.", used.join("; "));
+    }
+    text
+}

@@ -1,0 +1,13 @@
+//! Small tools that know nothing of GPUs, and the remarks and errors that all other code reports.
+
+pub mod graph;
+pub mod group;
+pub mod le_reader;
+pub mod note;
+pub mod number;
+pub mod phrase;
+pub mod problem;
+pub mod quantity;
+pub mod resources;
+pub mod serde_from_str;
+pub mod temporary;
