@@ -14,7 +14,7 @@ use crate::containers::{PassedOver, Scan, Skip};
 use crate::names::quoted;
 use crate::support::note::NoteKind;
 use crate::support::phrase::first_few;
-use crate::support::problem::{Fault, Problem, ProblemKind};
+use crate::support::problem::{Problem, ProblemKind};
 use crate::target::Target;
 
 /// What became of one piece of device code.
@@ -82,7 +82,7 @@ fn rule_out(target: &Target, is_ir: bool, options: &Options) -> Option<Outcome> 
     (!is_wanted && !is_retargeted).then(|| Outcome::LeftOut(target.clone()))
 }
 
-fn examine(code: Code<'_>, options: &Options, tools: &Tools) -> Result<Outcome, Fault> {
+fn examine(code: Code<'_>, options: &Options, tools: &Tools) -> Result<Outcome, Problem> {
     let unit = match code {
         Code::Ir(module) if options.ir.link => return Ok(Outcome::ToLink(module.into_owned().into())),
         Code::Ir(module) => predicted_unit(&module, options, tools)?,

@@ -7,7 +7,7 @@ use crate::compilers::toolchain::{Backend, Tools};
 use crate::compilers::worker::Job;
 use crate::ir::llvm::Ir;
 use crate::ir::text::{bitcode, without_bodies, without_mark};
-use crate::support::problem::Fault;
+use crate::support::problem::Problem;
 use crate::target::Codegen;
 
 impl Modules<'_> {
@@ -18,7 +18,7 @@ impl Modules<'_> {
         codegen: &Codegen,
         dropped: Vec<String>,
         tools: &Tools,
-    ) -> Result<Vec<u8>, Fault> {
+    ) -> Result<Vec<u8>, Problem> {
         let (Backend::External(toolchain), Some(file)) = (&plan.backend, self.only_file()) else {
             let job = Job::Excerpt {
                 modules: self.readable(),
@@ -29,7 +29,7 @@ impl Modules<'_> {
             return Ok(tools.llvm().run(&job)?);
         };
         let text = if bitcode::starts(file) {
-            toolchain.disassemble(file, tools.llvm()).map_err(Fault::of_tool)?
+            toolchain.disassemble(file, tools.llvm()).map_err(Problem::tool)?
         } else {
             without_mark(file).to_vec()
         };
@@ -42,17 +42,17 @@ impl Modules<'_> {
     }
 
     /// What its compile command makes with these options too.
-    pub fn rebuilt_with(&self, options: &[String], tools: &Tools) -> Result<Modules<'static>, Fault> {
+    pub fn rebuilt_with(&self, options: &[String], tools: &Tools) -> Result<Modules<'static>, Problem> {
         let command = self.command.as_ref().ok_or("it has no compile command")?;
-        let (bitcode, command) = command.again_with(options, tools.llvm()).map_err(Fault::of_tool)?;
+        let (bitcode, command) = command.again_with(options, tools.llvm()).map_err(Problem::tool)?;
         Ok(Modules { command: Some(command), ..self.replaced_by(bitcode.into()) })
     }
 }
 
 /// Runs the optimizer of the plan's compiler over `text`.
-pub fn optimized(text: &[u8], plan: &Plan, codegen: &Codegen, tools: &Tools) -> Result<Vec<u8>, Fault> {
+pub fn optimized(text: &[u8], plan: &Plan, codegen: &Codegen, tools: &Tools) -> Result<Vec<u8>, Problem> {
     if let Backend::External(toolchain) = &plan.backend {
-        return toolchain.optimize(text, codegen, tools.llvm()).map_err(Fault::of_tool);
+        return toolchain.optimize(text, codegen, tools.llvm()).map_err(Problem::tool);
     }
     let (modules, codegen) =
         (vec![Ir { bytes: text, writer: None }], Codegen { optimizes_at_link: false, ..codegen.clone() });

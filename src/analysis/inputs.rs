@@ -6,7 +6,7 @@ use super::{Modules, Options, linking};
 use crate::compilers::sources::{self, DeviceIr};
 use crate::compilers::toolchain::Tools;
 use crate::containers::{self, Buffer, Content, Item, Scan, is_stream, with_progress};
-use crate::support::problem::{Fault, Problem, ProblemKind};
+use crate::support::problem::{Problem, ProblemKind};
 use crate::target::Target;
 
 #[derive(Debug, Clone, Default)]
@@ -35,9 +35,9 @@ pub(super) struct Visitor<Skip, Visit> {
 impl<T, Skip, Visit> Visitor<Skip, Visit>
 where
     Skip: Fn(&Target, bool) -> Option<T>,
-    Visit: Fn(Code<'_>) -> Result<T, Fault>,
+    Visit: Fn(Code<'_>) -> Result<T, Problem>,
 {
-    pub fn item(&self, item: &Item<'_>) -> Result<T, Fault> {
+    pub fn item(&self, item: &Item<'_>) -> Result<T, Problem> {
         let is_ir = item.content == Content::Ir;
         match item.target.as_ref().and_then(|target| (self.skip)(target, is_ir)) {
             Some(outcome) => Ok(outcome),
@@ -51,7 +51,7 @@ impl<T, Skip, Visit> sources::Visitor for Visitor<Skip, Visit>
 where
     T: Send,
     Skip: Fn(&Target, bool) -> Option<T> + Sync,
-    Visit: Fn(Code<'_>) -> Result<T, Fault> + Sync,
+    Visit: Fn(Code<'_>) -> Result<T, Problem> + Sync,
 {
     type Outcome = T;
 
@@ -59,7 +59,7 @@ where
         (self.skip)(target, true)
     }
 
-    fn visit(&self, ir: DeviceIr) -> Result<T, Fault> {
+    fn visit(&self, ir: DeviceIr) -> Result<T, Problem> {
         (self.visit)(Code::Ir(Modules::of_source(ir).into()))
     }
 }
@@ -87,11 +87,11 @@ impl Inputs<'_> {
     where
         T: Send,
         Skip: Fn(&Target, bool) -> Option<T> + Sync,
-        Visit: Fn(Code<'_>) -> Result<T, Fault> + Sync,
+        Visit: Fn(Code<'_>) -> Result<T, Problem> + Sync,
     {
         let verb = if self.build.is_some() { "Compiling" } else { "Reading" };
         let visit = |item: &Item<'_>| {
-            tools.interrupt().check().map_err(Fault::of_tool)?;
+            tools.interrupt().check().map_err(Problem::tool)?;
             visitor.item(item)
         };
         let mut scans = with_progress(self.shows_progress, verb, |progress| match &self.build {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::{Modules, Options};
 use crate::compilers::toolchain::Tools;
 use crate::support::phrase::first_few;
-use crate::support::problem::{Fault, Problem};
+use crate::support::problem::Problem;
 use crate::target::Target;
 
 /// One group for each target, of all the modules that suit it.
@@ -68,7 +68,7 @@ fn joined<'a>(modules: &[Modules<'a>], target: Option<&Target>) -> Option<Module
 
 impl Modules<'_> {
     /// The processor that its wrapper or its kernels name. `None` for a library that suits any.
-    pub fn named_target(&self, options: &Options, tools: &Tools) -> Result<Option<Target>, Fault> {
+    pub fn named_target(&self, options: &Options, tools: &Tools) -> Result<Option<Target>, Problem> {
         let own = self.facts(tools)?.target.filter(|_| options.ir.cpu.is_none());
         Ok(self.target.clone().or(own))
     }

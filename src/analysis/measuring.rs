@@ -8,7 +8,7 @@ use crate::compilers::toolchain::Tools;
 use crate::ir::llvm::{Form, Request};
 use crate::model::{Cutter, Measurement};
 use crate::program::{FunctionId, Program};
-use crate::support::problem::Fault;
+use crate::support::problem::Problem;
 use crate::target::Codegen;
 
 /// More excerpts than threads make up for how roughly their cost is known.
@@ -29,7 +29,7 @@ impl Measurer<'_> {
         program: &mut Program,
         as_written: Option<&Program>,
         kernels: &[FunctionId],
-    ) -> Result<Measurement, Fault> {
+    ) -> Result<Measurement, Problem> {
         let compile = |request: Request| {
             let request = Request { llvm_options: self.plan.llvm_options.clone(), ..request };
             self.modules
@@ -44,7 +44,7 @@ impl Measurer<'_> {
         let mut measurement = Measurement::default();
         for (request, compiled) in outcomes {
             let listing =
-                codeobject::read_with(&compiled.object, self.wants_pressure).map_err(Fault::of_tool)?;
+                codeobject::read_with(&compiled.object, self.wants_pressure).map_err(Problem::tool)?;
             measurement
                 .add(
                     program,
@@ -53,7 +53,7 @@ impl Measurer<'_> {
                     self.codegen,
                     self.plan.is_faithful(),
                 )
-                .map_err(Fault::of_tool)?;
+                .map_err(Problem::tool)?;
         }
         Ok(measurement)
     }

@@ -12,7 +12,7 @@ use crate::compilers::worker::Module;
 use crate::containers::{Item, TritonLaunch};
 use crate::ir::llvm::{BUILT_IN, Compiled, Ir, Refusal, Request};
 use crate::ir::text::{bitcode, without_bodies};
-use crate::support::problem::{Fault, ProblemKind};
+use crate::support::problem::{Problem, ProblemKind};
 use crate::target::{Build, Circumstances, Codegen, IrOptions, ModuleFacts, Producer, Target};
 
 /// One module, or several that are linked and so count as one.
@@ -125,12 +125,12 @@ impl<'a> Modules<'a> {
     }
 
     /// Those of the first module, which speaks for the others.
-    pub fn facts(&self, tools: &Tools) -> Result<ModuleFacts, Fault> {
+    pub fn facts(&self, tools: &Tools) -> Result<ModuleFacts, Problem> {
         let first = self.files.first().ok_or("no module was given")?;
         self.translating(tools, || tools.llvm().facts(first.readable()))
     }
 
-    pub fn read(&self, plan: &Plan, with_source: bool, tools: &Tools) -> Result<Module, Fault> {
+    pub fn read(&self, plan: &Plan, with_source: bool, tools: &Tools) -> Result<Module, Problem> {
         let Plan { options, circumstances, .. } = plan;
         self.translating(tools, || tools.llvm().read(self.readable(), options, circumstances, with_source))
     }
@@ -138,16 +138,17 @@ impl<'a> Modules<'a> {
     /// Does a job again with the text of bitcode that turns out to need its own toolchain.
     ///
     /// Modules that are linked have each been through this alone.
-    fn translating<T>(&self, tools: &Tools, job: impl Fn() -> Result<T, Refusal>) -> Result<T, Fault> {
+    fn translating<T>(&self, tools: &Tools, job: impl Fn() -> Result<T, Refusal>) -> Result<T, Problem> {
         let refusal = match job() {
             Ok(answer) => return Ok(answer),
             Err(refusal) => refusal,
         };
-        let ([file], true) = (&self.files[..], refusal.is_unreadable) else { return Err(refusal.fault) };
-        let Some(producer) = file.readable().foreign_writer() else { return Err(refusal.fault) };
+        let ([file], true) = (&self.files[..], refusal.is_unreadable) else { return Err(refusal.problem) };
+        let Some(producer) = file.readable().foreign_writer() else { return Err(refusal.problem) };
         let clang = self.command.as_ref().map(|command| command.clang.as_path());
-        let text =
-            tools.translate(&file.bytes, &producer, clang, &refusal.fault.message).map_err(Fault::of_tool)?;
+        let text = tools
+            .translate(&file.bytes, &producer, clang, &refusal.problem.message)
+            .map_err(Problem::tool)?;
         file.translation.get_or_init(|| Translation { text, writer: bitcode::writer(&file.bytes) });
         Ok(job()?)
     }
@@ -158,7 +159,7 @@ impl<'a> Modules<'a> {
         built_as: Option<&Build>,
         options: &Options,
         tools: &Tools,
-    ) -> Result<Plan, Fault> {
+    ) -> Result<Plan, Problem> {
         let plan = self.bare_plan(built_as, options, tools);
         // `--llc` also chooses the release to model.
         if tools.llc().is_some() && options.ir.llvm.is_none() {
@@ -174,7 +175,7 @@ impl<'a> Modules<'a> {
         built_as: Option<&Build>,
         options: &Options,
         tools: &Tools,
-    ) -> Result<Plan, Fault> {
+    ) -> Result<Plan, Problem> {
         self.with_compiler(self.bare_plan(built_as, options, tools), tools)
     }
 
@@ -197,7 +198,7 @@ impl<'a> Modules<'a> {
         }
     }
 
-    fn with_compiler(&self, mut plan: Plan, tools: &Tools) -> Result<Plan, Fault> {
+    fn with_compiler(&self, mut plan: Plan, tools: &Tools) -> Result<Plan, Problem> {
         let facts = self.facts(tools)?;
         let is_optimized =
             plan.options.link && facts.producer.as_ref().is_some_and(Producer::is_llvm_front_end);
@@ -208,7 +209,7 @@ impl<'a> Modules<'a> {
                 clang: self.command.as_ref().map(|command| command.clang.as_path()),
                 needs_linking: self.files.len() > 1 || is_optimized,
             })
-            .map_err(Fault::of_tool)?;
+            .map_err(Problem::tool)?;
         plan.circumstances.runs = Some(selection.runs);
         plan.circumstances.stands_in_for = selection.stands_in_for;
         Ok(Plan { backend: selection.backend, ..plan })
@@ -226,7 +227,7 @@ impl<'a> Modules<'a> {
         codegen: &Codegen,
         request: &Request,
         tools: &Tools,
-    ) -> Result<Compiled, Fault> {
+    ) -> Result<Compiled, Problem> {
         let cpu = &codegen.cpu.value;
         match (&plan.backend, self.only_file()) {
             (Backend::External(toolchain), Some(file)) => {
@@ -243,18 +244,18 @@ impl<'a> Modules<'a> {
                         request.form,
                         tools.llvm(),
                     )
-                    .map_err(Fault::of_tool)
+                    .map_err(Problem::tool)
             }
-            (Backend::External(_), None) => Err(Fault::new(
+            (Backend::External(_), None) => Err(Problem::new(
                 ProblemKind::Setting,
                 "--llc compiles one module at a time: link them first, with that toolchain's llvm-link",
             )),
             (Backend::BuiltIn, _) if cpu.is_known() && BUILT_IN.release().supports(&cpu.processor) => tools
                 .llvm()
                 .compile(self.readable(), codegen, request)
-                .map_err(|refusal| Fault::of_tool(refusal.into())),
+                .map_err(|refusal| Problem::tool(refusal.problem.message)),
             (Backend::BuiltIn, _) => {
-                Err(Fault::of_tool(format!("{BUILT_IN} does not know {cpu}: use --llc or --toolchain")))
+                Err(Problem::tool(format!("{BUILT_IN} does not know {cpu}: use --llc or --toolchain")))
             }
         }
     }

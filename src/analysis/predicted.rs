@@ -9,11 +9,11 @@ use crate::model::{self, KernelPrediction, LdsShare, Lowered, Measurement, Predi
 use crate::names::quoted;
 use crate::program::{FunctionId, Program};
 use crate::support::note::NoteKind;
-use crate::support::problem::Fault;
+use crate::support::problem::Problem;
 use crate::target::{Codegen, Language, Measure};
 
 /// Predicts the modules' kernels, or measures them if the options say so.
-pub fn predicted_unit(modules: &Modules<'_>, options: &Options, tools: &Tools) -> Result<Unit, Fault> {
+pub fn predicted_unit(modules: &Modules<'_>, options: &Options, tools: &Tools) -> Result<Unit, Problem> {
     let plan = if options.ir.measure.is_on() {
         modules.plan_to_compile(None, options, tools)?
     } else {
@@ -28,7 +28,7 @@ pub fn planned_unit(
     plan: &Plan,
     options: &Options,
     tools: &Tools,
-) -> Result<Unit, Fault> {
+) -> Result<Unit, Problem> {
     let (measure, keeps_source) = (plan.options.measure, options.detail >= Detail::Source);
     let Module { facts, codegen, scanned, as_written, mut notes } =
         modules.read(plan, keeps_source || measure.is_on(), tools)?;

@@ -34,7 +34,7 @@ pub use scan::Buffer;
 pub use scan::{Content, Item, Scan, settle_kpack_users};
 pub use triton::{Configuration, TritonLaunch};
 
-use crate::support::problem::Fault;
+use crate::support::problem::Problem;
 
 /// Calls `visit`, on any thread, for each piece of device code under `paths`. `-` is standard input.
 ///
@@ -42,7 +42,7 @@ use crate::support::problem::Fault;
 pub fn scan_each<T: Send>(
     paths: &[PathBuf],
     progress: &Progress,
-    visit: impl Fn(&Item<'_>) -> Result<T, Fault> + Sync,
+    visit: impl Fn(&Item<'_>) -> Result<T, Problem> + Sync,
 ) -> Vec<Scan<T>> {
     walk::Walk { visit: &visit, progress }.paths(paths)
 }
@@ -50,7 +50,7 @@ pub fn scan_each<T: Send>(
 /// The same for the contents of a file called `name`.
 pub fn scan_buffer<T: Send>(
     buffer: &Buffer<'_>,
-    visit: impl Fn(&Item<'_>) -> Result<T, Fault> + Sync,
+    visit: impl Fn(&Item<'_>) -> Result<T, Problem> + Sync,
 ) -> Scan<T> {
     walk::Walk { visit: &visit, progress: &Progress::HIDDEN }.in_memory(buffer)
 }

@@ -14,11 +14,11 @@ use super::progress::Progress;
 use super::scan::{Buffer, Content, Item, Scan};
 use super::triton::{self, TritonLaunch};
 use super::{archive, bundle, embedded, folder, host, names, stages, text, unpack};
-use crate::support::problem::{Fault, ProblemKind};
+use crate::support::problem::{Problem, ProblemKind};
 use crate::target::Target;
 
 pub struct Walk<'a, T> {
-    pub visit: &'a (dyn Fn(&Item<'_>) -> Result<T, Fault> + Sync),
+    pub visit: &'a (dyn Fn(&Item<'_>) -> Result<T, Problem> + Sync),
     pub progress: &'a Progress,
 }
 
@@ -258,7 +258,7 @@ impl<T: Send> Walk<'_, T> {
         Scan { passed_over: PassedOver::one(reason), ..Scan::default() }
     }
 
-    fn failed(&self, site: &Site<'_>, cause: impl Into<Fault>) -> Scan<T> {
+    fn failed(&self, site: &Site<'_>, cause: impl Into<Problem>) -> Scan<T> {
         self.progress.advance(site.share);
         failure(&site.place, cause)
     }
@@ -283,7 +283,7 @@ fn or_no_code<T>(mut scan: Scan<T>, name: impl ToString) -> Scan<T> {
     scan
 }
 
-fn failure<T>(place: &Place<'_>, cause: impl Into<Fault>) -> Scan<T> {
+fn failure<T>(place: &Place<'_>, cause: impl Into<Problem>) -> Scan<T> {
     Scan::failed(cause.into().at(place))
 }
 

@@ -1,13 +1,14 @@
-//! An input that could not be handled in full.
+//! The one error type.
 
-use serde::Serialize;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
 
 /// Why one input, or one part of it, gave no result.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, thiserror::Error)]
-#[error("{place}: {message}")]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Problem {
-    /// The file, and the place within it.
+    /// The file, and the place within it. Empty if it is not about one.
     #[serde(rename = "source")]
     pub place: String,
     /// The cause, and what to do about it.
@@ -17,7 +18,7 @@ pub struct Problem {
 }
 
 /// What sort of thing went wrong.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ProblemKind {
@@ -35,41 +36,54 @@ pub enum ProblemKind {
     Output,
 }
 
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.place.is_empty() {
+            write!(f, "{}: ", self.place)?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Problem {}
+
 impl ProblemKind {
     pub(crate) fn at(self, place: impl ToString, message: impl ToString) -> Problem {
-        Problem { place: place.to_string(), message: message.to_string(), kind: self }
+        Problem::new(self, message).at(place)
     }
 }
 
-/// A [`Problem`] that does not have its place yet. Bare text is a fault of the input.
-#[derive(Debug, Clone)]
-pub struct Fault {
-    pub kind: ProblemKind,
-    pub message: String,
-}
-
-impl Fault {
-    pub fn new(kind: ProblemKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+/// The code that finds a fault seldom knows the file, so a problem begins without a place.
+impl Problem {
+    pub(crate) fn new(kind: ProblemKind, message: impl ToString) -> Self {
+        Self { place: String::new(), message: message.to_string(), kind }
     }
 
-    pub fn of_tool(message: String) -> Self {
+    pub(crate) fn input(message: impl ToString) -> Self {
+        Self::new(ProblemKind::Input, message)
+    }
+
+    pub(crate) fn setting(message: impl ToString) -> Self {
+        Self::new(ProblemKind::Setting, message)
+    }
+
+    pub(crate) fn tool(message: impl ToString) -> Self {
         Self::new(ProblemKind::Tool, message)
     }
 
-    pub fn at(self, place: impl ToString) -> Problem {
-        self.kind.at(place, self.message)
+    pub(crate) fn at(self, place: impl ToString) -> Self {
+        Self { place: place.to_string(), ..self }
     }
 }
 
-impl From<String> for Fault {
+impl From<String> for Problem {
     fn from(message: String) -> Self {
-        Self::new(ProblemKind::Input, message)
+        Self::input(message)
     }
 }
 
-impl From<&str> for Fault {
+impl From<&str> for Problem {
     fn from(message: &str) -> Self {
-        Self::new(ProblemKind::Input, message)
+        Self::input(message)
     }
 }

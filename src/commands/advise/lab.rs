@@ -13,7 +13,7 @@ use crate::analysis::{Detail, Filter, Kernel, Modules, Options, Plan, Unit, opti
 use crate::explain::edit::Edit;
 use crate::model::Cutter;
 use crate::names::NameGlob;
-use crate::support::problem::Fault;
+use crate::support::problem::Problem;
 
 /// What came of some edits.
 pub struct Trial {
@@ -39,7 +39,7 @@ impl Trial {
     }
 }
 
-type Rebuild = Arc<OnceLock<Result<Modules<'static>, Fault>>>;
+type Rebuild = Arc<OnceLock<Result<Modules<'static>, Problem>>>;
 
 /// The module as the front end makes it with other options. Its kernels share these.
 #[derive(Default)]
@@ -49,7 +49,7 @@ pub struct Lab<'a> {
     subject: &'a Subject<'a>,
     rebuilds: &'a Rebuilds,
     kernel: &'a Kernel,
-    excerpt: OnceLock<Result<Vec<u8>, Fault>>,
+    excerpt: OnceLock<Result<Vec<u8>, Problem>>,
 }
 
 impl<'a> Lab<'a> {
@@ -58,7 +58,7 @@ impl<'a> Lab<'a> {
     }
 
     /// `None` if the time is up.
-    pub fn try_out(&self, edits: &[Edit]) -> Option<Result<Trial, Fault>> {
+    pub fn try_out(&self, edits: &[Edit]) -> Option<Result<Trial, Problem>> {
         (Instant::now() < self.subject.deadline).then(|| {
             let unit = match edits.iter().find_map(front_end_options) {
                 Some(options) => self.rebuilt(options)?,
@@ -76,7 +76,7 @@ impl<'a> Lab<'a> {
         })
     }
 
-    fn edited(&self, edits: &[Edit]) -> Result<Unit, Fault> {
+    fn edited(&self, edits: &[Edit]) -> Result<Unit, Problem> {
         let Subject { modules, plan, unit, tools, .. } = self.subject;
         let (Some(written), Some(codegen)) = (unit.as_written(), unit.codegen()) else {
             return Err("it has no IR".into());
@@ -89,7 +89,7 @@ impl<'a> Lab<'a> {
             .excerpt
             .get_or_init(|| modules.to_text(plan, codegen, self.unneeded(), tools))
             .as_ref()
-            .map_err(Fault::clone)?;
+            .map_err(Problem::clone)?;
 
         // The text is linked already, and an excerpt could make another choice of what the module leaves open.
         let mut plan = Plan::clone(plan);
@@ -112,7 +112,7 @@ impl<'a> Lab<'a> {
         dropped().unwrap_or_default()
     }
 
-    fn rebuilt(&self, options: Vec<String>) -> Result<Unit, Fault> {
+    fn rebuilt(&self, options: Vec<String>) -> Result<Unit, Problem> {
         let Subject { modules, tools, .. } = self.subject;
         let shared = self
             .rebuilds
@@ -123,11 +123,11 @@ impl<'a> Lab<'a> {
             .or_default()
             .clone();
         let modules =
-            shared.get_or_init(|| modules.rebuilt_with(&options, tools)).as_ref().map_err(Fault::clone)?;
+            shared.get_or_init(|| modules.rebuilt_with(&options, tools)).as_ref().map_err(Problem::clone)?;
         self.measure(modules, &modules.plan_to_compile(None, self.subject.options, tools)?)
     }
 
-    fn measure(&self, modules: &Modules<'_>, plan: &Plan) -> Result<Unit, Fault> {
+    fn measure(&self, modules: &Modules<'_>, plan: &Plan) -> Result<Unit, Problem> {
         let filter = Filter { kernels: vec![NameGlob::literal(&self.kernel.name)?], targets: Vec::new() };
         let options = Options {
             filter,

@@ -9,7 +9,7 @@ use crate::analysis::{Detail, Inputs, Kernel, Modules, Options, Report, Unit, no
 use crate::commands::advise::{self, KernelAdvice, Subject};
 use crate::commands::{Outcome, Setup, Stop, gaps};
 use crate::containers::{Progress, with_progress};
-use crate::support::problem::{Fault, Problem, ProblemKind};
+use crate::support::problem::{Problem, ProblemKind};
 use crate::target::Measure;
 
 const USUAL_TIME_LIMIT: Duration = Duration::from_secs(300);
@@ -48,7 +48,7 @@ pub fn advise(setup: &Setup, inputs: &Inputs<'_>, time_limit: Option<Duration>) 
     let modules = inputs.modules(&options, tools, &mut report.problems);
     let outcomes: Vec<_> = with_progress(inputs.shows_progress, "Trying changes", |progress| {
         let share = Progress::WHOLE / modules.len().max(1) as u64;
-        let advise = |modules: &Modules<'_>| -> Result<_, Fault> {
+        let advise = |modules: &Modules<'_>| -> Result<_, Problem> {
             let plan = modules.plan_to_compile(None, &options, tools)?;
             let unit = planned_unit(modules, &plan, &options, tools)?;
             let subject = Subject { modules, plan: &plan, unit: &unit, options: &options, tools, deadline };

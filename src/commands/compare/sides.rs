@@ -11,7 +11,7 @@ use crate::ir::llvm::{Form, Request};
 use crate::names::quoted;
 use crate::program::SizeRange;
 use crate::support::note::NoteKind;
-use crate::support::problem::{Fault, ProblemKind};
+use crate::support::problem::{Problem, ProblemKind};
 use crate::target::{Build, IrOptions, Measure, Target};
 
 #[derive(Default)]
@@ -86,7 +86,7 @@ fn analyze(
     measure: bool,
     options: &Options,
     tools: &Tools,
-) -> Result<Unit, Fault> {
+) -> Result<Unit, Problem> {
     let measure = if measure { Measure::All } else { Measure::Nothing };
     let plan = Plan { options: IrOptions { measure, ..plan.options.clone() }, ..plan.clone() };
     planned_unit(module, &plan, &Options { detail: Detail::Program, ..options.clone() }, tools)
@@ -97,12 +97,17 @@ fn predict(
     build: Option<&Build>,
     options: &Options,
     tools: &Tools,
-) -> Result<Unit, Fault> {
+) -> Result<Unit, Problem> {
     analyze(module, &module.plan_to_predict(build, options, tools)?, false, options, tools)
 }
 
 impl Sides {
-    fn add_compiling(&mut self, module: &Modules<'_>, options: &Options, tools: &Tools) -> Result<(), Fault> {
+    fn add_compiling(
+        &mut self,
+        module: &Modules<'_>,
+        options: &Options,
+        tools: &Tools,
+    ) -> Result<(), Problem> {
         let plan = module.plan_to_compile(None, options, tools)?;
         let unit = analyze(module, &plan, false, options, tools)?;
         self.targets.insert(unit.target.clone());
@@ -132,7 +137,7 @@ impl Sides {
         is_alone: bool,
         options: &Options,
         tools: &Tools,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), Problem> {
         let named = match options.ir.cpu.clone() {
             None if builds.len() > 1 || !is_alone => module.named_target(options, tools)?,
             named => named.or_else(|| module.target.clone()),
@@ -156,7 +161,7 @@ impl Sides {
                 .transpose()?;
             let measure = plan.map(|plan| {
                 move || match plan.circumstances.stands_in_for {
-                    Some(meant) => Err(Fault::of_tool(format!(
+                    Some(meant) => Err(Problem::tool(format!(
                         "the code is from {meant}; name its llc with --llc, or pass --toolchain"
                     ))),
                     None => analyze(module, &plan, true, options, tools),
@@ -181,7 +186,7 @@ impl Sides {
     }
 
     /// Measures the real frames only if a size differs, since that means compiling.
-    fn add(&mut self, unit: Unit, build: usize, measure: Option<impl FnOnce() -> Result<Unit, Fault>>) {
+    fn add(&mut self, unit: Unit, build: usize, measure: Option<impl FnOnce() -> Result<Unit, Problem>>) {
         let actual =
             self.actual.units.iter().zip(&self.actual_builds).filter(|(_, number)| **number == build);
         let sizes: FxHashMap<&str, u64> = actual

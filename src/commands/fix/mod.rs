@@ -15,7 +15,7 @@ use crate::analysis::{Kernel, Modules, Options, Plan, Unit, nothing_left, planne
 use crate::compilers::toolchain::{Backend, Tools};
 use crate::program::{FunctionId, Program};
 use crate::support::note::{Note, NoteKind};
-use crate::support::problem::{Fault, ProblemKind};
+use crate::support::problem::{Problem, ProblemKind};
 use crate::target::{Compiler, Measure};
 
 /// The back end takes more than linear time on deep call graphs: minutes, for a few thousand functions.
@@ -62,7 +62,12 @@ struct Proof {
     defined_functions: usize,
 }
 
-pub fn fix(input: &Modules<'_>, request: Request, options: &Options, tools: &Tools) -> Result<Fixed, Fault> {
+pub fn fix(
+    input: &Modules<'_>,
+    request: Request,
+    options: &Options,
+    tools: &Tools,
+) -> Result<Fixed, Problem> {
     // Modules are only joined, since optimizing them would change more than the attribute.
     let mut options = options.clone();
     options.ir.link = false;
@@ -98,7 +103,7 @@ pub fn fix(input: &Modules<'_>, request: Request, options: &Options, tools: &Too
     };
     let filter = &options.filter;
     if before.kernels.is_empty() && !filter.kernels.is_empty() || !filter.keeps_target(&before.target) {
-        return Err(Fault::new(
+        return Err(Problem::new(
             ProblemKind::NoKernel,
             nothing_left(filter, &[before.target.clone()].into(), &[before]),
         ));
@@ -109,7 +114,7 @@ pub fn fix(input: &Modules<'_>, request: Request, options: &Options, tools: &Too
     Ok(Fixed { module: rewritten.module, changes: proof.changes, before, after, notes, unreadable_for })
 }
 
-fn not_checked(failure: Fault) -> String {
+fn not_checked(failure: Problem) -> String {
     format!("the result could not be compiled: {}", failure.message)
 }
 
@@ -161,7 +166,7 @@ struct Check<'a> {
 
 impl Check<'_> {
     /// The outer error is a toolchain's that does not work, which the user must see. After the inner, the model stands in.
-    fn compiled(&self, mut plan: Plan) -> Result<Result<(Unit, Unit), Fault>, Fault> {
+    fn compiled(&self, mut plan: Plan) -> Result<Result<(Unit, Unit), Problem>, Problem> {
         plan.options.measure = Measure::All;
         let before = match planned_unit(self.input, &plan, self.options, self.tools) {
             Err(failure) if matches!(plan.backend, Backend::External(_)) => return Err(failure),
@@ -172,7 +177,7 @@ impl Check<'_> {
     }
 
     /// Rewriting can change the writer that a module names, so both are modelled as `compiler`.
-    fn predicted(&self, mut plan: Plan, compiler: Compiler) -> Result<(Unit, Unit), Fault> {
+    fn predicted(&self, mut plan: Plan, compiler: Compiler) -> Result<(Unit, Unit), Problem> {
         plan.options.measure = Measure::Nothing;
         let before = planned_unit(self.input, &plan, self.options, self.tools)?;
         plan.options.llvm = Some(compiler);

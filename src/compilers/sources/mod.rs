@@ -16,7 +16,7 @@ use rayon::prelude::*;
 
 use crate::compilers::worker::Llvm;
 use crate::containers::{Progress, Scan, Skip};
-use crate::support::problem::{Fault, Problem, ProblemKind};
+use crate::support::problem::{Problem, ProblemKind};
 use crate::target::{CommandOptions, Target};
 
 /// The IR of one source file for one target.
@@ -63,7 +63,7 @@ pub trait Visitor: Sync {
     /// An outcome here saves compiling for this target.
     fn without_compiling(&self, target: &Target) -> Option<Self::Outcome>;
 
-    fn visit(&self, ir: DeviceIr) -> Result<Self::Outcome, Fault>;
+    fn visit(&self, ir: DeviceIr) -> Result<Self::Outcome, Problem>;
 }
 
 /// One scan for each of `paths`, which are sources or folders of them. With none, one for all device sources.

@@ -65,7 +65,7 @@ fn answer_jobs() -> io::Result<()> {
         match InProcess.run(&job) {
             Ok(answer) => wire::send(&mut output, &[&answer, &[wire::DONE]])?,
             Err(refusal) => {
-                wire::send(&mut output, &[refusal.fault.message.as_bytes(), &[wire::ending_of(&refusal)]])?;
+                wire::send(&mut output, &[refusal.problem.message.as_bytes(), &[wire::ending_of(&refusal)]])?;
             }
         }
     }

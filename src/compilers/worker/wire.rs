@@ -20,7 +20,7 @@ const UNREADABLE: u8 = 2;
 const TOOL_FAILED: u8 = 3;
 
 pub fn ending_of(refusal: &Refusal) -> u8 {
-    match refusal.fault.kind {
+    match refusal.problem.kind {
         _ if refusal.is_unreadable => UNREADABLE,
         ProblemKind::Tool => TOOL_FAILED,
         _ => REFUSED,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::ir::text::bitcode;
-use crate::support::problem::{Fault, ProblemKind};
+use crate::support::problem::{Problem, ProblemKind};
 use crate::target::{Compiler, Lineage, Producer};
 
 /// The LLVM that the worker links. `Cargo.toml` asks for the same one.
@@ -67,9 +67,9 @@ pub struct Compiled {
 
 /// Why a job has no answer.
 #[derive(Debug, thiserror::Error)]
-#[error("{}", fault.message)]
+#[error("{}", problem.message)]
 pub struct Refusal {
-    pub fault: Fault,
+    pub problem: Problem,
     /// LLVM could not parse a module or died of it. Another toolchain may still read it.
     pub is_unreadable: bool,
 }
@@ -81,24 +81,24 @@ impl Refusal {
 
     /// The input is not to blame: a program is missing or does not work.
     pub fn of_tool(message: String) -> Self {
-        Self { fault: Fault::new(ProblemKind::Tool, message), is_unreadable: false }
+        Self { problem: Problem::new(ProblemKind::Tool, message), is_unreadable: false }
     }
 }
 
 impl From<String> for Refusal {
     fn from(message: String) -> Self {
-        Self { fault: message.into(), is_unreadable: false }
+        Self { problem: message.into(), is_unreadable: false }
     }
 }
 
-impl From<Refusal> for Fault {
+impl From<Refusal> for Problem {
     fn from(refusal: Refusal) -> Self {
-        refusal.fault
+        refusal.problem
     }
 }
 
 impl From<Refusal> for String {
     fn from(refusal: Refusal) -> Self {
-        refusal.fault.message
+        refusal.problem.message
     }
 }
