@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::containers::Configuration;
-use crate::launch::{Grant, Launch, Rounding};
+use crate::launch::{Grant, Launch};
 use crate::needed::{Bound, Needed};
 use crate::program::{Figures, FunctionId};
 use crate::support::note::Note;
@@ -72,8 +72,7 @@ impl Kernel {
         self.device_scratch_bytes =
             launch.device_scratch(grant.bytes, self.reported.wave_size).map(|scratch| scratch.bytes);
         if names_processor {
-            self.occupancy =
-                launch.occupancy(&self.reported, hardware, Rounding::AsHardware).map(|found| found.waves);
+            self.occupancy = launch.occupancy(&self.reported, hardware).map(|found| found.waves);
         }
         grant
     }

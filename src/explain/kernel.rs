@@ -10,7 +10,7 @@ use super::guess::guesses;
 use super::lds;
 use super::machine::Inspected;
 use crate::analysis::{Kernel, Options, Report, Severity, Unit};
-use crate::launch::{NextOccupancy, Occupancy, Rounding};
+use crate::launch::{NextOccupancy, Occupancy};
 use crate::needed::StackAnalysis;
 use crate::program::{Crowding, Function, FunctionId};
 
@@ -55,11 +55,7 @@ impl<'a> Explanation<'a> {
             next_occupancy: NextOccupancy::of(&kernel.reported, &kernel.launch, unit.target.hardware()),
             inspected: Inspected::of(stacks, kernel),
             crowded: crowded(unit, kernel),
-            occupancy: kernel.launch.occupancy(
-                &kernel.reported,
-                unit.target.hardware(),
-                Rounding::AsHardware,
-            ),
+            occupancy: kernel.launch.occupancy(&kernel.reported, unit.target.hardware()),
         };
         if let Some((stacks, function)) = stacks.zip(kernel.function) {
             explanation.add_calls(stacks, function);

@@ -31,7 +31,6 @@ pub(super) struct Generation {
     from: u32,
     scratch_granule_bytes: u64,
     pub waves_by_sgprs: Vec<(u32, u32)>,
-    pub waves_by_sgprs_unrounded: Vec<(u32, u32)>,
 }
 
 impl Generation {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Launch, Limiter, Occupancy, Rounding};
+use super::{Launch, Limiter, Occupancy};
 use crate::program::Figures;
 use crate::target::Hardware;
 
@@ -25,14 +25,13 @@ const RESOURCES: [Limiter; 3] = [Limiter::Vgprs, Limiter::Sgprs, Limiter::Lds];
 impl NextOccupancy {
     /// `None` if using less of those resources would not give more waves.
     pub fn of(figures: &Figures, launch: &Launch, hardware: &'static Hardware) -> Option<Self> {
-        let now = launch.occupancy(figures, hardware, Rounding::AsHardware)?;
+        let now = launch.occupancy(figures, hardware)?;
         let has = [figures.vgprs?.into(), figures.sgprs.unwrap_or(0).into(), launch.lds_bytes(figures)];
         let waves_with = |[vgprs, sgprs, lds_bytes]: [u64; 3]| {
             let (vgprs, sgprs) = (vgprs.try_into().ok(), sgprs.try_into().ok());
             let figures =
                 Figures { vgprs, sgprs, reserved_vgprs: None, reserved_sgprs: None, ..figures.clone() };
-            Occupancy::of(&figures, hardware, lds_bytes, launch.block_size, Rounding::AsHardware)
-                .map_or(0, |found| found.waves)
+            Occupancy::of(&figures, hardware, lds_bytes, launch.block_size).map_or(0, |found| found.waves)
         };
         if now.limited_by == Limiter::WavesPerEu || waves_with([0; 3]) <= now.waves {
             return None;

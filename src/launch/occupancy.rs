@@ -25,14 +25,6 @@ pub enum Limiter {
     WavesPerEu,
 }
 
-/// Whether LDS and SGPRs are counted in the units in which the hardware allocates them.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Rounding {
-    AsHardware,
-    /// As llc 22 counts, and version 1 of the baseline holds.
-    None,
-}
-
 impl Occupancy {
     /// Without a `block_size`, the kernel may be launched with any that it allows.
     pub(super) fn of(
@@ -40,15 +32,8 @@ impl Occupancy {
         hardware: &'static Hardware,
         lds_bytes: u64,
         block_size: Option<u32>,
-        rounding: Rounding,
     ) -> Option<Self> {
-        let generation = Generation::of(hardware);
-        let (sgpr_steps, lds_granule, reserved_sgprs) = match rounding {
-            Rounding::AsHardware => {
-                (&generation.waves_by_sgprs, hardware.lds_granule_bytes, figures.reserved_sgprs)
-            }
-            Rounding::None => (&generation.waves_by_sgprs_unrounded, 1, None),
-        };
+        let sgpr_steps = &Generation::of(hardware).waves_by_sgprs;
         let by_sgprs = |count: Option<u32>| {
             let step = sgpr_steps.iter().find(|&&(most, _)| count.unwrap_or(0) <= most).or(sgpr_steps.last());
             step.map_or(u32::MAX, |&(_, waves)| waves)
@@ -59,7 +44,7 @@ impl Occupancy {
         let by_lds = if lds_bytes > hardware.lds_bytes {
             0
         } else {
-            unit.waves_in_groups(sizes, lds_bytes.next_multiple_of(lds_granule))
+            unit.waves_in_groups(sizes, lds_bytes.next_multiple_of(hardware.lds_granule_bytes))
         };
         let by_reserved = unit.waves_with(figures.occupied_vgprs()?);
         // A compiler pads both kinds for one reason. SGPRs that are reserved alone were asked for by hand.
@@ -75,7 +60,7 @@ impl Occupancy {
             (by_sgprs(figures.sgprs), Limiter::Sgprs),
             (unit.waves_in_groups(sizes, 0), Limiter::BlockSize),
             (by_lds, Limiter::Lds),
-            (by_reserved.min(by_sgprs(reserved_sgprs)), reason),
+            (by_reserved.min(by_sgprs(figures.reserved_sgprs)), reason),
         ];
         let (waves, limited_by) = limits.into_iter().min_by_key(|&(waves, _)| waves)?;
         // A block that cannot be launched at all has no waves.

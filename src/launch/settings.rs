@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::device::{Device, DeviceScratch};
-use super::{Grant, Occupancy, Rounding, Runtime};
+use super::{Grant, Occupancy, Runtime};
 use crate::containers::TritonLaunch;
 use crate::names::NameGlob;
 use crate::program::Figures;
@@ -133,13 +133,8 @@ impl Launch {
     }
 
     /// `None` where registers are not known.
-    pub fn occupancy(
-        &self,
-        reported: &Figures,
-        hardware: &'static Hardware,
-        rounding: Rounding,
-    ) -> Option<Occupancy> {
-        Occupancy::of(reported, hardware, self.lds_bytes(reported), self.block_size, rounding)
+    pub fn occupancy(&self, reported: &Figures, hardware: &'static Hardware) -> Option<Occupancy> {
+        Occupancy::of(reported, hardware, self.lds_bytes(reported), self.block_size)
     }
 }
 

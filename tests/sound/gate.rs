@@ -138,35 +138,3 @@ fn updates_at_the_same_time_lose_nothing() {
         done";
     folder.shell(script).exits(0);
 }
-
-#[test]
-fn a_baseline_of_version_1_passes_on_the_build_that_wrote_it() {
-    let folder = with_module(
-        r#"@tile = internal addrspace(3) global [54000 x i8] undef
-        define amdgpu_kernel void @k() "amdgpu-flat-work-group-size"="1,256" {
-          store volatile i8 1, ptr addrspace(3) @tile
-          ret void
-        }"#,
-    );
-    folder.run("llc-22 -mcpu=gfx950 -filetype=obj k.ll");
-    let unrounded = number_after(&folder.run("llc-22 -mcpu=gfx950 k.ll -o -"), "; Occupancy:");
-    let kept = |waves| {
-        format!(
-            "scratchlint-baseline 1\ntarget gfx90a compiled cov=6\ntarget gfx950 compiled cov=6
-            kernel k all scratch=0 dynamic-stack=no vgpr-spills=0 occupancy={waves}\nend\n"
-        )
-    };
-    folder.write("kept", kept(unrounded + 1));
-    folder.scratchlint("gate k.o --against kept --target gfx950").exits(1);
-    folder.write("kept", kept(unrounded));
-    folder.scratchlint("gate k.o --against kept --target gfx950 --ratchet").exits(0);
-
-    folder.scratchlint("gate k.o --against kept --target gfx950 --update").exits(0);
-    let updated = String::from_utf8(folder.read("kept")).unwrap();
-    let (other, own) = updated.split_once("scratchlint-baseline 2").unwrap();
-    assert_eq!(
-        (number_after(other, "occupancy="), number_after(own, "occupancy=")),
-        (unrounded, unrounded - 1)
-    );
-    folder.scratchlint("gate k.o --against kept --target gfx950 --ratchet").exits(0);
-}

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use crate::analysis::{Kernel, Unit};
 use crate::explain::edit::Edit;
-use crate::launch::{Limiter, NextOccupancy, Rounding, largest_block};
+use crate::launch::{Limiter, NextOccupancy, largest_block};
 use crate::program::Placement;
 use crate::support::phrase::count;
 use crate::target::MAX_BLOCK_SIZE;
@@ -83,7 +83,7 @@ pub fn waves_within_reach(unit: &Unit, kernel: &Kernel) -> Option<u32> {
 
 /// Whether LDS limits its waves, and some of that is arrays that the compiler moved there.
 pub fn loses_waves_to_promotion(unit: &Unit, kernel: &Kernel) -> bool {
-    let occupancy = kernel.launch.occupancy(&kernel.reported, unit.target.hardware(), Rounding::AsHardware);
+    let occupancy = kernel.launch.occupancy(&kernel.reported, unit.target.hardware());
     let mut objects = unit.program.iter().zip(kernel.function).flat_map(|(program, id)| &program[id].objects);
     occupancy.is_some_and(|occupancy| occupancy.limited_by == Limiter::Lds)
         && objects.any(|object| matches!(object.placement, Placement::Lds { .. }))

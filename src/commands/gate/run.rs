@@ -74,8 +74,7 @@ pub fn gate(
 
     let old_name = against.names().join(", ");
     let judge = |report: &Report, options: &Options| {
-        let mut after = Snapshot::of(report, &settings.recorded());
-        after.count_as(&before, report, &options.launch);
+        let after = Snapshot::of(report, &settings.recorded());
         let case = Case {
             old: &before,
             old_name: &old_name,

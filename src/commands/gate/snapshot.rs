@@ -8,7 +8,6 @@ use rustc_hash::FxHashMap;
 
 use super::Metric;
 use crate::analysis::{Filter, Kernel, Origin, Report, Unit};
-use crate::launch::{self, Rounding};
 use crate::program::SizeRange;
 use crate::target::{Agprs, Target};
 
@@ -17,8 +16,6 @@ pub struct Snapshot {
     pub(super) records: Vec<Record>,
     /// What the compilers behind each build call themselves.
     pub(super) producers: BTreeMap<Arc<Build>, BTreeSet<String>>,
-    /// The targets whose LDS and occupancy are counted as in version 1 of the baseline.
-    pub(super) in_version_1: BTreeSet<Target>,
 }
 
 /// The conditions that give a kernel's figures their meaning.
@@ -155,30 +152,6 @@ impl Snapshot {
         snapshot
     }
 
-    /// Counts LDS and occupancy as `old` does, where that is a baseline of version 1. Otherwise it would fail on the
-    /// very build that wrote it. `report` is what this was taken from.
-    pub fn count_as(&mut self, old: &Self, report: &Report, settings: &launch::Settings) {
-        for record in &mut self.records {
-            let target = &record.build.target;
-            if !old.in_version_1.iter().any(|known| known.agrees_with(target)) {
-                continue;
-            }
-            let Some((_, kernel)) = record.within(report) else { continue };
-            let launch = settings.of_kernel(&kernel.name, target);
-            let waves = launch
-                .occupancy(&kernel.reported, target.hardware(), Rounding::None)
-                .map(|found| found.waves);
-            let lds_bytes = u32::try_from(kernel.reported.lds_bytes).unwrap_or(u32::MAX);
-            for (metric, amount) in [(Metric::Lds, Some(lds_bytes)), (Metric::Occupancy, waves)] {
-                let corrected = record.values.get(metric);
-                if corrected.is_some() && corrected != amount {
-                    record.values.set(metric, amount);
-                    self.in_version_1.insert(target.clone());
-                }
-            }
-        }
-    }
-
     pub(super) fn holds(&self, metric: Metric) -> bool {
         self.records.iter().any(|record| record.values.get(metric).is_some())
     }
@@ -212,7 +185,6 @@ impl Snapshot {
         } else {
             self.records.extend(other.records);
         }
-        self.in_version_1.extend(other.in_version_1);
         for (build, producers) in other.producers {
             self.producers.entry(build).or_default().extend(producers);
         }
@@ -241,10 +213,9 @@ impl Snapshot {
         let (selected, hidden) = self.records.par_iter().cloned().partition(|record| keeps(record));
         let part = |records: Vec<Record>| {
             let builds: BTreeSet<&Build> = records.iter().map(|record| &*record.build).collect();
-            let (mut producers, mut in_version_1) = (self.producers.clone(), self.in_version_1.clone());
+            let mut producers = self.producers.clone();
             producers.retain(|build, _| builds.contains(&**build));
-            in_version_1.retain(|target| builds.iter().any(|build| build.target == *target));
-            Self { records, producers, in_version_1 }
+            Self { records, producers }
         };
         (part(selected), part(hidden))
     }

@@ -76,12 +76,6 @@ pub fn verdict(case: &Case<'_>) -> Verdict {
                      if they were all replaced on purpose, record them with `gate --update`";
         problems.push(ProblemKind::Unchecked.at(case.old_name, cause));
     }
-    if !case.new.in_version_1.is_empty() {
-        notes.push(NoteKind::Comparison.note(
-            "LDS and occupancy are compared as version 1 of the baseline counts them, without Triton's LDS or the \
-             hardware's rounding; `gate --update` records the corrected figures",
-        ));
-    }
 
     let mut changes = tally.changes;
     cause::add_to(&mut changes, case.report, case.options);

@@ -74,11 +74,8 @@ fn read_line(
     let Some((keyword, rest)) = words.split_first() else { return Ok(()) };
     match (&**keyword, open.as_mut()) {
         (MAGIC, None) => {
-            *open = Some(Section {
-                version: version(rest)?,
-                room: most_kernels - whole.len(),
-                ..Section::default()
-            });
+            version(rest)?;
+            *open = Some(Section { room: most_kernels - whole.len(), ..Section::default() });
         }
         (_, None) => return Err(format!("expected `{MAGIC} 1`, with which a baseline begins")),
         (MAGIC, Some(_)) => return Err("a baseline begins here, but the one before it has no `end`".into()),
@@ -88,10 +85,6 @@ fn read_line(
             return Err("the baseline lists no kernel".into());
         }
         ("end", Some(section)) if rest.is_empty() => {
-            let snapshot = &mut section.snapshot;
-            if section.version == 1 && (snapshot.holds(Metric::Lds) || snapshot.holds(Metric::Occupancy)) {
-                snapshot.in_version_1 = snapshot.targets().into_iter().cloned().collect();
-            }
             whole.absorb(std::mem::take(&mut section.snapshot));
             *open = None;
         }
@@ -118,7 +111,6 @@ struct Section {
     labelled: FxHashMap<String, Arc<Build>>,
     line_of_kernel: FxHashMap<Arc<str>, usize>,
     room: usize,
-    version: u32,
 }
 
 impl Section {

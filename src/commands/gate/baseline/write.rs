@@ -11,16 +11,7 @@ use crate::commands::gate::{Metric, Snapshot};
 use crate::program::SizeRange;
 
 pub fn to_text(snapshot: &Snapshot) -> String {
-    if snapshot.in_version_1.is_empty() {
-        return section(snapshot, version_for(snapshot));
-    }
-    // An update of some targets leaves the others as they were counted.
-    let (older, newer) = snapshot.partition(|record| snapshot.in_version_1.contains(&record.build.target));
-    let mut text = section(&older, 1);
-    if !newer.is_empty() {
-        text += &section(&newer, version_for(&newer));
-    }
-    text
+    section(snapshot, version_for(snapshot))
 }
 
 fn version_for(snapshot: &Snapshot) -> u32 {

@@ -3,7 +3,7 @@
 use crate::commands::lint::context::Context;
 use crate::commands::lint::draft::{Draft, Drafts};
 use crate::explain::machine::{limiter, next_wave};
-use crate::launch::{Limiter, NextOccupancy, Rounding};
+use crate::launch::{Limiter, NextOccupancy};
 use crate::target::Language;
 
 /// Occupancy is low at this part of what the processor holds, or less.
@@ -13,7 +13,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_kernel(|subject| {
         let (reported, launch, most) =
             (subject.reported, &subject.kernel.launch, context.hardware.waves_per_simd);
-        let occupancy = launch.occupancy(reported, context.hardware, Rounding::AsHardware)?;
+        let occupancy = launch.occupancy(reported, context.hardware)?;
         if occupancy.waves == 0 || occupancy.waves * LOW_SHARE > most {
             return None;
         }
