@@ -87,10 +87,15 @@ def test_other_threads_run_meanwhile_and_ctrl_c_stops_the_compiler():
         meanwhile.append(sizes())
         os.kill(os.getpid(), signal.SIGINT)
 
+    # A background job starts with SIGINT ignored, and Python then sets no handler.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     thread = threading.Thread(target=interrupt)
     thread.start()
-    with pytest.raises(KeyboardInterrupt):
-        scratchlint.baseline(DEMO, llc="./llc", measure=True, kernel="saxpy", output="demo.baseline")
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            scratchlint.baseline(DEMO, llc="./llc", measure=True, kernel="saxpy", output="demo.baseline")
+    finally:
+        signal.signal(signal.SIGINT, inherited)
     thread.join()
     wait_until(lambda: not is_running(int(Path("started").read_text())))
     assert not Path("demo.baseline").exists()

@@ -29,7 +29,7 @@ impl Modules<'_> {
             return Ok(tools.llvm().run(&job)?);
         };
         let text = if bitcode::starts(file) {
-            toolchain.disassemble(file, tools.llvm()).map_err(Problem::tool)?
+            toolchain.disassemble(file, tools.llvm())?
         } else {
             without_mark(file).to_vec()
         };
@@ -43,7 +43,7 @@ impl Modules<'_> {
 
     /// What its compile command makes with these options too.
     pub fn rebuilt_with(&self, options: &[String], tools: &Tools) -> Result<Modules<'static>, Problem> {
-        let command = self.command.as_ref().ok_or("it has no compile command")?;
+        let command = self.command.as_ref().ok_or_else(|| Problem::input("it has no compile command"))?;
         let (bitcode, command) = command.again_with(options, tools.llvm()).map_err(Problem::tool)?;
         Ok(Modules { command: Some(command), ..self.replaced_by(bitcode.into()) })
     }
@@ -52,7 +52,7 @@ impl Modules<'_> {
 /// Runs the optimizer of the plan's compiler over `text`.
 pub fn optimized(text: &[u8], plan: &Plan, codegen: &Codegen, tools: &Tools) -> Result<Vec<u8>, Problem> {
     if let Backend::External(toolchain) = &plan.backend {
-        return toolchain.optimize(text, codegen, tools.llvm()).map_err(Problem::tool);
+        return toolchain.optimize(text, codegen, tools.llvm());
     }
     let (modules, codegen) =
         (vec![Ir { bytes: text, writer: None }], Codegen { optimizes_at_link: false, ..codegen.clone() });

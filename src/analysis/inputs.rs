@@ -91,7 +91,7 @@ impl Inputs<'_> {
     {
         let verb = if self.build.is_some() { "Compiling" } else { "Reading" };
         let visit = |item: &Item<'_>| {
-            tools.interrupt().check().map_err(Problem::tool)?;
+            tools.interrupt().check()?;
             visitor.item(item)
         };
         let mut scans = with_progress(self.shows_progress, verb, |progress| match &self.build {

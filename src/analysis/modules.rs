@@ -126,7 +126,7 @@ impl<'a> Modules<'a> {
 
     /// Those of the first module, which speaks for the others.
     pub fn facts(&self, tools: &Tools) -> Result<ModuleFacts, Problem> {
-        let first = self.files.first().ok_or("no module was given")?;
+        let first = self.files.first().ok_or_else(|| Problem::input("no module was given"))?;
         self.translating(tools, || tools.llvm().facts(first.readable()))
     }
 
@@ -146,9 +146,7 @@ impl<'a> Modules<'a> {
         let ([file], true) = (&self.files[..], refusal.is_unreadable) else { return Err(refusal.problem) };
         let Some(producer) = file.readable().foreign_writer() else { return Err(refusal.problem) };
         let clang = self.command.as_ref().map(|command| command.clang.as_path());
-        let text = tools
-            .translate(&file.bytes, &producer, clang, &refusal.problem.message)
-            .map_err(Problem::tool)?;
+        let text = tools.translate(&file.bytes, &producer, clang, &refusal.problem.message)?;
         file.translation.get_or_init(|| Translation { text, writer: bitcode::writer(&file.bytes) });
         Ok(job()?)
     }
@@ -202,14 +200,12 @@ impl<'a> Modules<'a> {
         let facts = self.facts(tools)?;
         let is_optimized =
             plan.options.link && facts.producer.as_ref().is_some_and(Producer::is_llvm_front_end);
-        let selection = tools
-            .select(Wanted {
-                asked: plan.options.llvm,
-                named: plan.circumstances.named_compiler(&facts),
-                clang: self.command.as_ref().map(|command| command.clang.as_path()),
-                needs_linking: self.files.len() > 1 || is_optimized,
-            })
-            .map_err(Problem::tool)?;
+        let selection = tools.select(Wanted {
+            asked: plan.options.llvm,
+            named: plan.circumstances.named_compiler(&facts),
+            clang: self.command.as_ref().map(|command| command.clang.as_path()),
+            needs_linking: self.files.len() > 1 || is_optimized,
+        })?;
         plan.circumstances.runs = Some(selection.runs);
         plan.circumstances.stands_in_for = selection.stands_in_for;
         Ok(Plan { backend: selection.backend, ..plan })
@@ -236,15 +232,13 @@ impl<'a> Modules<'a> {
                 let cut = (!dropped.is_empty())
                     .then(|| without_bodies(file, |name| dropped.contains(name)))
                     .flatten();
-                toolchain
-                    .compile(
-                        cut.as_deref().unwrap_or(file),
-                        codegen,
-                        &[options.unwrap_or_default(), &request.llvm_options].concat(),
-                        request.form,
-                        tools.llvm(),
-                    )
-                    .map_err(Problem::tool)
+                toolchain.compile(
+                    cut.as_deref().unwrap_or(file),
+                    codegen,
+                    &[options.unwrap_or_default(), &request.llvm_options].concat(),
+                    request.form,
+                    tools.llvm(),
+                )
             }
             (Backend::External(_), None) => Err(Problem::new(
                 ProblemKind::Setting,

@@ -72,7 +72,7 @@ impl Shared {
 
     pub fn prepare(self, out: &mut Stdout) -> Result<Setup, Failure> {
         out.select(self.format);
-        worker::Limits::from_environment().map_err(Stop::Usage)?;
+        worker::Limits::from_environment().map_err(Stop::Input)?;
         let config = match Config::load(self.config.as_deref()) {
             Ok(config) => config,
             Err(problem) => {
@@ -84,11 +84,11 @@ impl Shared {
         let (tools, is_for_page) = (Tools::new(Workers::default()), self.format == Format::Html);
         let mut setup = Setup { ir: self.ir, launch: self.launch, filter, config, tools, is_for_page };
         if let Some(folder) = &self.toolchain {
-            setup.tools.use_toolchain(folder).map_err(Stop::Tool)?;
+            setup.tools.use_toolchain(folder).map_err(Stop::Input)?;
         }
         if let Some(program) = &self.llc {
             let asked = setup.asked_release();
-            setup.tools.use_llc(program, asked).map_err(Stop::Tool)?;
+            setup.tools.use_llc(program, asked).map_err(Stop::Input)?;
         }
         Ok(setup)
     }

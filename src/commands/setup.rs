@@ -43,7 +43,7 @@ impl Setup {
         let ir = self.ir.over(&self.config.ir);
         // A release that nothing here can compile for is one error, not one for each file.
         if ir.measure.is_on() && inputs.build.is_none() {
-            self.tools.select(Wanted { asked: ir.llvm, ..Wanted::default() }).map_err(Stop::Tool)?;
+            self.tools.select(Wanted { asked: ir.llvm, ..Wanted::default() })?;
         }
         let launch = self.launch.clone().or(&self.config.launch);
         Ok(Options {

@@ -5,6 +5,7 @@ use super::{
     Compiler, CovFlag, IrOptions, Lineage, ModuleFacts, Producer, Target,
 };
 use crate::support::note::{Note, NoteKind};
+use crate::support::problem::Problem;
 
 const DEFAULT_PROCESSOR: &str = "gfx90a";
 const DEFAULT_OPT_LEVEL: u8 = 2;
@@ -25,7 +26,7 @@ impl Codegen {
         module: &ModuleFacts,
         built_in: Compiler,
         notes: &mut Vec<Note>,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Problem> {
         Choice { options, circumstances, module, built_in, notes, is_approximate: false }.codegen()
     }
 }
@@ -41,7 +42,7 @@ struct Choice<'a> {
 }
 
 impl Choice<'_> {
-    fn codegen(mut self) -> Result<Codegen, String> {
+    fn codegen(mut self) -> Result<Codegen, Problem> {
         let (options, command) = (self.options, self.circumstances.command.as_ref());
         let compiler = self.compiler()?;
         let cpu = self.target(compiler.value);
@@ -89,7 +90,7 @@ impl Choice<'_> {
         self.note(NoteKind::Approximation, format!("{cause}, so no size is called exact"));
     }
 
-    fn compiler(&mut self) -> Result<Chosen<Compiler>, String> {
+    fn compiler(&mut self) -> Result<Chosen<Compiler>, Problem> {
         let Circumstances { runs, stands_in_for, fallback_compiler, .. } = *self.circumstances;
         // A compiler that meets the option can be more specific than it.
         let is_refined =
@@ -107,7 +108,10 @@ impl Choice<'_> {
         );
         let (compiler, modelled) = (chosen.value, chosen.value.release().compiler());
         if compiler.llvm < modelled.llvm && chosen.from == Basis::Option {
-            return Err(format!("{compiler} is not modelled: --llvm takes {} or later", modelled.llvm));
+            return Err(Problem::setting(format!(
+                "{compiler} is not modelled: --llvm takes {} or later",
+                modelled.llvm
+            )));
         }
         if let Some((runs, meant)) = runs.zip(stands_in_for) {
             self.is_approximate = true;
@@ -160,7 +164,7 @@ impl Choice<'_> {
         cpu
     }
 
-    fn cov(&mut self, compiler: Compiler) -> Result<Chosen<u32>, String> {
+    fn cov(&mut self, compiler: Compiler) -> Result<Chosen<u32>, Problem> {
         let (release, module) = (compiler.release(), self.module);
         let is_read = match release.cov_flag {
             CovFlag::Ignored => false,
@@ -192,16 +196,16 @@ impl Choice<'_> {
             let accepted = release.covs.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
             let message = format!("{compiler} has no code object version {}; it has {accepted}", cov.value);
             if cov.from == Basis::Option {
-                return Err(message);
+                return Err(Problem::setting(message));
             }
             self.note(NoteKind::Uncompilable, message);
         }
         Ok(cov)
     }
 
-    fn opt_level(&self) -> Result<Chosen<u8>, String> {
+    fn opt_level(&self) -> Result<Chosen<u8>, Problem> {
         if let Some(level @ 4..) = self.options.opt_level {
-            return Err(format!("there is no optimization level {level}; llc has 0 to 3"));
+            return Err(Problem::setting(format!("there is no optimization level {level}; llc has 0 to 3")));
         }
         Ok(Chosen::first_of(
             [
@@ -213,11 +217,11 @@ impl Choice<'_> {
         ))
     }
 
-    fn wave_size(&self, target: &Target) -> Result<Chosen<u32>, String> {
+    fn wave_size(&self, target: &Target) -> Result<Chosen<u32>, Problem> {
         let default = target.hardware().default_wave_size;
         let is_possible = |size: &u32| *size == default || *size == 64;
         if let Some(size) = self.options.wave_size.filter(|size| !is_possible(size)) {
-            return Err(format!("{} has no wave size {size}", target.processor));
+            return Err(Problem::setting(format!("{} has no wave size {size}", target.processor)));
         }
         let built_with = self.circumstances.built_as.as_ref().and_then(|build| build.wave_size);
         Ok(Chosen::first_of(

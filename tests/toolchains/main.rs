@@ -21,6 +21,10 @@ const FIGURES: [&str; 6] = ["name", "target", "scratch_bytes", "dynamic_stack", 
 /// What ROCm 6.4 calls itself.
 const AMD_IDENT: &str = "AMD clang version 19.0.0git (https://github.com/RadeonOpenCompute/llvm-project roc-6.4.4 25224 d366fa84)";
 
+/// A release that `make conformance` does not install either.
+const ABSENT_IDENT: &str =
+    "AMD clang version 17.0.0 (https://github.com/RadeonOpenCompute/llvm-project roc-6.1.2 24193 669db884)";
+
 #[track_caller]
 fn report(folder: &Folder, arguments: &str) -> Value {
     folder.scratchlint(&format!("report --format json {arguments}")).exits(0).json()

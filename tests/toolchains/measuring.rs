@@ -1,7 +1,7 @@
 //! Which compiler measures, and what is said when it is not the module's own.
 
 use crate::support::Folder;
-use crate::{AMD_IDENT, HIP, corpus, figures, report, with_ident};
+use crate::{ABSENT_IDENT, HIP, corpus, figures, report, with_ident};
 
 fn from_clang_19() -> Folder {
     let folder = Folder::new();
@@ -29,13 +29,20 @@ fn a_toolchain_or_its_clang_alone_equals_its_llc() {
 }
 
 #[test]
+fn the_modules_own_llc_is_found_on_path() {
+    let folder = from_clang_19();
+    assert_eq!(figures(&folder, "demo.bc --measure"), figures(&folder, "demo.o"));
+    let measured = report(&folder, "demo.bc --measure");
+    assert!(measured["kernels"].as_array().unwrap().iter().all(|kernel| kernel["scratch_exact"] == true));
+}
+
+#[test]
 fn another_compiler_stands_in_only_with_a_note_and_no_exact_size() {
     let folder = from_clang_19();
-    folder.write("fork.ll", with_ident(&corpus("probes/frame_nonleaf.ll"), AMD_IDENT));
+    folder.write("fork.ll", with_ident(&corpus("probes/frame_nonleaf.ll"), ABSENT_IDENT));
     for (arguments, note) in [
-        ("demo.bc", "LLVM 22 stood in for LLVM 19"),
-        ("fork.ll", "LLVM 22 stood in for ROCm 6.4"),
-        ("fork.ll --toolchain /usr/lib/llvm-19", "LLVM 19 stood in for ROCm 6.4"),
+        ("fork.ll", "LLVM 22 stood in for ROCm 6.1"),
+        ("fork.ll --toolchain /usr/lib/llvm-19", "LLVM 19 stood in for ROCm 6.1"),
     ] {
         let measured = report(&folder, &format!("--measure {arguments}"));
         assert!(measured["inputs"][0]["notes"].to_string().contains(note), "{measured:#}");

@@ -7,6 +7,7 @@ use crate::compilers::toolchain::{Backend, Toolchain, Tools};
 use crate::ir::llvm::BUILT_IN;
 use crate::ir::text::{self, bitcode};
 use crate::program::{FunctionId, Program};
+use crate::support::problem::Problem;
 use crate::target::{Compiler, Lineage};
 
 /// The functions to mark.
@@ -55,7 +56,7 @@ pub fn rewrite(
     as_text: bool,
     plan: Option<&Plan>,
     tools: &Tools,
-) -> Result<Rewritten, String> {
+) -> Result<Rewritten, Problem> {
     let module = match (input.only_file(), plan.and_then(own_toolchain)) {
         (Some(text), _) if as_text && !bitcode::starts(text) => marks.add_to(text)?,
         (Some(file), Some(toolchain)) => {

@@ -32,7 +32,7 @@ pub fn device_jobs(entry: &Entry, llvm: &dyn Llvm) -> Result<Vec<DeviceJob>, Str
         is_query: true,
         ..Invocation::new(&program, arguments, &[])
     };
-    let (stdout, stderr) = toolchain::run(invocation, llvm)?;
+    let (stdout, stderr) = toolchain::run(invocation, llvm).map_err(|failure| failure.message)?;
     // Up to LLVM 17 a dry run succeeds after an error.
     if let Some(error) = stderr.lines().find(|line| !line.starts_with(' ') && line.contains(" error: ")) {
         return Err(format!("{} failed: {error}", program.display()));

@@ -156,6 +156,7 @@ impl DeviceJob {
             let invocation = Invocation::new(&self.clang, arguments, input);
             toolchain::run(Invocation { folder: Some(folder.to_owned()), ..invocation }, llvm)
                 .map(|(ir, _)| ir)
+                .map_err(|failure| failure.message)
         };
         let mut arguments = writing_only_ir(&self.arguments);
         if self.is_linked_alone() {

@@ -8,6 +8,7 @@ use super::{Toolchain, run};
 use crate::compilers::worker::{Invocation, Llvm};
 use crate::ir::llvm::{Compiled, Form, REMARK_PASS};
 use crate::ir::text::{self, bitcode};
+use crate::support::problem::Problem;
 use crate::target::{
     ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, AssumedSizes, CFI_OPTION, Codegen, OLD_COV_FLAG, TRIPLE,
 };
@@ -38,20 +39,26 @@ impl Toolchain {
         llvm_options: &[String],
         form: Form,
         llvm: &dyn Llvm,
-    ) -> Result<Compiled, String> {
+    ) -> Result<Compiled, Problem> {
         let module = with_version_flag(module, codegen);
         let options = [back_end_options(codegen), llvm_options.to_vec()].concat();
         let invocation = match (&self.programs.llc, &self.programs.clang) {
             (Some(llc), _) => Invocation::new(llc, llc_arguments(&module, codegen, options, form), &module),
             (None, Some(clang)) => Invocation::new(clang, clang_arguments(codegen, options, form), &module),
-            (None, None) => return Err(format!("the toolchain {} has neither llc nor clang", self.label)),
+            (None, None) => {
+                return Err(Problem::tool(format!("the toolchain {} has neither llc nor clang", self.label)));
+            }
         };
-        let (object, remarks) = run(invocation, llvm).map_err(|message| message.replace(INPUT, "line"))?;
+        let (object, remarks) =
+            run(invocation, llvm).map_err(|failure| Problem::tool(failure.message.replace(INPUT, "line")))?;
         if remarks.contains("not a recognized processor") {
-            return Err(format!("{} does not know {}", self.label, codegen.cpu.value.processor));
+            return Err(Problem::tool(format!(
+                "{} does not know {}",
+                self.label, codegen.cpu.value.processor
+            )));
         }
         if object.is_empty() {
-            return Err(format!("{} wrote no code", self.label));
+            return Err(Problem::tool(format!("{} wrote no code", self.label)));
         }
         Ok(Compiled { object, remarks })
     }

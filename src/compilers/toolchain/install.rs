@@ -5,6 +5,7 @@ use std::{env, fs};
 
 use super::run;
 use crate::compilers::worker::{Invocation, Llvm};
+use crate::support::problem::Problem;
 use crate::target::{Compiler, Lineage, Producer, RocmVersion};
 
 /// Where an install keeps its programs. ROCm's own `bin` holds only wrappers, so it comes last.
@@ -46,20 +47,22 @@ impl Programs {
 }
 
 impl Toolchain {
-    pub(super) fn in_folder(folder: &Path, llvm: &dyn Llvm) -> Result<Self, String> {
+    pub(super) fn in_folder(folder: &Path, llvm: &dyn Llvm) -> Result<Self, Problem> {
         let label = folder.display().to_string();
         if !folder.is_dir() {
-            return Err(format!("the toolchain {label} is not a folder; --llc names a single program"));
+            return Err(Problem::tool(format!(
+                "the toolchain {label} is not a folder; --llc names a single program"
+            )));
         }
         let programs = Programs::of_install(folder).unwrap_or_default();
         let Some(program) = programs.most_telling() else {
-            return Err(format!(
+            return Err(Problem::tool(format!(
                 "the toolchain {label} has no clang, llc or opt in bin, llvm/bin or lib/llvm/bin"
-            ));
+            )));
         };
         let compiler = identify(program, llvm)?.and_then(|producer| producer.compiler);
-        let compiler =
-            compiler.ok_or_else(|| format!("{} --version names no LLVM release", program.display()))?;
+        let compiler = compiler
+            .ok_or_else(|| Problem::tool(format!("{} --version names no LLVM release", program.display())))?;
         Ok(Self { label, compiler, programs })
     }
 
@@ -68,12 +71,13 @@ impl Toolchain {
         program: &Path,
         assumed: Option<Compiler>,
         llvm: &dyn Llvm,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Problem> {
         let label = program.display().to_string();
         let producer = identify(program, llvm)?;
         let compiler = producer.as_ref().and_then(|producer| producer.compiler).or(assumed);
-        let compiler = compiler
-            .ok_or_else(|| format!("{label} --version names no LLVM release: give it with --llvm"))?;
+        let compiler = compiler.ok_or_else(|| {
+            Problem::tool(format!("{label} --version names no LLVM release: give it with --llvm"))
+        })?;
         let programs = if producer.is_some_and(|producer| producer.is_llvm_front_end()) {
             Programs { clang: Some(program.into()), ..Programs::default() }
         } else {
@@ -87,7 +91,7 @@ impl Toolchain {
 }
 
 /// What a program says that it is. `None` if it names no release.
-fn identify(program: &Path, llvm: &dyn Llvm) -> Result<Option<Producer>, String> {
+fn identify(program: &Path, llvm: &dyn Llvm) -> Result<Option<Producer>, Problem> {
     let (stdout, _) =
         run(Invocation { is_query: true, ..Invocation::new(program, ["--version"], &[]) }, llvm)?;
     // Other lines list targets, and with them the word AMD.
@@ -116,10 +120,9 @@ pub(super) fn real_path(program: &Path) -> Option<PathBuf> {
     if program.components().count() > 1 {
         return program.canonicalize().ok();
     }
-    let path = env::var_os("PATH")?;
-    env::split_paths(&path)
-        .map(|folder| folder.join(program))
-        .find(|path| path.is_file())?
-        .canonicalize()
-        .ok()
+    on_path(program)?.canonicalize().ok()
+}
+
+pub(super) fn on_path(program: &Path) -> Option<PathBuf> {
+    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(program)).find(|path| path.is_file())
 }

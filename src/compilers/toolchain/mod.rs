@@ -16,9 +16,10 @@ use rustc_hash::FxHashMap;
 pub use select::{Backend, Wanted};
 
 use crate::compilers::worker::{Interrupt, Invocation, Llvm};
+use crate::support::problem::Problem;
 use crate::target::Compiler;
 
-type Found = Result<Arc<Toolchain>, String>;
+type Found = Result<Arc<Toolchain>, Problem>;
 
 /// Everything that can read or compile IR: the built-in LLVM, and the toolchains on this machine.
 pub struct Tools {
@@ -30,8 +31,8 @@ pub struct Tools {
     named: Option<Arc<Toolchain>>,
     /// Those in the usual places of ROCm, looked for when one is first needed.
     usual: OnceLock<Vec<Found>>,
-    /// The compilers of compile commands, by path.
-    of_commands: Mutex<FxHashMap<PathBuf, Found>>,
+    /// The compilers of compile commands and those found on `PATH`, by path.
+    of_programs: Mutex<FxHashMap<PathBuf, Found>>,
 }
 
 impl Tools {
@@ -51,7 +52,7 @@ impl Tools {
             llc: None,
             named: None,
             usual: OnceLock::new(),
-            of_commands: Mutex::default(),
+            of_programs: Mutex::default(),
         }
     }
 
@@ -69,13 +70,13 @@ impl Tools {
     }
 
     /// Takes the install in `folder` in place of the usual places. It is tried now, so that a bad one fails once.
-    pub fn use_toolchain(&mut self, folder: &Path) -> Result<(), String> {
+    pub fn use_toolchain(&mut self, folder: &Path) -> Result<(), Problem> {
         self.named = Some(Toolchain::in_folder(folder, self.llvm())?.into());
         Ok(())
     }
 
     /// Takes an `llc` or a clang for all compiling. `asked` is the release to assume if it names none.
-    pub fn use_llc(&mut self, program: &Path, asked: Option<Compiler>) -> Result<(), String> {
+    pub fn use_llc(&mut self, program: &Path, asked: Option<Compiler>) -> Result<(), Problem> {
         self.llc = Some(Toolchain::of_program(program, asked, self.llvm())?.into());
         Ok(())
     }
@@ -90,14 +91,14 @@ impl Tools {
         self.named.as_ref().map(|toolchain| toolchain.compiler)
     }
 
-    fn of_command(&self, clang: &Path) -> Found {
-        let mut known = self.of_commands.lock().unwrap_or_else(PoisonError::into_inner);
-        let identify = || Ok(Toolchain::of_program(clang, None, self.llvm())?.into());
-        known.entry(clang.to_owned()).or_insert_with(identify).clone()
+    fn of_program(&self, program: &Path) -> Found {
+        let mut known = self.of_programs.lock().unwrap_or_else(PoisonError::into_inner);
+        let found = known.entry(program.to_owned());
+        found.or_insert_with(|| Ok(Toolchain::of_program(program, None, self.llvm())?.into())).clone()
     }
 
     /// The first toolchain in the usual places that `suits`. If none does, one that is broken is an error.
-    fn usual_one(&self, suits: impl Fn(Compiler) -> bool) -> Result<Option<Arc<Toolchain>>, String> {
+    fn usual_one(&self, suits: impl Fn(Compiler) -> bool) -> Result<Option<Arc<Toolchain>>, Problem> {
         let identify = |folder: PathBuf| Ok(Toolchain::in_folder(&folder, self.llvm())?.into());
         let found = self.usual.get_or_init(|| search::usual_folders().into_iter().map(identify).collect());
         match found.iter().flatten().find(|toolchain| suits(toolchain.compiler)) {
@@ -108,7 +109,7 @@ impl Tools {
 }
 
 /// Runs a program that must succeed. Gives its standard output and its standard error.
-pub fn run(invocation: Invocation<'_>, llvm: &dyn Llvm) -> Result<(Vec<u8>, String), String> {
+pub fn run(invocation: Invocation<'_>, llvm: &dyn Llvm) -> Result<(Vec<u8>, String), Problem> {
     const ERRORS_SHOWN: usize = 3;
     let program = invocation.program.display().to_string();
     let output = llvm.invoke(invocation)?;
@@ -118,7 +119,7 @@ pub fn run(invocation: Invocation<'_>, llvm: &dyn Llvm) -> Result<(Vec<u8>, Stri
     if said.is_empty() {
         said.extend(lines().next().into_iter().chain([ending.as_str()]));
     }
-    Err(format!("{program} failed: {}", said.join("; ")))
+    Err(Problem::tool(format!("{program} failed: {}", said.join("; "))))
 }
 
 fn is_error(line: &str) -> bool {

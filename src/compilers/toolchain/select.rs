@@ -4,8 +4,9 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Toolchain, Tools};
+use super::{Toolchain, Tools, search};
 use crate::ir::llvm::BUILT_IN;
+use crate::support::problem::Problem;
 use crate::target::{Compiler, Lineage};
 
 /// What a module should be compiled with.
@@ -74,7 +75,7 @@ impl Wanted<'_> {
 
 impl Tools {
     /// `--llc`, else `--toolchain`, else the compiler that matches, else the built-in one as a stand-in.
-    pub fn select(&self, wanted: Wanted<'_>) -> Result<Selection, String> {
+    pub fn select(&self, wanted: Wanted<'_>) -> Result<Selection, Problem> {
         if let Some(llc) = &self.llc {
             // Whoever names the very program has overruled what the module says.
             let named = wanted.named.filter(|named| named.merged_with(llc.compiler).is_some());
@@ -88,7 +89,7 @@ impl Tools {
             return Ok(wanted.served_by_toolchain(named));
         }
         if let Some(clang) = wanted.clang {
-            let own = wanted.served_by_toolchain(&self.of_command(clang)?);
+            let own = wanted.served_by_toolchain(&self.of_program(clang)?);
             if own.stands_in_for.is_none() {
                 return Ok(own);
             }
@@ -99,16 +100,26 @@ impl Tools {
         {
             return Ok(wanted.served_by_toolchain(&found));
         }
+        // These names are only guesses, so a program that does not answer is passed over.
+        let mut installed = search::programs_for(meant).filter_map(|program| self.of_program(&program).ok());
+        if let Some(found) = installed.find(|toolchain| wanted.met_by(toolchain.compiler).is_some()) {
+            return Ok(wanted.served_by_toolchain(&found));
+        }
         match wanted.asked {
             None => Ok(built_in),
-            Some(asked) => {
-                let program =
-                    if asked.is_amd_fork() { "PROGRAM".into() } else { format!("llc-{}", asked.llvm) };
-                Err(format!(
-                    "the built-in compiler is {BUILT_IN}; to compile with {asked}, add --llc {program} \
-                     or --toolchain DIR"
-                ))
-            }
+            Some(asked) => Err(Problem::tool(format!(
+                "the built-in compiler is {BUILT_IN}; to compile with {asked}, {}",
+                how_to_get(asked)
+            ))),
         }
+    }
+}
+
+/// What the user can do so that `compiler` is found.
+fn how_to_get(compiler: Compiler) -> String {
+    if compiler.lineage == Lineage::Upstream {
+        format!("install llc-{}, or pass --llc PROGRAM or --toolchain DIR", compiler.llvm)
+    } else {
+        "pass --toolchain DIR with its install, or --llc PROGRAM".into()
     }
 }

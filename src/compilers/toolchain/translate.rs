@@ -8,19 +8,20 @@ use super::{Toolchain, Tools, run};
 use crate::compilers::worker::{Invocation, Llvm};
 use crate::ir::llvm::BUILT_IN;
 use crate::ir::text::bitcode;
+use crate::support::problem::Problem;
 use crate::target::{Codegen, Compiler, Producer, TRIPLE};
 
 impl Toolchain {
-    pub fn disassemble(&self, bitcode: &[u8], llvm: &dyn Llvm) -> Result<Vec<u8>, String> {
+    pub fn disassemble(&self, bitcode: &[u8], llvm: &dyn Llvm) -> Result<Vec<u8>, Problem> {
         self.convert(bitcode, true, llvm)
     }
 
-    pub fn assemble(&self, text: &[u8], llvm: &dyn Llvm) -> Result<Vec<u8>, String> {
+    pub fn assemble(&self, text: &[u8], llvm: &dyn Llvm) -> Result<Vec<u8>, Problem> {
         self.convert(text, false, llvm)
     }
 
     /// Text through the optimizer.
-    pub fn optimize(&self, text: &[u8], codegen: &Codegen, llvm: &dyn Llvm) -> Result<Vec<u8>, String> {
+    pub fn optimize(&self, text: &[u8], codegen: &Codegen, llvm: &dyn Llvm) -> Result<Vec<u8>, Problem> {
         let cpu = format!("-mcpu={}", codegen.cpu.value.processor);
         let invocation = match (&self.programs.opt, &self.programs.clang) {
             (Some(opt), _) => Invocation::new(
@@ -40,7 +41,9 @@ impl Toolchain {
                     text,
                 )
             }
-            (None, None) => return Err(format!("there is neither opt nor clang beside {}", self.label)),
+            (None, None) => {
+                return Err(Problem::tool(format!("there is neither opt nor clang beside {}", self.label)));
+            }
         };
         Ok(run(invocation, llvm)?.0)
     }
@@ -50,7 +53,7 @@ impl Toolchain {
         self.programs.opt.is_some() || self.programs.clang.is_some()
     }
 
-    fn convert(&self, module: &[u8], to_text: bool, llvm: &dyn Llvm) -> Result<Vec<u8>, String> {
+    fn convert(&self, module: &[u8], to_text: bool, llvm: &dyn Llvm) -> Result<Vec<u8>, Problem> {
         let invocation = match (&self.programs.opt, &self.programs.clang) {
             (Some(opt), _) => {
                 Invocation::new(opt, ["-o", "-", "-"].into_iter().chain(to_text.then_some("-S")), module)
@@ -62,10 +65,14 @@ impl Toolchain {
                     [&*target, "-emit-llvm", "-fno-discard-value-names", if to_text { "-S" } else { "-c" }];
                 Invocation::new(clang, form.into_iter().chain(CLANG_ON_IR), module)
             }
-            (None, None) => return Err(format!("there is neither opt nor clang beside {}", self.label)),
+            (None, None) => {
+                return Err(Problem::tool(format!("there is neither opt nor clang beside {}", self.label)));
+            }
         };
         match run(invocation, llvm)? {
-            (converted, _) if converted.is_empty() => Err(format!("{} wrote nothing", self.label)),
+            (converted, _) if converted.is_empty() => {
+                Err(Problem::tool(format!("{} wrote nothing", self.label)))
+            }
             (converted, _) => Ok(converted),
         }
     }
@@ -81,27 +88,28 @@ impl Tools {
         producer: &Producer,
         clang: Option<&Path>,
         refusal: &str,
-    ) -> Result<Vec<u8>, String> {
-        let (name, writer) = (&producer.text, producer.compiler.ok_or(refusal)?);
+    ) -> Result<Vec<u8>, Problem> {
+        let name = &producer.text;
+        let writer = producer.compiler.ok_or_else(|| Problem::tool(refusal))?;
         let Some(toolchain) = self.reader_for(writer, clang)? else {
-            return Err(format!(
+            return Err(Problem::tool(format!(
                 "{name} wrote this bitcode, which the built-in {BUILT_IN} cannot read ({refusal}): \
                  pass --toolchain with the folder of that compiler, or give text (-S -emit-llvm)"
-            ));
+            )));
         };
-        toolchain.disassemble(bitcode, self.llvm()).map_err(|failure| match toolchain.compiler.merged_with(writer) {
+        toolchain.disassemble(bitcode, self.llvm()).map_err(|failure| Problem::tool(match toolchain.compiler.merged_with(writer) {
             Some(_) => format!("this bitcode must be read by its own toolchain, and {failure}"),
             None => format!(
                 "{name} wrote this bitcode, and {} is {}: pass --toolchain with the folder of the writer ({failure})",
                 toolchain.label, toolchain.compiler
             ),
-        })
+        }))
     }
 
     /// The toolchain that the user named; else the writer itself; else a later fork, which reads older bitcode.
-    fn reader_for(&self, writer: Compiler, clang: Option<&Path>) -> Result<Option<Arc<Toolchain>>, String> {
+    fn reader_for(&self, writer: Compiler, clang: Option<&Path>) -> Result<Option<Arc<Toolchain>>, Problem> {
         if let Some(clang) = clang {
-            return self.of_command(clang).map(Some);
+            return self.of_program(clang).map(Some);
         }
         if let Some(named) = self.named.as_ref().or(self.llc.as_ref()) {
             return Ok(Some(named.clone()));

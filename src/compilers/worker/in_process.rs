@@ -7,6 +7,7 @@ use crate::ir::facts;
 use crate::ir::llvm::{self, BUILT_IN, Instance, Ir, PassRunner, Refusal};
 use crate::model;
 use crate::program::FunctionId;
+use crate::support::problem::Problem;
 use crate::target::{Circumstances, Codegen, IrOptions};
 
 /// LLVM in this process: nothing to start, but a crash in LLVM ends the caller too.
@@ -47,7 +48,7 @@ impl Llvm for InProcess {
 }
 
 fn encode(answer: impl Serialize) -> Result<Vec<u8>, Refusal> {
-    postcard::to_stdvec(&answer).map_err(|error| error.to_string().into())
+    postcard::to_stdvec(&answer).map_err(|error| Problem::tool(error).into())
 }
 
 fn read_module(
@@ -77,10 +78,10 @@ fn mark_norecurse(
 ) -> Result<Vec<u8>, Refusal> {
     let loaded = llvm::load(instance, modules)?;
     if let Some(alteration) = loaded.alterations.first() {
-        return Err(format!(
+        return Err(Problem::input(format!(
             "rewriting it would change more than `norecurse` ({alteration}): give text and write a .ll, which is \
              edited in place, or pass --toolchain"
-        )
+        ))
         .into());
     }
     let functions = facts::functions(loaded.view());

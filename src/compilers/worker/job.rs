@@ -12,6 +12,7 @@ use crate::ir::llvm::{Compiled, Ir, Refusal, Request};
 use crate::model::Scanned;
 use crate::program::{FunctionId, Program};
 use crate::support::note::Note;
+use crate::support::problem::Problem;
 use crate::target::{Circumstances, Codegen, IrOptions, ModuleFacts};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -174,6 +175,6 @@ impl dyn Llvm + '_ {
 
     fn ask<T: DeserializeOwned>(&self, job: &Job<'_>) -> Result<T, Refusal> {
         postcard::from_bytes(&self.run(job)?)
-            .map_err(|error| format!("the LLVM worker's answer is unreadable: {error}").into())
+            .map_err(|error| Problem::tool(format!("the LLVM worker's answer is unreadable: {error}")).into())
     }
 }

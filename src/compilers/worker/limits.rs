@@ -5,6 +5,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use super::{Invocation, Job};
+use crate::support::problem::Problem;
 use crate::support::quantity::Bytes;
 
 pub const TIME_VARIABLE: &str = "SCRATCHLINT_TIME_LIMIT";
@@ -23,7 +24,7 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub fn from_environment() -> Result<Self, String> {
+    pub fn from_environment() -> Result<Self, Problem> {
         let memory = setting(MEMORY_VARIABLE, "a size such as 32GiB")?;
         Ok(Self {
             seconds: setting(TIME_VARIABLE, "a whole number of seconds")?,
@@ -42,10 +43,13 @@ impl Limits {
     }
 }
 
-fn setting<T: FromStr>(name: &str, expected: &str) -> Result<Option<T>, String> {
-    let text = env::var(name).ok().filter(|text| !text.is_empty());
-    let parse = |text: String| {
-        text.trim().parse().map_err(|_| format!("{name} is `{text}`, and should be {expected}"))
-    };
-    text.map(parse).transpose()
+fn setting<T: FromStr>(name: &str, expected: &str) -> Result<Option<T>, Problem> {
+    let text = env::var(name).unwrap_or_default();
+    if text.is_empty() {
+        return Ok(None);
+    }
+    match text.trim().parse() {
+        Ok(value) => Ok(Some(value)),
+        Err(_) => Err(Problem::setting(format!("{name} is `{text}`, and should be {expected}"))),
+    }
 }

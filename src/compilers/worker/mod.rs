@@ -7,6 +7,7 @@ mod job;
 mod limits;
 mod pool;
 mod process;
+mod timed;
 mod wire;
 
 pub use interrupt::Interrupt;

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::process::Worker;
 use super::{Interrupt, Job, Limits, Llvm, wire};
 use crate::ir::llvm::Refusal;
+use crate::support::problem::Problem;
 
 /// A worker keeps the memory of its largest job, so after one this large it is not kept.
 const LARGE_JOB_BYTES: usize = 8 << 20;
@@ -31,13 +32,13 @@ impl Llvm for Workers {
     }
 
     fn run(&self, job: &Job<'_>) -> Result<Vec<u8>, Refusal> {
-        self.interrupt.check().map_err(Refusal::of_tool)?;
-        let limits = Limits::from_environment().map_err(Refusal::of_tool)?;
-        let request = postcard::to_stdvec(job).map_err(|error| error.to_string())?;
+        self.interrupt.check()?;
+        let limits = Limits::from_environment()?;
+        let request = postcard::to_stdvec(job).map_err(Problem::tool)?;
         let waiting = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
         let mut worker = match waiting.and_then(Worker::if_still_fit) {
             Some(worker) => worker,
-            None => Worker::start(self.program.as_deref(), &limits).map_err(Refusal::of_tool)?,
+            None => Worker::start(self.program.as_deref(), &limits)?,
         };
         let answer = worker.exchange(Some(&request), limits.time(job, request.len()), &self.interrupt);
         let mut answer = answer.map_err(|cause| match job {

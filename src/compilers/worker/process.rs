@@ -10,22 +10,21 @@ use std::io::{self, Read, Seek};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
 use std::time::Duration;
 
+use rustix::io::ioctl_fionbio;
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::limits::{Limits, MEMORY_VARIABLE, START_TIME, TIME_VARIABLE};
+use super::timed::TimedPipe;
 use super::{Interrupt, wire};
 use crate::ir::llvm::BUILT_IN;
+use crate::support::problem::Problem;
 use crate::support::{resources, temporary};
 
 const PROGRAM: &str = "scratchlint-llvm";
 /// As LLVM and Rust put it. The only exception that LLVM throws is `bad_alloc`.
 const OUT_OF_MEMORY: [&str; 4] = ["out of memory", "memory allocation of", "bad_alloc", "foreign exception"];
-/// Time is counted in ticks, so that a run which is suspended and resumed has not used it up.
-const TICK: Duration = Duration::from_millis(250);
 
 pub struct Worker {
     process: Child,
@@ -52,53 +51,42 @@ impl Surroundings {
 }
 
 impl Worker {
-    pub fn start(program: Option<&Path>, limits: &Limits) -> Result<Self, String> {
+    pub fn start(program: Option<&Path>, limits: &Limits) -> Result<Self, Problem> {
         let program = program.map_or_else(locate, Path::to_owned);
-        let log = temporary::holding(&[]).map_err(|error| {
-            if resources::is_shortage(&error) {
-                return format!("cannot start a worker: {error}{}", resources::hint());
-            }
-            let folder = temporary::folder();
-            format!("cannot make a temporary file in {} (TMPDIR sets the folder): {error}", folder.display())
-        })?;
+        let log = temporary::holding(&[]).map_err(no_log)?;
         let mut command = Command::new(&program);
         command.args([wire::SERVE, &limits.memory_bytes.to_string()]).process_group(0);
-        let mut worker = Self::spawn(command, log).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => {
-                format!("the worker {} is missing: {}", program.display(), install_hint())
-            }
-            _ => format!("cannot start the worker {}: {error}{}", program.display(), resources::hint()),
-        })?;
-        match worker.exchange(None, START_TIME, &Interrupt::default()) {
-            Ok(greeting) if greeting == wire::greeting().as_bytes() => Ok(worker),
-            Ok(greeting) => Err(format!(
+        let mut worker = Self::spawn(command, log).map_err(|error| not_spawned(&program, error))?;
+        let greeting = worker.exchange(None, START_TIME, &Interrupt::default()).map_err(no_greeting)?;
+        if greeting != wire::greeting().as_bytes() {
+            return Err(Problem::tool(format!(
                 "{} is {}, but {} is needed: install both programs from one build",
                 program.display(),
                 String::from_utf8_lossy(&greeting),
                 wire::greeting()
-            )),
-            Err(cause) => match resources::hint() {
-                limits if limits.is_empty() => {
-                    Err(format!("the worker did not start ({cause}): {}", install_hint()))
-                }
-                limits if cause.contains(&limits) => Err(format!("the worker did not start: {cause}")),
-                limits => Err(format!("the worker did not start ({cause}){limits}")),
-            },
+            )));
         }
+        Ok(worker)
     }
 
     fn spawn(mut command: Command, log: File) -> io::Result<Self> {
         let mut process =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.try_clone()?).spawn()?;
-        let (requests, answers) =
-            process.stdin.take().zip(process.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok(Self { process, requests, answers, log, status: None, inherited: Surroundings::now() })
+        let requests = process.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        let answers = process.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        let worker = Self { process, requests, answers, log, status: None, inherited: Surroundings::now() };
+        ioctl_fionbio(&worker.requests, true)?;
+        ioctl_fionbio(&worker.answers, true)?;
+        Ok(worker)
     }
 
     /// While it waited, it may have been killed, or this process may have changed its folder or environment.
     pub fn if_still_fit(mut self) -> Option<Self> {
         self.status = self.process.try_wait().ok()?;
-        (self.status.is_none() && self.inherited == Surroundings::now()).then_some(self)
+        if self.status.is_some() || self.inherited != Surroundings::now() {
+            return None;
+        }
+        Some(self)
     }
 
     /// Sends the request, if there is one, and waits for a message. After an error the worker is dead.
@@ -107,38 +95,32 @@ impl Worker {
         request: Option<&[u8]>,
         limit: Duration,
         interrupt: &Interrupt,
-    ) -> Result<Vec<u8>, String> {
-        let Self { process, requests, answers, log, .. } = self;
-        let mut converse = || {
-            if let Some(request) = request {
-                log.set_len(0)?;
-                log.rewind()?;
-                wire::send(requests, &[request])?;
-            }
-            wire::receive(answers)
-        };
-        let watched: io::Result<_> = thread::scope(|scope| {
-            let (waiting, answered) = mpsc::channel::<()>();
-            let watchdog = thread::Builder::new().spawn_scoped(scope, move || {
-                let mut ticks =
-                    (0..limit.as_millis() / TICK.as_millis()).take_while(|_| interrupt.check().is_ok());
-                let is_answered = |_| answered.recv_timeout(TICK) != Err(RecvTimeoutError::Timeout);
-                !ticks.any(is_answered) && kill_group(process).is_ok()
-            })?;
-            let answer = converse();
-            drop(waiting);
-            Ok((answer, watchdog.join().unwrap_or(true)))
-        });
-        let (answer, is_late) =
-            watched.map_err(|error| format!("cannot start a thread: {error}{}", resources::hint()))?;
-        match answer {
-            _ if is_late => {
-                interrupt.check()?;
-                Err(format!("it took over {} s ({TIME_VARIABLE} sets the limit)", limit.as_secs()))
-            }
+    ) -> Result<Vec<u8>, Problem> {
+        match self.converse(request, limit, interrupt) {
             Ok(answer) => Ok(answer),
-            Err(_) => Err(self.last_words()),
+            Err(error) if error.kind() == io::ErrorKind::TimedOut => {
+                let _ = self.stop();
+                interrupt.check()?;
+                let seconds = limit.as_secs();
+                Err(Problem::tool(format!("it took over {seconds} s ({TIME_VARIABLE} sets the limit)")))
+            }
+            Err(_) => Err(Problem::tool(self.last_words())),
         }
+    }
+
+    fn converse(
+        &mut self,
+        request: Option<&[u8]>,
+        mut limit: Duration,
+        interrupt: &Interrupt,
+    ) -> io::Result<Vec<u8>> {
+        let time_left = &mut limit;
+        if let Some(request) = request {
+            self.log.set_len(0)?;
+            self.log.rewind()?;
+            wire::send(&mut TimedPipe { pipe: &mut self.requests, time_left, interrupt }, &[request])?;
+        }
+        wire::receive(&mut TimedPipe { pipe: &mut self.answers, time_left, interrupt })
     }
 
     /// Why a worker that stopped answering did so: its last line, else how it ended.
@@ -161,7 +143,7 @@ impl Worker {
     fn stop(&mut self) -> io::Result<ExitStatus> {
         // Killing a process that is already exiting does not change its status.
         if self.status.is_none() {
-            let _ = kill_group(&self.process);
+            let _ = kill_process_group(Pid::from_child(&self.process), Signal::KILL);
         }
         Ok(*self.status.insert(self.process.wait()?))
     }
@@ -180,14 +162,45 @@ fn install_hint() -> String {
     )
 }
 
-fn kill_group(worker: &Child) -> io::Result<()> {
-    Ok(kill_process_group(Pid::from_child(worker), Signal::KILL)?)
+fn no_log(error: io::Error) -> Problem {
+    if resources::is_shortage(&error) {
+        return Problem::tool(format!("cannot start a worker: {error}{}", resources::hint()));
+    }
+    let folder = temporary::folder();
+    Problem::tool(format!(
+        "cannot make a temporary file in {} (TMPDIR sets the folder): {error}",
+        folder.display()
+    ))
+}
+
+fn not_spawned(program: &Path, error: io::Error) -> Problem {
+    let program = program.display();
+    Problem::tool(match error.kind() {
+        io::ErrorKind::NotFound => format!("the worker {program} is missing: {}", install_hint()),
+        _ => format!("cannot start the worker {program}: {error}{}", resources::hint()),
+    })
+}
+
+/// Under a limit on resources, that limit is a likelier cause than a broken install.
+fn no_greeting(cause: Problem) -> Problem {
+    let limits = resources::hint();
+    let advice = if limits.is_empty() { format!(": {}", install_hint()) } else { limits.clone() };
+    let cause = cause.message.strip_suffix(&limits).unwrap_or(&cause.message);
+    Problem::tool(format!("the worker did not start ({cause}){advice}"))
 }
 
 /// `SCRATCHLINT_WORKER`, else the worker beside this program, else the one on `PATH`.
 fn locate() -> PathBuf {
-    // In a chroot with no /proc, only the command line tells where this program is.
-    let own = || env::current_exe().ok().or_else(|| Path::new(&env::args_os().next()?).canonicalize().ok());
-    let beside = || own().map(|own| own.with_file_name(PROGRAM)).filter(|path| path.exists());
-    env::var_os("SCRATCHLINT_WORKER").map(PathBuf::from).or_else(beside).unwrap_or_else(|| PROGRAM.into())
+    if let Some(named) = env::var_os("SCRATCHLINT_WORKER") {
+        return named.into();
+    }
+    match own_path().map(|own| own.with_file_name(PROGRAM)) {
+        Some(beside) if beside.exists() => beside,
+        _ => PROGRAM.into(),
+    }
+}
+
+/// In a chroot with no /proc, only the command line tells where this program is.
+fn own_path() -> Option<PathBuf> {
+    env::current_exe().ok().or_else(|| Path::new(&env::args_os().next()?).canonicalize().ok())
 }

@@ -18,11 +18,7 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(200);
 
 /// Runs the worker: answers jobs on standard input until it closes.
 pub fn serve() -> ExitCode {
-    let mut arguments = env::args_os().skip(1);
-    let is_asked = arguments.next().is_some_and(|argument| argument == wire::SERVE);
-    let Some(memory_bytes) =
-        arguments.next().and_then(|bytes| bytes.to_str()?.parse().ok()).filter(|_| is_asked)
-    else {
+    let Some(memory_bytes) = memory_limit_argument() else {
         let _ = writeln!(
             io::stderr(),
             "{}: scratchlint starts this program; it has no use on its own",
@@ -50,6 +46,15 @@ pub fn serve() -> ExitCode {
     // The group holds this process and whatever it has started.
     let _ = kill_process_group(getpid(), Signal::KILL);
     die("scratchlint is gone")
+}
+
+/// `None` unless the arguments are those that scratchlint gives a worker.
+fn memory_limit_argument() -> Option<u64> {
+    let mut arguments = env::args_os().skip(1);
+    if arguments.next()? != wire::SERVE {
+        return None;
+    }
+    arguments.next()?.to_str()?.parse().ok()
 }
 
 fn is_hang_up(error: &io::Error) -> bool {

@@ -3,14 +3,18 @@
 use std::io::{self, Read, Write};
 
 use crate::ir::llvm::{BUILT_IN, Refusal};
-use crate::support::problem::ProblemKind;
+use crate::support::problem::{Problem, ProblemKind};
 
 /// A worker's first argument. The second is its limit on memory, in bytes.
 pub const SERVE: &str = "--serve";
 
 /// A worker's first message. Jobs are not self-describing, so both sides must be one build, for one LLVM.
 pub fn greeting() -> String {
-    format!("scratchlint-llvm {} for {BUILT_IN}", env!("CARGO_PKG_VERSION"))
+    format!(
+        "scratchlint-llvm {} (build {}) for {BUILT_IN}",
+        env!("CARGO_PKG_VERSION"),
+        env!("SCRATCHLINT_BUILD_ID")
+    )
 }
 
 /// The last byte of an answer. A refusal's other bytes are its message.
@@ -32,7 +36,7 @@ pub fn refusal(message: &[u8], ending: Option<u8>) -> Refusal {
     match ending {
         Some(UNREADABLE) => Refusal::unreadable(message),
         Some(TOOL_FAILED) => Refusal::of_tool(message),
-        _ => message.into(),
+        _ => Problem::input(message).into(),
     }
 }
 

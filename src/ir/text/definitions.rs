@@ -16,7 +16,12 @@ static BEFORE_ATTRIBUTES: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
+static LOCAL_LINKAGE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?-u)\A\s+(?:internal|private)\b").expect("the pattern is valid"));
+
 pub struct Definition<'t> {
+    /// From `define` to the name: its linkage, calling convention and result.
+    pub prefix: Range<usize>,
     /// Without quotes, and with its escapes as they are written.
     pub name: &'t [u8],
     /// Its attributes, and whatever else comes before its body.
@@ -30,7 +35,9 @@ pub fn definitions(text: &[u8]) -> impl Iterator<Item = Definition<'_>> {
     let mut position = 0;
     std::iter::from_fn(move || {
         let keyword = scan::matches(&WORD, &text[position..]).find(|word| &word[0] == b"define")?;
-        let name = find_outside_brackets(text, position + keyword.get(0)?.end(), b"@")? + 1;
+        let after_keyword = position + keyword.get(0)?.end();
+        let name = find_outside_brackets(text, after_keyword, b"@")? + 1;
+        let prefix = after_keyword..name;
         let parameters = find_outside_brackets(text, name, b"(")?;
         let after = find_outside_brackets(text, parameters + 1, b")")? + 1;
         let start = after + BEFORE_ATTRIBUTES.find(&text[after..])?.end();
@@ -38,7 +45,7 @@ pub fn definitions(text: &[u8]) -> impl Iterator<Item = Definition<'_>> {
         position = find_outside_brackets(text, opening + 1, b"}")?;
         let name = text[name..parameters].trim_ascii();
         let name = name.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(name);
-        Some(Definition { name, attributes: start..opening, body: opening + 1..position })
+        Some(Definition { prefix, name, attributes: start..opening, body: opening + 1..position })
     })
 }
 
@@ -46,6 +53,10 @@ pub fn definitions(text: &[u8]) -> impl Iterator<Item = Definition<'_>> {
 pub fn without_bodies(text: &[u8], is_dropped: impl Fn(&[u8]) -> bool) -> Option<Vec<u8>> {
     let mut edits = Edits::of(text);
     for definition in definitions(text).filter(|definition| is_dropped(definition.name)) {
+        // LLVM 19 and older crash on a local function that has lost its last caller.
+        if let Some(linkage) = LOCAL_LINKAGE.find(&text[definition.prefix.clone()]) {
+            edits.replace(definition.prefix.start..definition.prefix.start + linkage.end(), b"");
+        }
         edits.replace(definition.body, b" unreachable ");
     }
     edits.finish()
