@@ -7,10 +7,16 @@ use crate::containers::TritonLaunch;
 use crate::model::mark_overallocation_in_compiled_code;
 use crate::needed::Bound;
 use crate::support::note::{Note, NoteKind};
+use crate::support::problem::Problem;
 use crate::target::{ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, Language, Target};
 
 /// Reads a code object or assembly. The kernels are filtered and assessed.
-pub fn compiled_unit(source: &str, bytes: &[u8], options: &Options, llvm: &dyn Llvm) -> Result<Unit, String> {
+pub fn compiled_unit(
+    source: &str,
+    bytes: &[u8],
+    options: &Options,
+    llvm: &dyn Llvm,
+) -> Result<Unit, Problem> {
     Ok(unit_of(codeobject::read(bytes)?, source, bytes, None, options, llvm))
 }
 

@@ -11,6 +11,7 @@ use crate::compilers::worker::Llvm;
 use crate::ir::llvm::BUILT_IN;
 use crate::program::{Function, FunctionId, Program};
 use crate::support::note::NoteKind;
+use crate::support::problem::Problem;
 
 /// In an object with more kernels, only those with scratch or too much LDS are given their place in the source.
 const FEW_KERNELS: usize = 64;
@@ -34,7 +35,7 @@ pub fn add(unit: &mut Unit, object: &[u8], options: &Options, llvm: &dyn Llvm) {
                 failure = take(answer, &mut program[id]).err().or(failure);
             }
         }
-        (outcome, _) => failure = outcome.err().filter(|_| needs_code).map(String::from),
+        (outcome, _) => failure = outcome.err().filter(|_| needs_code).map(Problem::from),
     }
     let note = |cause| NoteKind::Unknown.note(format!("where scratch is touched is not known: {cause}"));
     unit.notes.extend(failure.map(note));
@@ -84,7 +85,7 @@ fn uses_scratch(kernel: &Kernel) -> bool {
 fn take(
     Inspected { location, variables, inspection }: Inspected,
     function: &mut Function,
-) -> Result<(), String> {
+) -> Result<(), Problem> {
     function.location = function.location.take().or(location);
     function.objects.extend(variables);
     function.inspection = inspection.transpose()?.map(Box::new);

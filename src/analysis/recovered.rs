@@ -13,6 +13,7 @@ use crate::names::short_name;
 use crate::program::{Frame, FrameSize, Function, FunctionId, Program};
 use crate::support::note::NoteKind;
 use crate::support::phrase::and_more;
+use crate::support::problem::Problem;
 
 /// Sets [`Unit::program`] and each [`Kernel::function`]. The worker runs only if a kernel has more to
 /// its stack than its own frame; a kernel whose code was needed and not read keeps no function.
@@ -86,7 +87,7 @@ fn attach(unit: &mut Unit, recovered: Recovered, options: &Options) {
     }
     for kernel in &mut unit.kernels {
         let found = by_name.get_mut(&kernel.name).and_then(VecDeque::pop_front);
-        match found.unwrap_or_else(|| Err("its code was not found".into())) {
+        match found.unwrap_or_else(|| Err(Problem::input("its code was not found"))) {
             Ok(function) => kernel.function = Some(function),
             Err(cause) => {
                 kernel.notes.push(NoteKind::Unknown.note(format!("cannot tell what it calls: {cause}")))

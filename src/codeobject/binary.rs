@@ -9,6 +9,7 @@ use super::elf::{Elf, Symbol, Table, damaged};
 use super::metadata::Metadata;
 use super::{CodeObject, DEFAULT_PROCESSOR, LATEST_VERSION, compiler, descriptor, kernels};
 use crate::support::note::NoteKind;
+use crate::support::problem::Problem;
 use crate::target::{Target, os};
 
 const NT_AMD_HSA_METADATA: u32 = 10;
@@ -16,7 +17,7 @@ const NT_AMD_HSA_ISA_NAME: u32 = 11;
 const NT_AMDGPU_METADATA: u32 = 32;
 const STT_AMDGPU_HSA_KERNEL: u8 = 10;
 
-pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
+pub fn read(bytes: &[u8]) -> Result<CodeObject, Problem> {
     let elf = Elf::parse(bytes)?;
     require_hsa(elf.header.e_ident[EI_OSABI])?;
     let declared = u32::from(elf.header.e_ident[EI_ABIVERSION]) + 2;
@@ -69,17 +70,17 @@ pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
     })
 }
 
-fn require_hsa(system: u8) -> Result<(), String> {
+fn require_hsa(system: u8) -> Result<(), Problem> {
     let other = match system {
         os::HSA => return Ok(()),
         os::PAL => "PAL (amdpal)",
         os::MESA => "Mesa (mesa3d)",
         _ => "no operating system",
     };
-    Err(format!("this code object is for {other}; only HSA (amdgcn-amd-amdhsa) is supported"))
+    Err(Problem::input(format!("this code object is for {other}; only HSA (amdgcn-amd-amdhsa) is supported")))
 }
 
-fn metadata<'a>(notes: &[Note<'a>]) -> Result<Metadata<'a>, String> {
+fn metadata<'a>(notes: &[Note<'a>]) -> Result<Metadata<'a>, Problem> {
     let mut all = Metadata::default();
     let mut isa = None;
     for note in notes {
@@ -110,15 +111,19 @@ fn target(flags: u32, header_version: u32, metadata: &Metadata<'_>) -> Target {
     target
 }
 
-fn descriptor_symbols<'a>(elf: &Elf<'a>, version: u32, listed: usize) -> Result<Vec<Symbol<'a>>, String> {
-    let is_descriptor = |kind: u8, name: &[u8]| match version {
-        2 => kind == STT_AMDGPU_HSA_KERNEL,
-        _ => kind == goblin::elf::sym::STT_OBJECT && name.ends_with(b".kd"),
+fn descriptor_symbols<'a>(elf: &Elf<'a>, version: u32, listed: usize) -> Result<Vec<Symbol<'a>>, Problem> {
+    let descriptors = |table| {
+        if version == 2 {
+            return elf.symbols(table, |kind| kind == STT_AMDGPU_HSA_KERNEL);
+        }
+        let mut symbols = elf.symbols(table, |kind| kind == goblin::elf::sym::STT_OBJECT)?;
+        symbols.retain(|symbol| symbol.name.ends_with(b".kd"));
+        Ok(symbols)
     };
-    let exported = elf.symbols(Table::Dynamic, is_descriptor)?;
+    let exported = descriptors(Table::Dynamic)?;
     if exported.len() >= listed.max(1) {
         return Ok(exported);
     }
-    let all = elf.symbols(Table::Full, is_descriptor)?;
+    let all = descriptors(Table::Full)?;
     Ok(if all.len() > exported.len() { all } else { exported })
 }

@@ -8,13 +8,14 @@ use super::CompiledKernel;
 use super::metadata::Entry;
 use crate::program::Figures;
 use crate::support::note::{Note, NoteKind};
+use crate::support::problem::Problem;
 use crate::target::{Agprs, Hardware};
 
 /// The kernels in the order of their descriptors, each given as a kernel's name and figures.
 pub fn join(
     descriptors: Vec<(&[u8], Figures)>,
     entries: &[Entry<'_>],
-) -> Result<Vec<CompiledKernel>, String> {
+) -> Result<Vec<CompiledKernel>, Problem> {
     let mut by_name: FxHashMap<&[u8], Records<'_>> = FxHashMap::default();
     by_name.reserve(entries.len());
     for entry in entries {
@@ -36,7 +37,9 @@ pub fn join(
             // Stripping removes symbols, but only damage renames one.
             let kernel = from_metadata(entry).filter(|_| all_have_entries).ok_or_else(|| {
                 let name = String::from_utf8_lossy(entry.name());
-                format!("it is damaged: the metadata lists the kernel `{name}`, which has no descriptor")
+                Problem::input(format!(
+                    "it is damaged: the metadata lists the kernel `{name}`, which has no descriptor"
+                ))
             })?;
             kernels.push(kernel);
         }

@@ -9,7 +9,8 @@ use serde_json::{Map, Value};
 use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::scanner::TScalarStyle;
 
-use super::message_pack::Reader;
+use crate::support::message_pack;
+use crate::support::problem::Problem;
 
 /// Real metadata nests five deep.
 const MAX_DEPTH: usize = 32;
@@ -93,11 +94,11 @@ impl Entry<'_> {
 }
 
 impl<'a> Metadata<'a> {
-    pub fn from_message_pack(bytes: &'a [u8]) -> Result<Self, String> {
-        Self::deserialize(&mut Reader(bytes)).map_err(unreadable)
+    pub fn from_message_pack(bytes: &'a [u8]) -> Result<Self, Problem> {
+        message_pack::decode(bytes).map_err(unreadable)
     }
 
-    pub fn from_yaml(text: &str) -> Result<Self, String> {
+    pub fn from_yaml(text: &str) -> Result<Self, Problem> {
         let mut tree = yaml_tree(text).map_err(unreadable)?;
         // Version 2 keeps the figures one level down, and leaves out counts that are zero.
         let legacy = tree.get_mut("Kernels").and_then(Value::as_array_mut).into_iter().flatten();
@@ -130,19 +131,19 @@ impl<'a> Metadata<'a> {
     }
 }
 
-fn unreadable(cause: impl std::fmt::Display) -> String {
-    format!("the kernel metadata is unreadable: {cause}")
+fn unreadable(cause: impl std::fmt::Display) -> Problem {
+    Problem::input(format!("the kernel metadata is unreadable: {cause}"))
 }
 
 /// Built from events, since a loader would expand aliases and nest without limit.
-fn yaml_tree(text: &str) -> Result<Value, String> {
+fn yaml_tree(text: &str) -> Result<Value, Problem> {
     let mut parser = Parser::new_from_str(text);
     // The collections still open, each with the key that awaits its value.
     let mut open: Vec<(Value, Option<String>)> = Vec::new();
     loop {
-        let value = match parser.next_token().map_err(|error| error.to_string())?.0 {
+        let value = match parser.next_token().map_err(Problem::input)?.0 {
             Event::MappingStart(..) | Event::SequenceStart(..) if open.len() == MAX_DEPTH => {
-                return Err(format!("it nests more than {MAX_DEPTH} deep"));
+                return Err(Problem::input(format!("it nests more than {MAX_DEPTH} deep")));
             }
             Event::MappingStart(..) => {
                 open.push((Value::Object(Map::new()), None));
@@ -160,7 +161,7 @@ fn yaml_tree(text: &str) -> Result<Value, String> {
             },
             Event::Scalar(text, ..) => text.into(),
             Event::Alias(_) => Value::Null,
-            Event::StreamEnd => return Err("it is empty".into()),
+            Event::StreamEnd => return Err(Problem::input("it is empty")),
             _ => continue,
         };
         match open.last_mut() {

@@ -8,11 +8,11 @@ mod flow;
 mod inspect;
 mod kernels;
 pub mod machine;
-mod message_pack;
 mod metadata;
 
 use crate::program::{Figures, FunctionId, Program};
 use crate::support::note::{Note, NoteKind};
+use crate::support::problem::Problem;
 use crate::target::{Producer, Target};
 
 /// What `llc` calls the processor when it is given none.
@@ -50,13 +50,18 @@ pub fn is_elf(bytes: &[u8]) -> bool {
     bytes.starts_with(goblin::elf::header::ELFMAG)
 }
 
+/// How many of `bytes` belong to the code object that they start with. `None` if it is damaged.
+pub fn length(bytes: &[u8]) -> Option<usize> {
+    Some(elf::Elf::parse(bytes).ok()?.length)
+}
+
 /// Reads an ELF code object, or else assembly.
-pub fn read(bytes: &[u8]) -> Result<CodeObject, String> {
+pub fn read(bytes: &[u8]) -> Result<CodeObject, Problem> {
     read_with(bytes, false)
 }
 
 /// The same. For assembly it can also count the live registers of each function.
-pub fn read_with(bytes: &[u8], wants_pressure: bool) -> Result<CodeObject, String> {
+pub fn read_with(bytes: &[u8], wants_pressure: bool) -> Result<CodeObject, Problem> {
     let mut object = if is_elf(bytes) { binary::read(bytes) } else { assembly::read(bytes, wants_pressure) }?;
     if !object.names_processor {
         object.notes.push(NoteKind::Assumption.note(format!(

@@ -1,19 +1,16 @@
-//! Clang's offload bundles, plain and compressed, and runs of them such as a `.hip_fatbin` section.
+//! Clang's offload bundles, plain, compressed and as text, and runs of them such as a `.hip_fatbin` section.
+
+use memchr::memmem;
 
 use super::compression::{self, Compressed, Method};
-use super::piece::{Data, Piece, Role, joined};
+use super::form::{BUNDLE_MAGIC, COMPRESSED_BUNDLE_MAGIC, TEXT_BUNDLE_START, starts_bundle};
+use super::piece::{Data, Piece, Role, Wrapper, joined};
+use super::text::line;
 use super::{limits, offload};
 use crate::support::le_reader::{LeReader, damaged};
+use crate::support::problem::Problem;
 
-pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
-pub const COMPRESSED_MAGIC: &[u8] = b"CCOB";
-
-/// The pieces of one wrapper, and its length.
-pub type Wrapper<'a> = (Vec<Piece<'a>>, u64);
-
-pub fn starts(bytes: &[u8]) -> bool {
-    [MAGIC, COMPRESSED_MAGIC, offload::MAGIC].iter().any(|magic| bytes.starts_with(magic))
-}
+const TEXT_BUNDLE_END: &[u8] = b" __CLANG_OFFLOAD_BUNDLE____END__ ";
 
 /// The entries of wrappers that follow one another with zeros between, one for each translation unit.
 pub fn run(bytes: &[u8]) -> Vec<Piece<'_>> {
@@ -25,16 +22,16 @@ pub fn run(bytes: &[u8]) -> Vec<Piece<'_>> {
     pieces
 }
 
-/// The same, where other data may follow. Also gives that data.
+/// The entries of the wrappers that `bytes` start with, and the other data that follows those.
 pub fn leading_run(mut bytes: &[u8]) -> (Vec<Piece<'_>>, &[u8]) {
     let mut wrappers = Vec::new();
     loop {
         bytes = &bytes[bytes.iter().position(|&byte| byte != 0).unwrap_or(bytes.len())..];
         let wrapper = match bytes {
-            _ if !starts(bytes) => break,
+            _ if !starts_bundle(bytes) => break,
             _ if wrappers.len() as u64 == limits::MEMBERS => Err(limits::too_many_members()),
-            _ if bytes.starts_with(MAGIC) => plain(bytes),
-            _ if bytes.starts_with(COMPRESSED_MAGIC) => compressed(bytes),
+            _ if bytes.starts_with(BUNDLE_MAGIC) => plain(bytes),
+            _ if bytes.starts_with(COMPRESSED_BUNDLE_MAGIC) => compressed(bytes),
             _ => offload::binary(bytes),
         };
         let (pieces, length) = wrapper.unwrap_or_else(|cause| (vec![Piece::broken(cause)], u64::MAX));
@@ -51,9 +48,9 @@ pub fn leading_run(mut bytes: &[u8]) -> (Vec<Piece<'_>>, &[u8]) {
     (wrappers.into_iter().flatten().collect(), bytes)
 }
 
-fn plain(bytes: &[u8]) -> Result<Wrapper<'_>, String> {
+fn plain(bytes: &[u8]) -> Result<Wrapper<'_>, Problem> {
     let incomplete = || damaged("offload bundle", "its list of entries is incomplete");
-    let mut header = LeReader::at(bytes, MAGIC.len() as u64);
+    let mut header = LeReader::at(bytes, BUNDLE_MAGIC.len() as u64);
     let count = header.u64().ok_or_else(incomplete)?;
     if count > limits::MEMBERS {
         return Err(damaged("offload bundle", limits::too_many_members()));
@@ -87,18 +84,18 @@ fn plain(bytes: &[u8]) -> Result<Wrapper<'_>, String> {
     Ok((pieces, end.max((bytes.len() - header.rest().len()) as u64)))
 }
 
-fn compressed(bytes: &[u8]) -> Result<Wrapper<'_>, String> {
+fn compressed(bytes: &[u8]) -> Result<Wrapper<'_>, Problem> {
     let incomplete = || damaged("compressed bundle", "its header is incomplete");
-    let mut header = LeReader::at(bytes, COMPRESSED_MAGIC.len() as u64);
+    let mut header = LeReader::at(bytes, COMPRESSED_BUNDLE_MAGIC.len() as u64);
     let (version, method) = header.u16().zip(header.u16()).ok_or_else(incomplete)?;
     let sizes = match version {
         1 => header.u32().map(|size| (None, size.into())),
         2 => header.u32().zip(header.u32()).map(|(total, size)| (Some(total.into()), size.into())),
         3 => header.u64().zip(header.u64()).map(|(total, size)| (Some(total), size)),
         _ => {
-            return Err(format!(
+            return Err(Problem::input(format!(
                 "the compressed bundle has version {version}; versions 1 to 3 are supported"
-            ));
+            )));
         }
     };
     let ((total, size), _hash) = sizes.zip(header.u64()).ok_or_else(incomplete)?;
@@ -106,9 +103,9 @@ fn compressed(bytes: &[u8]) -> Result<Wrapper<'_>, String> {
         0 => Method::Zlib,
         1 => Method::Zstd,
         _ => {
-            return Err(format!(
+            return Err(Problem::input(format!(
                 "the bundle is compressed with method {method}; zlib and zstd are supported"
-            ));
+            )));
         }
     };
     let header_length = (bytes.len() - header.rest().len()) as u64;
@@ -122,4 +119,26 @@ fn compressed(bytes: &[u8]) -> Result<Wrapper<'_>, String> {
             damaged("compressed bundle", format!("it declares {total} bytes, and {} are there", bytes.len()))
         })?;
     Ok((vec![Piece::new("", Data::Compressed(Compressed { method, stream, size }), Role::Device)], total))
+}
+
+/// The modules of a text bundle, each between two comment lines.
+pub fn of_text(mut text: &[u8]) -> Vec<Piece<'_>> {
+    let mut pieces = Vec::new();
+    while let Some(start) = memmem::find(text, TEXT_BUNDLE_START) {
+        text = &text[start + TEXT_BUNDLE_START.len()..];
+        let (id, rest) = text.split_at(line(text).len());
+        let id = String::from_utf8_lossy(id.trim_ascii());
+        let Some(end) = memmem::find(rest, TEXT_BUNDLE_END) else {
+            pieces.push(Piece::broken(damaged("text bundle", format!("`{id}` has no end"))));
+            break;
+        };
+        // Line numbers then count from the module's own first line.
+        let module = rest.get(1..end.saturating_sub(1)).unwrap_or_default();
+        // Dependency files are bundled this way too.
+        let piece =
+            Piece::offloaded(&id, Data::Stored(module)).map(|piece| Piece { role: Role::Member, ..piece });
+        pieces.extend(piece);
+        text = &rest[end..];
+    }
+    pieces
 }

@@ -1,10 +1,11 @@
-//! zlib and zstd streams.
+//! The zlib and zstd streams within bundles and kpack archives.
 
 use std::io::{self, Read};
 
 use flate2::bufread::ZlibDecoder;
 
 use super::limits::{Allowance, PIECE_BYTES};
+use crate::support::problem::Problem;
 
 #[derive(Clone, Copy)]
 pub enum Method {
@@ -12,6 +13,7 @@ pub enum Method {
     Zstd,
 }
 
+#[derive(Clone)]
 pub struct Compressed<'a> {
     pub method: Method,
     pub stream: &'a [u8],
@@ -20,7 +22,7 @@ pub struct Compressed<'a> {
 }
 
 impl Compressed<'_> {
-    pub fn expand(&self, allowance: &Allowance) -> Result<Vec<u8>, String> {
+    pub fn expand(&self, allowance: &Allowance) -> Result<Vec<u8>, Problem> {
         let mut bytes = allowance.buffer(self.size)?;
         let expanded = match self.method {
             Method::Zlib => ZlibDecoder::new(self.stream).take(self.size + 1).read_to_end(&mut bytes),
@@ -36,7 +38,7 @@ impl Compressed<'_> {
 }
 
 /// The length of the stream at the start of `bytes`, for a container that does not record it.
-pub fn stream_length(method: Method, bytes: &[u8], size: u64) -> Result<u64, String> {
+pub fn stream_length(method: Method, bytes: &[u8], size: u64) -> Result<u64, Problem> {
     match method {
         Method::Zlib => {
             let mut decoder = ZlibDecoder::new(bytes).take(size.saturating_add(1));
@@ -50,7 +52,7 @@ pub fn stream_length(method: Method, bytes: &[u8], size: u64) -> Result<u64, Str
 }
 
 /// What a zstd frame expands to, for a container that does not record it.
-pub fn frame_size(frame: &[u8]) -> Result<u64, String> {
+pub fn frame_size(frame: &[u8]) -> Result<u64, Problem> {
     if let Ok(Some(size)) = zstd::zstd_safe::get_frame_content_size(frame) {
         return Ok(size);
     }
@@ -58,6 +60,6 @@ pub fn frame_size(frame: &[u8]) -> Result<u64, String> {
     io::copy(&mut decoder.take(PIECE_BYTES + 1), &mut io::sink()).map_err(damaged)
 }
 
-fn damaged(cause: impl std::fmt::Display) -> String {
+fn damaged(cause: impl std::fmt::Display) -> Problem {
     crate::support::le_reader::damaged("compressed data", cause)
 }

@@ -1,41 +1,45 @@
-//! Device code in the host's bitcode, as from `-flto`, where it is a constant array of bytes.
+//! Device code amid other data: in a program's constants for `hipModuleLoadData`, or behind a framework's own header.
 
-use memchr::memmem;
+use super::file::Contents;
+use super::piece::{Data, Piece, Role, joined};
+use super::{bundle, form, limits, signature};
+use crate::codeobject;
 
-use super::{bundle, offload};
-use crate::support::le_reader::LeReader;
+const LABEL: &str = "embedded";
+/// A mapped file is given back in parts of this size as it is searched.
+const WINDOW_BYTES: usize = 16 << 20;
 
-/// What the host's symbol table names if it holds device code: HIP's registration, or the new driver's variable.
-const MARKS: [&[u8]; 2] = [b"__hipRegisterFatBinary", b"llvm.embedded.object"];
-/// Above any version of a wrapper. A short magic can occur by chance, but hardly with a small number after it.
-const LATEST_VERSION: u16 = 15;
-
-pub fn is_in(bitcode: &[u8]) -> bool {
-    MARKS.iter().any(|mark| memmem::find(bitcode, mark).is_some())
-}
-
-/// The bytes of each run of wrappers. Bitcode keeps such an array in order, but starts it at any bit.
-pub fn wrappers(bitcode: &[u8]) -> Vec<Vec<u8>> {
-    let mut found = Vec::new();
-    for bit in 0..u8::BITS {
-        let shifted: Vec<u8> =
-            bitcode.windows(2).map(|two| (u16::from_le_bytes([two[0], two[1]]) >> bit) as u8).collect();
-        let is_wrapper = |magic: &[u8], at: usize| {
-            let version = LeReader::at(&shifted, (at + magic.len()) as u64).u16();
-            magic == bundle::MAGIC || version.is_some_and(|version| (1..=LATEST_VERSION).contains(&version))
-        };
-        let mut starts = Vec::new();
-        for magic in [bundle::MAGIC, bundle::COMPRESSED_MAGIC, offload::MAGIC] {
-            starts.extend(memmem::find_iter(&shifted, magic).filter(|&at| is_wrapper(magic, at)));
-        }
-        starts.sort_unstable();
-        let mut end = 0;
-        for start in starts {
-            if start >= end {
-                end = shifted.len() - bundle::leading_run(&shifted[start..]).1.len();
-                found.push(shifted[start..end].to_vec());
+/// The code objects and compressed bundles in `bytes`, which may be part of `file`.
+pub fn pieces<'a>(mut bytes: &'a [u8], file: &Contents) -> Vec<Piece<'a>> {
+    let mut pieces = Vec::new();
+    while !bytes.is_empty() && pieces.len() as u64 <= limits::MEMBERS {
+        let window = &bytes[..bytes.len().min(WINDOW_BYTES + signature::LENGTH)];
+        let Some(start) = signature::find(window) else {
+            let searched = &bytes[..bytes.len().min(WINDOW_BYTES)];
+            if searched.len() == WINDOW_BYTES {
+                file.release(searched);
             }
+            bytes = &bytes[searched.len()..];
+            continue;
+        };
+        bytes = &bytes[start..];
+        if form::starts_bundle(bytes) {
+            let (entries, rest) = bundle::leading_run(bytes);
+            pieces.extend(
+                entries.into_iter().map(|entry| Piece { label: joined(LABEL, &entry.label), ..entry }),
+            );
+            bytes = rest;
+        } else {
+            // One that is damaged takes all the rest, and its reader says what is wrong.
+            let (object, rest) = bytes.split_at(codeobject::length(bytes).unwrap_or(bytes.len()));
+            pieces.push(Piece::new(LABEL, Data::Stored(object), Role::Device));
+            bytes = rest;
         }
     }
-    found
+    pieces
+}
+
+/// Whether more device code follows the code object that `bytes` start with, as after `cat a.co b.co`.
+pub fn follows_code_object(bytes: &[u8]) -> bool {
+    codeobject::length(bytes).is_some_and(|length| signature::find(&bytes[length..]).is_some())
 }

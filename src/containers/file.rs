@@ -7,12 +7,14 @@ use std::path::Path;
 
 use memmap2::Mmap;
 
-use super::form;
-use super::limits::PIECE_BYTES;
+use super::limits::{self, PIECE_BYTES};
+use super::{identify, signature};
+use crate::support::problem::Problem;
 use crate::support::resources;
 
 /// Below this, reading is quicker than mapping.
 const SMALL_FILE_BYTES: u64 = 1 << 16;
+const STEP_BYTES: u64 = 1 << 20;
 
 pub enum Contents {
     Mapped(Mmap),
@@ -21,32 +23,47 @@ pub enum Contents {
 
 impl Contents {
     /// `-` is standard input.
-    pub fn open(path: &Path) -> Result<Self, String> {
-        let opened = if is_stream(path) { Self::read(io::stdin().lock()) } else { Self::map(path) };
-        opened.map_err(|error| cannot_read(&error))
+    pub fn open(path: &Path) -> Result<Self, Problem> {
+        if is_stream(path) { Self::read_stream(io::stdin().lock()) } else { Self::map(path) }
     }
 
     #[allow(unsafe_code)]
-    fn map(path: &Path) -> io::Result<Self> {
-        let file = File::open(path)?;
-        let metadata = file.metadata()?;
-        if !metadata.is_file() || metadata.len() < SMALL_FILE_BYTES {
-            return Self::read(file);
+    fn map(path: &Path) -> Result<Self, Problem> {
+        let file = File::open(path).map_err(|error| cannot_read(&error))?;
+        let metadata = file.metadata().map_err(|error| cannot_read(&error))?;
+        if !metadata.is_file() {
+            return Self::read_stream(file);
         }
         // SAFETY: the mapping is only read, with checked offsets. As for a linker, the file must not be
         // rewritten in place meanwhile.
-        unsafe { Mmap::map(&file) }.map(Self::Mapped).or_else(|_| Self::read(file))
+        if metadata.len() >= SMALL_FILE_BYTES
+            && let Ok(map) = unsafe { Mmap::map(&file) }
+        {
+            return Ok(Self::Mapped(map));
+        }
+        let mut bytes = Vec::new();
+        limits::reserve(&mut bytes, metadata.len() + 1)?;
+        file.take(metadata.len()).read_to_end(&mut bytes).map_err(|error| cannot_read(&error))?;
+        Ok(Self::Read(bytes))
     }
 
-    fn read(mut stream: impl Read) -> io::Result<Self> {
-        let mut bytes = form::read_head(&mut stream)?;
-        if form::is_worth_reading(&bytes) {
-            stream.take(PIECE_BYTES).read_to_end(&mut bytes)?;
+    /// A stream may never end, so it is left after its head if that shows nothing known.
+    fn read_stream(mut stream: impl Read) -> Result<Self, Problem> {
+        let mut bytes = identify::read_head(&mut stream).map_err(|error| cannot_read(&error))?;
+        if identify::by_magic(&bytes).is_none()
+            && !identify::is_text(&bytes)
+            && signature::find(&bytes).is_none()
+        {
+            return Ok(Self::Read(bytes));
         }
-        if bytes.len() as u64 > PIECE_BYTES {
-            return Err(io::Error::other(format!("a stream has a limit of {} GiB", PIECE_BYTES >> 30)));
+        while bytes.len() as u64 <= PIECE_BYTES {
+            limits::reserve(&mut bytes, STEP_BYTES + 1)?;
+            let step = stream.by_ref().take(STEP_BYTES).read_to_end(&mut bytes);
+            if step.map_err(|error| cannot_read(&error))? == 0 {
+                return Ok(Self::Read(bytes));
+            }
         }
-        Ok(Self::Read(bytes))
+        Err(Problem::input(format!("cannot read it: a stream has a limit of {} GiB", PIECE_BYTES >> 30)))
     }
 
     /// Gives back the pages under `part`, if it is part of a mapping, so that a large file never is in memory
@@ -81,10 +98,10 @@ pub fn is_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-pub fn cannot_read(error: &io::Error) -> String {
-    match error.kind() {
+pub fn cannot_read(error: &io::Error) -> Problem {
+    Problem::input(match error.kind() {
         io::ErrorKind::NotFound => "no such file or folder".into(),
         _ if resources::is_shortage(error) => format!("cannot read it: {error}{}", resources::hint()),
         _ => format!("cannot read it: {error}"),
-    }
+    })
 }

@@ -7,17 +7,17 @@ use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 use super::compression::{self, Compressed, Method};
+use super::form::KPACK_MAGIC;
 use super::passed::Skip;
 use super::piece::{Data, Piece, Role, joined};
 use crate::support::le_reader::{LeReader, damaged};
+use crate::support::message_pack;
+use crate::support::problem::Problem;
 use crate::target::Target;
 
-pub const MAGIC: &[u8] = b"KPAK";
-pub const EXTENSION: &str = ".kpack";
 const ANY_PROCESSOR: &str = "@GFXARCH@";
 /// What stands in a processor's place for code that is compiled when it is loaded.
 const SPIRV: &str = "amdgcnspirv";
-const MAX_DEPTH: usize = 32;
 /// A library lists one for each family of processors.
 const MOST_SEARCH_PATHS: usize = 256;
 
@@ -43,15 +43,17 @@ struct Blob {
 }
 
 /// The code objects in an archive: all of them, or those of one library.
-pub fn members<'a>(bytes: &'a [u8], library: Option<&str>) -> Result<Vec<Piece<'a>>, String> {
+pub fn members<'a>(bytes: &'a [u8], library: Option<&str>) -> Result<Vec<Piece<'a>>, Problem> {
     let damaged = |cause: &str| damaged("kpack archive", cause);
-    let mut header = LeReader::at(bytes, MAGIC.len() as u64);
+    let mut header = LeReader::at(bytes, KPACK_MAGIC.len() as u64);
     let (version, index_at) =
         header.u32().zip(header.u64()).ok_or_else(|| damaged("its header is incomplete"))?;
     if version != 1 {
-        return Err(format!("the kpack archive has version {version}; version 1 is supported"));
+        return Err(Problem::input(format!(
+            "the kpack archive has version {version}; version 1 is supported"
+        )));
     }
-    let index: Index = decode(LeReader::at(bytes, index_at).rest())
+    let index: Index = message_pack::decode(LeReader::at(bytes, index_at).rest())
         .map_err(|cause| damaged(&format!("its index is unreadable ({cause})")))?;
     let (blobs, is_compressed) = match index.compression_scheme.as_deref().unwrap_or("none") {
         "none" => (
@@ -60,7 +62,9 @@ pub fn members<'a>(bytes: &'a [u8], library: Option<&str>) -> Result<Vec<Piece<'
         ),
         "zstd-per-kernel" => (index.zstd_offset.and_then(|offset| frames(bytes, offset)), true),
         other => {
-            return Err(format!("the kpack archive is compressed with `{other}`, which is not supported"));
+            return Err(Problem::input(format!(
+                "the kpack archive is compressed with `{other}`, which is not supported"
+            )));
         }
     };
     let blobs: Vec<&[u8]> = blobs.ok_or_else(|| damaged("a code object lies outside it"))?;
@@ -82,7 +86,7 @@ pub fn members<'a>(bytes: &'a [u8], library: Option<&str>) -> Result<Vec<Piece<'
     let mut used = FxHashSet::default();
     for (key, entries) in index.toc.iter().filter(|(key, _)| belongs(key)) {
         let name = key.rsplit_once('#').map_or(key.as_str(), |(name, _)| name);
-        pieces.push(Piece::new("", Data::PackedFor(name.to_owned()), Role::Member));
+        pieces.push(Piece::new("", Data::KpackServes(name.to_owned()), Role::Member));
         for (processor, entry) in entries {
             // Entries that share a code object would let a small file cause any amount of work.
             let data =
@@ -98,12 +102,6 @@ pub fn members<'a>(bytes: &'a [u8], library: Option<&str>) -> Result<Vec<Piece<'
 fn frames(bytes: &[u8], offset: u64) -> Option<Vec<&[u8]>> {
     let mut fields = LeReader::at(bytes, offset);
     (0..fields.u32()?).map(|_| fields.u32().and_then(|length| fields.bytes(length.into()))).collect()
-}
-
-fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, rmp_serde::decode::Error> {
-    let mut input = rmp_serde::Deserializer::from_read_ref(bytes);
-    input.set_max_depth(MAX_DEPTH);
-    T::deserialize(&mut input)
 }
 
 /// Where a library's archives may be.
@@ -122,11 +120,13 @@ struct Reference {
 }
 
 /// The archives that a library's `.rocm_kpack_ref` section points to.
-pub fn referenced(section: &[u8], around: &Surroundings<'_>) -> Result<Vec<Piece<'static>>, String> {
+pub fn referenced(section: &[u8], around: &Surroundings<'_>) -> Result<Vec<Piece<'static>>, Problem> {
     let Reference { kernel_name, kpack_search_paths: patterns } =
-        decode(section).map_err(|cause| damaged("reference to kpack archives", cause))?;
+        message_pack::decode(section).map_err(|cause| damaged("reference to kpack archives", cause))?;
     if patterns.len() > MOST_SEARCH_PATHS {
-        return Err(format!("it lists more kpack archives than the limit of {MOST_SEARCH_PATHS}"));
+        return Err(Problem::input(format!(
+            "it lists more kpack archives than the limit of {MOST_SEARCH_PATHS}"
+        )));
     }
     let mut pieces = Vec::new();
     // The runtime starts from where the library really is, not from a link to it.
@@ -135,15 +135,15 @@ pub fn referenced(section: &[u8], around: &Surroundings<'_>) -> Result<Vec<Piece
         let mut seen = FxHashSet::default();
         for (label, archive) in patterns.iter().flat_map(|pattern| existing(folder, pattern)) {
             if seen.insert(archive.clone()) && !around.archives.contains(&archive) {
-                let data = Data::Packed { archive, library: kernel_name.clone() };
+                let data = Data::InKpack { archive, library: kernel_name.clone() };
                 pieces.push(Piece::new(label, data, Role::Device));
             }
         }
     }
-    let cause = format!(
+    let cause = Problem::input(format!(
         "its device code is in kpack archives that are not here or do not list it ({}); install them, or give them too",
         patterns.join(", ")
-    );
+    ));
     pieces.push(Piece::new("", Data::Awaited { library: kernel_name, cause }, Role::Member));
     Ok(pieces)
 }

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::support::problem::Problem;
 use crate::support::resources;
 
 const GIB: u64 = 1 << 30;
@@ -22,7 +23,7 @@ pub struct Allowance {
     most_bytes: u64,
     bytes: AtomicU64,
     members: AtomicU64,
-    refusal: OnceLock<String>,
+    refusal: OnceLock<Problem>,
 }
 
 impl Allowance {
@@ -36,22 +37,21 @@ impl Allowance {
     }
 
     /// An empty buffer with room for `size` decompressed bytes.
-    pub fn buffer(&self, size: u64) -> Result<Vec<u8>, String> {
+    pub fn buffer(&self, size: u64) -> Result<Vec<u8>, Problem> {
         self.count(size, size)?;
         let mut buffer = Vec::new();
-        let reserved = buffer.try_reserve_exact(usize::try_from(size).unwrap_or(usize::MAX));
-        reserved
-            .map(|()| buffer)
-            .map_err(|_| format!("there is no memory to decompress {size} bytes{}", resources::hint()))
+        // With a byte to spare, a reader finds the end without growing it.
+        reserve(&mut buffer, size + 1)?;
+        Ok(buffer)
     }
 
     /// Counts `more` decompressed bytes, with which their piece has `size`.
-    pub fn count(&self, more: u64, size: u64) -> Result<(), String> {
+    pub fn count(&self, more: u64, size: u64) -> Result<(), Problem> {
         if size > PIECE_BYTES {
-            return Err(format!(
+            return Err(Problem::input(format!(
                 "it decompresses to {size} bytes, past the limit of {} GiB",
                 PIECE_BYTES / GIB
-            ));
+            )));
         }
         if self.bytes.fetch_add(more, Ordering::Relaxed) + more > self.most_bytes {
             return Err(self.refuse(format!(
@@ -62,7 +62,7 @@ impl Allowance {
         Ok(())
     }
 
-    pub fn admit(&self, members: usize, depth: u32) -> Result<(), String> {
+    pub fn admit(&self, members: usize, depth: u32) -> Result<(), Problem> {
         if depth > NESTING {
             return Err(self.refuse(format!("its containers nest deeper than the limit of {NESTING}")));
         }
@@ -73,15 +73,24 @@ impl Allowance {
     }
 
     /// Which piece meets a shared limit depends on the threads, so the whole file is refused.
-    pub fn refusal(&self) -> Option<&str> {
-        self.refusal.get().map(String::as_str)
+    pub fn refusal(&self) -> Option<&Problem> {
+        self.refusal.get()
     }
 
-    fn refuse(&self, cause: String) -> String {
-        self.refusal.get_or_init(|| cause).clone()
+    fn refuse(&self, cause: impl ToString) -> Problem {
+        self.refusal.get_or_init(|| Problem::input(cause)).clone()
     }
 }
 
-pub fn too_many_members() -> String {
-    format!("it has more members than the limit of {MEMBERS}")
+pub fn too_many_members() -> Problem {
+    Problem::input(format!("it has more members than the limit of {MEMBERS}"))
+}
+
+/// Makes room for `more` bytes. Where memory runs out, that is an error, while a vector that grows by itself aborts.
+pub fn reserve(buffer: &mut Vec<u8>, more: u64) -> Result<(), Problem> {
+    let more = usize::try_from(more).unwrap_or(usize::MAX);
+    buffer.try_reserve(more).or_else(|_| buffer.try_reserve_exact(more)).map_err(|_| {
+        let size = buffer.len().saturating_add(more);
+        Problem::input(format!("there is no memory to hold {size} bytes of it{}", resources::hint()))
+    })
 }

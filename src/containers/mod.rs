@@ -1,6 +1,6 @@
 //! Finds device code in files, folders, host binaries, archives and bundles.
 //!
-//! [`form`] tells what some bytes are. Each container's module lists the [`piece`]s that it holds, without
+//! [`identify`] tells what some bytes are. Each container's module lists the [`piece`]s that it holds, without
 //! opening them, and [`walk`] opens them in parallel until it reaches code.
 
 mod archive;
@@ -11,6 +11,8 @@ mod file;
 mod folder;
 mod form;
 mod host;
+mod host_bitcode;
+mod identify;
 mod kpack;
 mod limits;
 mod names;
@@ -19,6 +21,8 @@ mod passed;
 mod piece;
 mod progress;
 mod scan;
+mod signature;
+mod sqlite;
 mod stages;
 mod text;
 mod triton;
@@ -30,8 +34,7 @@ use std::path::PathBuf;
 pub use file::{Contents, is_stream};
 pub use passed::{PassedOver, Skip};
 pub use progress::{Progress, with_progress};
-pub use scan::Buffer;
-pub use scan::{Content, Item, Scan, settle_kpack_users};
+pub use scan::{Buffer, Content, Item, Scan, settle_kpack_users};
 pub use triton::{Configuration, TritonLaunch};
 
 use crate::support::problem::Problem;
@@ -47,7 +50,7 @@ pub fn scan_each<T: Send>(
     walk::Walk { visit: &visit, progress }.paths(paths)
 }
 
-/// The same for the contents of a file called `name`.
+/// Calls `visit`, on any thread, for each piece of device code in `buffer`.
 pub fn scan_buffer<T: Send>(
     buffer: &Buffer<'_>,
     visit: impl Fn(&Item<'_>) -> Result<T, Problem> + Sync,

@@ -2,10 +2,49 @@
 
 use memchr::memmem;
 
-use super::{form, kpack};
+use super::identify;
 
+pub const KPACK: &str = ".kpack";
+pub const COMPRESSED: [&str; 4] = [".gz", ".zst", ".xz", ".bz2"];
+/// Endings of weights, data sets, media and documents. They can be huge, and are not searched for code.
+const DATA: [&str; 34] = [
+    ".safetensors",
+    ".gguf",
+    ".npy",
+    ".npz",
+    ".ckpt",
+    ".onnx",
+    ".h5",
+    ".hdf5",
+    ".nc",
+    ".parquet",
+    ".arrow",
+    ".csv",
+    ".tsv",
+    ".json",
+    ".jsonl",
+    ".xml",
+    ".log",
+    ".txt",
+    ".md",
+    ".html",
+    ".pdf",
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".gif",
+    ".webp",
+    ".svg",
+    ".mp3",
+    ".mp4",
+    ".mkv",
+    ".wav",
+    ".flac",
+    ".pack",
+    ".rmeta",
+];
 /// Endings that only device code has.
-const DEVICE: [&str; 5] = [".hsaco", ".hipfb", ".amdgcn", ".llir", kpack::EXTENSION];
+const DEVICE: [&str; 5] = [".hsaco", ".hipfb", ".amdgcn", ".llir", KPACK];
 /// Endings that the host's code has too.
 const COMPILED: [&str; 6] = [".o", ".obj", ".co", ".bc", ".a", ".so"];
 const TEXT: [&str; 2] = [".ll", ".s"];
@@ -16,6 +55,19 @@ fn ends_in(name: &str, endings: &[&str]) -> bool {
 
 pub fn is_device_code(name: &str) -> bool {
     ends_in(name, &DEVICE)
+}
+
+pub fn is_data(name: &str) -> bool {
+    ends_in(name, &DATA)
+}
+
+pub fn is_json(name: &str) -> bool {
+    name.ends_with(".json")
+}
+
+/// The name of what a file of this name holds, if it is named as a compressed one.
+pub fn uncompressed(name: &str) -> &str {
+    COMPRESSED.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name)
 }
 
 pub fn is_compiled_code(name: &str) -> bool {
@@ -36,7 +88,7 @@ pub fn is_damaged_code(name: &str, bytes: &[u8]) -> bool {
         |bytes: &[u8]| ["amdgcn", "amdgpu"].iter().any(|word| memmem::find(bytes, word.as_bytes()).is_some());
     if !is_code_as_text(name) {
         false
-    } else if form::is_text(bytes) {
+    } else if identify::is_text(bytes) {
         name.ends_with(".ll") && names_target(bytes)
     } else {
         name.ends_with(".ll")

@@ -1,20 +1,20 @@
 //! LLVM's OffloadBinary, which OpenMP and HIP's new driver write.
 
-use super::bundle::Wrapper;
+use super::form::OFFLOAD_BINARY_MAGIC;
 use super::limits;
-use super::piece::{Data, Piece};
+use super::piece::{Data, Piece, Wrapper};
 use crate::support::le_reader::{LeReader, damaged};
+use crate::support::problem::Problem;
 
-pub const MAGIC: &[u8] = b"\x10\xff\x10\xad";
 const HEADER_BYTES: u64 = 32;
 /// Far more than any producer writes. They bound the work that one entry can cause.
 const MOST_STRINGS: u64 = 256;
 const LONGEST_STRING: usize = 256;
 
 /// The binary at the start of `bytes`.
-pub fn binary(bytes: &[u8]) -> Result<Wrapper<'_>, String> {
+pub fn binary(bytes: &[u8]) -> Result<Wrapper<'_>, Problem> {
     let damaged = |cause: &str| damaged("offload binary", cause);
-    let mut header = LeReader::at(bytes, MAGIC.len() as u64);
+    let mut header = LeReader::at(bytes, OFFLOAD_BINARY_MAGIC.len() as u64);
     let mut fields = || Some((header.u32()?, header.u64()?, header.u64()?, header.u64()?));
     let (version, size, entries_at, count) = fields().ok_or_else(|| damaged("its header is incomplete"))?;
     let count = match version {
@@ -22,11 +22,16 @@ pub fn binary(bytes: &[u8]) -> Result<Wrapper<'_>, String> {
         1 => 1,
         2 if count > limits::MEMBERS => return Err(limits::too_many_members()),
         2 => count,
-        _ => return Err(format!("the offload binary has version {version}; versions 1 and 2 are supported")),
+        _ => {
+            return Err(Problem::input(format!(
+                "the offload binary has version {version}; versions 1 and 2 are supported"
+            )));
+        }
     };
-    let whole = LeReader::at(bytes, 0).bytes(size).filter(|_| size >= HEADER_BYTES);
-    let whole =
-        whole.ok_or_else(|| damaged(&format!("it declares {size} bytes, and {} are there", bytes.len())))?;
+    if !(HEADER_BYTES..=bytes.len() as u64).contains(&size) {
+        return Err(damaged(&format!("it declares {size} bytes, and {} are there", bytes.len())));
+    }
+    let whole = &bytes[..size as usize];
     let mut entries = LeReader::at(whole, entries_at);
     let mut pieces = Vec::new();
     let mut stored = 0;
@@ -34,7 +39,9 @@ pub fn binary(bytes: &[u8]) -> Result<Wrapper<'_>, String> {
         let (id, image) =
             entry(whole, &mut entries, version).ok_or_else(|| damaged("an entry lies outside it"))?;
         stored += image.len();
-        pieces.extend(Piece::offloaded(&id, Data::Stored(image)).filter(|_| !image.is_empty()));
+        if !image.is_empty() {
+            pieces.extend(Piece::offloaded(&id, Data::Stored(image)));
+        }
     }
     if stored > whole.len() { Err(damaged("its entries overlap")) } else { Ok((pieces, size)) }
 }

@@ -10,8 +10,7 @@ pub enum Skip {
     Unrelated,
     Spirv,
     OtherTarget,
-    Unopened,
-    Embedded,
+    HostBitcode,
     DeadLink,
     EarlierStage,
     /// A library whose kpack archive is read in its own right.
@@ -50,8 +49,7 @@ impl PassedOver {
                 Skip::Unrelated => ("unrelated file", String::new()),
                 Skip::Spirv => ("SPIR-V module", format!(": {SPIRV_HAS_NO_FIGURES}")),
                 Skip::OtherTarget => ("module", " for a target other than AMDGPU with HSA".into()),
-                Skip::Unopened => ("xz, bzip2 or 7-Zip file", ", which must be unpacked to be read".into()),
-                Skip::Embedded => {
+                Skip::HostBitcode => {
                     ("host bitcode file", ", whose device code can be read after linking".into())
                 }
                 Skip::DeadLink => ("link", " with the name of compiled code, but leading to nothing".into()),

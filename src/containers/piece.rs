@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 
-use super::archive::ZipMember;
 use super::compression::Compressed;
 use super::passed::Skip;
+use super::unpack::Packed;
+use crate::support::problem::Problem;
 use crate::target::Target;
 
 /// Every source within a piece repeats its label. No file system has longer paths.
@@ -23,28 +24,31 @@ pub struct Piece<'a> {
     pub metadata: Option<usize>,
 }
 
+/// The pieces of one bundle or offload binary, and its length.
+pub type Wrapper<'a> = (Vec<Piece<'a>>, u64);
+
+#[derive(Clone)]
 pub enum Data<'a> {
     Stored(&'a [u8]),
     Compressed(Compressed<'a>),
-    Zipped(ZipMember<'a>),
+    Packed(Packed<'a>),
     /// A member of a thin archive.
     File(PathBuf),
     /// The part of a kpack archive that belongs to one library.
-    Packed {
+    InKpack {
         archive: PathBuf,
         library: String,
     },
     /// A kpack archive has code for the library of this name.
-    PackedFor(String),
+    KpackServes(String),
     /// A library whose code some kpack archive must have, and what to say if none does.
     Awaited {
         library: String,
-        cause: String,
+        cause: Problem,
     },
-    /// A whole file through gzip or zstd.
-    Squeezed(&'a [u8]),
+    DeadLink,
     Skipped(Skip),
-    Broken(String),
+    Broken(Problem),
 }
 
 /// What is expected of some bytes, which decides whether it is an error that they hold no device code.
@@ -70,7 +74,7 @@ impl<'a> Piece<'a> {
     }
 
     /// The rest of a container, after the last piece that could be listed.
-    pub fn broken(cause: String) -> Self {
+    pub fn broken(cause: Problem) -> Self {
         Self::new("", Data::Broken(cause), Role::Device)
     }
 
@@ -94,9 +98,9 @@ impl<'a> Piece<'a> {
     /// Roughly how much work it is.
     pub fn size(&self) -> u64 {
         match &self.data {
-            Data::Stored(bytes) | Data::Squeezed(bytes) => bytes.len() as u64,
+            Data::Stored(bytes) => bytes.len() as u64,
             Data::Compressed(compressed) => compressed.stream.len() as u64,
-            Data::Zipped(member) => member.size,
+            Data::Packed(packed) => packed.size(),
             _ => 0,
         }
     }

@@ -2,13 +2,9 @@
 
 use memchr::memmem;
 
-use super::form::Form;
-use super::piece::{Data, Piece, Role};
+use super::form::{Form, TEXT_BUNDLE_START};
 use crate::ir::text::without_mark;
-use crate::support::le_reader::damaged;
 
-const BUNDLE_START: &[u8] = b" __CLANG_OFFLOAD_BUNDLE____START__ ";
-const BUNDLE_END: &[u8] = b" __CLANG_OFFLOAD_BUNDLE____END__ ";
 const IR_OPENINGS: [&str; 10] =
     ["source_filename", "target ", "define ", "declare ", "module asm", "attributes #", "@", "%", "$", "!"];
 const DIRECTIVES: [&str; 6] = [
@@ -24,7 +20,7 @@ const DIRECTIVES: [&str; 6] = [
 pub fn identify(text: &[u8], may_be_unrelated: bool) -> Form {
     let text = without_mark(text);
     if let [b';' | b'#', rest @ ..] = text.trim_ascii_start()
-        && rest.starts_with(BUNDLE_START)
+        && rest.starts_with(TEXT_BUNDLE_START)
     {
         return Form::TextBundle;
     }
@@ -74,7 +70,7 @@ fn defines_symbol(line: &[u8]) -> bool {
     }
 }
 
-fn line(text: &[u8]) -> &[u8] {
+pub fn line(text: &[u8]) -> &[u8] {
     &text[..memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len())]
 }
 
@@ -83,26 +79,4 @@ fn lines_starting<'a>(text: &'a [u8], start: &'static str) -> impl Iterator<Item
         text[..at].iter().rfind(|byte| !b" \t".contains(byte)).is_none_or(|byte| b"\n\r".contains(byte))
     };
     memmem::find_iter(text, start).filter(begins_line).map(|at| line(&text[at..]))
-}
-
-/// The modules of a text bundle, each between two comment lines.
-pub fn bundled(mut text: &[u8]) -> Vec<Piece<'_>> {
-    let mut pieces = Vec::new();
-    while let Some(start) = memmem::find(text, BUNDLE_START) {
-        text = &text[start + BUNDLE_START.len()..];
-        let (id, rest) = text.split_at(line(text).len());
-        let id = String::from_utf8_lossy(id.trim_ascii());
-        let Some(end) = memmem::find(rest, BUNDLE_END) else {
-            pieces.push(Piece::broken(damaged("text bundle", format!("`{id}` has no end"))));
-            break;
-        };
-        // Line numbers then count from the module's own first line.
-        let module = rest.get(1..end.saturating_sub(1)).unwrap_or_default();
-        // Dependency files are bundled this way too.
-        let piece =
-            Piece::offloaded(&id, Data::Stored(module)).map(|piece| Piece { role: Role::Member, ..piece });
-        pieces.extend(piece);
-        text = &rest[end..];
-    }
-    pieces
 }

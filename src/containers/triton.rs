@@ -1,11 +1,16 @@
 //! The metadata that Triton writes beside each kernel in its cache. Its LDS is there, and not in the code.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::file::Contents;
+use super::form::Form;
+use super::limits::Allowance;
+use super::unpack::Packed;
+use super::{identify, names};
+use crate::support::problem::Problem;
 
 /// The endings of the stages in a cache entry, latest first.
 pub const STAGES: [&str; 3] = ["hsaco", "amdgcn", "llir"];
@@ -38,34 +43,69 @@ impl fmt::Display for Configuration {
     }
 }
 
-/// The name of the metadata for a file of this name, if that can be a stage of a cache entry.
-pub fn metadata_name(stage: &str) -> Option<String> {
-    let (stem, ending) = stage.rsplit_once('.')?;
-    STAGES.contains(&ending).then(|| format!("{stem}.json"))
+pub fn is_stage(name: &str) -> bool {
+    stem(name).is_some()
+}
+
+fn stem(stage: &str) -> Option<&str> {
+    let (stem, ending) = names::uncompressed(stage).rsplit_once('.')?;
+    if STAGES.contains(&ending) { Some(stem) } else { None }
+}
+
+/// The names that the metadata can have for a file of this name. There are none unless that can be a stage.
+pub fn metadata_names(stage: &str) -> Vec<String> {
+    let Some(stem) = stem(stage) else { return Vec::new() };
+    [""].iter().chain(&names::COMPRESSED).map(|ending| format!("{stem}.json{ending}")).collect()
 }
 
 /// The launch of the kernel in `stage`, if Triton's metadata lies beside that or beside what it links to.
-pub fn beside(stage: &Path) -> Result<Option<TritonLaunch>, String> {
-    let is_stage =
-        |path: &Path| path.extension().is_some_and(|ending| STAGES.iter().any(|known| ending == *known));
-    let places = [Some(stage.to_owned()), stage.is_symlink().then(|| stage.canonicalize().ok()).flatten()];
-    let mut candidates =
-        places.into_iter().flatten().filter(|path| is_stage(path)).map(|path| path.with_extension("json"));
-    let Some(path) = candidates.find(|path| path.is_file()) else { return Ok(None) };
-    parse(&path.display().to_string(), Contents::open(&path).as_deref().map_err(String::clone))
+pub fn beside(stage: &Path) -> Result<Option<TritonLaunch>, Problem> {
+    let mut candidates = metadata_paths(stage);
+    if stage.is_symlink()
+        && let Ok(real) = stage.canonicalize()
+    {
+        candidates.extend(metadata_paths(&real));
+    }
+    let Some(path) = candidates.iter().find(|path| is_present(path)) else {
+        return Ok(None);
+    };
+    parse(&path.to_string_lossy(), Contents::open(path).as_deref().map_err(Problem::clone))
+}
+
+pub fn has_metadata(stage: &Path) -> bool {
+    metadata_paths(stage).iter().any(|path| is_present(path))
+}
+
+/// A link that leads nowhere counts, so that lost metadata is not taken for none.
+fn is_present(path: &Path) -> bool {
+    path.is_file() || (path.is_symlink() && !path.exists())
+}
+
+fn metadata_paths(stage: &Path) -> Vec<PathBuf> {
+    let name = stage.file_name().unwrap_or_default().to_string_lossy();
+    metadata_names(&name).into_iter().map(|name| stage.with_file_name(name)).collect()
 }
 
 /// `None` for JSON that is not Triton's. A file that cannot be read may be, and then hides the kernel's LDS.
-pub fn parse(name: &str, bytes: Result<&[u8], String>) -> Result<Option<TritonLaunch>, String> {
-    let read = || {
-        let text = crate::ir::text::without_mark(bytes?);
-        let tree: serde_json::Value = serde_json::from_slice(text).map_err(|error| error.to_string())?;
-        if tree.get("shared").is_none() && tree.get("num_warps").is_none() {
-            return Ok(None);
-        }
-        TritonLaunch::deserialize(tree).map(Some).map_err(|error| error.to_string())
-    };
-    read().map_err(|cause: String| {
-        format!("its launch is not known, since {name} is unreadable as Triton's metadata: {cause}")
+pub fn parse(name: &str, bytes: Result<&[u8], Problem>) -> Result<Option<TritonLaunch>, Problem> {
+    bytes.and_then(launch).map_err(|cause| {
+        Problem::input(format!(
+            "its launch is not known, since {name} is unreadable as Triton's metadata: {cause}"
+        ))
     })
+}
+
+fn launch(bytes: &[u8]) -> Result<Option<TritonLaunch>, Problem> {
+    let expanded;
+    let mut text = bytes;
+    if let Some(Form::Compressed(compressor)) = identify::by_magic(bytes) {
+        expanded = Packed::File(compressor, bytes).expand("", &Allowance::for_file(bytes.len()))?;
+        text = &expanded;
+    }
+    let tree: serde_json::Value =
+        serde_json::from_slice(crate::ir::text::without_mark(text)).map_err(Problem::input)?;
+    if tree.get("shared").is_none() && tree.get("num_warps").is_none() {
+        return Ok(None);
+    }
+    TritonLaunch::deserialize(tree).map(Some).map_err(Problem::input)
 }

@@ -12,8 +12,10 @@ use super::passed::{PassedOver, SPIRV_HAS_NO_FIGURES, Skip};
 use super::piece::{self, Data, Piece, Place, Role};
 use super::progress::Progress;
 use super::scan::{Buffer, Content, Item, Scan};
+use super::stages::{self, Standing};
 use super::triton::{self, TritonLaunch};
-use super::{archive, bundle, embedded, folder, host, names, stages, text, unpack};
+use super::unpack::Packed;
+use super::{archive, bundle, embedded, folder, host, host_bitcode, identify, names, signature, sqlite};
 use crate::support::problem::{Problem, ProblemKind};
 use crate::target::Target;
 
@@ -35,6 +37,13 @@ struct Site<'a> {
     triton: Option<&'a TritonLaunch>,
 }
 
+impl Site<'_> {
+    /// The name of what lies here, once it is decompressed.
+    fn name(&self) -> &str {
+        names::uncompressed(if self.place.steps.is_empty() { self.place.file } else { &self.place.steps })
+    }
+}
+
 /// The file on disk that some bytes come from.
 struct Origin {
     contents: Contents,
@@ -43,7 +52,7 @@ struct Origin {
 
 impl Origin {
     fn unless_refused<T>(&self, scan: Scan<T>, site: &Site<'_>) -> Scan<T> {
-        self.allowance.refusal().map_or(scan, |cause| failure(&site.place, cause))
+        self.allowance.refusal().map_or(scan, |cause| failure(&site.place, cause.clone()))
     }
 }
 
@@ -62,7 +71,9 @@ impl<T: Send> Walk<'_, T> {
         let place = Place { file: name, steps: String::new() };
         let launch = triton_metadata.as_ref().map(|json| triton::parse("its JSON", Ok(json.as_bytes())));
         let triton = match launch {
-            Some(Ok(None)) => return failure(&place, "its metadata is not Triton's: it lacks `shared`"),
+            Some(Ok(None)) => {
+                return failure(&place, Problem::input("its metadata is not Triton's: it lacks `shared`"));
+            }
             Some(Err(cause)) => return failure(&place, cause),
             Some(Ok(launch)) => launch,
             None => None,
@@ -83,30 +94,29 @@ impl<T: Send> Walk<'_, T> {
 
     fn folder(&self, root: &Path, share: u64) -> Scan<T> {
         let folder::Listing { files, dead_links, problems } = folder::list(root);
-        let names: Vec<_> = files.iter().map(|(path, _)| path.to_string_lossy()).collect();
-        let archives = files.iter().zip(&names).filter(|(_, name)| name.ends_with(kpack::EXTENSION));
-        let archives: Vec<_> = archives.filter_map(|((path, _), _)| path.canonicalize().ok()).collect();
-        let superseded = stages::superseded(&Vec::from_iter(names.iter().map(AsRef::as_ref)));
-        let files: Vec<_> = files.iter().zip(superseded).collect();
+        let names = Vec::from_iter(files.iter().map(|file| file.path.to_string_lossy()));
+        let archives = files.iter().zip(&names).filter(|(_, name)| name.ends_with(names::KPACK));
+        let archives = Vec::from_iter(archives.filter_map(|(file, _)| file.path.canonicalize().ok()));
+        let dated =
+            Vec::from_iter(names.iter().zip(&files).map(|(name, file)| (name.as_ref(), file.changed)));
+        let files = Vec::from_iter(files.iter().zip(stages::standings(&dated)));
         let scans = in_parallel(
             &files,
             share,
-            |(file, _)| file.1,
-            |((path, _), is_superseded), share| {
-                if *is_superseded {
-                    return self.skipped(Skip::EarlierStage, share);
-                }
-                self.file(path, Role::Member, &archives, share)
+            |(file, _)| file.size,
+            |(file, standing), share| match standing {
+                Standing::Last => self.file(&file.path, Role::Member, &archives, share),
+                Standing::Superseded => self.skipped(Skip::EarlierStage, share),
+                Standing::Newer(problem) => Scan::failed(problem.clone().at(file.path.display())),
             },
         );
-        let dead = dead_links.iter().filter(|link| names::is_compiled_code(&link.to_string_lossy()));
-        let dead = dead.map(|_| self.skipped(Skip::DeadLink, 0));
+        let dead = dead_links.iter().map(|link| dead_link(&link.to_string_lossy(), link.display()));
         scans.into_iter().chain(dead).chain([Scan { problems, ..Scan::default() }]).collect()
     }
 
     fn file(&self, path: &Path, role: Role, archives: &[PathBuf], share: u64) -> Scan<T> {
         let place = Place { file: &path.to_string_lossy(), steps: String::new() };
-        let surroundings = Surroundings { path: Some(path).filter(|&path| !is_stream(path)), archives };
+        let surroundings = Surroundings { path: if is_stream(path) { None } else { Some(path) }, archives };
         let site = Site { place, role, target: None, depth: 0, share, surroundings, triton: None };
         let triton = match triton::beside(path) {
             Ok(triton) => triton,
@@ -128,63 +138,134 @@ impl<T: Send> Walk<'_, T> {
     }
 
     fn bytes(&self, bytes: &[u8], site: &Site<'_>, origin: &Origin) -> Scan<T> {
-        let name = if site.place.steps.is_empty() { site.place.file } else { &site.place.steps };
-        let name = unpack::inner_name(name);
+        let name = site.name();
         let mut may_be_unrelated = site.role == Role::Member && !names::is_device_code(name);
-        let form = Form::of(bytes, may_be_unrelated && !names::is_code_as_text(name));
+        let form = identify::form_of(bytes, may_be_unrelated && !names::is_code_as_text(name));
         if matches!(form, Form::Empty | Form::Unknown | Form::Utf16) && names::is_damaged_code(name, bytes) {
             may_be_unrelated = false;
         }
-        let code = |content| self.code(content, bytes, site);
-        let skip = |reason| self.skipped(reason, site.share);
-        let fail = |cause: &str| self.failed(site, cause);
-        let container = |pieces| self.container(pieces, site, origin);
         let scan = match form {
-            Form::Bundles => container(Ok(bundle::run(bytes))),
-            Form::TextBundle => container(Ok(text::bundled(bytes))),
-            Form::Kpack => container(kpack::members(bytes, None)),
-            Form::StaticArchive => container(archive::static_members(bytes, site.surroundings.path)),
-            Form::Zip => container(archive::zip_members(bytes)),
-            Form::Tar => container(archive::tar_members(bytes)),
-            Form::Squeezed => container(Ok(vec![Piece::new("", Data::Squeezed(bytes), site.role)])),
-            Form::Host if site.role == Role::Device => fail("it should be device code, but is a host file"),
-            Form::Host => match host::pieces(bytes, &site.surroundings) {
-                Ok(pieces) if pieces.is_empty() && may_be_unrelated => skip(Skip::Unrelated),
-                Ok(pieces) if pieces.is_empty() => fail("it is a host file with no device code for AMD GPUs"),
-                pieces => container(pieces),
-            },
-            Form::EmbeddingIr => match &embedded::wrappers(bytes)[..] {
-                [] if may_be_unrelated => skip(Skip::Embedded),
-                [] => fail("it is the host's bitcode, whose device code can be read once it is linked"),
-                wrappers => container(Ok(wrappers.iter().flat_map(|wrapper| bundle::run(wrapper)).collect())),
-            },
-            Form::CodeObject => code(Content::CodeObject),
-            Form::Assembly => code(Content::Assembly),
-            Form::Ir => code(Content::Ir),
-            Form::Stub => fail(&format!("the file is cut short or damaged: it has {} bytes", bytes.len())),
-            Form::Spirv if site.role == Role::Named => fail(SPIRV_HAS_NO_FIGURES),
-            Form::Spirv => skip(Skip::Spirv),
-            Form::OtherCodeObject if may_be_unrelated => skip(Skip::OtherTarget),
-            Form::OtherCompressed if may_be_unrelated => skip(Skip::Unopened),
-            _ if may_be_unrelated => skip(Skip::Unrelated),
-            // Their readers say what is wrong with these.
-            Form::OtherCodeObject => code(Content::CodeObject),
-            Form::OtherIr => code(Content::Ir),
-            Form::Unknown if name.ends_with(".ll") => code(Content::Ir),
-
-            Form::Empty => fail("the file is empty"),
-            Form::OtherCompressed => fail("it is compressed with xz, bzip2 or 7-Zip; unpack it first"),
-            Form::Utf16 => fail("it is UTF-16 text; save it as UTF-8"),
-            Form::Unknown if site.role == Role::Named => fail(
-                "it is not LLVM IR, AMDGPU assembly or a code object, nor a bundle, host binary or archive of them",
-            ),
-            Form::Unknown => fail("it should be device code, but is damaged or in an unknown form"),
+            Form::CodeObject if !embedded::follows_code_object(bytes) => {
+                self.code(Content::CodeObject, bytes, site)
+            }
+            Form::Assembly => self.code(Content::Assembly, bytes, site),
+            Form::Ir => self.code(Content::Ir, bytes, site),
+            Form::Compressed(compressor) => {
+                let piece = Piece::new("", Data::Packed(Packed::File(compressor, bytes)), site.role);
+                self.container(Ok(vec![piece]), site, origin)
+            }
+            Form::Bundles => self.container(Ok(bundle::run(bytes)), site, origin),
+            Form::TextBundle => self.container(Ok(bundle::of_text(bytes)), site, origin),
+            Form::Kpack => self.container(kpack::members(bytes, None), site, origin),
+            Form::StaticArchive => {
+                self.container(archive::static_members(bytes, site.surroundings.path), site, origin)
+            }
+            Form::Zip => self.container(archive::zip_members(bytes), site, origin),
+            Form::Tar => self.container(archive::tar_members(bytes), site, origin),
+            _ => self.search(bytes, form, may_be_unrelated, site, origin),
         };
         origin.contents.release(bytes);
         scan
     }
 
-    fn container(&self, pieces: Result<Vec<Piece<'_>>, String>, site: &Site<'_>, origin: &Origin) -> Scan<T> {
+    /// Looks for device code in a form that usually holds something else.
+    fn search(
+        &self,
+        bytes: &[u8],
+        form: Form,
+        may_be_unrelated: bool,
+        site: &Site<'_>,
+        origin: &Origin,
+    ) -> Scan<T> {
+        let copies;
+        let pieces = match form {
+            Form::Host if site.role == Role::Device => {
+                Err(Problem::input("it should be device code, but is a host file"))
+            }
+            Form::Host => host::pieces(bytes, &site.surroundings, &origin.contents),
+            Form::HostBitcode => {
+                copies = host_bitcode::constants(bytes);
+                Ok(copies
+                    .iter()
+                    .flat_map(|constant| host_bitcode::pieces(constant, &origin.contents))
+                    .collect())
+            }
+            Form::Sqlite => match sqlite::rows_with_code(bytes) {
+                Ok(rows) => {
+                    copies = rows;
+                    let pieces = copies.iter().flat_map(|row| embedded::pieces(row, &origin.contents));
+                    Ok(pieces.chain(log_of_database(site)).collect())
+                }
+                Err(problem) => Err(problem),
+            },
+            Form::SqliteLog if signature::find(bytes).is_some() => Err(Problem::input(
+                "it holds device code that SQLite has not yet moved into the database; end the program that writes it, \
+                 or run `PRAGMA wal_checkpoint(TRUNCATE)`",
+            )),
+            Form::Unknown
+                if identify::is_all_text(bytes) || (may_be_unrelated && names::is_data(site.name())) =>
+            {
+                Ok(Vec::new())
+            }
+            // What a wrapper calls device code must be just that.
+            Form::Unknown if site.role == Role::Device => Ok(Vec::new()),
+            Form::Unknown | Form::Utf16 | Form::CodeObject => Ok(embedded::pieces(bytes, &origin.contents)),
+            _ => Ok(Vec::new()),
+        };
+        match pieces {
+            Ok(pieces) if pieces.is_empty() => self.without_code(bytes, form, may_be_unrelated, site),
+            pieces => self.container(pieces, site, origin),
+        }
+    }
+
+    /// Passes over bytes in which no device code was found, unless some was expected or may be hidden.
+    fn without_code(&self, bytes: &[u8], form: Form, may_be_unrelated: bool, site: &Site<'_>) -> Scan<T> {
+        let skip = |reason| self.skipped(reason, site.share);
+        let fail = |cause: &str| self.failed(site, Problem::input(cause));
+        let name = site.name();
+        match form {
+            Form::Truncated => {
+                fail(&format!("the file is cut short or damaged: it has {} bytes", bytes.len()))
+            }
+            Form::Spirv if site.role == Role::Named => fail(SPIRV_HAS_NO_FIGURES),
+            Form::Spirv => skip(Skip::Spirv),
+            Form::GitPointer | Form::Unsupported(_) if may_be_unrelated && names::is_data(name) => {
+                skip(Skip::Unrelated)
+            }
+            Form::GitPointer => {
+                fail("it is a pointer of Git LFS or git-annex; fetch the file, as `git lfs pull` does")
+            }
+            Form::Unsupported(kind) => {
+                fail(&format!("{kind} files are not read, and it may hold device code; unpack it first"))
+            }
+            Form::HostBitcode if may_be_unrelated => skip(Skip::HostBitcode),
+            Form::OtherCodeObject if may_be_unrelated => skip(Skip::OtherTarget),
+            _ if may_be_unrelated => skip(Skip::Unrelated),
+            // Their readers say what is wrong with these.
+            Form::OtherCodeObject | Form::CodeObject => self.code(Content::CodeObject, bytes, site),
+            Form::OtherIr => self.code(Content::Ir, bytes, site),
+            Form::Unknown if name.ends_with(".ll") => self.code(Content::Ir, bytes, site),
+
+            Form::Host => fail("it is a host file with no device code for AMD GPUs"),
+            Form::HostBitcode => {
+                fail("it is the host's bitcode, whose device code can be read once it is linked")
+            }
+            Form::Sqlite => fail("it is an SQLite database with no device code for AMD GPUs"),
+            Form::Empty => fail("the file is empty"),
+            Form::Utf16 => fail("it is UTF-16 text; save it as UTF-8"),
+            _ if site.role == Role::Named => fail(
+                "it is not LLVM IR, AMDGPU assembly or a code object, nor a bundle, host binary or archive of them",
+            ),
+            _ => fail("it should be device code, but is damaged or in an unknown form"),
+        }
+    }
+
+    fn container(
+        &self,
+        pieces: Result<Vec<Piece<'_>>, Problem>,
+        site: &Site<'_>,
+        origin: &Origin,
+    ) -> Scan<T> {
         let depth = site.depth + 1;
         let mut pieces =
             match pieces.and_then(|pieces| origin.allowance.admit(pieces.len(), depth).map(|()| pieces)) {
@@ -196,9 +277,10 @@ impl<T: Send> Walk<'_, T> {
             let place = site.place.then(&piece.label);
             let target = piece.target.clone().or_else(|| site.target.clone());
             let surroundings = Surroundings::default();
-            let site = Site { place, role: piece.role, target, depth, share, surroundings, triton: None };
+            let site =
+                Site { place, role: piece.role, target, depth, share, surroundings, triton: site.triton };
             match piece.metadata.map_or(Ok(None), |position| triton_launch(&pieces[position], origin)) {
-                Ok(triton) => self.piece(piece, &Site { triton: triton.as_ref(), ..site }, origin),
+                Ok(own) => self.piece(piece, &Site { triton: own.as_ref().or(site.triton), ..site }, origin),
                 Err(cause) => self.failed(&site, cause),
             }
         });
@@ -206,7 +288,7 @@ impl<T: Send> Walk<'_, T> {
     }
 
     fn piece(&self, piece: &Piece<'_>, site: &Site<'_>, origin: &Origin) -> Scan<T> {
-        let expanded = |bytes: Result<Vec<u8>, String>| match bytes {
+        let expanded = |bytes: Result<Vec<u8>, Problem>| match bytes {
             Ok(bytes) => self.bytes(&bytes, site, origin),
             Err(cause) => self.failed(site, cause),
         };
@@ -218,22 +300,22 @@ impl<T: Send> Walk<'_, T> {
                 origin.contents.release(compressed.stream);
                 expanded(bytes)
             }
-            Data::Zipped(member) => expanded(member.expand(&origin.allowance)),
+            Data::Packed(packed) => expanded(packed.expand(site.name(), &origin.allowance)),
             Data::File(path) if !path.is_file() => {
-                self.failed(site, "this member of a thin archive is missing")
+                self.failed(site, Problem::input("this member of a thin archive is missing"))
             }
             Data::File(path) => self.open(path, site, |origin| self.bytes(&origin.contents, site, origin)),
-            Data::Packed { archive, library } => self.open(archive, site, |origin| {
+            Data::InKpack { archive, library } => self.open(archive, site, |origin| {
                 self.container(kpack::members(&origin.contents, Some(library)), site, origin)
             }),
-            Data::Squeezed(stream) => expanded(unpack::expand(stream, &origin.allowance)),
-            Data::PackedFor(library) => Scan { packed: [library.clone()].into(), ..Scan::default() },
+            Data::KpackServes(library) => Scan { packed: [library.clone()].into(), ..Scan::default() },
             Data::Awaited { library, cause } => {
-                let problem = ProblemKind::Input.at(&site.place, cause);
+                let problem = cause.clone().at(&site.place);
                 Scan { awaited: vec![(library.clone(), problem)], ..Scan::default() }
             }
+            Data::DeadLink => dead_link(site.name(), &site.place),
             Data::Skipped(reason) => self.skipped(*reason, site.share),
-            Data::Broken(cause) => self.failed(site, cause.as_str()),
+            Data::Broken(cause) => self.failed(site, cause.clone()),
         }
     }
 
@@ -258,19 +340,42 @@ impl<T: Send> Walk<'_, T> {
         Scan { passed_over: PassedOver::one(reason), ..Scan::default() }
     }
 
-    fn failed(&self, site: &Site<'_>, cause: impl Into<Problem>) -> Scan<T> {
+    fn failed(&self, site: &Site<'_>, cause: Problem) -> Scan<T> {
         self.progress.advance(site.share);
         failure(&site.place, cause)
     }
 }
 
-fn triton_launch(metadata: &Piece<'_>, origin: &Origin) -> Result<Option<TritonLaunch>, String> {
+fn triton_launch(metadata: &Piece<'_>, origin: &Origin) -> Result<Option<TritonLaunch>, Problem> {
     match &metadata.data {
         Data::Stored(bytes) => triton::parse(&metadata.label, Ok(bytes)),
-        Data::Zipped(member) => {
-            triton::parse(&metadata.label, member.expand(&origin.allowance).as_deref().map_err(String::clone))
-        }
-        _ => Ok(None),
+        Data::Packed(packed) => triton::parse(
+            &metadata.label,
+            packed.expand("", &origin.allowance).as_deref().map_err(Problem::clone),
+        ),
+        _ => triton::parse(&metadata.label, Err(Problem::input("the archive does not hold its contents"))),
+    }
+}
+
+/// The write-ahead log beside a database that the user named. In a folder, it is met anyway.
+fn log_of_database(site: &Site<'_>) -> Option<Piece<'static>> {
+    let mut log = site.surroundings.path?.as_os_str().to_owned();
+    log.push("-wal");
+    let log = PathBuf::from(log);
+    if site.role == Role::Named && log.is_file() {
+        Some(Piece::new("write-ahead log", Data::File(log), Role::Member))
+    } else {
+        None
+    }
+}
+
+fn dead_link<T>(name: &str, place: impl ToString) -> Scan<T> {
+    if names::is_device_code(name) {
+        Scan::failed(Problem::input("it is a link that leads to nothing").at(place))
+    } else if names::is_compiled_code(name) {
+        Scan { passed_over: PassedOver::one(Skip::DeadLink), ..Scan::default() }
+    } else {
+        Scan::default()
     }
 }
 
@@ -283,8 +388,8 @@ fn or_no_code<T>(mut scan: Scan<T>, name: impl ToString) -> Scan<T> {
     scan
 }
 
-fn failure<T>(place: &Place<'_>, cause: impl Into<Problem>) -> Scan<T> {
-    Scan::failed(cause.into().at(place))
+fn failure<T>(place: &Place<'_>, cause: Problem) -> Scan<T> {
+    Scan::failed(cause.at(place))
 }
 
 /// The outcomes in the order of `items`. Each item gets a part of `share`, by its size.

@@ -1,5 +1,7 @@
 //! Little-endian fields, read without trusting any offset or size.
 
+use super::problem::Problem;
+
 /// The bytes not read yet.
 pub struct LeReader<'a>(&'a [u8]);
 
@@ -29,7 +31,7 @@ impl<'a> LeReader<'a> {
     }
 }
 
-/// The message for a container whose fields do not add up.
-pub fn damaged(container: &str, cause: impl std::fmt::Display) -> String {
-    format!("the {container} is cut short or damaged: {cause}")
+/// The error for a container whose fields do not add up.
+pub fn damaged(container: &str, cause: impl std::fmt::Display) -> Problem {
+    Problem::input(format!("the {container} is cut short or damaged: {cause}"))
 }

@@ -3,6 +3,7 @@
 pub mod graph;
 pub mod group;
 pub mod le_reader;
+pub mod message_pack;
 pub mod note;
 pub mod number;
 pub mod phrase;

@@ -51,6 +51,4 @@ fn an_archive_of_unrelated_files_is_an_error() {
         "source.zip",
         "no AMDGPU device code found in it; passed over 1 unrelated file",
     );
-    folder.run("tar cJf all.txz k.co");
-    refuses(&folder, "all.txz", "all.txz", "unpack it first");
 }

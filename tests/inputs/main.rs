@@ -5,6 +5,7 @@ mod assembly;
 mod bundles;
 mod code_objects;
 mod damage;
+mod embedded;
 mod fixtures;
 mod folders;
 mod hosts;
@@ -13,3 +14,4 @@ mod kpack;
 mod limits;
 #[path = "../support/mod.rs"]
 mod support;
+mod unread;

@@ -4,6 +4,7 @@ use super::expression::Symbols;
 use super::listing::Block;
 use crate::codeobject::descriptor::{has_wgp_mode, vgpr_block};
 use crate::program::Figures;
+use crate::support::problem::Problem;
 use crate::target::Target;
 
 // Each field's spellings. The last is that of version 2.
@@ -23,15 +24,23 @@ const SGPRS: &[&str] = &[".amdhsa_next_free_sgpr"];
 const RESERVES_FLAT_SCRATCH: &[&str] = &[".amdhsa_reserve_flat_scratch"];
 const RESERVES_VCC: &[&str] = &[".amdhsa_reserve_vcc"];
 
-pub fn figures<'a>(block: &Block<'a>, symbols: &mut Symbols<'a>, target: &Target) -> Result<Figures, String> {
+pub fn figures<'a>(
+    block: &Block<'a>,
+    symbols: &mut Symbols<'a>,
+    target: &Target,
+) -> Result<Figures, Problem> {
     let hardware = target.hardware();
     let mut field = |spellings: &[&str], default: u32| {
         let Some(&(key, text)) = block.fields.iter().find(|(key, _)| spellings.contains(key)) else {
             return Ok(default);
         };
-        let in_range = |value| u32::try_from(value).map_err(|_| format!("{value} is out of range"));
+        let in_range =
+            |value| u32::try_from(value).map_err(|_| Problem::input(format!("{value} is out of range")));
         symbols.evaluate(text).and_then(in_range).map_err(|cause| {
-            format!("line {}: cannot work out {key} of the kernel `{}`: {cause}", block.line, block.kernel)
+            Problem::input(format!(
+                "line {}: cannot work out {key} of the kernel `{}`: {cause}",
+                block.line, block.kernel
+            ))
         })
     };
     let wave_size = if field(WAVE32, (hardware.default_wave_size == 32).into())? == 0 { 64 } else { 32 };

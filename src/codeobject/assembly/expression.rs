@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::syntax::{integer, split_name};
+use crate::support::problem::Problem;
 use crate::target::{Agprs, Hardware};
 
 /// Of parentheses within one expression. Chains of symbols can be of any length.
@@ -33,7 +34,7 @@ impl<'a> Definitions<'a> {
     }
 }
 
-type Outcome = Result<i64, String>;
+type Outcome = Result<i64, Problem>;
 
 pub struct Symbols<'a> {
     definitions: &'a Definitions<'a>,
@@ -75,9 +76,13 @@ impl<'a> Symbols<'a> {
     fn value(&self, name: &str) -> Outcome {
         match (self.values.get(name), self.definitions.0.get(name)) {
             (Some(outcome), _) => outcome.clone(),
-            (None, Some(Some(_))) => Err(format!("`{name:.80}` is defined in terms of itself")),
-            (None, Some(None)) => Err(format!("`{name:.80}` is set more than once or under a condition")),
-            (None, None) => Err(format!("`{name:.80}` is not defined")),
+            (None, Some(Some(_))) => {
+                Err(Problem::input(format!("`{name:.80}` is defined in terms of itself")))
+            }
+            (None, Some(None)) => {
+                Err(Problem::input(format!("`{name:.80}` is set more than once or under a condition")))
+            }
+            (None, None) => Err(Problem::input(format!("`{name:.80}` is not defined"))),
         }
     }
 
@@ -122,7 +127,7 @@ impl Parser<'_> {
             self.eat(operator);
             let right = self.binary(level + 1)?;
             left = apply(operator, left, right)
-                .ok_or_else(|| format!("{left} {operator} {right} has no value"))?;
+                .ok_or_else(|| Problem::input(format!("{left} {operator} {right} has no value")))?;
         }
         Ok(left)
     }
@@ -135,7 +140,7 @@ impl Parser<'_> {
 
     fn operand(&mut self) -> Outcome {
         if self.depth == MAX_DEPTH {
-            return Err(format!("it nests deeper than the limit of {MAX_DEPTH}"));
+            return Err(Problem::input(format!("it nests deeper than the limit of {MAX_DEPTH}")));
         }
         self.depth += 1;
         let value = match ["-", "+", "~", "!", "("].into_iter().find(|prefix| self.eat(prefix)) {
@@ -164,10 +169,12 @@ impl Parser<'_> {
             arguments.push(self.binary(0)?);
         }
         self.close()?;
-        self.symbols.call(name, &arguments).ok_or_else(|| format!("`{name:.80}(...)` cannot be evaluated"))
+        self.symbols
+            .call(name, &arguments)
+            .ok_or_else(|| Problem::input(format!("`{name:.80}(...)` cannot be evaluated")))
     }
 
-    fn close(&mut self) -> Result<(), String> {
+    fn close(&mut self) -> Result<(), Problem> {
         if self.eat(")") { Ok(()) } else { Err(self.unexpected()) }
     }
 
@@ -175,11 +182,11 @@ impl Parser<'_> {
         self.rest.strip_prefix(token).map(|rest| self.rest = rest.trim_ascii_start()).is_some()
     }
 
-    fn unexpected(&self) -> String {
+    fn unexpected(&self) -> Problem {
         if self.rest.is_empty() {
-            "it ends too soon".into()
+            Problem::input("it ends too soon")
         } else {
-            format!("`{:.20}` is unexpected", self.rest)
+            Problem::input(format!("`{:.20}` is unexpected", self.rest))
         }
     }
 }

@@ -9,6 +9,7 @@ use super::data::Variable;
 use super::expression::Definitions;
 use super::syntax::{integer, split_comment, split_name, unescape};
 use crate::program::{Linkage, Location};
+use crate::support::problem::Problem;
 
 #[derive(Default)]
 pub struct Listing<'a> {
@@ -80,7 +81,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Listing<'a> {
-    pub fn parse(text: &'a str) -> Result<Self, String> {
+    pub fn parse(text: &'a str) -> Result<Self, Problem> {
         let mut reader = Reader::default();
         let (mut offset, mut metadata_start, mut in_comment) = (0, None, false);
         for (number, line) in (1..).zip(text.split_inclusive('\n')) {
@@ -111,7 +112,7 @@ impl<'a> Listing<'a> {
         let lacks_metadata = reader.listing.is_generated && reader.listing.metadata.is_empty();
         let is_for_hsa = reader.listing.target.is_none_or(|target| target.contains("amdhsa"));
         if reader.open_block.is_some() || metadata_start.is_some() || (lacks_metadata && is_for_hsa) {
-            return Err("the assembly is cut short: it ends before its kernel metadata does".into());
+            return Err(Problem::input("the assembly is cut short: it ends before its kernel metadata does"));
         }
         Ok(reader.listing)
     }
@@ -126,7 +127,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn line(&mut self, code: &'a str, number: usize) -> Result<(), String> {
+    fn line(&mut self, code: &'a str, number: usize) -> Result<(), Problem> {
         let (mut word, mut rest) = split_name(code);
         while let Some(after) = rest.strip_prefix(':') {
             self.label(word);
@@ -164,12 +165,12 @@ impl<'a> Reader<'a> {
         true
     }
 
-    fn require_unconditional(&self, line: usize) -> Result<(), String> {
+    fn require_unconditional(&self, line: usize) -> Result<(), Problem> {
         match self.conditions {
             0 => Ok(()),
-            _ => {
-                Err(format!("line {line}: a macro or condition describes a kernel; assemble the file first"))
-            }
+            _ => Err(Problem::input(format!(
+                "line {line}: a macro or condition describes a kernel; assemble the file first"
+            ))),
         }
     }
 
@@ -194,7 +195,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn directive(&mut self, directive: &'a str, operands: &'a str, line: usize) -> Result<(), String> {
+    fn directive(&mut self, directive: &'a str, operands: &'a str, line: usize) -> Result<(), Problem> {
         let (first, rest) = split_name(operands);
         let rest = rest.strip_prefix(',').unwrap_or(rest).trim_ascii_start();
         let listing = &mut self.listing;
@@ -205,7 +206,9 @@ impl<'a> Reader<'a> {
         match directive {
             ".amdgcn_target" | ".amd_amdgpu_isa" => {
                 if let Some(other) = listing.target.replace(first).filter(|&other| other != first) {
-                    return Err(format!("line {line}: the file is for both {other} and {first}; split it"));
+                    return Err(Problem::input(format!(
+                        "line {line}: the file is for both {other} and {first}; split it"
+                    )));
                 }
             }
             ".amdhsa_code_object_version" | ".hsa_code_object_version" => {

@@ -19,9 +19,10 @@ use rustc_hash::FxHashMap;
 use super::metadata::Metadata;
 use super::{CodeObject, CompiledKernel, DEFAULT_PROCESSOR, LATEST_VERSION, compiler, kernels};
 use crate::support::note::NoteKind;
+use crate::support::problem::Problem;
 use crate::target::{Hardware, Target};
 
-pub fn read(bytes: &[u8], wants_pressure: bool) -> Result<CodeObject, String> {
+pub fn read(bytes: &[u8], wants_pressure: bool) -> Result<CodeObject, Problem> {
     let mut text = String::from_utf8_lossy(bytes);
     // The assembler also ends a line at a lone carriage return.
     if text.contains('\r') {
@@ -75,16 +76,18 @@ pub fn read(bytes: &[u8], wants_pressure: bool) -> Result<CodeObject, String> {
     })
 }
 
-fn target(listing: &Listing<'_>, metadata: &Metadata<'_>) -> Result<Target, String> {
+fn target(listing: &Listing<'_>, metadata: &Metadata<'_>) -> Result<Target, Problem> {
     let Some(id) = listing.target.or(metadata.target.as_deref()) else {
         return Ok(Target::new(DEFAULT_PROCESSOR));
     };
     if !id.contains("amdhsa") {
-        return Err(format!("this assembly is for {id}; only HSA (amdgcn-amd-amdhsa) is supported"));
+        return Err(Problem::input(format!(
+            "this assembly is for {id}; only HSA (amdgcn-amd-amdhsa) is supported"
+        )));
     }
     // Version 3 writes `+xnack` for both "on" and "any".
     let target = Target::within(id).or_else(|| Target::processor_within(id));
-    let target = target.ok_or_else(|| format!("the target `{id}` names no processor"))?;
+    let target = target.ok_or_else(|| Problem::input(format!("the target `{id}` names no processor")))?;
     // Version 2 names a processor with XNACK by the next number.
     Ok(match target.processor.strip_prefix("gfx90").and_then(|stepping| stepping.parse::<u8>().ok()) {
         Some(stepping @ (1 | 3 | 5 | 7)) => Target::new(format!("gfx90{}", stepping - 1)),

@@ -11,6 +11,7 @@ use crate::codeobject::flow::{
     STACK_POINTER, Setting,
 };
 use crate::program::Linkage;
+use crate::support::problem::Problem;
 
 /// The size of each scalar instruction between reading the program counter and adding to it.
 const INSTRUCTION_BYTES: Address = 4;
@@ -116,7 +117,8 @@ impl<'a> Symbols<'a> {
             })
         });
         Located {
-            routine: routine.unwrap_or_else(|cause| Routine { obstacle: Some(cause), ..Routine::default() }),
+            routine: routine
+                .unwrap_or_else(|cause| Routine { obstacle: Some(cause.message), ..Routine::default() }),
             positions,
         }
     }
@@ -126,7 +128,7 @@ impl<'a> Symbols<'a> {
         &mut self,
         statements: &[Statement<'a>],
         positions: &mut Vec<Option<&'a str>>,
-    ) -> Result<Vec<Placed>, String> {
+    ) -> Result<Vec<Placed>, Problem> {
         let labels = labels(statements)?;
         let (mut placed, mut address, mut banks) = (Vec::new(), 0, 0);
         let (mut position, mut far_label, mut counter_read_at) = (None, None, 0);
@@ -148,8 +150,12 @@ impl<'a> Symbols<'a> {
                 Kind::Jump => far_label.take(),
                 _ => None,
             };
-            let known =
-                |label| labels.get(label).copied().ok_or_else(|| format!("`{label}` is no label of its own"));
+            let known = |label| {
+                labels
+                    .get(label)
+                    .copied()
+                    .ok_or_else(|| Problem::input(format!("`{label}` is no label of its own")))
+            };
             let target = label.map(known).transpose()?;
             if first.kind == Kind::CallRelative {
                 let callee = operands.rsplit(',').next().unwrap_or_default().trim_ascii();
@@ -183,9 +189,9 @@ impl<'a> Symbols<'a> {
     }
 }
 
-fn labels<'a>(statements: &[Statement<'a>]) -> Result<FxHashMap<&'a str, Address>, String> {
+fn labels<'a>(statements: &[Statement<'a>]) -> Result<FxHashMap<&'a str, Address>, Problem> {
     if statements.len() >= (FIRST_TABLE / SPACING) as usize {
-        return Err("it has too many instructions".into());
+        return Err(Problem::input("it has too many instructions"));
     }
     let (mut labels, mut address) = (FxHashMap::default(), 0);
     for statement in statements {

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::instruction::{Instruction, Kind};
 use super::memory::Address;
+use crate::support::problem::Problem;
 
 #[derive(Clone, Copy)]
 pub struct Placed {
@@ -49,7 +50,7 @@ pub struct Block {
 }
 
 /// `instructions` are in address order, from the entry on, and so are the blocks.
-pub fn split(instructions: Vec<Placed>) -> Result<Vec<Block>, String> {
+pub fn split(instructions: Vec<Placed>) -> Result<Vec<Block>, Problem> {
     let mut leaders = FxHashSet::default();
     for placed in instructions.iter().filter(|placed| placed.target.is_some() || !placed.falls_through()) {
         leaders.extend(placed.target.into_iter().chain([placed.next]));
@@ -65,7 +66,8 @@ pub fn split(instructions: Vec<Placed>) -> Result<Vec<Block>, String> {
     for block in &mut blocks {
         let Some(&last) = block.instructions.last() else { continue };
         if let Some(target) = last.target {
-            let misaligned = |_| format!("the branch at {:#x} lands inside an instruction", last.address);
+            let misaligned =
+                |_| Problem::input(format!("the branch at {:#x} lands inside an instruction", last.address));
             block.successors.push(starts.binary_search(&target).map_err(misaligned)?);
         }
         // After a call that never returns, a function may simply end.

@@ -10,6 +10,7 @@ use super::state::{Setting, State};
 use super::value::{Choices, Value};
 use super::{accesses, paths};
 use crate::program::{AssemblyCall, Call, Function, Location, Placement, StackObject};
+use crate::support::problem::Problem;
 use crate::target::address_space::PRIVATE;
 
 #[derive(Debug, Default)]
@@ -77,7 +78,7 @@ pub struct Growth {
 }
 
 impl Routine {
-    pub fn read(instructions: Vec<Placed>, is_kernel: bool, setting: Setting<'_>) -> Result<Self, String> {
+    pub fn read(instructions: Vec<Placed>, is_kernel: bool, setting: Setting<'_>) -> Result<Self, Problem> {
         let blocks = &blocks::split(instructions)?;
         let entry = if is_kernel { State::default() } else { State::on_entry_to_function() };
         let states = states_on_entry(blocks, entry, setting);

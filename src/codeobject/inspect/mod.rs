@@ -19,6 +19,7 @@ use loops::Loops;
 
 use super::flow::{self, Address, Placed};
 use crate::program::{Inspection, LinePressure, Location, ScratchAccess};
+use crate::support::problem::Problem;
 
 /// One instruction, as it is printed.
 #[derive(Clone, Copy)]
@@ -61,7 +62,7 @@ struct Block<'a> {
     successors: Vec<usize>,
 }
 
-pub fn inspect(placed: Vec<Placed>, code: &dyn Code, subject: &Subject<'_>) -> Result<Inspection, String> {
+pub fn inspect(placed: Vec<Placed>, code: &dyn Code, subject: &Subject<'_>) -> Result<Inspection, Problem> {
     let read = |block: flow::Block| {
         let line = |placed: &Placed| Some(Line { address: placed.address, text: code.text(placed.address)? });
         Block { lines: block.instructions.iter().filter_map(line).collect(), successors: block.successors }

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::program::{FunctionId, Inspection, Location, Program, StackObject};
 use crate::support::note::Note;
+use crate::support::problem::Problem;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Recovered {
@@ -29,7 +30,7 @@ pub struct Recovered {
 pub struct RecoveredKernel {
     pub name: String,
     /// Its place in the program, or why some code that it reaches could not be followed.
-    pub function: Result<FunctionId, String>,
+    pub function: Result<FunctionId, Problem>,
 }
 
 /// A function to inspect.
@@ -50,5 +51,5 @@ pub struct Inspected {
     pub location: Option<Location>,
     /// The variables that debug information places in its frame.
     pub variables: Vec<StackObject>,
-    pub inspection: Option<Result<Inspection, String>>,
+    pub inspection: Option<Result<Inspection, Problem>>,
 }

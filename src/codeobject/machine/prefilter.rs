@@ -1,14 +1,13 @@
 //! Tells which kernels need their machine code read, touching only those that are asked about.
 
-use goblin::elf::sym::STT_FUNC;
-use object::LittleEndian as LE;
-use object::elf::{FileHeader64, SHT_SYMTAB};
-use object::read::elf::{FileHeader, Sym};
+use goblin::elf::section_header::SHN_UNDEF;
+use goblin::elf::sym::{STB_LOCAL, STT_FUNC, STT_LOOS};
 use rustc_hash::FxHashMap;
 
 use super::opcodes::Opcodes;
 use crate::codeobject::elf::{Elf, Table};
 use crate::program::Figures;
+use crate::support::problem::Problem;
 use crate::target::{ASSUMED_ALLOCA_BYTES, Compiler, Target};
 
 /// The code of an object's functions, by name.
@@ -52,19 +51,23 @@ pub fn may_grow_stack(kernel: &Figures) -> bool {
 
 /// Whether the symbols show that `kernels` kernels have nothing to call. It touches no code and no names.
 pub fn holds_only_kernels(object: &[u8], kernels: usize) -> bool {
-    let table = FileHeader64::<LE>::parse(object)
-        .and_then(|header| header.sections(LE, object)?.symbols(LE, object, SHT_SYMTAB));
-    let Ok(table) = table else { return false };
-    let symbols = || table.iter().skip(1);
+    let Ok(table) = Elf::parse(object).and_then(|elf| elf.entries(Table::Full)) else { return false };
     // Without local symbols, a function may be there and have no name.
-    symbols().any(|symbol| symbol.is_local())
-        && !symbols().any(|symbol| symbol.is_undefined(LE))
-        && symbols().filter(|symbol| symbol.st_type().0 == STT_FUNC).count() == kernels
+    let mut has_locals = false;
+    let mut functions = 0;
+    for symbol in table.iter().skip(1) {
+        if symbol.st_shndx == SHN_UNDEF as usize {
+            return false;
+        }
+        has_locals |= symbol.st_bind() == STB_LOCAL;
+        functions += usize::from(symbol.st_type() == STT_FUNC);
+    }
+    has_locals && functions == kernels
 }
 
-fn code_by_name(object: &[u8]) -> Result<FxHashMap<&[u8], Option<&[u8]>>, String> {
+fn code_by_name(object: &[u8]) -> Result<FxHashMap<&[u8], Option<&[u8]>>, Problem> {
     let elf = Elf::parse(object)?;
-    let is_code = |kind: u8, _: &[u8]| kind == STT_FUNC || kind == goblin::elf::sym::STT_LOOS;
+    let is_code = |kind: u8| kind == STT_FUNC || kind == STT_LOOS;
     let mut functions = elf.symbols(Table::Dynamic, is_code)?;
     if functions.is_empty() {
         functions = elf.symbols(Table::Full, is_code)?;

@@ -60,7 +60,7 @@ impl Old {
         let file = (!is_stdin && path.is_file()).then(|| path.to_owned());
         match Contents::open(path) {
             Ok(contents) => self.add_buffer(Buffer::new(path.display().to_string(), contents.to_vec()), file),
-            Err(cause) => self.problems.push(ProblemKind::Input.at(path.display(), cause)),
+            Err(cause) => self.problems.push(cause.at(path.display())),
         }
     }
 

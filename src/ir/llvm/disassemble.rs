@@ -10,6 +10,7 @@ use inkwell::llvm_sys::disassembler::{
 use inkwell::targets::{InitializationConfig, Target};
 
 use crate::codeobject::machine::{self, Disassembler, Inspected, Recovered, Wanted};
+use crate::support::problem::Problem;
 use crate::target::TRIPLE;
 
 const LONGEST_TEXT: usize = 512;
@@ -19,15 +20,15 @@ unsafe extern "C" {
     fn LLVMInitializeAMDGPUDisassembler();
 }
 
-pub fn recover(object: &[u8]) -> Result<Recovered, String> {
+pub fn recover(object: &[u8]) -> Result<Recovered, Problem> {
     machine::recover(object, &open)
 }
 
-pub fn inspect(object: &[u8], wanted: &[Wanted], wants_pressure: bool) -> Result<Vec<Inspected>, String> {
+pub fn inspect(object: &[u8], wanted: &[Wanted], wants_pressure: bool) -> Result<Vec<Inspected>, Problem> {
     machine::inspect(object, wanted, wants_pressure, &open)
 }
 
-fn open(processor: &str, wave_size: u32) -> Result<Box<dyn Disassembler>, String> {
+fn open(processor: &str, wave_size: u32) -> Result<Box<dyn Disassembler>, Problem> {
     Ok(Box::new(Context::open(processor, wave_size)?))
 }
 
@@ -37,7 +38,7 @@ struct Context {
 }
 
 impl Context {
-    fn open(processor: &str, wave_size: u32) -> Result<Self, String> {
+    fn open(processor: &str, wave_size: u32) -> Result<Self, Problem> {
         static INITIALIZE: Once = Once::new();
         INITIALIZE.call_once(|| {
             Target::initialize_amd_gpu(&InitializationConfig::default());
@@ -45,23 +46,22 @@ impl Context {
             unsafe { LLVMInitializeAMDGPUDisassembler() };
         });
         let target = crate::target::Target::new(processor);
-        let name = CString::new(target.encoded_as()).map_err(|error| error.to_string())?;
+        let name = CString::new(target.encoded_as()).map_err(Problem::input)?;
         // Without it, LLVM refuses the 16-bit registers that newer compilers use from gfx11 on.
         let halves = if processor.starts_with("gfx11") || processor.starts_with("gfx12") {
             ",+real-true16"
         } else {
             ""
         };
-        let features =
-            CString::new(format!("+wavefrontsize{wave_size}{halves}")).map_err(|error| error.to_string())?;
-        let triple = CString::new(TRIPLE).map_err(|error| error.to_string())?;
+        let features = CString::new(format!("+wavefrontsize{wave_size}{halves}")).map_err(Problem::input)?;
+        let triple = CString::new(TRIPLE).map_err(Problem::input)?;
         // SAFETY: the strings end in NUL and outlive the call, and the callbacks are optional.
         let raw = unsafe {
             let (triple, name, features) = (triple.as_ptr(), name.as_ptr(), features.as_ptr());
             LLVMCreateDisasmCPUFeatures(triple, name, features, ptr::null_mut(), 0, None, None)
         };
         if raw.is_null() {
-            return Err(format!("LLVM has no disassembler for {processor}"));
+            return Err(Problem::tool(format!("LLVM has no disassembler for {processor}")));
         }
         Ok(Self { raw, text: [0; LONGEST_TEXT] })
     }

@@ -11,6 +11,7 @@ use super::Disassembler;
 use super::image::Image;
 use crate::codeobject::flow::{Address, Instruction, Kind, Placed, Setting, State, Value};
 use crate::codeobject::machine::opcodes;
+use crate::support::problem::Problem;
 
 /// A long branch computes its target within this many instructions.
 const LONG_BRANCH_LENGTH: usize = 10;
@@ -67,7 +68,7 @@ pub fn instructions(
     decoder: &mut Decoder,
     setting: Setting<'_>,
     is_entry: impl Fn(Address) -> bool,
-) -> Result<Vec<Placed>, String> {
+) -> Result<Vec<Placed>, Problem> {
     // Each run is decoded in one go, and ends where control leaves or another run begins.
     let mut runs: BTreeMap<Address, Vec<Placed>> = BTreeMap::new();
     let mut pending = BTreeSet::from([extent.start]);
@@ -87,7 +88,10 @@ pub fn instructions(
         for placed in &run {
             let Some(target) = placed.target else { continue };
             if !extent.contains(&target) {
-                return Err(format!("the branch at {:#x} leaves the function", placed.address));
+                return Err(Problem::input(format!(
+                    "the branch at {:#x} leaves the function",
+                    placed.address
+                )));
             }
 
             pending.insert(target);
@@ -104,7 +108,7 @@ fn decode_run(
     decoder: &mut Decoder,
     setting: Setting<'_>,
     is_local: impl Fn(Address) -> bool,
-) -> Result<Vec<Placed>, String> {
+) -> Result<Vec<Placed>, Problem> {
     let mut run: Vec<Placed> = Vec::new();
     let mut address = range.start;
     // The compiler resets the banks before it branches.
@@ -120,7 +124,7 @@ fn decode_run(
         if has_ended {
             break;
         }
-        let undecodable = || format!("LLVM cannot decode the instruction at {address:#x}");
+        let undecodable = || Problem::input(format!("LLVM cannot decode the instruction at {address:#x}"));
         let (size, (instruction, paired)) = decoder.decode(code).ok_or_else(undecodable)?;
         let next = address + size;
         let target = match instruction.kind {

@@ -13,6 +13,7 @@ use super::kernels::{Kernel, Mode};
 use crate::codeobject::flow::{Address, Destination, Routine, Setting};
 use crate::codeobject::machine::may_grow_stack;
 use crate::codeobject::machine::opcodes::Opcodes;
+use crate::support::problem::Problem;
 use crate::target::Target;
 
 /// The functions by address. A kernel that has nothing to show is not decoded, and has an empty routine.
@@ -21,7 +22,7 @@ pub fn routines(
     kernels: &[Kernel],
     target: &Target,
     open: &Open,
-) -> Result<BTreeMap<Address, Routine>, String> {
+) -> Result<BTreeMap<Address, Routine>, Problem> {
     let hardware = target.hardware();
     let possible_modes = modes_of_pointer_calls(kernels);
     let by_default = Mode::new(hardware.default_wave_size, hardware.architected_flat_scratch);
@@ -133,7 +134,7 @@ impl Search<'_> {
             // It may be written by hand, and then follows no convention for jumps or the stack pointer.
             found if is_leaf_kernel => Routine { taken: found.unwrap_or_default().taken, ..empty },
             Ok(routine) => routine,
-            Err(cause) => Routine { obstacle: Some(cause), ..empty },
+            Err(cause) => Routine { obstacle: Some(cause.message), ..empty },
         }
     }
 

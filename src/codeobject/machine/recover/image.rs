@@ -4,14 +4,15 @@ use std::borrow::Cow;
 use std::io::Read;
 use std::ops::Range;
 
+use goblin::elf::compression_header::{CompressionHeader, ELFCOMPRESS_ZLIB};
 use goblin::elf::section_header::SHF_COMPRESSED;
 use goblin::elf::{Elf, SectionHeader};
-use object::LittleEndian as LE;
-use object::elf::{CompressionHeader64, ELFCOMPRESS_ZLIB, ELFCOMPRESS_ZSTD};
 use rustc_hash::FxHashMap;
 
+use crate::codeobject::elf::{CONTEXT, contents};
 use crate::codeobject::flow::{Address, Memory};
 use crate::program::Linkage;
+use crate::support::problem::Problem;
 
 /// Stands in for undefined symbols, each at its index past here.
 const UNDEFINED: Address = 0xc000_0000;
@@ -88,7 +89,7 @@ impl<'a> Image<'a> {
         self.area(address).map_or(&[], |(_, bytes)| bytes)
     }
 
-    /// The same, if it is code.
+    /// What lies at `address` and after it, if that is code.
     pub fn code(&self, address: Address) -> &[u8] {
         self.area(address).filter(|(area, _)| area.is_code).map_or(&[], |(_, bytes)| bytes)
     }
@@ -100,27 +101,26 @@ impl<'a> Image<'a> {
     }
 }
 
-pub fn contents<'a>(section: &SectionHeader, bytes: &'a [u8]) -> &'a [u8] {
-    section.file_range().and_then(|range| bytes.get(range)).unwrap_or_default()
-}
-
 fn expand(section: &[u8]) -> Option<Vec<u8>> {
     /// Real debug information shrinks to a tenth at best.
     const GREATEST_RATIO: u64 = 1000;
-    let (header, packed) = object::pod::from_bytes::<CompressionHeader64<LE>>(section).ok()?;
-    let reader: Box<dyn Read> = match header.ch_type.get(LE) {
+    const ELFCOMPRESS_ZSTD: u32 = 2;
+    let header = CompressionHeader::parse(section, 0, CONTEXT).ok()?;
+    let packed = section.get(CompressionHeader::size(CONTEXT)..)?;
+    let reader: Box<dyn Read> = match header.ch_type {
         ELFCOMPRESS_ZLIB => Box::new(flate2::bufread::ZlibDecoder::new(packed)),
         ELFCOMPRESS_ZSTD => Box::new(zstd::Decoder::with_buffer(packed).ok()?),
         _ => return None,
     };
-    let (size, mut expanded) = (header.ch_size.get(LE), Vec::new());
+    let size = header.ch_size;
+    let mut expanded = Vec::new();
     reader.take(size.min(GREATEST_RATIO * packed.len() as u64)).read_to_end(&mut expanded).ok()?;
     (expanded.len() as u64 == size).then_some(expanded)
 }
 
-pub fn address_range(start: u64, size: u64) -> Result<Range<Address>, String> {
+pub fn address_range(start: u64, size: u64) -> Result<Range<Address>, Problem> {
     match start.checked_add(size) {
         Some(end) if end <= LIMIT.into() => Ok(start as Address..end as Address),
-        _ => Err("its addresses go past 2 GiB".into()),
+        _ => Err(Problem::input("its addresses go past 2 GiB")),
     }
 }

@@ -15,6 +15,7 @@ use crate::codeobject::inspect::{self, Code, Subject, Text};
 use crate::codeobject::machine::{Inspected, Wanted};
 use crate::codeobject::{self};
 use crate::program::{Inspection, Location};
+use crate::support::problem::Problem;
 
 /// One answer for each of `wanted`.
 pub fn inspect(
@@ -22,7 +23,7 @@ pub fn inspect(
     wanted: &[Wanted],
     wants_pressure: bool,
     open: &Open,
-) -> Result<Vec<Inspected>, String> {
+) -> Result<Vec<Inspected>, Problem> {
     let object = codeobject::read(bytes)?;
     let image = Image::load(bytes)?;
     let kernels = kernels::find(&image, &object);
@@ -39,8 +40,9 @@ pub fn inspect(
     let mut decoders = FxHashMap::default();
     let mut answers = Vec::new();
     for function in wanted {
-        let caller =
-            by_name.get(&*function.kernel).ok_or_else(|| format!("`{}` has no code", function.kernel))?;
+        let caller = by_name
+            .get(&*function.kernel)
+            .ok_or_else(|| Problem::input(format!("`{}` has no code", function.kernel)))?;
         let entry = function.entry.or(by_name.get(&*function.name).map(|kernel| kernel.entry)).unwrap_or(0);
         let lines = inspector.lines.as_ref();
         let variables = lines.filter(|_| function.needs_code).map(|lines| variables::in_frame(lines, entry));
@@ -87,7 +89,7 @@ impl Inspector<'_> {
         entry: Address,
         decoder: &mut Decoder,
         subject: &Subject<'_>,
-    ) -> Result<Inspection, String> {
+    ) -> Result<Inspection, Problem> {
         let image = self.image;
         let room =
             image.names(entry).first().map(|symbol| symbol.size).filter(|&size| size > 0).unwrap_or(u32::MAX);

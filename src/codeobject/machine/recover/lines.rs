@@ -6,6 +6,7 @@ use addr2line::gimli::{self, Dwarf, EndianSlice, LittleEndian, SectionId, UnitRe
 use super::image::Image;
 use crate::codeobject::flow::Address;
 use crate::program::Location;
+use crate::support::problem::Problem;
 
 pub type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 
@@ -13,10 +14,10 @@ pub struct Lines<'a>(Context<Bytes<'a>>);
 
 impl<'a> Lines<'a> {
     /// `None` if the object has no debug information.
-    pub fn of(image: &'a Image<'_>) -> Result<Option<Self>, String> {
+    pub fn of(image: &'a Image<'_>) -> Result<Option<Self>, Problem> {
         let section = |id: SectionId| image.tables.iter().find(|(name, _)| *name == id.name());
         if image.has_unreadable_tables {
-            return Err("its compressed debug sections are damaged".into());
+            return Err(Problem::input("its compressed debug sections are damaged"));
         }
         if section(SectionId::DebugLine).is_none() {
             return Ok(None);
@@ -27,7 +28,7 @@ impl<'a> Lines<'a> {
         let context = Dwarf::load(load).and_then(Context::from_dwarf);
         context
             .map(|context| Some(Self(context)))
-            .map_err(|error| format!("its debug information is unreadable: {error}"))
+            .map_err(|error| Problem::input(format!("its debug information is unreadable: {error}")))
     }
 
     pub fn unit(&self, address: Address) -> Option<UnitRef<'_, Bytes<'a>>> {

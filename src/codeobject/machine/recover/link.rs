@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use goblin::elf::section_header::SHN_UNDEF;
 use goblin::elf::{Elf, Reloc};
 
-use super::image::{Area, Image, LIMIT, address_range, contents};
-use crate::codeobject::elf::damaged;
+use super::image::{Area, Image, LIMIT, address_range};
+use crate::codeobject::elf::{contents, damaged};
 use crate::codeobject::flow::{Address, NOT_UNDERSTOOD};
+use crate::support::problem::Problem;
 
 pub const R_NONE: u32 = 0;
 const R_ABS32_LO: u32 = 1;
@@ -26,7 +27,7 @@ const SECTION_ALIGNMENT: Address = 256;
 const POINTER_BYTES: Address = 8;
 
 /// Fills `image` with the object's sections, relocated. Returns the address of each.
-pub fn link<'a>(image: &mut Image<'a>, elf: &Elf<'a>, bytes: &'a [u8]) -> Result<Vec<Address>, String> {
+pub fn link<'a>(image: &mut Image<'a>, elf: &Elf<'a>, bytes: &'a [u8]) -> Result<Vec<Address>, Problem> {
     let sections = &elf.section_headers;
     if sections.iter().map(|section| contents(section, bytes).len()).sum::<usize>() > bytes.len() {
         return Err(damaged("its sections overlap"));

@@ -14,9 +14,10 @@ use crate::codeobject::HIP_MARK;
 use crate::codeobject::elf::damaged;
 use crate::codeobject::flow::{Address, NOT_UNDERSTOOD};
 use crate::program::Linkage;
+use crate::support::problem::Problem;
 
 impl<'a> Image<'a> {
-    pub fn load(bytes: &'a [u8]) -> Result<Self, String> {
+    pub fn load(bytes: &'a [u8]) -> Result<Self, Problem> {
         let elf = Elf::parse_with_opts(bytes, &ParseOptions::permissive()).map_err(damaged)?;
         let mut image = Self { joins_modules: modules(bytes)? > 1, ..Self::default() };
         let bases = if elf.header.e_type == ET_REL {
@@ -57,7 +58,7 @@ impl<'a> Image<'a> {
         Ok(image)
     }
 
-    fn load_linked(&mut self, elf: &Elf<'a>, bytes: &'a [u8]) -> Result<(), String> {
+    fn load_linked(&mut self, elf: &Elf<'a>, bytes: &'a [u8]) -> Result<(), Problem> {
         for segment in &elf.program_headers {
             let range = address_range(segment.p_vaddr, segment.p_filesz)?;
             if segment.p_type == PT_GNU_RELRO {
@@ -129,7 +130,7 @@ impl<'a> Image<'a> {
 }
 
 /// Every module writes a metadata note, kernels or not, and the linker keeps them all.
-fn modules(bytes: &[u8]) -> Result<usize, String> {
+fn modules(bytes: &[u8]) -> Result<usize, Problem> {
     let notes = crate::codeobject::elf::Elf::parse(bytes)?.notes()?;
     let mut by_kind = FxHashMap::default();
     for note in notes {

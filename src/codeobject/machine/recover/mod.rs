@@ -24,6 +24,7 @@ pub use inspection::inspect;
 use super::{Recovered, RecoveredKernel};
 use crate::codeobject;
 use crate::support::note::NoteKind;
+use crate::support::problem::Problem;
 
 pub trait Disassembler {
     /// The length and text of the instruction that `code` starts with.
@@ -31,9 +32,9 @@ pub trait Disassembler {
 }
 
 /// Makes a disassembler for a processor and a wave size.
-pub type Open = dyn Fn(&str, u32) -> Result<Box<dyn Disassembler>, String>;
+pub type Open = dyn Fn(&str, u32) -> Result<Box<dyn Disassembler>, Problem>;
 
-pub fn recover(bytes: &[u8], open: &Open) -> Result<Recovered, String> {
+pub fn recover(bytes: &[u8], open: &Open) -> Result<Recovered, Problem> {
     let object = codeobject::read(bytes)?;
     let target = &object.target;
 
@@ -56,7 +57,7 @@ pub fn recover(bytes: &[u8], open: &Open) -> Result<Recovered, String> {
     let obstacles = graph.obstacles();
     let kernels = graph.kernels.iter().map(|&(id, kernel)| RecoveredKernel {
         name: kernel.name.clone(),
-        function: obstacles[id.0].map_or(Ok(id), |cause| Err(cause.to_owned())),
+        function: obstacles[id.0].map_or(Ok(id), |cause| Err(Problem::input(cause))),
     });
     Ok(Recovered { kernels: kernels.collect(), program: graph.program, unbounded, notes })
 }

@@ -4,10 +4,17 @@
 //! UTF-8, which takes as long as all the rest of reading a library.
 
 use serde::de::value::Error;
-use serde::de::{DeserializeSeed, Deserializer, Error as _, MapAccess, SeqAccess, Visitor};
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error as _, MapAccess, SeqAccess, Visitor};
+
+/// The value that `bytes` start with.
+pub fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Error> {
+    T::deserialize(&mut Reader(bytes))
+}
 
 /// The bytes not read yet. Only the type that is asked for recurses: what it ignores is skipped in a loop.
-pub struct Reader<'a>(pub &'a [u8]);
+struct Reader<'a>(&'a [u8]);
+
+const NIL: u8 = 0xc0;
 
 enum Token<'a> {
     Boolean(bool),
@@ -101,7 +108,13 @@ impl<'a> Deserializer<'a> for &mut Reader<'a> {
     }
 
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Error> {
-        visitor.visit_some(self)
+        match self.0.strip_prefix(&[NIL]) {
+            Some(rest) => {
+                self.0 = rest;
+                visitor.visit_none()
+            }
+            None => visitor.visit_some(self),
+        }
     }
 
     /// For a collection, its encoding.
