@@ -12,7 +12,7 @@ jobs:
   gate:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: pipx install third_party/scratchlint-*.whl
       # Replace with your own build, and whatever installs its compiler.
       - run: cmake -B build && cmake --build build

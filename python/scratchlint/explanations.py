@@ -98,6 +98,13 @@ class NextOccupancy(Record):
     needs: list[Need]
 
 
+class BlockOccupancy(Record):
+    """The waves per SIMD with blocks of one size."""
+
+    threads: int
+    waves: int
+
+
 class Explanation(Kernel):
     """A kernel's figures, and what lies behind them."""
 
@@ -110,6 +117,7 @@ class Explanation(Kernel):
     lds_variables: list[Variable]
     occupancy_limited_by: Optional[str]
     next_occupancy: Optional[NextOccupancy]
+    occupancy_by_block_size: Optional[list[BlockOccupancy]]
     scratch_accesses: Optional[list[ScratchAccess]]
     pressure: Optional[list[LinePressure]]
     predicted_peak: Optional[PredictedPeak]

@@ -6,7 +6,7 @@ use super::parts::{KernelJson, LocationJson, NotesJson, UnitJson, document};
 use crate::commands::Reported;
 use crate::explain::frames::PathFrame;
 use crate::explain::{CauseDetail, ExplainedCause, Explanation, lds, objects};
-use crate::launch::{Limiter, NextOccupancy};
+use crate::launch::{BlockOccupancy, Limiter, NextOccupancy};
 use crate::needed::CauseKind;
 use crate::program::{
     AccessKind, FrameParts, Function, LinePressure, Location, ReasonKind, ScratchAccess, StackObject,
@@ -30,6 +30,7 @@ struct Explained<'a> {
     lds_variables: Vec<ObjectJson<'a>>,
     occupancy_limited_by: Option<Limiter>,
     next_occupancy: Option<NextOccupancy>,
+    occupancy_by_block_size: Option<Vec<BlockOccupancy>>,
     scratch_accesses: Option<Vec<AccessJson<'a>>>,
     /// Present if it was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -145,6 +146,7 @@ fn explained(explanation: Explanation<'_>, with_pressure: bool) -> Explained<'_>
         lds_variables: explanation.lds.into_iter().map(lds_variable).collect(),
         occupancy_limited_by: explanation.occupancy.map(|occupancy| occupancy.limited_by),
         next_occupancy: explanation.next_occupancy,
+        occupancy_by_block_size: explanation.occupancy_by_block_size,
     }
 }
 

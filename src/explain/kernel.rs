@@ -10,7 +10,7 @@ use super::guess::guesses;
 use super::lds;
 use super::machine::Inspected;
 use crate::analysis::{Kernel, Options, Report, Severity, Unit};
-use crate::launch::{NextOccupancy, Occupancy};
+use crate::launch::{BlockOccupancy, NextOccupancy, Occupancy};
 use crate::needed::StackAnalysis;
 use crate::program::{Crowding, Function, FunctionId};
 
@@ -33,6 +33,7 @@ pub struct Explanation<'a> {
     pub lds: Vec<lds::Part<'a>>,
     pub occupancy: Option<Occupancy>,
     pub next_occupancy: Option<NextOccupancy>,
+    pub occupancy_by_block_size: Option<Vec<BlockOccupancy>>,
     pub inspected: Option<Inspected<'a>>,
     /// For a prediction, the function that is most likely to spill, if any may.
     pub crowded: Option<(&'a Function, &'a Crowding)>,
@@ -53,6 +54,9 @@ impl<'a> Explanation<'a> {
             counts_freed_frames: false,
             lds: lds::parts(unit, kernel),
             next_occupancy: NextOccupancy::of(&kernel.reported, &kernel.launch, unit.target.hardware()),
+            occupancy_by_block_size: kernel
+                .launch
+                .occupancy_by_block_size(&kernel.reported, unit.target.hardware()),
             inspected: Inspected::of(stacks, kernel),
             crowded: crowded(unit, kernel),
             occupancy: kernel.launch.occupancy(&kernel.reported, unit.target.hardware()),

@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 
 use crate::analysis::Kernel;
-use crate::launch::{Limiter, Need, NextOccupancy, Occupancy, vgpr_budget};
+use crate::launch::{BlockOccupancy, Limiter, Need, NextOccupancy, Occupancy, vgpr_budget};
 use crate::needed::StackAnalysis;
 use crate::program::{AccessKind, Figures, Function, Inspection, LinePressure, Location, ScratchAccess};
+use crate::support::group::grouped;
 use crate::support::phrase::count;
 use crate::target::{Agprs, Hardware, MAX_BLOCK_SIZE};
 
@@ -153,4 +154,26 @@ pub fn next_wave(next: &NextOccupancy) -> String {
         count(next.waves as usize, "wave"),
         joined(&|need| need.has.to_string())
     )
+}
+
+/// `by block size: 5 waves with 64, 128 or 256 threads; 4 with 512`, if the size makes a difference.
+///
+/// It lists the powers of two, and another size only if that is better than all of them.
+pub fn waves_by_block_size(sizes: &[BlockOccupancy]) -> Option<String> {
+    let best = sizes.iter().max_by_key(|size| (size.waves, size.threads.is_power_of_two()))?;
+    let mut shown =
+        Vec::from_iter(sizes.iter().filter(|size| size.threads.is_power_of_two() || *size == best));
+    shown.sort_by_key(|size| Reverse(size.waves));
+    let mut parts = Vec::new();
+    for same in grouped(shown, |size| size.waves) {
+        let mut threads = Vec::from_iter(same.iter().map(|size| size.threads.to_string()));
+        let last = threads.pop()?;
+        let threads = if threads.is_empty() { last } else { format!("{} or {last}", threads.join(", ")) };
+        parts.push(if parts.is_empty() {
+            format!("{} with {threads} threads", count(same[0].waves as usize, "wave"))
+        } else {
+            format!("{} with {threads}", same[0].waves)
+        });
+    }
+    (parts.len() > 1).then(|| format!("by block size: {}", parts.join("; ")))
 }

@@ -43,7 +43,7 @@ impl Generation {
 #[serde(deny_unknown_fields)]
 struct Row {
     names: Vec<String>,
-    processors: Vec<String>,
+    processor: String,
     cus: u64,
     async_xccs: Option<u64>,
 }
@@ -59,32 +59,32 @@ pub struct DeviceScratch {
     pub retained_bytes: u64,
     /// The most per lane that stays within it.
     pub retained_bytes_per_lane: u64,
-    /// The environment variable that moves it, if that can move it far enough.
+    /// The environment variable that moves that total, if it can move it far enough.
     pub variable: Option<&'static str>,
+    /// Whether the device has that much scratch to give at once.
+    pub fits_pool: bool,
 }
 
 impl Device {
     pub fn processor(self) -> &'static str {
-        &self.0.processors[0]
+        &self.0.processor
     }
 
     pub fn runs(self, target: &Target) -> bool {
-        self.0.processors.contains(&target.processor)
+        Target::new(self.processor()).runs(target)
     }
 
     pub(super) fn scratch(self, bytes_per_lane: u64, wave_size: u32, runtime: Runtime) -> DeviceScratch {
         let granule = Generation::of(Target::new(self.processor()).hardware()).scratch_granule_bytes;
-        let (lanes, slots) = (u64::from(wave_size.max(1)), self.0.cus * TABLE.wave_slots_per_cu);
+        let lanes = u64::from(wave_size.max(1));
+        let slots = self.0.cus * TABLE.wave_slots_per_cu;
         let pool_bytes = self.0.async_xccs.unwrap_or(1) * TABLE.pool_bytes_per_xcc;
-        let (retained_bytes, variable, most) =
-            match self.0.async_xccs.filter(|_| runtime.reclaims_in_background()) {
-                Some(xccs) => (
-                    xccs * TABLE.retained_scratch_bytes_per_xcc,
-                    "HSA_SCRATCH_SINGLE_LIMIT_ASYNC",
-                    pool_bytes,
-                ),
-                None => (TABLE.retained_scratch_bytes, "HSA_SCRATCH_SINGLE_LIMIT", pool_bytes / 8),
-            };
+        let (retained_bytes, variable, most) = match self.0.async_xccs {
+            Some(xccs) if runtime.reclaims_in_background() => {
+                (xccs * TABLE.retained_scratch_bytes_per_xcc, "HSA_SCRATCH_SINGLE_LIMIT_ASYNC", pool_bytes)
+            }
+            _ => (TABLE.retained_scratch_bytes, "HSA_SCRATCH_SINGLE_LIMIT", pool_bytes / 8),
+        };
         let bytes = bytes_per_lane.saturating_mul(lanes).div_ceil(granule).saturating_mul(granule * slots);
         DeviceScratch {
             device: self,
@@ -92,6 +92,7 @@ impl Device {
             retained_bytes,
             retained_bytes_per_lane: retained_bytes / slots / granule * granule / lanes,
             variable: (bytes <= most).then_some(variable),
+            fits_pool: bytes <= pool_bytes,
         }
     }
 }
@@ -105,19 +106,22 @@ impl FromStr for Device {
             // A program names few devices, so each can last as long as those of the table.
             return Ok(Self(Box::leak(Box::new(described(&text.trim().to_lowercase())?))));
         }
-        let simplified = |name: &str| -> String {
-            let uppercase = name.to_uppercase().replace("RADEON", "");
-            let words = uppercase.split(|c: char| !c.is_alphanumeric());
-            words.filter(|word| !["AMD", "INSTINCT"].contains(word)).collect()
-        };
-        let name = simplified(text);
-        let named = |row: &&Row| row.names.iter().any(|known| simplified(known) == name);
+        let name = model_name(text);
+        let named = |row: &&Row| row.names.iter().any(|known| model_name(known) == name);
         // No name is suggested: one letter apart, two GPUs can have different processors.
         TABLE.device.iter().find(named).map(Self).ok_or_else(|| {
             let listed: Vec<&str> = TABLE.device.iter().map(|row| row.names[0].as_str()).collect();
             format!("unknown device `{text}`: {HOW_TO_DESCRIBE}, or name one of {}", listed.join(", "))
         })
     }
+}
+
+/// What tells one GPU from another: `MI300X` of `AMD Instinct MI300X VF`, `890M` of `Ryzen AI 9 w/ Radeon 890M`.
+fn model_name(sold_as: &str) -> String {
+    const BRANDING: [&str; 8] = ["AMD", "INSTINCT", "AI", "GRAPHICS", "VF", "OAM", "TM", "ACCELERATOR"];
+    let uppercase = sold_as.to_uppercase().replace("RADEON", "");
+    let gpu = uppercase.rsplit("W/").next().unwrap_or_default();
+    gpu.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !BRANDING.contains(word)).collect()
 }
 
 const HOW_TO_DESCRIBE: &str = "give its processor and compute units as `rocminfo` prints them, such as `gfx1201:64`, \
@@ -137,12 +141,16 @@ fn described(text: &str) -> Result<Row, String> {
     let (processor, cus, async_xccs) =
         found.ok_or_else(|| format!("`{text}` is no device: {HOW_TO_DESCRIBE}"))?;
     let target: Target = processor.parse()?;
-    let sibling = TABLE.device.iter().find(|row| row.processors[0] == target.processor);
+    let sibling = TABLE.device.iter().find(|row| row.processor == target.processor);
     if async_xccs.is_none() && sibling.is_some_and(|row| row.async_xccs.is_some()) {
         return Err(format!("a GPU of {processor} has several XCCs; add their number, as in `{text}:8`"));
     }
-    let processors = sibling.map_or_else(|| vec![target.processor.clone()], |row| row.processors.clone());
-    Ok(Row { names: vec![format!("{processor} with {cus} CUs")], processors, cus, async_xccs })
+    Ok(Row {
+        names: vec![format!("{processor} with {cus} CUs")],
+        processor: target.processor,
+        cus,
+        async_xccs,
+    })
 }
 
 impl fmt::Display for Device {
@@ -163,6 +171,20 @@ mod tests {
     #[test]
     fn matches_a_request_seen_on_a_gpu() {
         assert_eq!(scratch("AMD Instinct MI210", 16480, 64).bytes, 16480 * 64 * 32 * 104);
+    }
+
+    #[test]
+    fn names_are_read_as_drivers_print_them() {
+        for (name, processor, cus) in [
+            ("AMD Instinct MI300X VF", "gfx942", 304),
+            ("AMD Radeon 8060S Graphics", "gfx1151", 40),
+            ("AMD Radeon AI PRO R9700", "gfx1201", 64),
+            ("AMD Radeon RX 9070", "gfx1201", 56),
+            ("AMD Ryzen 7 7840U w/ Radeon 780M Graphics", "gfx1103", 12),
+        ] {
+            let device: Device = name.parse().unwrap();
+            assert_eq!((device.processor(), device.0.cus), (processor, cus), "{name}");
+        }
     }
 
     #[test]

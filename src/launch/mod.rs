@@ -8,6 +8,6 @@ mod settings;
 
 pub use device::DeviceScratch;
 pub use next_wave::{Need, NextOccupancy};
-pub use occupancy::{Limiter, Occupancy, largest_block, vgpr_budget};
+pub use occupancy::{BlockOccupancy, Limiter, Occupancy, largest_block, vgpr_budget};
 pub use runtime::{Grant, Runtime};
 pub use settings::{Launch, Settings};

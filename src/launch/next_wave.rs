@@ -20,34 +20,63 @@ pub struct Need {
     pub has: u64,
 }
 
-const RESOURCES: [Limiter; 3] = [Limiter::Vgprs, Limiter::Sgprs, Limiter::Lds];
-
 impl NextOccupancy {
-    /// `None` if using less of those resources would not give more waves.
+    /// `None` if using fewer registers and less LDS would not give more waves.
     pub fn of(figures: &Figures, launch: &Launch, hardware: &'static Hardware) -> Option<Self> {
         let now = launch.occupancy(figures, hardware)?;
-        let has = [figures.vgprs?.into(), figures.sgprs.unwrap_or(0).into(), launch.lds_bytes(figures)];
-        let waves_with = |[vgprs, sgprs, lds_bytes]: [u64; 3]| {
-            let (vgprs, sgprs) = (vgprs.try_into().ok(), sgprs.try_into().ok());
-            let figures =
-                Figures { vgprs, sgprs, reserved_vgprs: None, reserved_sgprs: None, ..figures.clone() };
-            Occupancy::of(&figures, hardware, lds_bytes, launch.block_size).map_or(0, |found| found.waves)
-        };
-        if now.limited_by == Limiter::WavesPerEu || waves_with([0; 3]) <= now.waves {
+        let trial = Trial { figures, hardware, block_size: launch.block_size };
+        if now.limited_by == Limiter::WavesPerEu || trial.waves_with(&[]) <= now.waves {
             return None;
         }
-        let most_of = |resource: usize| {
-            let (mut enough, mut too_much) = (0, has[resource] + 1);
-            while too_much - enough > 1 {
-                let (middle, mut amounts) = (enough.midpoint(too_much), [0; 3]);
-                amounts[resource] = middle;
-                *if waves_with(amounts) > now.waves { &mut enough } else { &mut too_much } = middle;
-            }
-            enough
+        let used = [
+            (Limiter::Vgprs, figures.vgprs?.into()),
+            (Limiter::Sgprs, figures.sgprs.unwrap_or(0).into()),
+            (Limiter::Lds, launch.lds_bytes(figures)),
+        ];
+        let limits = used.map(|(resource, has)| trial.most_that_beats(now.waves, resource, has));
+        let needs: Vec<Need> = limits.into_iter().filter(|need| need.at_most < need.has).collect();
+        if needs.is_empty() {
+            return None;
+        }
+        Some(Self { waves: trial.waves_with(&limits), needs })
+    }
+}
+
+/// A kernel whose registers and LDS can be varied.
+struct Trial<'a> {
+    figures: &'a Figures,
+    hardware: &'static Hardware,
+    block_size: Option<u32>,
+}
+
+impl Trial<'_> {
+    /// Its waves if it used all that `limits` allow, and nothing of the resources that they leave out.
+    fn waves_with(&self, limits: &[Need]) -> u32 {
+        let amount =
+            |resource| limits.iter().find(|need| need.resource == resource).map_or(0, |need| need.at_most);
+        let figures = Figures {
+            vgprs: amount(Limiter::Vgprs).try_into().ok(),
+            sgprs: amount(Limiter::Sgprs).try_into().ok(),
+            reserved_vgprs: None,
+            reserved_sgprs: None,
+            ..self.figures.clone()
         };
-        let most: [u64; 3] = std::array::from_fn(most_of);
-        let need = |index: usize| Need { resource: RESOURCES[index], at_most: most[index], has: has[index] };
-        let needs: Vec<Need> = (0..3).map(need).filter(|need| need.at_most < need.has).collect();
-        (!needs.is_empty()).then(|| Self { waves: waves_with(most), needs })
+        let occupancy = Occupancy::of(&figures, self.hardware, amount(Limiter::Lds), self.block_size);
+        occupancy.map_or(0, |occupancy| occupancy.waves)
+    }
+
+    /// Bisects for the most of one resource, up to what the kernel `has`, that allows more than `waves`.
+    fn most_that_beats(&self, waves: u32, resource: Limiter, has: u64) -> Need {
+        let mut best = Need { resource, at_most: 0, has };
+        let mut too_much = has.saturating_add(1);
+        while too_much - best.at_most > 1 {
+            let middle = Need { at_most: best.at_most.midpoint(too_much), ..best };
+            if self.waves_with(&[middle]) > waves {
+                best = middle;
+            } else {
+                too_much = middle.at_most;
+            }
+        }
+        best
     }
 }

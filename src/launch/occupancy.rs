@@ -25,6 +25,13 @@ pub enum Limiter {
     WavesPerEu,
 }
 
+/// The waves per SIMD with blocks of one size.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct BlockOccupancy {
+    pub threads: u32,
+    pub waves: u32,
+}
+
 impl Occupancy {
     /// Without a `block_size`, the kernel may be launched with any that it allows.
     pub(super) fn of(
@@ -33,40 +40,48 @@ impl Occupancy {
         lds_bytes: u64,
         block_size: Option<u32>,
     ) -> Option<Self> {
-        let sgpr_steps = &Generation::of(hardware).waves_by_sgprs;
-        let by_sgprs = |count: Option<u32>| {
-            let step = sgpr_steps.iter().find(|&&(most, _)| count.unwrap_or(0) <= most).or(sgpr_steps.last());
-            step.map_or(u32::MAX, |&(_, waves)| waves)
-        };
         let unit = unit(figures, hardware);
-        let declared = (1, figures.max_block_size.unwrap_or(MAX_BLOCK_SIZE));
-        let sizes = block_size.map_or(declared, |threads| (threads, threads));
+        let largest = figures.max_block_size.unwrap_or(MAX_BLOCK_SIZE);
+        let required = (figures.min_block_size == largest).then_some(largest);
+        let block_size = block_size.or(required);
+        let sizes = block_size.map_or((1, largest), |threads| (threads, threads));
+        // A block's waves are resident together, so room for only some of them is of no use.
+        let in_blocks = |waves: u32| match block_size {
+            Some(threads) => unit.waves_in_whole_groups(threads, waves),
+            None => waves.max(1),
+        };
         let by_lds = if lds_bytes > hardware.lds_bytes {
             0
         } else {
-            unit.waves_in_groups(sizes, lds_bytes.next_multiple_of(hardware.lds_granule_bytes))
+            unit.waves_in_groups(sizes, lds_bytes.next_multiple_of(hardware.lds_granule_bytes)).max(1)
         };
-        let by_reserved = unit.waves_with(figures.occupied_vgprs()?);
+        let by_reserved_vgprs = unit.waves_with(figures.occupied_vgprs()?);
+        let by_reserved = by_reserved_vgprs.min(waves_with_sgprs(figures.reserved_sgprs, hardware));
+        let by_vgprs = figures.vgprs.map_or(by_reserved_vgprs, |used| unit.waves_with(used));
         // A compiler pads both kinds for one reason. SGPRs that are reserved alone were asked for by hand.
-        let reason = if by_reserved < hardware.waves_per_simd {
-            reason_for_reserving(figures, unit, declared, by_reserved)
+        let reason = if by_reserved_vgprs < hardware.waves_per_simd {
+            reason_for_reserving(figures, unit, (1, largest), by_reserved_vgprs)
         } else {
             Limiter::Sgprs
         };
-        // Of equals the first is named, so registers that are only reserved come last.
+        // Of equals the first is named: what no saving can lift comes first, and what is only reserved last.
         let limits = [
             (hardware.waves_per_simd, Limiter::Hardware),
-            (figures.vgprs.map_or(by_reserved, |used| unit.waves_with(used)), Limiter::Vgprs),
-            (by_sgprs(figures.sgprs), Limiter::Sgprs),
             (unit.waves_in_groups(sizes, 0), Limiter::BlockSize),
+            (in_blocks(by_vgprs), Limiter::Vgprs),
+            (in_blocks(waves_with_sgprs(figures.sgprs, hardware)), Limiter::Sgprs),
             (by_lds, Limiter::Lds),
-            (by_reserved.min(by_sgprs(figures.reserved_sgprs)), reason),
+            (in_blocks(by_reserved), reason),
         ];
         let (waves, limited_by) = limits.into_iter().min_by_key(|&(waves, _)| waves)?;
-        // A block that cannot be launched at all has no waves.
-        let is_launchable = lds_bytes <= hardware.lds_bytes;
-        Some(Self { waves: if is_launchable { waves.max(1) } else { 0 }, limited_by })
+        Some(Self { waves, limited_by })
     }
+}
+
+fn waves_with_sgprs(sgprs: Option<u32>, hardware: &Hardware) -> u32 {
+    let steps = &Generation::of(hardware).waves_by_sgprs;
+    let step = steps.iter().find(|&&(most, _)| sgprs.unwrap_or(0) <= most).or(steps.last());
+    step.map_or(hardware.waves_per_simd, |&(_, waves)| waves)
 }
 
 /// The compiler pads a kernel's VGPRs up to the most waves that it expects to run, which is then `waves`.

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::device::{Device, DeviceScratch};
-use super::{Grant, Occupancy, Runtime};
+use super::{BlockOccupancy, Grant, Occupancy, Runtime};
 use crate::containers::TritonLaunch;
 use crate::names::NameGlob;
 use crate::program::Figures;
@@ -88,6 +88,7 @@ impl Settings {
             device: self.device.filter(|device| device.runs(target)),
             stack_limit: stack_limit.map(|bytes| bytes.0),
             block_size: block_size.map(|threads| threads.0),
+            is_block_size_fixed: false,
             dynamic_lds: dynamic_lds.map(|bytes| bytes.0),
         }
     }
@@ -101,6 +102,8 @@ pub struct Launch {
     device: Option<Device>,
     pub stack_limit: Option<u64>,
     pub block_size: Option<u32>,
+    /// The code works with no other size, although its metadata does not say so.
+    is_block_size_fixed: bool,
     /// `None` where it is not known.
     pub dynamic_lds: Option<u64>,
 }
@@ -108,12 +111,10 @@ pub struct Launch {
 impl Launch {
     /// Triton launches with what it recorded, so no setting can lower that.
     pub fn by_triton(self, triton: &TritonLaunch, wave_size: u32) -> Self {
+        let threads = triton.configuration.num_warps.map(|waves| waves.saturating_mul(wave_size));
         Self {
-            block_size: triton
-                .configuration
-                .num_warps
-                .map(|waves| waves.saturating_mul(wave_size))
-                .or(self.block_size),
+            block_size: threads.or(self.block_size),
+            is_block_size_fixed: threads.is_some(),
             dynamic_lds: self.dynamic_lds.max(Some(triton.shared)),
             ..self
         }
@@ -135,6 +136,29 @@ impl Launch {
     /// `None` where registers are not known.
     pub fn occupancy(&self, reported: &Figures, hardware: &'static Hardware) -> Option<Occupancy> {
         Occupancy::of(reported, hardware, self.lds_bytes(reported), self.block_size)
+    }
+
+    /// For each number of waves in a block that can be launched. `None` where registers are not known.
+    pub fn occupancy_by_block_size(
+        &self,
+        reported: &Figures,
+        hardware: &'static Hardware,
+    ) -> Option<Vec<BlockOccupancy>> {
+        let (smallest, largest) = match self.block_size {
+            Some(threads) if self.is_block_size_fixed => (threads, threads),
+            _ => (reported.min_block_size, reported.max_block_size.unwrap_or(MAX_BLOCK_SIZE)),
+        };
+        let largest = largest.clamp(1, MAX_BLOCK_SIZE);
+        let wave_size = reported.wave_size.max(1);
+        let mut sizes = Vec::new();
+        for waves_in_block in 1..=largest.div_ceil(wave_size) {
+            let threads = (waves_in_block * wave_size).min(largest);
+            let waves = Occupancy::of(reported, hardware, self.lds_bytes(reported), Some(threads))?.waves;
+            if threads >= smallest && waves > 0 {
+                sizes.push(BlockOccupancy { threads, waves });
+            }
+        }
+        Some(sizes)
     }
 }
 

@@ -47,7 +47,7 @@ impl<'a> Subtarget<'a> {
     }
 
     fn unit(&self) -> ComputeUnit {
-        ComputeUnit::new(self.hardware, self.wave_size, self.is_cu_mode())
+        ComputeUnit::new(self.hardware, self.wave_size, self.is_cu_mode()).as_llvm_counts()
     }
 
     /// The waves per SIMD that the back end must allow, and that it aims for.

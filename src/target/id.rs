@@ -97,12 +97,21 @@ impl Target {
             && self.xnack.is_none_or(|on| other.xnack == Some(on))
     }
 
+    /// Whether a GPU of this target can run `code`: its own processor's or generic, with no feature set the other way.
+    pub fn runs(&self, code: &Self) -> bool {
+        let is_its_generic =
+            processor::named(&self.processor).is_some_and(|hardware| hardware.generic == code.processor);
+        (self.processor == code.processor || is_its_generic) && self.has_no_conflict_with(code)
+    }
+
     /// Whether the two differ at most in features that one of them leaves open.
     pub fn agrees_with(&self, other: &Self) -> bool {
-        let agree = |one: Option<bool>, other: Option<bool>| one.is_none() || other.is_none() || one == other;
-        self.processor == other.processor
-            && agree(self.xnack, other.xnack)
-            && agree(self.sramecc, other.sramecc)
+        self.processor == other.processor && self.has_no_conflict_with(other)
+    }
+
+    fn has_no_conflict_with(&self, other: &Self) -> bool {
+        let settings = [self.xnack.zip(other.xnack), self.sramecc.zip(other.sramecc)];
+        settings.into_iter().flatten().all(|(own, others)| own == others)
     }
 }
 

@@ -1,4 +1,4 @@
-//! How many waves fit on the hardware that a work-group runs on, counted as `llc` 22 counts them.
+//! How many waves fit on the hardware that a work-group runs on.
 
 use super::{Hardware, MAX_BLOCK_SIZE};
 
@@ -13,11 +13,21 @@ pub struct ComputeUnit {
     hardware: &'static Hardware,
     wave_size: u32,
     is_half: bool,
+    lds_pool_bytes: u64,
 }
 
 impl ComputeUnit {
     pub fn new(hardware: &'static Hardware, wave_size: u32, cu_mode: bool) -> Self {
-        Self { hardware, wave_size: wave_size.max(1), is_half: hardware.has_work_group_processors && cu_mode }
+        let is_half = hardware.has_work_group_processors && cu_mode;
+        Self { hardware, wave_size: wave_size.max(1), is_half, lds_pool_bytes: hardware.lds_pool_bytes }
+    }
+
+    /// LLVM takes a CU to have only the LDS that one work-group can address, which is half of gfx6's.
+    pub fn as_llvm_counts(self) -> Self {
+        if self.hardware.has_work_group_processors {
+            return self;
+        }
+        Self { lds_pool_bytes: self.hardware.lds_bytes, ..self }
     }
 
     pub fn simds(self) -> u32 {
@@ -25,7 +35,7 @@ impl ComputeUnit {
     }
 
     pub fn lds_bytes(self) -> u64 {
-        self.hardware.lds_pool_bytes / if self.is_half { 2 } else { 1 }
+        self.lds_pool_bytes / if self.is_half { 2 } else { 1 }
     }
 
     pub fn waves_in(self, threads: u32) -> u32 {
@@ -56,6 +66,12 @@ impl ComputeUnit {
         let barriers = if waves == 1 { u32::MAX } else { BARRIERS_PER_CU << u32::from(is_wgp) };
         let fitting = u32::try_from(self.lds_bytes() / lds_bytes.max(1)).unwrap_or(u32::MAX);
         (self.slots() / waves).clamp(1, barriers).min(fitting)
+    }
+
+    /// The waves per SIMD of those work-groups that fit whole, if each SIMD has room for `waves`.
+    pub fn waves_in_whole_groups(self, threads: u32, waves: u32) -> u32 {
+        let groups = waves * self.simds() / self.waves_in(threads);
+        (groups * self.waves_in(threads)).div_ceil(self.simds())
     }
 
     /// The most waves per SIMD that whole work-groups give, with sizes anywhere in this range.

@@ -22,6 +22,7 @@ pub struct Hardware {
     members: BTreeMap<String, u8>,
     pub(super) encoded_as: BTreeMap<String, String>,
     pub generation: u32,
+    pub(super) generic: String,
     pub default_wave_size: u32,
     scratch_bytes_per_wave: u64,
     pub architected_flat_scratch: bool,

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::support::{Folder, named};
+use crate::support::{Folder, HIP, named};
 use crate::{TRIPLE, explained, finding, numbers_after, text, verdicts, with_example};
 
 #[test]
@@ -70,6 +70,22 @@ fn the_suggested_launch_bound_ends_the_spills() {
     };
     assert!(spills("bad.ll") > 0);
     assert_eq!(spills("bound.ll"), 0);
+}
+
+#[test]
+fn hostcall_is_blamed_on_the_pointer_that_asks_for_it() {
+    let folder = Folder::new();
+    folder.copy("examples/walk.hip");
+    folder.run(&format!("{HIP} -O3 -DNDEBUG --offload-arch=gfx90a -c walk.hip -o k.o"));
+    let hostcall = finding(&folder, "k.o --kernel shade", "hostcall");
+    assert!(text(&hostcall["remedy"]).starts_with("call the targets directly"), "{hostcall:#}");
+}
+
+#[test]
+fn scratch_that_no_threshold_can_keep_is_kept_without_reclaim() {
+    let folder = with_example("needless-dynamic-stack");
+    let found = finding(&folder, "bad.ll --device mi210 --stack-limit 8192", "scratch-reallocation");
+    assert!(text(&found["remedy"]).ends_with("or set `HSA_NO_SCRATCH_RECLAIM=1` in the environment"));
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod containers;
 mod forms;
 mod gate;
 mod generate;
+mod hip;
 mod hosts;
 mod occupancy;
 mod tight;

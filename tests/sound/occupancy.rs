@@ -2,10 +2,12 @@
 
 use std::fmt::Write;
 
+use serde_json::json;
+
 use crate::support::Folder;
 use crate::{kernel, number_after, with_module};
 
-fn definition(name: &str, lds_bytes: u64, clobbers: &str, attributes: &str) -> String {
+pub fn definition(name: &str, lds_bytes: u64, clobbers: &str, attributes: &str) -> String {
     let mut text = String::new();
     let mut body = format!("call void asm sideeffect \"\", \"{clobbers}\"()\n");
     if lds_bytes > 0 {
@@ -65,6 +67,51 @@ fn sgprs_that_are_only_reserved_cost_waves_too() {
     }
 }
 
+// The blocks per CU are those that HIP 6.3.3 counts.
+#[test]
+fn only_whole_blocks_count() {
+    for (vgprs, threads, blocks, next) in
+        [(96, 1024, 1, Some(64)), (70, 1024, 1, Some(64)), (64, 1024, 2, None), (160, 512, 1, Some(128))]
+    {
+        let clobber = format!("~{{v{}}}", vgprs - 1);
+        let (folder, _) = compiled("gfx90a", &definition("k", 0, &clobber, &block(threads)));
+        let found = kernel(&folder, &format!("k.o --block-size {threads}"), "k");
+        assert_eq!(found["occupancy"], blocks * threads / 256, "{vgprs}");
+        assert_eq!(found["next_occupancy"]["needs"][0]["at_most"].as_u64(), next, "{vgprs}");
+    }
+}
+
+#[test]
+fn a_required_block_size_is_a_known_one() {
+    let required =
+        "\"amdgpu-flat-work-group-size\"=\"1024,1024\" !reqd_work_group_size !{i32 32, i32 32, i32 1}";
+    let (folder, _) = compiled("gfx90a", &definition("k", 0, "~{v95}", required));
+    for form in ["k.o", "k.ll --cpu gfx90a --measure"] {
+        let found = kernel(&folder, form, "k");
+        assert_eq!(found["occupancy"], 4, "{form}");
+        assert_eq!(found["occupancy_by_block_size"], json!([{"threads": 1024, "waves": 4}]), "{form}");
+    }
+}
+
+#[test]
+fn why_gives_the_waves_of_each_block_size() {
+    let (folder, _) = compiled("gfx90a", &definition("k", 0, "~{v95}", &block(512)));
+    let waves = [(64, 5), (128, 5), (192, 5), (256, 5), (320, 5), (384, 5), (448, 4), (512, 4)];
+    let expected = waves.map(|(threads, waves)| json!({"threads": threads, "waves": waves}));
+    assert_eq!(kernel(&folder, "k.o", "k")["occupancy_by_block_size"], json!(expected));
+    let text = folder.scratchlint("why k.o").stdout;
+    assert!(text.contains("by block size: 5 waves with 64, 128 or 256 threads; 4 with 512"), "{text}");
+}
+
+#[test]
+fn lds_is_counted_as_the_hardware_has_it() {
+    // 14 groups of 9216 bytes fit in a WGP's 128 KiB.
+    for (cpu, lds_bytes, threads, waves) in [("gfx1030", 8500, 128, 14), ("gfx1201", 8500, 128, 14)] {
+        let (folder, _) = compiled(cpu, &definition("k", lds_bytes, "~{v1}", &block(threads)));
+        assert_eq!(kernel(&folder, &format!("k.o --block-size {threads}"), "k")["occupancy"], waves, "{cpu}");
+    }
+}
+
 #[test]
 fn vgprs_and_agprs_are_shown_as_the_compiler_gives_them() {
     for cpu in ["gfx908", "gfx942"] {
@@ -102,8 +149,12 @@ fn objects_of_llvm_22_have_the_occupancy_that_llvm_24_prints() {
     let define = |(number, (bytes, clobbers, threads)): (usize, &(u64, String, u32))| {
         definition(&format!("k{number}"), *bytes, clobbers, &block(*threads))
     };
-    let module: String = kernels.iter().enumerate().map(define).collect();
     for cpu in ["gfx906", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201"] {
+        // llc 24 rounds these processors' LDS to 512 bytes, and the hardware to 1024.
+        if cpu == "gfx1030" {
+            kernels.iter_mut().for_each(|(bytes, ..)| *bytes = u64::next_multiple_of(*bytes, 1024));
+        }
+        let module: String = kernels.iter().enumerate().map(define).collect();
         let (folder, _) = compiled(cpu, &module);
         let listing = folder.run(&format!("llc-24 -mcpu={cpu} k.ll -o -"));
         let printed: Vec<u64> =

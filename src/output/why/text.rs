@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::frames::{Rows, place, reason_lines};
 use super::{causes, frames, machine};
 use crate::analysis::{Options, Report};
-use crate::explain::machine::{limiter, next_wave, register_budget};
+use crate::explain::machine::{limiter, next_wave, register_budget, waves_by_block_size};
 use crate::explain::words::{amount, crowding_of, device_total};
 use crate::explain::{Explanation, lds, most_notable};
 use crate::names::{demangle, display_name};
@@ -150,6 +150,10 @@ impl Page<'_> {
         }
         if let Some(next) = next_occupancy {
             writeln!(out, "             {}", next_wave(next))?;
+        }
+        if let Some(sizes) = self.explanation.occupancy_by_block_size.as_deref().and_then(waves_by_block_size)
+        {
+            writeln!(out, "             {sizes}")?;
         }
         Ok(())
     }

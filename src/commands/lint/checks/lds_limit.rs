@@ -37,7 +37,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                 .at(largest.location, format!("`{}` takes {} bytes", largest.name, largest.bytes))
                 .naming(&largest.name);
         }
-        if bytes > most && context.hardware.lds_pool_bytes > most {
+        if bytes > most && context.hardware.has_work_group_processors && context.hardware.lds_pool_bytes > most {
             draft = draft.note(format!(
                 "the limit is for one work-group; the {} bytes of a WGP are shared by all that run on it",
                 context.hardware.lds_pool_bytes

@@ -32,12 +32,12 @@ pub mod unlaunchable_block;
 
 use rustc_hash::FxHashMap;
 
-use super::context::Context;
+use super::context::{Context, Subject};
 use super::draft::{Draft, Drafts};
 use crate::explain::objects::name;
 use crate::explain::words::overallocation;
 use crate::names::quoted;
-use crate::needed::{Contradiction, Cycle, DeepestPath, Step, Trust};
+use crate::needed::{Cause, CauseKind, Contradiction, Cycle, DeepestPath, Step, Trust};
 use crate::program::{FunctionId, Program};
 use crate::support::phrase::list;
 
@@ -77,6 +77,12 @@ fn is_sure_to_recurse(program: &Program, cycle: &Cycle) -> bool {
         }
     }
     !cycle.trip.is_empty()
+}
+
+/// A call whose callee the compiler did not see, and of which it assumed the worst.
+fn unseen_callee<'s>(subject: &'s Subject<'_>) -> Option<&'s Cause> {
+    let kinds = [CauseKind::IndirectCall, CauseKind::ExternalCall];
+    kinds.into_iter().find_map(|kind| subject.causes.of_kind(kind).next())
 }
 
 /// The step that adds most to a path; of equals, the deepest.

@@ -1,11 +1,11 @@
 //! A block that the kernel declares, or that the user launches, cannot run.
 
+use super::unseen_callee;
 use crate::commands::lint::context::Context;
 use crate::commands::lint::draft::{Draft, Drafts};
 use crate::explain::edit::Edit;
 use crate::launch::{largest_block, vgpr_budget};
 use crate::names::quoted;
-use crate::needed::CauseKind;
 use crate::program::Figures;
 use crate::target::MAX_BLOCK_SIZE;
 
@@ -43,10 +43,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             "a block of {threads} leaves each lane {} VGPRs",
             vgpr_budget(reported, context.hardware, threads)
         ));
-        let unknown_callee = [CauseKind::IndirectCall, CauseKind::ExternalCall]
-            .into_iter()
-            .find_map(|kind| subject.causes.of_kind(kind).next());
-        if let (Some(cause), Some(stacks)) = (unknown_callee, &context.stacks) {
+        if let (Some(cause), Some(stacks)) = (unseen_callee(subject), &context.stacks) {
             draft = (draft.along(stacks.program, &cause.path))
                 .at(cause.location(stacks.program), "this call")
                 .note(format!(

@@ -13,7 +13,7 @@ use crate::analysis::Kernel;
 use crate::commands::advise::KernelAdvice;
 use crate::commands::lint::Finding;
 use crate::explain::frames::{PathFrame, static_bytes};
-use crate::explain::machine::{limiter, next_wave};
+use crate::explain::machine::{limiter, next_wave, waves_by_block_size};
 use crate::explain::words::{crowding_of, device_total};
 use crate::explain::{Explanation, objects};
 use crate::names::display_name;
@@ -90,7 +90,9 @@ pub fn remarks(explanation: &Explanation<'_>) -> [Vec<String>; 3] {
             limit.unwrap_or_default()
         )
     });
-    let registers = spills.into_iter().chain(waves).chain(next_occupancy.as_ref().map(next_wave));
+    let by_block_size = explanation.occupancy_by_block_size.as_deref().and_then(waves_by_block_size);
+    let registers =
+        spills.into_iter().chain(waves).chain(next_occupancy.as_ref().map(next_wave)).chain(by_block_size);
     [scratch, granted, registers.collect()]
 }
 
