@@ -1,8 +1,9 @@
 //! Entry points for the fuzzers in `.fuzz/`. Each panics if a parser does, or if it breaks a promise.
 
+use crate::analysis::Metric;
 use crate::analysis::{self, Detail, Options, Report};
 use crate::codeobject;
-use crate::commands::gate::{Metric, Snapshot, baseline};
+use crate::commands::gate::{Snapshot, baseline};
 use crate::commands::lint;
 use crate::compilers::worker::{Job, Llvm};
 use crate::containers;

@@ -74,6 +74,7 @@ pub use api::{
 pub use commands::Status;
 pub use commands::gate::Kind as ChangeKind;
 pub use commands::lint::Level;
+pub use containers::Configuration;
 pub use needed::{Bound, CauseKind};
 pub use program::SpillRisk;
 pub use support::note::{Note, NoteKind};

@@ -130,10 +130,11 @@ impl Call {
     }
 
     fn gate_options(&self) -> Result<GateOptions, Problem> {
-        let mut options = GateOptions::default()
-            .update(self.is_set("update"))
-            .ratchet(self.is_set("ratchet"))
-            .deny_new_scratch(self.is_set("deny_new_scratch"));
+        let mut options =
+            GateOptions::default().update(self.is_set("update")).ratchet(self.is_set("ratchet"));
+        if self.own.contains_key("deny_new_scratch") {
+            options = options.deny_new_scratch(self.is_set("deny_new_scratch"));
+        }
         for tolerance in self.values("tolerance") {
             let (metric, amount) = tolerance.split_once('=').unwrap_or(("scratch", tolerance));
             options = options.tolerance(metric, amount)?;

@@ -1,27 +1,27 @@
 //! The user's own limits, by kernel. `lint` and `gate` both hold kernels to them.
 
-use serde::Deserialize;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
 
-use super::{Filter, Kernel};
+use serde::de::{Error, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use super::{Filter, Kernel, Metric};
 use crate::names::NameGlob;
+use crate::needed::Bound;
+use crate::support::phrase::unknown;
+use crate::support::problem::Problem;
 use crate::support::quantity::Bytes;
+use crate::support::serde_from_str::read_as_typed;
 use crate::target::Target;
 
 /// One `[[budget]]` of the configuration. With no `kernel` or `target` it covers all.
-#[derive(Debug, Clone, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[derive(Debug, Clone, Default)]
 pub struct Budget {
     kernel: Option<NameGlob>,
     target: Option<Target>,
-    scratch: Option<Bytes>,
-    lds: Option<Bytes>,
-    vgprs: Option<u32>,
-    agprs: Option<u32>,
-    sgprs: Option<u32>,
-    vgpr_spills: Option<u32>,
-    sgpr_spills: Option<u32>,
-    /// The least, where the others are the most.
-    occupancy: Option<u32>,
+    limits: Limits,
 }
 
 impl Budget {
@@ -35,91 +35,121 @@ impl Budget {
         let is_wanted = |own: &Target| filter.targets.iter().any(|wanted| wanted.agrees_with(own));
         filter.targets.is_empty() || self.target.as_ref().is_none_or(is_wanted)
     }
-
-    pub fn limits_nothing(&self) -> bool {
-        self.scratch.is_none() && self.lds.is_none() && !self.limits_registers()
-    }
-
-    /// Whether it limits what only a real back end tells.
-    pub fn limits_registers(&self) -> bool {
-        self.counts().iter().any(Option::is_some)
-    }
-
-    fn counts(&self) -> [Option<u32>; Count::ALL.len()] {
-        [self.vgprs, self.agprs, self.sgprs, self.vgpr_spills, self.sgpr_spills, self.occupancy]
-    }
 }
 
-/// What follows from register allocation.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Count {
-    Vgprs,
-    Agprs,
-    Sgprs,
-    VgprSpills,
-    SgprSpills,
-    Occupancy,
-}
+/// The worst that each figure may be.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Limits(BTreeMap<Metric, u64>);
 
-impl Count {
-    const ALL: [Self; 6] =
-        [Self::Vgprs, Self::Agprs, Self::Sgprs, Self::VgprSpills, Self::SgprSpills, Self::Occupancy];
-}
-
-/// A count that is on the wrong side of its limit.
+/// A figure that is on the wrong side of its limit.
 pub struct Excess {
-    pub count: Count,
-    pub amount: u32,
-    pub limit: u32,
+    pub metric: Metric,
+    pub amount: u64,
+    pub limit: u64,
     /// The rest of a sentence about the kernel.
     pub message: String,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Limits {
-    pub scratch_bytes: Option<u64>,
-    pub lds_bytes: Option<u64>,
-    counts: [Option<u32>; Count::ALL.len()],
 }
 
 impl Limits {
     /// For each figure, the last budget that covers the kernel and sets it.
     pub fn of(budgets: &[Budget], kernel: &str, target: &Target) -> Self {
-        let mut limits = Self::default();
-        for budget in budgets.iter().filter(|budget| budget.covers(kernel, target)) {
-            limits.scratch_bytes = budget.scratch.map(|size| size.0).or(limits.scratch_bytes);
-            limits.lds_bytes = budget.lds.map(|size| size.0).or(limits.lds_bytes);
-            for (limit, stated) in limits.counts.iter_mut().zip(budget.counts()) {
-                *limit = stated.or(*limit);
-            }
-        }
-        limits
+        let covering = budgets.iter().filter(|budget| budget.covers(kernel, target));
+        Self(covering.flat_map(|budget| budget.limits.0.clone()).collect())
     }
 
-    pub fn exceeded_counts(&self, kernel: &Kernel) -> Vec<Excess> {
-        let figures = &kernel.reported;
-        let mut found = Vec::new();
-        for (count, limit) in Count::ALL.into_iter().zip(self.counts) {
-            let (amount, noun) = match count {
-                Count::Vgprs => (figures.vgprs, ""),
-                Count::Agprs => (figures.agprs, "AGPRs"),
-                Count::Sgprs => (figures.sgprs, "SGPRs"),
-                Count::VgprSpills => (figures.vgpr_spills, "VGPR spills"),
-                Count::SgprSpills => (figures.sgpr_spills, "SGPR spills"),
-                Count::Occupancy => (kernel.occupancy, "waves per SIMD"),
-            };
-            let Some((amount, limit)) = amount.zip(limit) else { continue };
-            let message = match count {
-                Count::Occupancy if amount < limit => {
-                    format!("has {amount} {noun}, under its budget of {limit}")
-                }
-                Count::Occupancy => continue,
-                _ if amount <= limit => continue,
-                Count::Vgprs => format!("has {}, over its budget of {limit}", figures.vector_registers()),
-                _ => format!("has {amount} {noun}, over its budget of {limit}"),
-            };
-            found.push(Excess { count, amount, limit, message });
+    pub fn get(&self, metric: Metric) -> Option<u64> {
+        self.0.get(&metric).copied()
+    }
+
+    /// Whether one of them is on a figure that a prediction does not give.
+    pub fn need_a_compiler(&self) -> bool {
+        self.0.keys().any(|metric| ![Metric::Scratch, Metric::Lds].contains(metric))
+    }
+
+    pub fn exceeded_by(&self, kernel: &Kernel) -> Vec<Excess> {
+        let excess = |(&metric, &limit): (&Metric, &u64)| {
+            let amount = metric.amount(kernel).filter(|&amount| metric.is_worse(amount, limit))?;
+            let side = if amount > limit { "over" } else { "under" };
+            let message = format!("has {}, {side} its budget of {limit}", in_words(metric, amount));
+            Some(Excess { metric, amount, limit, message })
+        };
+        self.0.iter().filter_map(excess).collect()
+    }
+
+    /// A limited figure of which it is not known whether the kernel keeps to it.
+    pub fn unchecked_for(&self, kernel: &Kernel) -> Option<Metric> {
+        self.0.keys().copied().find(|&metric| match metric {
+            Metric::Needed => {
+                kernel.needed.bound == Bound::AtLeast && Some(kernel.needed.bytes) <= self.get(metric)
+            }
+            // Compilers leave the count out where the processor has no AGPRs.
+            Metric::Agprs => Metric::Vgprs.amount(kernel).is_none(),
+            _ => metric.amount(kernel).is_none(),
+        })
+    }
+}
+
+fn in_words(metric: Metric, amount: u64) -> String {
+    match metric.figure().unit {
+        _ if metric == Metric::Occupancy => format!("{amount} waves per SIMD"),
+        "" => format!("{amount} {metric}"),
+        unit => format!("{amount}{unit} of {metric}"),
+    }
+}
+
+/// A key of a `[[budget]]`.
+enum Key {
+    Kernel,
+    Target,
+    Limit(Metric),
+}
+
+impl FromStr for Key {
+    type Err = Problem;
+
+    fn from_str(text: &str) -> Result<Self, Problem> {
+        let amounts = Metric::LIMITED.iter().copied().filter(|&metric| metric != Metric::DynamicStack);
+        match (text, amounts.clone().find(|metric| metric.name() == text)) {
+            ("kernel", _) => Ok(Self::Kernel),
+            ("target", _) => Ok(Self::Target),
+            (_, Some(metric)) => Ok(Self::Limit(metric)),
+            (_, None) => {
+                let keys = Vec::from_iter(["kernel", "target"].into_iter().chain(amounts.map(Metric::name)));
+                Err(Problem::setting(unknown("setting", text, &keys)))
+            }
         }
-        found
+    }
+}
+
+read_as_typed!(Key);
+
+// By hand, since `#[serde(flatten)]` would lose the line of a mistake.
+impl<'de> Deserialize<'de> for Budget {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        input.deserialize_map(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Budget {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a table of limits")
+    }
+
+    fn visit_map<Map: MapAccess<'de>>(mut self, mut entries: Map) -> Result<Self, Map::Error> {
+        while let Some(key) = entries.next_key()? {
+            match key {
+                Key::Kernel => self.kernel = Some(entries.next_value()?),
+                Key::Target => self.target = Some(entries.next_value()?),
+                Key::Limit(metric) => _ = self.limits.0.insert(metric, entries.next_value::<Bytes>()?.0),
+            }
+        }
+        if self.limits.0.is_empty() {
+            return Err(Error::custom(
+                "this [[budget]] limits nothing; set `scratch`, `lds`, `vgprs` or another figure",
+            ));
+        }
+        Ok(self)
     }
 }

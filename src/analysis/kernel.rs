@@ -1,7 +1,5 @@
 //! One kernel's figures, and how those that no compiler gives follow from the others.
 
-use serde::Serialize;
-
 use crate::containers::Configuration;
 use crate::launch::{Grant, Launch};
 use crate::needed::{Bound, Needed};
@@ -9,22 +7,17 @@ use crate::program::{Figures, FunctionId};
 use crate::support::note::Note;
 use crate::target::Hardware;
 
-/// The fields that are serialized are JSON keys.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default)]
 pub struct Kernel {
-    #[serde(skip)]
     pub name: String,
     /// It is from IR, and a real back end gave its figures.
-    #[serde(skip)]
     pub is_measured: bool,
-    #[serde(flatten)]
     pub reported: Figures,
     /// Waves per SIMD, where registers are known.
     pub occupancy: Option<u32>,
     /// The registers that the functions it calls directly spill to memory. `None` for a prediction.
     pub callee_vgpr_spills: Option<u32>,
     /// It does nothing but report an error and trap.
-    #[serde(skip)]
     pub is_stub: bool,
     pub needed: Needed,
     pub granted_bytes: u64,
@@ -34,12 +27,9 @@ pub struct Kernel {
     pub launch_lds_bytes: Option<u64>,
     /// For a kernel of Triton's.
     pub configuration: Option<Configuration>,
-    #[serde(skip)]
     pub launch: Launch,
     /// Its place in the unit's `program`.
-    #[serde(skip)]
     pub function: Option<FunctionId>,
-    #[serde(skip)]
     pub notes: Vec<Note>,
 }
 
@@ -53,7 +43,7 @@ pub struct Severity {
     has_dynamic_stack: bool,
     scratch_bytes: u64,
     needed_bytes: u64,
-    vgpr_spills: u32,
+    vgpr_spills: u64,
     lds_bytes: u64,
 }
 
@@ -87,6 +77,10 @@ impl Kernel {
         self.reported.vgpr_spills.map(|own| u64::from(own) + u64::from(self.callee_vgpr_spills.unwrap_or(0)))
     }
 
+    pub fn spills_vgprs(&self) -> bool {
+        self.all_vgpr_spills() > Some(0)
+    }
+
     pub fn has_unknown_lds(&self) -> bool {
         self.reported.takes_dynamic_lds && self.launch_lds_bytes.is_none()
     }
@@ -110,12 +104,12 @@ impl Kernel {
                     || self.reported.has_dynamic_stack()
                     || self.needed.bytes > 0
                     || self.lds_bytes() > 0
-                    || self.reported.vgpr_spills > Some(0)),
+                    || self.spills_vgprs()),
             falls_short: self.falls_short(),
             has_dynamic_stack: self.reported.has_dynamic_stack(),
             scratch_bytes: self.reported.scratch_bytes,
             needed_bytes: self.needed.bytes,
-            vgpr_spills: self.reported.vgpr_spills.unwrap_or(0),
+            vgpr_spills: self.all_vgpr_spills().unwrap_or(0),
             lds_bytes: self.lds_bytes(),
         }
     }

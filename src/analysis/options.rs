@@ -23,7 +23,9 @@ pub struct Options {
 pub enum Detail {
     #[default]
     Figures,
-    /// Also `program` and `prediction`.
+    /// Also `program` and `prediction`, as far as the figures took reading them.
+    Calls,
+    /// Those two in full, with all that explains the figures.
     Program,
     /// Also the module as written.
     Source,
@@ -38,8 +40,7 @@ pub struct Filter {
 
 impl Filter {
     pub fn keeps_kernel(&self, name: &str) -> bool {
-        self.kernels.is_empty()
-            || self.kernels.iter().any(|glob| glob.matches(name) || glob.matches_template_of(name))
+        self.kernels.is_empty() || self.kernels.iter().any(|glob| glob.matches(name))
     }
 
     pub fn keeps_target(&self, target: &Target) -> bool {

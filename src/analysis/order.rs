@@ -1,37 +1,50 @@
 //! The orders in which kernels can be listed.
 
 use std::cmp::Reverse;
+use std::str::FromStr;
 
-use super::Kernel;
+use super::{Kernel, Metric};
 use crate::names::short_name;
+use crate::support::phrase::unknown;
+use crate::support::problem::Problem;
 
 /// Each puts the kernel first that deserves most attention.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Order {
     Worst,
     Name,
-    Scratch,
-    Needed,
-    Lds,
-    Vgprs,
-    Spills,
-    Waves,
+    By(Metric),
 }
 
 impl Order {
     pub(super) fn sort<T>(self, rows: &mut [(T, &Kernel)]) {
-        let amount = |kernel: &Kernel| match self {
-            Self::Worst | Self::Name => None,
-            Self::Scratch => Some(kernel.reported.scratch_bytes),
-            Self::Needed => Some(kernel.needed.bytes),
-            Self::Lds => Some(kernel.lds_bytes()),
-            Self::Vgprs => kernel.reported.vgprs.map(u64::from),
-            Self::Spills => kernel.all_vgpr_spills(),
-            Self::Waves => kernel.occupancy.map(|waves| u64::MAX - u64::from(waves)),
-        };
         match self {
+            Self::Worst => rows.sort_by_cached_key(|(_, kernel)| Reverse(kernel.severity())),
             Self::Name => rows.sort_by_cached_key(|(_, kernel)| short_name(&kernel.name).into_owned()),
-            _ => rows.sort_by_cached_key(|(_, kernel)| Reverse((amount(kernel), kernel.severity()))),
+            Self::By(metric) => {
+                rows.sort_by_cached_key(|(_, kernel)| Reverse((badness(metric, kernel), kernel.severity())))
+            }
+        }
+    }
+}
+
+fn badness(metric: Metric, kernel: &Kernel) -> Option<u64> {
+    let amount = metric.amount(kernel)?;
+    Some(if metric.is_worse(1, 0) { amount } else { u64::MAX - amount })
+}
+
+impl FromStr for Order {
+    type Err = Problem;
+
+    fn from_str(text: &str) -> Result<Self, Problem> {
+        match text.trim().to_lowercase().as_str() {
+            "worst" => Ok(Self::Worst),
+            "name" => Ok(Self::Name),
+            _ => text.parse().map(Self::By).map_err(|_| {
+                let metrics = Metric::LIMITED.iter().map(|metric| metric.name());
+                let keys = Vec::from_iter(["worst", "name"].into_iter().chain(metrics));
+                Problem::setting(unknown("key", text, &keys))
+            }),
         }
     }
 }

@@ -57,7 +57,7 @@ pub fn planned_unit(
     // Clang leaves a call undefined only for the linker to resolve, also where it writes no wrapper.
     let is_from_clang = facts.producer.as_ref().is_some_and(|producer| producer.text.contains("clang"));
     let symbols = Symbols::of(&program, modules.is_relocatable || is_from_clang);
-    let keeps_program = options.detail >= Detail::Program;
+    let keeps_program = options.detail >= Detail::Calls;
     let mut unit = Unit {
         source: modules.source.clone(),
         target: codegen.cpu.value.clone(),

@@ -38,7 +38,7 @@ impl Default for Analyzer {
     }
 }
 
-pub(super) fn parse<T: FromStr<Err = String>>(setting: &str, text: &str) -> Result<T, Problem> {
+pub(super) fn parse<T: FromStr<Err: ToString>>(setting: &str, text: &str) -> Result<T, Problem> {
     text.parse().map_err(|cause| ProblemKind::Setting.at(setting, cause))
 }
 

@@ -85,7 +85,7 @@ pub struct Change {
     /// The processor and its features.
     pub target: String,
     /// The figure's JSON key, such as `scratch_bytes`.
-    pub metric: &'static str,
+    pub metric: String,
     /// The figure on the old side, if it has one. A flag is 0 or 1.
     pub old: Option<u64>,
     /// The same on the new side.
@@ -109,7 +109,7 @@ impl Explanation {
             location: part.location.map(ToString::to_string),
         };
         Self {
-            kernel: Kernel::new((explanation.unit, explanation.kernel)),
+            kernel: Kernel::new(explanation.unit, explanation.kernel),
             causes: explanation.causes.into_iter().map(cause).collect(),
             deepest_path: explanation.deepest_path.iter().map(Frame::new).collect(),
             lds_variables: explanation.lds.into_iter().map(variable).collect(),
@@ -131,8 +131,8 @@ impl Frame {
 impl Pair {
     pub(super) fn new(pair: &compare::Pair<'_>) -> Self {
         Self {
-            predicted: pair.predicted.map(Kernel::new),
-            actual: pair.actual.map(Kernel::new),
+            predicted: pair.predicted.map(|(unit, kernel)| Kernel::new(unit, kernel)),
+            actual: pair.actual.map(|(unit, kernel)| Kernel::new(unit, kernel)),
             agrees: pair.agrees(),
             differences: pair.differences.iter().map(|difference| difference.field).collect(),
         }
@@ -150,7 +150,7 @@ impl Change {
             kind: change.kind,
             name: change.name.to_string(),
             target: change.target.to_string(),
-            metric: change.metric.key(),
+            metric: change.metric.gate_key(),
             old: number(change.old),
             new: number(change.new),
             message: change.message.clone(),

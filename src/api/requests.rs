@@ -46,7 +46,7 @@ impl GateOptions {
     /// Whether to fail on a new kernel that has scratch.
     #[must_use]
     pub fn deny_new_scratch(mut self, is_on: bool) -> Self {
-        self.0.deny_new_scratch = is_on;
+        self.0.deny_new_scratch = Some(is_on);
         self
     }
 

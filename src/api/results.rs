@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use clap::ValueEnum;
 use serde::{Serialize, Serializer};
 
 use super::{Change, Explanation, Finding, Kernel, Pair};
@@ -11,7 +10,7 @@ use crate::commands::{Advised, Compared, Gated, Linted, Outcome, Recorded, Repor
 use crate::document;
 use crate::explain;
 use crate::support::note::Note;
-use crate::support::problem::{Problem, ProblemKind};
+use crate::support::problem::Problem;
 
 /// The result of [`Analyzer::report`](super::Analyzer::report).
 pub struct Report {
@@ -114,18 +113,13 @@ result!(Gate, |this|
 impl Report {
     /// Orders its JSON and its table as `--sort` does: by `scratch`, `name` or another key.
     pub fn sorted(mut self, key: &str) -> Result<Self, Problem> {
-        let refuse = |_| {
-            let keys = Order::value_variants().iter().filter_map(Order::to_possible_value);
-            let keys = Vec::from_iter(keys.map(|key| key.get_name().to_owned())).join(", ");
-            ProblemKind::Setting.at("sort", format!("`{key}` is not one of {keys}"))
-        };
-        self.outcome.report.order = Some(Order::from_str(key, true).map_err(refuse)?);
+        self.outcome.report.order = Some(key.parse::<Order>().map_err(|problem| problem.at("sort"))?);
         Ok(self)
     }
 
     /// One for each kernel and code object, in input order.
     pub fn kernels(&self) -> Vec<Kernel> {
-        self.outcome.report.kernels().map(Kernel::new).collect()
+        self.outcome.report.kernels().map(|(unit, kernel)| Kernel::new(unit, kernel)).collect()
     }
 }
 
@@ -141,7 +135,7 @@ impl Why {
 impl Lints {
     /// The kernels that were checked, in input order.
     pub fn kernels(&self) -> Vec<Kernel> {
-        self.outcome.report.kernels().map(Kernel::new).collect()
+        self.outcome.report.kernels().map(|(unit, kernel)| Kernel::new(unit, kernel)).collect()
     }
 
     /// What the lints found, notes included.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::printing::{Failure, Stdout, conclude};
 use super::shared::{Paths, Shared, formats};
-use crate::commands::gate::Metric;
+use crate::analysis::Metric;
 use crate::commands::{self, Status, Stop};
 use crate::containers::is_stream;
 use crate::document;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::page::PageArgs;
 use super::printing::{Failure, Stdout, conclude, print_notes};
 use super::shared::{Shared, files, formats};
-use crate::commands::gate::Metric;
+use crate::analysis::Metric;
 use crate::commands::{self, GateRequest, Gated, Status};
 use crate::document;
 use crate::output;
@@ -29,9 +29,9 @@ pub struct Args {
     /// Also fail until improvements are recorded with --update
     #[arg(long)]
     ratchet: bool,
-    /// Also fail on a new kernel that has scratch
-    #[arg(long)]
-    deny_new_scratch: bool,
+    /// Fail on a new kernel that has scratch, until --update accepts it [default: true]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    deny_new_scratch: Option<bool>,
     /// A change to let pass, as 64, 1KiB or 10%: in scratch, or as lds=10% in another metric (repeatable)
     #[arg(long, value_name = "[METRIC=]AMOUNT", value_parser = metric_and_tolerance)]
     tolerance: Vec<(Metric, Tolerance)>,
@@ -50,7 +50,7 @@ pub struct Args {
     shared: Shared,
 }
 
-fn metric_and_tolerance(text: &str) -> Result<(Metric, Tolerance), String> {
+fn metric_and_tolerance(text: &str) -> Result<(Metric, Tolerance), crate::support::problem::Problem> {
     let (metric, amount) = text.split_once('=').unwrap_or((Metric::Scratch.name(), text));
     Ok((metric.parse()?, amount.parse()?))
 }

@@ -22,8 +22,8 @@ pub struct Args {
     /// Add each function's frame, flags and inferred attributes
     #[arg(long)]
     functions: bool,
-    /// Put first the kernels with most of this, fewest waves, or the first name [default: worst; JSON and CSV keep the input's order]
-    #[arg(long, value_enum, value_name = "KEY", ignore_case = true)]
+    /// Order by name, or worst first in a figure such as scratch, spills, vgprs or waves [default: worst; JSON and CSV keep the input's order]
+    #[arg(long, value_name = "KEY")]
     sort: Option<Order>,
     #[command(flatten)]
     page: PageArgs,

@@ -47,16 +47,7 @@ impl Config {
             ProblemKind::Setting
                 .at(format!("{}:{line}", path.display()), explain(error.message()) + &odd_space(&text, line))
         })?;
-        match config.budget.iter().position(Budget::limits_nothing) {
-            Some(index) => Err(ProblemKind::Setting.at(
-                path.display(),
-                format!(
-                    "[[budget]] number {} limits nothing; set `scratch`, `lds`, `vgprs` or another figure",
-                    index + 1
-                ),
-            )),
-            None => Ok(config),
-        }
+        Ok(config)
     }
 }
 

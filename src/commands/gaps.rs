@@ -1,6 +1,6 @@
 //! What a check could not look at. A check that could not look does not pass.
 
-use crate::analysis::{Budget, Evidence, Kernel, Options, Origin, Report, Unit, Unread};
+use crate::analysis::{Budget, Evidence, Kernel, Limits, Metric, Options, Origin, Report, Unit, Unread};
 use crate::codeobject::machine::may_grow_stack;
 use crate::names::{OPENMP_PREFIX, quoted};
 use crate::support::note::{Note, NoteKind};
@@ -37,18 +37,18 @@ fn why_unread(unit: &Unit) -> Option<String> {
     }
 }
 
-/// The first kernel that a budget for registers covers, and whose registers are not known.
+/// The first kernel that has a budget for a figure which is not known.
 pub fn unchecked_budget(report: &Report, budgets: &[Budget]) -> Option<Problem> {
-    let budgets: Vec<&Budget> = budgets.iter().filter(|budget| budget.limits_registers()).collect();
-    let (unit, kernel) = report.kernels().find(|(unit, kernel)| {
-        kernel.reported.vgprs.is_none()
-            && budgets.iter().any(|budget| budget.covers(&kernel.name, &unit.target))
-    })?;
-    let name = quoted(&kernel.name);
-    let cause = format!(
-        "{name} has a budget for registers, which are not known here; pass compiled code or --measure"
-    );
-    Some(ProblemKind::Unchecked.at(&unit.source, cause))
+    report.kernels().find_map(|(unit, kernel)| {
+        let metric = Limits::of(budgets, &kernel.name, &unit.target).unchecked_for(kernel)?;
+        let remedy = match metric {
+            Metric::Needed => "state its depths and targets under [facts]",
+            _ => "pass compiled code or --measure",
+        };
+        let cause =
+            format!("{} has a budget for {metric}, which is not known here; {remedy}", quoted(&kernel.name));
+        Some(ProblemKind::Unchecked.at(&unit.source, cause))
+    })
 }
 
 pub fn unknown_registers(report: &Report) -> Option<Note> {

@@ -26,8 +26,11 @@ pub struct TritonLaunch {
 /// The options that an autotuner varies. Field names are JSON keys.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Configuration {
+    /// Waves per block.
     pub num_warps: Option<u32>,
+    /// How deeply loops are pipelined.
     pub num_stages: Option<u32>,
+    /// The waves per SIMD that the compiler was asked to leave room for.
     pub waves_per_eu: Option<u32>,
 }
 

@@ -3,7 +3,8 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::parts::{KernelJson, LocationJson, NotesJson, UnitJson, document};
+use super::parts::{LocationJson, NotesJson, UnitJson, document};
+use crate::analysis::KernelEntry;
 use crate::analysis::{Kernel, Unit};
 use crate::commands::Advised;
 use crate::commands::advise::{Change, Choice, KernelAdvice};
@@ -14,7 +15,7 @@ struct Entry<'a> {
     name: &'a str,
     target: &'a Target,
     language: Language,
-    before: KernelJson<'a>,
+    before: KernelEntry,
     options: Vec<OptionJson<'a>>,
     peak_location: Option<LocationJson<'a>>,
     peak_live_vgprs: Option<u32>,
@@ -27,7 +28,7 @@ struct Entry<'a> {
 struct OptionJson<'a> {
     #[serde(flatten)]
     whole: ChangeJson<'a>,
-    after: KernelJson<'a>,
+    after: KernelEntry,
     costs: &'a [String],
     changes: Vec<ChangeJson<'a>>,
 }
@@ -64,7 +65,7 @@ fn entry<'a>((unit, kernel, advice): (&'a Unit, &'a Kernel, &'a KernelAdvice)) -
         name: &kernel.name,
         target: &unit.target,
         language: advice.language,
-        before: KernelJson::new(unit, kernel),
+        before: KernelEntry::new(unit, kernel),
         options: advice.choices.iter().map(|choice| option(unit, choice)).collect(),
         peak_location: advice.peak.as_ref().and_then(|peak| peak.location.as_ref()).map(LocationJson),
         peak_live_vgprs: advice.peak.as_ref().map(|peak| peak.live_vgprs),
@@ -79,7 +80,7 @@ fn option<'a>(unit: &'a Unit, choice: &'a Choice) -> OptionJson<'a> {
         _ => ChangeJson { kind: "combined", value: Value::Null, how: choice.how(), location: None },
     };
     let changes = choice.changes.iter().map(change).collect();
-    OptionJson { whole, after: KernelJson::new(unit, &choice.after), costs: &choice.costs, changes }
+    OptionJson { whole, after: KernelEntry::new(unit, &choice.after), costs: &choice.costs, changes }
 }
 
 fn change(change: &Change) -> ChangeJson<'_> {

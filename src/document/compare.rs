@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::parts::{KernelJson, NotesJson, UnitJson, document};
+use super::parts::{NotesJson, UnitJson, document};
+use crate::analysis::KernelEntry;
 use crate::commands::compare::{Breakdown, Difference, Pair};
 use crate::commands::{Compared, Outcome};
 use crate::target::Target;
@@ -12,8 +13,8 @@ pub fn compare<'a>(compared: &'a Compared, pairs: &'a [Pair<'a>]) -> impl Serial
     struct Entry<'a> {
         name: &'a str,
         target: &'a Target,
-        predicted: Option<KernelJson<'a>>,
-        actual: Option<KernelJson<'a>>,
+        predicted: Option<KernelEntry>,
+        actual: Option<KernelEntry>,
         agrees: bool,
         differences: &'a [Difference],
         breakdown: Option<&'a Breakdown>,
@@ -28,8 +29,8 @@ pub fn compare<'a>(compared: &'a Compared, pairs: &'a [Pair<'a>]) -> impl Serial
     let kernels = pairs.iter().map(|pair| Entry {
         name: &pair.either.1.name,
         target: &pair.either.0.target,
-        predicted: pair.predicted.map(|(unit, kernel)| KernelJson::new(unit, kernel)),
-        actual: pair.actual.map(|(unit, kernel)| KernelJson::new(unit, kernel)),
+        predicted: pair.predicted.map(|(unit, kernel)| KernelEntry::new(unit, kernel)),
+        actual: pair.actual.map(|(unit, kernel)| KernelEntry::new(unit, kernel)),
         agrees: pair.agrees(),
         differences: &pair.differences,
         breakdown: pair.breakdown,

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::parts::{KernelJson, NotesJson, document};
+use super::parts::{NotesJson, document};
+use crate::analysis::KernelEntry;
 use crate::commands::fix::{Fixed, Obstacle};
 use crate::support::problem::Problem;
 
@@ -16,8 +17,8 @@ pub fn fix(fixed: Option<&Fixed>, problems: &[Problem]) -> impl Serialize {
     #[derive(Serialize)]
     struct Pair<'a> {
         name: &'a str,
-        before: KernelJson<'a>,
-        after: KernelJson<'a>,
+        before: KernelEntry,
+        after: KernelEntry,
     }
     #[derive(Default, Serialize)]
     struct Body<'a> {
@@ -34,8 +35,8 @@ pub fn fix(fixed: Option<&Fixed>, problems: &[Problem]) -> impl Serialize {
             .kernels()
             .map(|(before, after)| Pair {
                 name: &before.name,
-                before: KernelJson::new(&fixed.before, before),
-                after: KernelJson::new(&fixed.after, after),
+                before: KernelEntry::new(&fixed.before, before),
+                after: KernelEntry::new(&fixed.after, after),
             })
             .collect(),
         notes: NotesJson::new(&fixed.notes),

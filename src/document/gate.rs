@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::parts::{LocationJson, NotesJson, UnitJson, document};
-use crate::commands::gate::{Change, Metric, Rename};
+use crate::analysis::Metric;
+use crate::commands::gate::{Change, Rename};
 use crate::commands::{Gated, Recorded};
 use crate::names::demangle;
 use crate::needed::CauseKind;

@@ -1,14 +1,11 @@
 //! What several documents share.
 
-use std::borrow::Cow;
-
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use crate::analysis::{Kernel, Origin, Unit};
-use crate::names::demangle;
+use crate::analysis::{Origin, Unit};
 use crate::program::Location;
-use crate::support::note::{Note, NoteKind};
+use crate::support::note::{Note, NoteKind, texts_and_kinds};
 use crate::support::problem::Problem;
 use crate::target::{Chosen, Codegen, RocmVersion, Target};
 
@@ -35,40 +32,8 @@ pub struct NotesJson {
 
 impl NotesJson {
     pub fn new<'a>(notes: impl IntoIterator<Item = &'a Note>) -> Self {
-        let (notes, note_kinds) = notes.into_iter().map(|note| (note.text.clone(), note.kind)).unzip();
+        let (notes, note_kinds) = texts_and_kinds(notes);
         Self { notes, note_kinds }
-    }
-}
-
-/// An entry of `kernels`.
-#[derive(Serialize)]
-pub struct KernelJson<'a> {
-    name: &'a str,
-    demangled: Cow<'a, str>,
-    source: &'a str,
-    target: &'a Target,
-    origin: Origin,
-    #[serde(flatten)]
-    figures: &'a Kernel,
-    #[serde(flatten)]
-    notes: NotesJson,
-}
-
-impl<'a> KernelJson<'a> {
-    pub fn new(unit: &'a Unit, kernel: &'a Kernel) -> Self {
-        Self::named(unit, kernel, demangle(&kernel.name))
-    }
-
-    pub fn named(unit: &'a Unit, kernel: &'a Kernel, demangled: Cow<'a, str>) -> Self {
-        Self {
-            name: &kernel.name,
-            demangled,
-            source: &unit.source,
-            target: &unit.target,
-            origin: unit.origin_of(kernel),
-            figures: kernel,
-            notes: NotesJson::new(&kernel.notes),
-        }
     }
 }
 

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use super::parts::{KernelJson, LocationJson, NotesJson, UnitJson, document};
+use super::parts::{LocationJson, NotesJson, UnitJson, document};
+use crate::analysis::KernelEntry;
 use crate::analysis::Unit;
 use crate::commands::Reported;
 use crate::explain::functions::{FlagCause, FlagCauseKind, FunctionUsage, usages};
@@ -15,7 +16,7 @@ use crate::target::Target;
 pub fn report(Reported { report, options }: &Reported, lists_functions: bool) -> impl Serialize {
     #[derive(Serialize)]
     struct Body<'a> {
-        kernels: Vec<KernelJson<'a>>,
+        kernels: Vec<KernelEntry>,
         #[serde(skip_serializing_if = "Option::is_none")]
         functions: Option<Vec<FunctionJson<'a>>>,
         inputs: Vec<UnitJson<'a>>,
@@ -27,7 +28,7 @@ pub fn report(Reported { report, options }: &Reported, lists_functions: bool) ->
     let kernels = report
         .listed()
         .into_iter()
-        .map(|(unit, kernel)| KernelJson::named(unit, kernel, names.get(&kernel.name).into_owned().into()));
+        .map(|(unit, kernel)| KernelEntry::named(unit, kernel, names.get(&kernel.name).into_owned()));
     let body = Body {
         kernels: kernels.collect(),
         functions: lists_functions.then(|| report.units.iter().flat_map(FunctionJson::all_of).collect()),

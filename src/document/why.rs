@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::parts::{KernelJson, LocationJson, NotesJson, UnitJson, document};
+use super::parts::{LocationJson, NotesJson, UnitJson, document};
+use crate::analysis::KernelEntry;
 use crate::commands::Reported;
 use crate::explain::frames::PathFrame;
 use crate::explain::{CauseDetail, ExplainedCause, Explanation, lds, objects};
@@ -18,7 +19,7 @@ const MOST_LISTED: usize = 32;
 #[derive(Serialize)]
 struct Explained<'a> {
     #[serde(flatten)]
-    kernel: KernelJson<'a>,
+    kernel: KernelEntry,
     causes: Vec<CauseJson<'a>>,
     causes_cut_short: bool,
     caveat: Option<&'static str>,
@@ -136,7 +137,7 @@ fn explained(explanation: Explanation<'_>, with_pressure: bool) -> Explained<'_>
             live_vgprs: crowding.live_vgprs,
             budget: crowding.budget,
         }),
-        kernel: KernelJson::new(explanation.unit, explanation.kernel),
+        kernel: KernelEntry::new(explanation.unit, explanation.kernel),
         unlisted_bytes: explanation.unlisted_bytes(),
         assumed_bytes: explanation.assumed_bytes(),
         causes: explanation.causes.into_iter().map(cause).collect(),

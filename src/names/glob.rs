@@ -20,15 +20,9 @@ impl NameGlob {
         globset::escape(name).replace('\\', "\\\\").parse()
     }
 
-    /// Whether the glob matches `symbol` as it is, or either of its readable forms.
+    /// Whether the glob matches `symbol` as it is, either of its readable forms, or the template that it instantiates.
     pub fn matches(&self, symbol: &str) -> bool {
         any_form(symbol, &mut |name| name == self.as_str() || self.0.is_match(name))
-    }
-
-    /// Whether it matches the name of the template that `symbol` is an instance of.
-    pub fn matches_template_of(&self, symbol: &str) -> bool {
-        let bare = |name: &str| without_template_arguments(name).replace("<…>", "");
-        any_form(symbol, &mut |name| name.contains('<') && self.0.is_match(bare(name)))
     }
 
     /// Among symbols that it does not match, the one that may have been meant.
@@ -118,10 +112,15 @@ fn any_spelling(symbol: &str, test: &mut dyn FnMut(&str) -> bool) -> bool {
         return true;
     }
     let Cow::Owned(short) = short_name(symbol) else {
-        return template_name(symbol).is_some_and(|name| test(&name));
+        return template_name(symbol).is_some_and(|name| test(&name) || test(&template_of(&name)));
     };
     let mut as_typed = |name: &str| test(name) || test(&without_anonymous_namespaces(name));
-    as_typed(&short) || as_typed(&demangle(symbol))
+    as_typed(&short) || as_typed(&demangle(symbol)) || (short.contains('<') && as_typed(&template_of(&short)))
+}
+
+/// `a::b` for `a<int>::b<2>`.
+fn template_of(name: &str) -> String {
+    without_template_arguments(name).replace("<…>", "")
 }
 
 /// `ns::gemm<…>` for a C++ template whose arguments the demangler cannot read, as with C++20 constraints.
@@ -143,7 +142,7 @@ mod tests {
 
     #[test]
     fn globs_match_any_form() {
-        for glob in ["axpy<*>", "_Z4axpy*", "*(float\\*, int)"] {
+        for glob in ["axpy", "axpy<*>", "_Z4axpy*", "*(float\\*, int)"] {
             assert!(glob.parse::<NameGlob>().unwrap().matches("_Z4axpyIfEvPT_i"), "{glob}");
         }
         assert!("F::operator[]".parse::<NameGlob>().unwrap().matches("_ZN1FixEi"));

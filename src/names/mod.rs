@@ -1,18 +1,17 @@
 //! Symbol names: their readable form, and the globs that users select them with.
 
 mod glob;
+mod openmp;
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use cpp_demangle::DemangleOptions;
 pub use glob::{NameGlob, NameSet};
+pub use openmp::{OPENMP_PREFIX, Region};
 use rayon::prelude::*;
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
-
-/// How the symbol of an OpenMP target region begins.
-pub const OPENMP_PREFIX: &str = "__omp_offloading_";
 
 /// How the functions of OpenMP's device runtime begin. It is linked last.
 pub const OPENMP_RUNTIME_PREFIX: &str = "__kmpc_";
@@ -31,7 +30,7 @@ pub fn demangle(name: &str) -> Cow<'_, str> {
     demangle_with(name, &DemangleOptions::new())
 }
 
-/// The same without return and parameter types, for tables and call paths.
+/// The readable name without return and parameter types, for tables and call paths.
 pub fn short_name(name: &str) -> Cow<'_, str> {
     demangle_with(name, &DemangleOptions::new().no_params().no_return_type())
 }
@@ -39,8 +38,9 @@ pub fn short_name(name: &str) -> Cow<'_, str> {
 /// A symbol's readable name. Template arguments and parameters that would drown it are left out.
 pub fn display_name(symbol: &str) -> String {
     const LONGEST_WHOLE_NAME: usize = 72;
-    if let Some((function, line)) = openmp_region(symbol) {
-        return format!("{} (region at line {line})", display_name(function));
+    if let Some(Region { function, position: (line, earlier), .. }) = Region::of(symbol) {
+        let number = if earlier == 0 { String::new() } else { format!(" {}", u64::from(earlier) + 1) };
+        return format!("{} (region{number} at line {line})", display_name(function));
     }
     let name = short_name(symbol);
     if name.len() <= LONGEST_WHOLE_NAME {
@@ -55,15 +55,9 @@ pub fn display_name(symbol: &str) -> String {
     }
 }
 
-/// The same with all its template arguments, for a table that shortens its own cells.
+/// A readable name with all its template arguments, for a table that shortens its own cells.
 pub fn table_name(symbol: &str) -> String {
-    if openmp_region(symbol).is_some() { display_name(symbol) } else { short_name(symbol).into_owned() }
-}
-
-/// The function and the line in `__omp_offloading_DEVICE_FILE_FUNCTION_lLINE`.
-fn openmp_region(symbol: &str) -> Option<(&str, u32)> {
-    let (function, line) = symbol.strip_prefix(OPENMP_PREFIX)?.splitn(3, '_').nth(2)?.rsplit_once("_l")?;
-    Some((function, line.parse().ok()?)).filter(|_| !function.starts_with(OPENMP_PREFIX))
+    if Region::of(symbol).is_some() { display_name(symbol) } else { short_name(symbol).into_owned() }
 }
 
 /// Whether a function belongs to the device libraries or a runtime, which the user cannot edit.

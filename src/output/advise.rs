@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::columns::{ASCII, cell_text, column, shown_for_variants};
 use super::context::{write_ir_assumptions, write_notes};
 use super::terminal::{Column, FAINT, STRONG, escape_controls, paint, wrap, write_table};
 use crate::analysis::{Kernel, Unit};
@@ -40,20 +41,14 @@ pub fn text(advised: &Advised, out: &mut dyn Write) -> io::Result<()> {
 
 fn write_kernel(unit: &Unit, kernel: &Kernel, advice: &KernelAdvice, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{}  {}", paint(STRONG, escape_controls(&display_name(&kernel.name))), unit.target)?;
-    let is_dynamic = kernel.reported.has_dynamic_stack();
+    let metrics = shown_for_variants(advice.variants(kernel));
     let row = |number: String, change: String, kernel: &Kernel| {
-        let figures = &kernel.reported;
-        let mut cells = vec![number, change, figures.scratch_bytes.to_string()];
-        cells.extend(is_dynamic.then(|| super::columns::dynamic_text(figures)));
-        cells.extend(
-            [kernel.all_vgpr_spills(), figures.vgprs.map(u64::from), kernel.occupancy.map(u64::from)]
-                .map(|known| known.map_or("-".into(), |known| known.to_string())),
-        );
+        let mut cells = vec![number, change];
+        cells.extend(metrics.iter().map(|&metric| cell_text(metric, kernel, ASCII)));
         cells
     };
-    let mut columns = vec![(" ", Column::Number), ("Change", Column::Name), ("Scratch", Column::Number)];
-    columns.extend(is_dynamic.then_some(("Dynamic", Column::Text)));
-    columns.extend(["Spills", "VGPRs", "Waves"].map(|title| (title, Column::Number)));
+    let mut columns = vec![(" ", Column::Number), ("Change", Column::Name)];
+    columns.extend(metrics.iter().map(|&metric| column(metric)));
     let mut rows = vec![row(String::new(), "as it is".into(), kernel)];
     rows.extend(
         (1..)

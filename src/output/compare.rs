@@ -5,15 +5,16 @@ use std::io::{self, Write};
 
 use serde_json::Value;
 
-use super::columns::{dynamic_text, scratch_text};
+use super::columns::{ASCII, cell_text};
 use super::context;
 use super::terminal::{
     BAD, CAUTION, Column, FAINT, GOOD, STRONG, TOP_ROWS, escape_controls, paint, wrap, write_rest,
     write_table,
 };
+use crate::analysis::Metric;
 use crate::commands::compare::{Difference, Pair, Side, Sides};
 use crate::names::short_name;
-use crate::program::{Figures, SizeRange};
+use crate::program::SizeRange;
 use crate::support::phrase::count;
 use crate::support::quantity::Tolerance;
 use crate::target::Basis;
@@ -54,9 +55,8 @@ pub fn table(
 fn write_rows(pairs: &[&Pair<'_>], out: &mut dyn Write) -> io::Result<()> {
     let has_targets = pairs.iter().any(|pair| pair.either.0.target != pairs[0].either.0.target);
     let cells = |pair: &&Pair<'_>| {
-        let text =
-            |side: Option<Side<'_>>, of: fn(&Figures) -> String| side.map(|(_, kernel)| of(&kernel.reported));
-        let both = |of: fn(&Figures) -> String| match (text(pair.predicted, of), text(pair.actual, of)) {
+        let text = |side: Option<Side<'_>>, metric| side.map(|(_, kernel)| cell_text(metric, kernel, ASCII));
+        let both = |metric| match (text(pair.predicted, metric), text(pair.actual, metric)) {
             (Some(predicted), Some(actual)) if predicted != actual => {
                 paint(BAD, format!("{predicted} -> {actual}"))
             }
@@ -69,11 +69,11 @@ fn write_rows(pairs: &[&Pair<'_>], out: &mut dyn Write) -> io::Result<()> {
             _ if pair.agrees() => paint(CAUTION, "close"),
             _ => paint(BAD, "DIFFERS"),
         };
-        let scratch = |side| text(side, scratch_text).unwrap_or_else(|| "-".to_owned());
+        let scratch = |side| text(side, Metric::Scratch).unwrap_or_else(|| "-".to_owned());
         let mut cells = vec![short_name(&pair.either.1.name).into_owned()];
         cells.extend(has_targets.then(|| pair.either.0.target.to_string()));
         cells.extend([scratch(pair.predicted), scratch(pair.actual)]);
-        cells.extend([both(dynamic_text), both(|figures| figures.lds_bytes.to_string()), verdict]);
+        cells.extend([both(Metric::DynamicStack), both(Metric::StaticLds), verdict]);
         cells
     };
     let mut columns = vec![("Kernel", Column::Name)];

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use super::columns::dynamic_text;
+use super::columns::{ASCII, cell_text};
 use super::context::assumptions;
 use super::terminal::{Column, FAINT, GOOD, STRONG, escape_controls, paint, write_table};
+use crate::analysis::Metric;
 use crate::analysis::{Kernel, Options};
 use crate::commands::fix::{Fixed, Obstacle};
 use crate::ir::llvm::BUILT_IN;
@@ -79,7 +80,10 @@ fn kernel_table(fixed: &Fixed, options: &Options, out: &mut dyn Write) -> io::Re
         vec![
             display_name(&before.name),
             change(before.reported.scratch_bytes.to_string(), after.reported.scratch_bytes.to_string()),
-            change(dynamic_text(&before.reported), dynamic_text(&after.reported)),
+            change(
+                cell_text(Metric::DynamicStack, before, ASCII),
+                cell_text(Metric::DynamicStack, after, ASCII),
+            ),
             change(before.granted_bytes.to_string(), after.granted_bytes.to_string()),
             kinds.into_iter().map(|kind| kind.label()).collect::<Vec<_>>().join(", "),
         ]

@@ -58,3 +58,8 @@ impl fmt::Display for Note {
         f.write_str(&self.text)
     }
 }
+
+/// As JSON has them: two lists of one length.
+pub fn texts_and_kinds<'a>(notes: impl IntoIterator<Item = &'a Note>) -> (Vec<String>, Vec<NoteKind>) {
+    notes.into_iter().map(|note| (note.text.clone(), note.kind)).unzip()
+}

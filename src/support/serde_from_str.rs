@@ -20,7 +20,7 @@ pub(crate) use read_as_typed;
 
 pub struct Typed<T>(pub PhantomData<T>);
 
-impl<T: FromStr<Err = String>> Visitor<'_> for Typed<T> {
+impl<T: FromStr<Err: fmt::Display>> Visitor<'_> for Typed<T> {
     type Value = T;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

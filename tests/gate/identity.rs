@@ -103,7 +103,7 @@ fn openmp_regions_keep_their_order_when_lines_shift_onto_each_other() {
     );
     compile(&folder, "new.o", &[region("b2", 9, 400), region("b2", 19, 0), region("b2", 29, 40)]);
     assert_eq!(
-        changes(&gate(&folder, "new.o --against old.txt").exits(0)),
+        changes(&gate(&folder, "new.o --against old.txt --deny-new-scratch=false").exits(0)),
         ["added __omp_offloading_801_b2_main_l29 scratch_bytes null 44"]
     );
 }
@@ -178,7 +178,8 @@ fn lambdas_keep_their_order_when_one_is_inserted() {
     build("inserted.o", &[50, 400, 100]);
     build("grown.o", &[50, 400, 1000]);
     let kinds = |new: &str, code| {
-        let found = changes(&gate(&folder, &format!("{new} --against old.o")).exits(code));
+        let found =
+            changes(&gate(&folder, &format!("{new} --against old.o --deny-new-scratch=false")).exits(code));
         Vec::from_iter(found.iter().map(|change| change.split(' ').next().unwrap().to_owned()))
     };
     assert_eq!(kinds("inserted.o", 0), ["added"]);

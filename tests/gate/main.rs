@@ -4,6 +4,7 @@
 mod support;
 
 mod baseline_file;
+mod broken;
 mod builds;
 mod formats;
 mod identity;

@@ -38,6 +38,7 @@ fn each_kind_of_change_against_a_baseline_or_a_build() {
         assert_eq!(
             changes(&gate(&folder, &format!("new.o --against {old}")).exits(1)),
             [
+                "regression comes scratch_bytes null 36",
                 "regression grows scratch_bytes 100 104",
                 "regression starts scratch_bytes 0 16",
                 "improvement shrinks scratch_bytes 100 0",
@@ -147,6 +148,9 @@ fn other_metrics_are_gated_on_request_and_never_skipped_quietly() {
         "{found:?}"
     );
 
+    gate(&folder, "new.o --against old.txt --also lds").exits(1);
+    let without_lds = "target gfx900 compiled cov=6\nkernel k all scratch=0 dynamic-stack=no\nend";
+    folder.write("old.txt", format!("scratchlint-baseline 1\n{without_lds}"));
     assert_has(gate(&folder, "new.o --against old.txt --also lds").exits(2).stderr, "cannot gate lds");
     gate(&folder, "old.o --against old.txt --also lds --update").exits(0);
     // Recorded now, and so gated without being named again.

@@ -11,6 +11,7 @@ mod gate;
 mod generate;
 mod hip;
 mod hosts;
+mod meanings;
 mod occupancy;
 mod tight;
 mod triton;

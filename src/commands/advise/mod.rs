@@ -61,13 +61,18 @@ impl Choice {
 }
 
 impl KernelAdvice {
+    /// The kernel as it is, then with each choice.
+    pub fn variants<'a>(&'a self, kernel: &'a Kernel) -> impl Iterator<Item = &'a Kernel> + Clone {
+        std::iter::once(kernel).chain(self.choices.iter().map(|choice| &choice.after))
+    }
+
     /// For a kernel that has no choices.
     pub fn verdict(&self, kernel: &Kernel) -> String {
         let tried = match self.compiles {
             0 => "No setting bears on this".into(),
             compiles => format!("None of {} helps", count(compiles, "variant")),
         };
-        let spills = kernel.reported.vgpr_spills > Some(0) || kernel.callee_vgpr_spills > Some(0);
+        let spills = kernel.spills_vgprs();
         match &self.peak {
             Some(LinePressure { location: Some(location), live_vgprs }) if spills => {
                 format!(

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{Cause, Change, Kind, Metric};
+use super::{Cause, Change, Kind};
+use crate::analysis::Metric;
 use crate::analysis::{Kernel, Options, Report};
 use crate::explain::machine::Inspected;
 use crate::needed::{CallPath, CauseKind, StackAnalysis};
-use crate::program::{FunctionId, Program};
+use crate::program::{FunctionId, Program, StackObject};
 
 pub fn add_to(changes: &mut [Change], report: &Report, options: &Options) {
     let mut by_unit: BTreeMap<usize, Vec<(&mut Change, &Kernel)>> = BTreeMap::new();
@@ -21,19 +22,17 @@ pub fn add_to(changes: &mut [Change], report: &Report, options: &Options) {
         for (change, kernel) in regressions {
             let Some(function) = kernel.function else { continue };
             let is_unexplained = kernel.reported.scratch_bytes > kernel.needed.bytes;
+            let spill = || worst_spill(&stacks, function, kernel);
+            let frame = || largest_frame(&stacks, function, spill);
             change.cause = match change.metric {
                 Metric::DynamicStack => unbounded(&stacks, function, kernel),
-                Metric::Scratch => (is_unexplained.then(|| unbounded(&stacks, function, kernel)).flatten())
-                    .or_else(|| largest_frame(&stacks, function)),
+                Metric::Scratch if is_unexplained => {
+                    unbounded(&stacks, function, kernel).or_else(frame).or_else(spill)
+                }
+                Metric::Scratch => frame().or_else(spill),
+                Metric::VgprSpills => spill(),
                 _ => None,
             };
-            let is_from_spills = change
-                .cause
-                .as_ref()
-                .is_none_or(|cause| cause.kind.is_none() && !cause.predicate.contains(" for `"));
-            if matches!(change.metric, Metric::Scratch | Metric::VgprSpills) && is_from_spills {
-                change.cause = worst_spill(&stacks, function, kernel).or(change.cause.take());
-            }
         }
     }
 }
@@ -76,8 +75,12 @@ fn worst_spill(stacks: &StackAnalysis<'_>, id: FunctionId, kernel: &Kernel) -> O
     Some(Cause { kind: None, predicate, path, location: spot.line })
 }
 
-/// The function that holds most of the deepest path.
-fn largest_frame(stacks: &StackAnalysis<'_>, kernel: FunctionId) -> Option<Cause> {
+/// The function that holds most of the deepest path. If no variable explains its frame, `spill` may say more.
+fn largest_frame(
+    stacks: &StackAnalysis<'_>,
+    kernel: FunctionId,
+    spill: impl Fn() -> Option<Cause>,
+) -> Option<Cause> {
     let deepest = stacks.deepest_known_path(kernel);
     let (position, step) = deepest.steps.iter().enumerate().max_by_key(|(_, step)| step.bytes)?;
     let function = &stacks.program[step.function];
@@ -89,8 +92,11 @@ fn largest_frame(stacks: &StackAnalysis<'_>, kernel: FunctionId) -> Option<Cause
         return None;
     }
     let mut predicate = format!("has the largest frame, {} bytes", step.bytes);
-    predicate
-        .extend(largest.and_then(|object| Some(format!(", with {} for `{}`", object.bytes?, object.name))));
+    if let Some(StackObject { name, bytes: Some(bytes), .. }) = largest {
+        predicate += &format!(", with {bytes} for `{name}`");
+    } else if let Some(spill) = spill() {
+        return Some(spill);
+    }
     let mut path = deepest.call_path();
     path.hops.truncate(position + 1);
     let location = largest.and_then(|object| object.location.as_ref()).or(function.location.as_ref());

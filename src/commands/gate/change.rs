@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::Metric;
+use crate::analysis::Metric;
 use crate::names::quoted;
 use crate::needed::CauseKind;
 use crate::program::Location;

@@ -1,11 +1,18 @@
 //! What a size says where the compiler adds a guess for a stack that it cannot bound, rather than setting a flag.
 
-use super::snapshot::{Record, Stack};
+use super::snapshot::Record;
+use super::values::Stack;
+use crate::analysis::Metric;
 use crate::target::{ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, AssumedSizes, Compiler};
 
 impl Record {
     pub fn is_dynamic(&self) -> bool {
-        self.values.stack >= Stack::Implied
+        self.values.stored.stack >= Stack::Implied
+    }
+
+    /// Whether it needs more than its scratch, as for a callee behind a pointer.
+    pub fn has_hidden_stack(&self) -> bool {
+        self.values.get(Metric::Needed).is_some_and(|needed| u64::from(needed) > self.values.stored.scratch)
     }
 
     /// Whether the size is large enough to hold what is assumed for an unbounded call.
@@ -17,7 +24,7 @@ impl Record {
     ///
     /// A guess stands in for the frames below it, and a path can hold several. All are multiples of the smallest.
     pub fn least_without_guesses(&self) -> u64 {
-        let (size, smallest) = (self.values.scratch, ASSUMED_ALLOCA_BYTES);
+        let (size, smallest) = (self.values.stored.scratch, ASSUMED_ALLOCA_BYTES);
         if self.may_hold(smallest) { size % smallest } else { size }
     }
 
@@ -30,13 +37,15 @@ impl Record {
 
     fn is_from_a_guessing_compiler(&self) -> bool {
         // An object names the compiler of its IR, which can be older than the llc that made it.
-        let shows_no_guess = self.is_dynamic() && self.values.scratch < ASSUMED_ALLOCA_BYTES;
+        let shows_no_guess = self.is_dynamic() && self.values.stored.scratch < ASSUMED_ALLOCA_BYTES;
         let compiler = self.build.llvm.filter(|_| !shows_no_guess).map(Compiler::upstream);
-        AssumedSizes::of(compiler, self.build.cov, self.values.stack != Stack::Unrecorded).are_added()
+        AssumedSizes::of(compiler, self.build.cov, self.values.stored.stack != Stack::Unrecorded).are_added()
     }
 
     fn may_hold(&self, bytes: u64) -> bool {
-        self.is_from_a_guessing_compiler() && self.values.stack != Stack::No && self.values.scratch >= bytes
+        self.is_from_a_guessing_compiler()
+            && self.values.stored.stack != Stack::No
+            && self.values.stored.scratch >= bytes
     }
 }
 
@@ -52,7 +61,7 @@ pub fn flag_stands_for_guess(old: &Record, new: &Record) -> bool {
 
 /// Whether `old`, which records no flag, can already have had the dynamic stack that `new` has.
 pub fn was_perhaps_dynamic(old: &Record, new: &Record) -> bool {
-    let (before, after) = (old.values.scratch, new.values.scratch);
+    let (before, after) = (old.values.stored.scratch, new.values.stored.scratch);
     if old.build == new.build && old.build.llvm.is_some() && before != after {
         // The compiler that sets the flag now would have set it then.
         return false;

@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use crate::names::{
-    OPENMP_PREFIX, demangle, short_name, without_anonymous_namespaces, without_suffix,
-    without_template_arguments,
+    Region, demangle, short_name, without_anonymous_namespaces, without_suffix, without_template_arguments,
 };
 
 /// The ordinal of a lambda among those of its function, in either of clang's spellings.
@@ -90,25 +89,6 @@ pub fn lambda(symbol: &str) -> Option<(String, Vec<u32>)> {
     (!ordinals.is_empty()).then(|| (LAMBDA_ORDINAL.replace_all(&name, "").into_owned(), ordinals))
 }
 
-/// An OpenMP target region: `__omp_offloading_<device>_<file>_<function>_l<line>[_<count>]`.
-pub struct Region<'a> {
-    /// The source file's device and inode, or a hash of its path.
-    pub file: (&'a str, &'a str),
-    pub function: &'a str,
-    /// The line, and which of that line's regions it is.
-    pub position: (u32, u32),
-}
-
-impl<'a> Region<'a> {
-    pub fn of(symbol: &'a str) -> Option<Self> {
-        let (device, rest) = symbol.strip_prefix(OPENMP_PREFIX)?.split_once('_')?;
-        let (file, rest) = rest.split_once('_')?;
-        let (function, position) = rest.rsplit_once("_l")?;
-        let (line, count) = position.split_once('_').unwrap_or((position, "0"));
-        Some(Self { file: (device, file), function, position: (line.parse().ok()?, count.parse().ok()?) })
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -145,14 +125,5 @@ mod tests {
         assert!(same("a::ROCPRIM_400000_NS::k<v1::T>(int)", "a::ROCPRIM_400001_NS::k<v2::T>(int)"));
         assert!(same("THRUST_200800_900_NS::k", "THRUST_200900_900_942_NS::k"));
         assert!(!same("v1::gemm_128", "v1::gemm_256") && !same("k<128>", "k<256>"));
-    }
-
-    #[test]
-    fn regions() {
-        let region = Region::of("__omp_offloading_801_2c0f1__Z6do_l1lPf_l12_2").unwrap();
-        assert_eq!(
-            (region.file, region.function, region.position),
-            (("801", "2c0f1"), "_Z6do_l1lPf", (12, 2))
-        );
     }
 }

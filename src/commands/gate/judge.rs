@@ -1,12 +1,14 @@
 //! Whether one kernel got worse, given that the two compilers may record different things.
 
-use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use super::guess::{flag_stands_for_guess, was_perhaps_dynamic};
-use super::snapshot::{Record, Stack, Values};
-use super::{Kind, Metric, Settings, Value};
+use super::snapshot::Record;
+use super::values::{Stack, Stored, Values};
+use super::{Kind, Settings, Value};
+use crate::analysis::Metric;
 use crate::analysis::Origin;
+use crate::needed::Bound;
 use crate::support::quantity::Tolerance;
 
 /// A change in one metric.
@@ -29,6 +31,9 @@ pub enum Caveat {
     Tolerated(Metric),
     OnlyInOld(Metric),
     OnlyInNew(Metric),
+    /// It differs from a figure that was recorded before scratchlint corrected how it counts.
+    Corrected(Metric),
+    CalleeSpillsNotRecorded,
 }
 
 pub struct Judge<'a> {
@@ -38,16 +43,47 @@ pub struct Judge<'a> {
 
 impl Judge<'_> {
     pub fn compare(&self, old: &Record, new: &Record, caveats: &mut Vec<Caveat>) -> Vec<Difference> {
-        let difference = |&metric: &Metric| {
-            let (kind, message) = match metric {
+        if self.gated.contains(&Metric::VgprSpills)
+            && !old.values.is_detailed()
+            && new.values.callee_spills > 0
+        {
+            caveats.push(Caveat::CalleeSpillsNotRecorded);
+        }
+        let new = &like(old, new);
+        let mut differences: Vec<Difference> = Vec::new();
+        for &metric in self.gated {
+            let tolerance = self.settings.tolerance_of(metric);
+            let outcome = match metric {
                 Metric::DynamicStack => dynamic_stack(old, new, caveats),
-                Metric::Scratch => scratch(old, new, self.settings.tolerance_of(metric), caveats),
+                Metric::Scratch => scratch(old, new, tolerance, caveats),
+                Metric::Needed if !self.needed_tells_more(old, new, &differences) => None,
                 Metric::VgprSpills => self.spills(old, new, caveats),
-                _ => amount(metric, old, new, self.settings.tolerance_of(metric), caveats),
-            }?;
-            Some(Difference { kind, metric, old: value(old, metric), new: value(new, metric), message })
-        };
-        self.gated.iter().filter_map(difference).collect()
+                Metric::Vgprs => vector_registers(old, new, tolerance, caveats),
+                _ => amount(metric, old, new, tolerance, caveats),
+            };
+            let Some((kind, message)) = outcome else { continue };
+            if old.values.predates_correction_of(metric) {
+                caveats.push(Caveat::Corrected(metric));
+            }
+            differences.push(Difference {
+                kind,
+                metric,
+                old: value(old, metric),
+                new: value(new, metric),
+                message,
+            });
+        }
+        differences
+    }
+
+    /// Whether both needed stacks are equally sure, and say something that the change in scratch does not.
+    fn needed_tells_more(&self, old: &Record, new: &Record, found: &[Difference]) -> bool {
+        let bound = new.values.needed_bound;
+        let are_comparable =
+            old.values.is_detailed() && old.values.needed_bound == bound && bound != Bound::Estimate;
+        let is_said = found.iter().any(|difference| difference.kind == Kind::Regression);
+        let has_hidden_stack = old.has_hidden_stack() || new.has_hidden_stack();
+        are_comparable && (self.settings.asks_for(Metric::Needed) || (has_hidden_stack && !is_said))
     }
 
     /// By default only the first spill to memory fails. If the metric was asked for, any growth does.
@@ -57,8 +93,17 @@ impl Judge<'_> {
             return amount(metric, old, new, self.settings.tolerance_of(metric), caveats);
         }
         let (before, after) = both(metric, old, new, caveats)?;
-        let growth = || (Kind::Growth, format!("{metric} up from {before} to {after}"));
-        spills_to_memory((old, before), (new, after)).or_else(|| (after > before).then(growth))
+        match (has_spills_in_memory(old, new), has_spills_in_memory(new, old)) {
+            (Some(false), Some(true)) => Some((
+                Kind::Regression,
+                format!("starts to spill vector registers to memory ({after} spilled)"),
+            )),
+            (Some(true), Some(false)) => {
+                Some((Kind::Improvement, "no longer spills vector registers to memory".into()))
+            }
+            _ if after > before => Some((Kind::Growth, format!("{metric} up from {before} to {after}"))),
+            _ => None,
+        }
     }
 
     /// The regression of a kernel that has no predecessor.
@@ -82,25 +127,35 @@ impl Judge<'_> {
     }
 }
 
+/// `new` without the details that `old` cannot have, so that each figure means the same on both sides.
+pub fn like(old: &Record, new: &Record) -> Record {
+    let mut new = new.clone();
+    if !old.values.is_detailed() {
+        new.values.agpr_share = 0;
+        new.values.callee_spills = 0;
+    }
+    new
+}
+
 pub fn value(record: &Record, metric: Metric) -> Value {
-    match (metric, record.values.stack) {
+    match (metric, record.values.stored.stack) {
         (Metric::DynamicStack, Stack::Yes) => Value::Flag(true),
         (Metric::DynamicStack, Stack::No) => Value::Flag(false),
-        (Metric::Scratch, _) => Value::Amount(record.values.scratch),
+        (Metric::Scratch, _) => Value::Amount(record.values.stored.scratch),
         _ => record.values.get(metric).map_or(Value::Absent, |amount| Value::Amount(amount.into())),
     }
 }
 
 /// Orders the copies of a kernel alike on both sides, whichever way each records a dynamic stack.
 pub fn severity(record: &Record) -> (bool, u64, Values) {
-    (record.is_dynamic() || record.may_hold_call_guess(), record.values.scratch, record.values)
+    (record.is_dynamic() || record.may_hold_call_guess(), record.values.stored.scratch, record.values)
 }
 
 type Outcome = Option<(Kind, String)>;
 
 fn dynamic_stack(old: &Record, new: &Record, caveats: &mut Vec<Caveat>) -> Outcome {
     let gained = |remark: &str| Some((Kind::Regression, format!("gains a dynamic stack{remark}")));
-    match (old.values.stack, new.values.stack) {
+    match (old.values.stored.stack, new.values.stored.stack) {
         (Stack::No, _) if new.is_dynamic() => gained(""),
         (_, Stack::No) if old.is_dynamic() => {
             Some((Kind::Improvement, "no longer has a dynamic stack".into()))
@@ -122,19 +177,20 @@ fn dynamic_stack(old: &Record, new: &Record, caveats: &mut Vec<Caveat>) -> Outco
 
 /// How far a wide range reaches below and above the size.
 fn reach(record: &Record) -> (u64, u64) {
-    let Values { scratch, wide_range: Some(range), .. } = record.values else { return (0, 0) };
+    let Stored { scratch, wide_range: Some(range), .. } = record.values.stored else { return (0, 0) };
     (scratch.saturating_sub(range.least), range.most.map_or(u64::MAX, |most| most.saturating_sub(scratch)))
 }
 
 fn scratch(old: &Record, new: &Record, tolerance: Tolerance, caveats: &mut Vec<Caveat>) -> Outcome {
-    let (before, after) = (old.values.scratch, new.values.scratch);
+    let (before, after) = (old.values.stored.scratch, new.values.stored.scratch);
     let (least_before, least_after) = if flag_stands_for_guess(old, new) {
         (old.least_without_guesses(), new.least_without_guesses())
     } else {
         (before, after)
     };
     let mut margin = tolerance.margin(before);
-    let from_ir = |record: &Record| record.build.origin == Origin::Predicted && record.values.is_estimate;
+    let from_ir =
+        |record: &Record| record.build.origin == Origin::Predicted && record.values.stored.is_estimate;
     let mixed = from_ir(old) != from_ir(new);
     // Only a change that the estimate's range cannot account for counts.
     let (mut up, mut down) = (0, 0);
@@ -161,10 +217,15 @@ fn scratch(old: &Record, new: &Record, tolerance: Tolerance, caveats: &mut Vec<C
         return None;
     };
     let size = |record: &Record| {
-        format!("{}{}", if record.values.is_estimate { "about " } else { "" }, record.values.scratch)
+        format!(
+            "{}{}",
+            if record.values.stored.is_estimate { "about " } else { "" },
+            record.values.stored.scratch
+        )
     };
     let mut message = format!("scratch {verb} from {} to {} bytes", size(old), size(new));
-    if new.values.stack == Stack::Unrecorded && new.may_hold_call_guess() && !old.may_hold_call_guess() {
+    if new.values.stored.stack == Stack::Unrecorded && new.may_hold_call_guess() && !old.may_hold_call_guess()
+    {
         message += &format!(", which may be a dynamic stack: {}", new.guess_remark());
     }
     Some((kind, message))
@@ -181,19 +242,33 @@ fn both(metric: Metric, old: &Record, new: &Record, caveats: &mut Vec<Caveat>) -
     None
 }
 
-fn spills_to_memory((old, before): (&Record, u32), (new, after): (&Record, u32)) -> Outcome {
-    // The count includes spills to AGPRs, which take no scratch and so leave its size as it was.
-    let may_be_to_agprs = |record: &Record, other: &Record| {
-        let (size, other_size) = (record.values.scratch, other.values.scratch);
-        size == 0 || (record.build.may_have_agprs() && size == other_size)
-    };
-    let none_in_memory = |count: u32, record: &Record| count == 0 || record.values.scratch == 0;
-    if none_in_memory(before, old) && after > 0 && !may_be_to_agprs(new, old) {
-        Some((Kind::Regression, format!("starts to spill vector registers to memory ({after} spilled)")))
-    } else if none_in_memory(after, new) && before > 0 && !may_be_to_agprs(old, new) {
-        Some((Kind::Improvement, "no longer spills vector registers to memory".into()))
-    } else {
+/// `None` if they may have gone to AGPRs, which a kernel's own count includes. Those take no scratch, and so leave its
+/// size as it is on the `other` side.
+fn has_spills_in_memory(record: &Record, other: &Record) -> Option<bool> {
+    let scratch = record.values.stored.scratch;
+    if record.values.callee_spills > 0 {
+        Some(true)
+    } else if scratch == 0 || record.values.get(Metric::VgprSpills) == Some(0) {
+        Some(false)
+    } else if record.build.may_have_agprs() && scratch == other.values.stored.scratch {
         None
+    } else {
+        Some(true)
+    }
+}
+
+/// Growth in AGPRs counts too, as they take the room of VGPRs.
+fn vector_registers(old: &Record, new: &Record, tolerance: Tolerance, caveats: &mut Vec<Caveat>) -> Outcome {
+    let alone = amount(Metric::Vgprs, old, new, tolerance, caveats);
+    let before = old.values.stored.get(Metric::Vgprs)?;
+    let after = new.values.stored.get(Metric::Vgprs)?;
+    let have_grown = u64::from(after.saturating_sub(before)) > tolerance.margin(before.into());
+    match alone {
+        Some((Kind::Regression, _)) => alone,
+        _ if have_grown => {
+            Some((Kind::Regression, format!("VGPRs and AGPRs together up from {before} to {after}")))
+        }
+        _ => alone,
     }
 }
 
@@ -205,13 +280,12 @@ fn amount(
     caveats: &mut Vec<Caveat>,
 ) -> Outcome {
     let (before, after) = both(metric, old, new, caveats)?;
-    let worse = if metric == Metric::Occupancy { Ordering::Less } else { Ordering::Greater };
-    let is_worse = after.cmp(&before) == worse;
+    let is_worse = metric.is_worse(after.into(), before.into());
     if u64::from(before.abs_diff(after)) <= tolerance.margin(before.into()) {
         caveats.extend(is_worse.then_some(Caveat::Tolerated(metric)));
         return None;
     }
     let direction = if after > before { "up" } else { "down" };
     let kind = if is_worse { Kind::Regression } else { Kind::Improvement };
-    Some((kind, format!("{metric} {direction} from {before} to {after}{}", metric.unit())))
+    Some((kind, format!("{metric} {direction} from {before} to {after}{}", metric.figure().unit)))
 }

@@ -4,13 +4,13 @@
 //! one got worse, and [`verdict`] sums that up.
 
 pub mod baseline;
+mod broken;
 mod case;
 mod cause;
 mod change;
 mod guess;
 mod identity;
 mod judge;
-mod metric;
 mod old;
 mod pairing;
 pub(super) mod record;
@@ -21,12 +21,13 @@ mod settings;
 mod snapshot;
 mod tally;
 mod targets;
+mod ungated;
+mod values;
 mod verdict;
 
 pub use case::Case;
 pub use change::{Cause, Change, Kind, Rename, Value};
 pub use identity::stable_name;
-pub use metric::Metric;
 pub use old::{Old, is_baseline};
 pub use settings::Settings;
 pub use snapshot::Snapshot;

@@ -7,17 +7,18 @@ use std::mem::take;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::identity::{
-    Region, bare_name, before_additions, family, lambda, may_name_lambda, stable_name, without_versions,
+    bare_name, before_additions, family, lambda, may_name_lambda, stable_name, without_versions,
 };
 use super::judge::severity;
 use super::sequence::{Numbering, align, sequence};
 use super::snapshot::{Record, worst_of};
 use crate::analysis::Origin;
+use crate::names::Region;
 
 const NEW_SUFFIX: &str = "only its compiler-made id differs";
 const NEW_VERSION: &str = "only the version in a namespace differs";
 const NEW_ARGUMENT: &str = "it gained a parameter";
-const NEW_INSTANCE: &str = "it is the one instance of its template that came, and that the one that went";
+const NEW_INSTANCE: &str = "one instance of the template was removed, and one was added";
 const NEW_SIGNATURE: &str = "only its parameter types or linkage differ";
 
 /// The kernels of one target.
@@ -232,7 +233,11 @@ impl<'a> Pairing<'a> {
     /// worst, which finds a regression only if there is one however they are paired.
     fn pair_copies(&mut self, sides: Sides<'a>, reason: &'static str) -> Sides<'a> {
         let from_ir = |record: &Record| record.build.origin == Origin::Predicted;
-        let left = self.pair_by(sides, |record| (record.values, from_ir(record), record.build.cov), reason);
+        let made_by = |record: &Record| (from_ir(record), record.build.cov);
+        let left = self.pair_by(sides, |record| (record.values.stored, made_by(record)), reason);
+        // A new compiler changes the registers of every copy, and most often leaves their stacks as they were.
+        let stack = |record: &Record| (record.values.stored.stack, record.values.stored.scratch);
+        let left = self.pair_by(left, |record| (stack(record), made_by(record)), reason);
         let left = self.pair_by(left, from_ir, reason);
         self.pair_by(left, |_| (), reason)
     }

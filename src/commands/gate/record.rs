@@ -1,13 +1,14 @@
 //! The job of `baseline`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use same_file::is_same_file;
-
+use crate::analysis::Metric;
 use crate::analysis::{Detail, Inputs, Options, Report, must_be_linked};
-use crate::commands::gate::{self, Metric, Snapshot};
+use crate::commands::gate::{self, Snapshot};
 use crate::commands::outcome::write_file;
 use crate::commands::{Outcome, Setup, Stop, gaps};
+use crate::containers::Contents;
 use crate::support::phrase::first_few;
 use crate::support::problem::{Problem, ProblemKind};
 
@@ -33,21 +34,18 @@ pub fn baseline(
     also: &[Metric],
     file: Option<&Path>,
 ) -> Result<Recorded, Stop> {
-    let options = setup.options(inputs, Detail::Figures)?;
-    if let Some(file) = file
-        && inputs.paths.iter().any(|input| is_same_file(input, file).unwrap_or(false))
-    {
-        return Err(ProblemKind::Output
-            .at(file.display(), "this is an input; the baseline would replace it")
-            .into());
-    }
+    let options = setup.options(inputs, Detail::Calls)?;
     let mut settings = setup.config.gate.clone();
     also.iter().for_each(|&metric| settings.include(metric));
+    if let Some(file) = file {
+        settings.also.extend(gated_in(file)?);
+    }
 
     let mut report = read_side(setup, inputs, &options);
-    let snapshot = Snapshot::of(&report, &settings.recorded());
+    let mut snapshot = whole_snapshot(setup, &report, &options);
+    snapshot.also = settings.beyond_the_usual();
     if !snapshot.is_empty() {
-        for metric in snapshot.lacking(&settings.gated()) {
+        for metric in snapshot.lacking(&(&snapshot.also & &settings.gated())) {
             let cause = format!("IR does not tell {}; pass compiled code or --measure", metric.name());
             report.problems.push(ProblemKind::Unchecked.at(first_few(inputs.names().iter(), ", "), cause));
         }
@@ -66,6 +64,20 @@ pub fn baseline(
         }
     }
     Ok(Recorded { report, snapshot, text, written })
+}
+
+/// The metrics that the baseline in `file` gates, if there is one. Any other file is not to be replaced.
+fn gated_in(file: &Path) -> Result<BTreeSet<Metric>, Problem> {
+    if !file.is_file() {
+        return Ok(BTreeSet::new());
+    }
+    let bytes = Contents::open(file).map_err(|problem| ProblemKind::Output.at(file.display(), problem))?;
+    gate::baseline::gated_in(&bytes).map_err(|problem| problem.at(file.display()))
+}
+
+/// With every figure, gated or not.
+pub(super) fn whole_snapshot(setup: &Setup, report: &Report, options: &Options) -> Snapshot {
+    Snapshot::of(report, &Metric::LIMITED.iter().copied().collect(), options, &setup.config.lint)
 }
 
 /// Analyses a build whose figures are to be held against another's, so that none of them may be provisional.

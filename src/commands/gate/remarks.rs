@@ -96,8 +96,17 @@ pub fn on_caveat(caveat: Caveat, kernels: usize, settings: &Settings) -> String 
                 .into()
         }
         Caveat::Tolerated(metric) => {
-            let tolerance = settings.tolerance_of(metric).in_unit(metric.unit());
+            let tolerance = settings.tolerance_of(metric).in_unit(metric.figure().unit);
             format!("{metric} got worse within the tolerance of {tolerance}")
+        }
+        Caveat::Corrected(metric) => format!(
+            "{metric} may differ only because its count was corrected after this baseline was recorded; \
+             `gate --update` records the corrected figure"
+        ),
+        Caveat::CalleeSpillsNotRecorded => {
+            "the count of spills was corrected to take in callees after this baseline \
+             was recorded, so only a kernel's own were compared; `gate --update` records the others"
+                .into()
         }
         Caveat::OnlyInOld(metric) => format!("{metric} not compared: known for the old side only"),
         Caveat::OnlyInNew(metric) => format!("{metric} not compared: known for the new side only"),

@@ -3,9 +3,10 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::record::read_side;
+use super::record::{read_side, whole_snapshot};
+use crate::analysis::Metric;
 use crate::analysis::{Detail, Inputs, Options, Report, idle};
-use crate::commands::gate::{self, Case, Kind, Metric, Old, Settings, Snapshot, Verdict, baseline};
+use crate::commands::gate::{self, Case, Kind, Old, Settings, Snapshot, Verdict, baseline};
 use crate::commands::outcome::write_file;
 use crate::commands::{Outcome, Setup, Stop, gaps};
 use crate::containers::is_stream;
@@ -19,7 +20,7 @@ use crate::target::Target;
 pub struct GateRequest {
     pub update: bool,
     pub ratchet: bool,
-    pub deny_new_scratch: bool,
+    pub deny_new_scratch: Option<bool>,
     pub tolerances: Vec<(Metric, Tolerance)>,
     pub also: Vec<Metric>,
     pub ignore: Vec<Metric>,
@@ -48,7 +49,7 @@ pub fn gate(
     against: &Inputs<'_>,
     request: &GateRequest,
 ) -> Result<Gated, Stop> {
-    let mut options = setup.options(new, Detail::Figures)?;
+    let mut options = setup.options(new, Detail::Calls)?;
     let mut settings = request.over(&setup.config.gate)?;
     check_sides(new, against)?;
     // Call graphs only serve to explain a regression, so they wait for one where a second reading is cheap.
@@ -64,17 +65,18 @@ pub fn gate(
         (None, rayon::join(|| Old::read(against), || read_new(setup, new, &options)))
     };
     let to_update = if request.update { baseline_to_update(&old)? } else { None };
-    // A baseline holds what is gated, so whoever recorded a metric asked for it.
-    settings.also.extend(old.recorded.extra_metrics());
+    settings.also.extend(&old.recorded.also);
     if settings.gated().is_empty() && setup.config.budget.is_empty() {
         return Err(Stop::Usage("every metric is ignored, so there is nothing to gate".into()));
     }
     let (mut before, filtered_out) = std::mem::take(&mut old.recorded).split(&options.filter);
-    before.absorb(read_old_builds(setup, &mut old, &options, &settings));
+    before.absorb(read_old_builds(setup, &mut old, &options));
 
     let old_name = against.names().join(", ");
+    // Copies of a kernel are paired by their figures, so both sides must hold the same ones.
+    let compared = &before.held() | &settings.gated();
     let judge = |report: &Report, options: &Options| {
-        let after = Snapshot::of(report, &settings.recorded());
+        let after = Snapshot::of(report, &compared, options, &setup.config.lint);
         let case = Case {
             old: &before,
             old_name: &old_name,
@@ -89,13 +91,14 @@ pub fn gate(
         gate::verdict(&case)
     };
     let mut verdict = judge(&report, &options);
-    if verdict.count(Kind::Regression) > 0 && options.detail == Detail::Figures {
+    if verdict.count(Kind::Regression) > 0 && options.detail == Detail::Calls {
         options.detail = Detail::Program;
         report = read_new(setup, new, &options);
         verdict = judge(&report, &options);
     }
     if let Some(file) = to_update {
-        let mut present = Snapshot::of(&report, &settings.recorded());
+        let mut present = whole_snapshot(setup, &report, &options);
+        present.also = settings.beyond_the_usual();
         present.absorb(filtered_out);
         update(&file, &present, &mut verdict);
     }
@@ -111,8 +114,8 @@ impl GateRequest {
         settings.ignore.extend(&self.ignore);
         settings.tolerances.extend(self.tolerances.iter().copied());
         settings.ratchet |= self.ratchet;
-        settings.deny_new_scratch |= self.deny_new_scratch;
-        settings.check().map_err(Stop::Usage)?;
+        settings.deny_new_scratch = self.deny_new_scratch.or(settings.deny_new_scratch);
+        settings.check()?;
         Ok(settings)
     }
 }
@@ -125,15 +128,15 @@ fn read_new(setup: &Setup, inputs: &Inputs<'_>, options: &Options) -> Report {
 }
 
 /// The kernels of the old side that are given as builds. What cannot be read joins its problems.
-fn read_old_builds(setup: &Setup, old: &mut Old, options: &Options, settings: &Settings) -> Snapshot {
+fn read_old_builds(setup: &Setup, old: &mut Old, options: &Options) -> Snapshot {
     if old.builds().is_empty() {
         return Snapshot::default();
     }
     // The old build may spell a target's features differently, and is still the one to compare with.
-    let mut loose = Options { detail: Detail::Figures, ..options.clone() };
+    let mut loose = Options { detail: Detail::Calls, ..options.clone() };
     loose.filter.targets.iter_mut().for_each(|target| *target = Target::new(&target.processor));
     let report = read_side(setup, &old.builds(), &loose);
-    let (snapshot, _) = Snapshot::of(&report, &settings.recorded()).split(&options.filter);
+    let (snapshot, _) = whole_snapshot(setup, &report, &loose).split(&options.filter);
     old.problems.extend(report.problems);
     snapshot
 }

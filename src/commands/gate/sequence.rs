@@ -90,7 +90,7 @@ fn evidence(old: &[&Record], new: &[&Record], has_stayed: bool, numbering: Numbe
     const GROWTH: u64 = 1;
 
     let (Some(old), Some(new)) = (worst_of(old), worst_of(new)) else { return 0 };
-    let (old, new) = (old.values, new.values);
+    let (old, new) = (old.values.stored, new.values.stored);
     let (of_figures, of_ordinal) = match old.scratch.cmp(&new.scratch) {
         Ordering::Equal if old.scratch > 0 => (SAME_SCRATCH, 0),
         Ordering::Equal if old == new => (SAME_FIGURES, SAME_ORDINAL),

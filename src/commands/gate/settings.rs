@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
-use super::Metric;
+use crate::analysis::Metric;
+use crate::support::problem::Problem;
 use crate::support::quantity::Tolerance;
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -19,8 +20,13 @@ pub struct Settings {
     pub ignore: Vec<Metric>,
     /// Fail until improvements are recorded.
     pub ratchet: bool,
-    /// Fail on a new kernel that has scratch.
-    pub deny_new_scratch: bool,
+    /// Whether a new kernel is held against zero scratch. Unset, it is.
+    pub deny_new_scratch: Option<bool>,
+}
+
+/// Whether a metric is gated without being asked for.
+pub fn is_usual(metric: Metric) -> bool {
+    [Metric::DynamicStack, Metric::Scratch, Metric::Needed, Metric::VgprSpills].contains(&metric)
 }
 
 impl Settings {
@@ -35,28 +41,36 @@ impl Settings {
         self.also.contains(&metric) || self.tolerances.contains_key(&metric)
     }
 
-    /// The metrics to gate.
+    /// The metrics to gate. The needed stack is the scratch that the compiler did not count, so it is ignored with scratch.
     pub fn gated(&self) -> BTreeSet<Metric> {
-        let asked = |metric: &Metric| metric.is_default() || self.asks_for(*metric);
-        Metric::ALL.into_iter().filter(|metric| asked(metric) && !self.ignore.contains(metric)).collect()
+        let is_gated = |&metric: &Metric| {
+            let follows_scratch = metric == Metric::Needed && self.ignore.contains(&Metric::Scratch);
+            !self.ignore.contains(&metric)
+                && (self.asks_for(metric) || (is_usual(metric) && !follows_scratch))
+        };
+        Metric::LIMITED.iter().copied().filter(is_gated).collect()
     }
 
-    /// The metrics to write to a baseline. One that is ignored today may be gated again.
-    pub fn recorded(&self) -> BTreeSet<Metric> {
-        Self { ignore: Vec::new(), ..self.clone() }.gated()
+    /// The metrics that a baseline is to name. One that is ignored today may be gated again.
+    pub fn beyond_the_usual(&self) -> BTreeSet<Metric> {
+        Metric::LIMITED.iter().copied().filter(|&metric| !is_usual(metric) && self.asks_for(metric)).collect()
     }
 
     pub fn tolerance_of(&self, metric: Metric) -> Tolerance {
-        let general = self.tolerance.filter(|_| metric == Metric::Scratch);
-        self.tolerances.get(&metric).copied().or(general).unwrap_or(Tolerance::NONE)
+        match (self.tolerances.get(&metric), metric) {
+            (Some(&own), _) => own,
+            (None, Metric::Needed) => self.tolerance_of(Metric::Scratch),
+            (None, Metric::Scratch) => self.tolerance.unwrap_or(Tolerance::NONE),
+            (None, _) => Tolerance::NONE,
+        }
     }
 
     /// Refuses a tolerance that would have no effect.
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), Problem> {
         if self.tolerances.contains_key(&Metric::DynamicStack) {
-            return Err(
-                "dynamic-stack takes no tolerance, since only its arrival is gated; it can be ignored".into(),
-            );
+            return Err(Problem::setting(
+                "dynamic-stack takes no tolerance, since only its arrival is gated; it can be ignored",
+            ));
         }
         Ok(())
     }

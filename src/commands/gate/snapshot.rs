@@ -6,9 +6,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::Metric;
-use crate::analysis::{Filter, Kernel, Origin, Report, Unit};
-use crate::program::SizeRange;
+use super::broken::{self, Failures};
+use super::values::{Values, counts};
+use crate::analysis::{Filter, Kernel, Metric, Options, Origin, Report, Unit};
+use crate::commands::lint::{self, Finding};
 use crate::target::{Agprs, Target};
 
 #[derive(Debug, Default)]
@@ -16,6 +17,10 @@ pub struct Snapshot {
     pub(super) records: Vec<Record>,
     /// What the compilers behind each build call themselves.
     pub(super) producers: BTreeMap<Arc<Build>, BTreeSet<String>>,
+    /// The metrics that a baseline asks to have gated, beyond the usual ones.
+    pub also: BTreeSet<Metric>,
+    /// Why kernels of a build are broken, by their places in its report.
+    pub(super) errors: FxHashMap<(usize, usize), Vec<Finding>>,
 }
 
 /// The conditions that give a kernel's figures their meaning.
@@ -37,27 +42,6 @@ pub(super) struct Record {
     pub place: Option<(usize, usize)>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Values {
-    pub stack: Stack,
-    /// By metric; `None` where it is not known or not kept.
-    amounts: [Option<u32>; Metric::ALL.len()],
-    pub scratch: u64,
-    pub is_estimate: bool,
-    /// Of an estimate that can be more than a little off.
-    pub wide_range: Option<SizeRange>,
-}
-
-/// What is known of a kernel's dynamic stack.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Stack {
-    No,
-    Unrecorded,
-    /// Not recorded, but scratch is enabled with a size of 0, which only a dynamic stack brings about.
-    Implied,
-    Yes,
-}
-
 impl Build {
     fn of(unit: &Unit) -> Self {
         Self {
@@ -73,51 +57,6 @@ impl Build {
     }
 }
 
-impl Values {
-    pub fn new(scratch: u64, is_estimate: bool, stack: Stack) -> Self {
-        Self { stack, amounts: [None; Metric::ALL.len()], scratch, is_estimate, wide_range: None }
-    }
-
-    fn of(kernel: &Kernel, build: &Build, kept: &BTreeSet<Metric>) -> Self {
-        let figures = &kernel.reported;
-        let stack = match figures.dynamic_stack {
-            Some(true) => Stack::Yes,
-            Some(false) => Stack::No,
-            None if figures.private_segment_enabled && figures.scratch_bytes == 0 => Stack::Implied,
-            None => Stack::Unrecorded,
-        };
-        let mut values = Self::new(figures.scratch_bytes, !figures.scratch_exact, stack);
-        values.wide_range = Some(figures.scratch_range)
-            .filter(|&range| !SizeRange::close_to(figures.scratch_bytes).covers(range));
-        let amounts = [
-            (Metric::VgprSpills, figures.vgpr_spills),
-            (Metric::Lds, Some(u32::try_from(kernel.lds_bytes()).unwrap_or(u32::MAX))),
-            (Metric::Vgprs, figures.vgprs),
-            // Compilers leave the count out where the processor has none.
-            (
-                Metric::Agprs,
-                figures.agprs.or_else(|| figures.vgprs.filter(|_| !build.may_have_agprs()).and(Some(0))),
-            ),
-            (Metric::Sgprs, figures.sgprs),
-            (Metric::Occupancy, kernel.occupancy),
-            (Metric::SgprSpills, figures.sgpr_spills),
-        ];
-        for (metric, amount) in amounts {
-            values.set(metric, amount.filter(|_| kept.contains(&metric)));
-        }
-        values
-    }
-
-    /// The amount of a metric other than scratch and the dynamic stack.
-    pub fn get(&self, metric: Metric) -> Option<u32> {
-        self.amounts[metric as usize]
-    }
-
-    pub fn set(&mut self, metric: Metric, amount: Option<u32>) {
-        self.amounts[metric as usize] = amount;
-    }
-}
-
 impl Record {
     pub fn within<'a>(&self, report: &'a Report) -> Option<(&'a Unit, &'a Kernel)> {
         let (unit, kernel) = self.place?;
@@ -128,24 +67,50 @@ impl Record {
 
 /// The one with most scratch.
 pub(super) fn worst_of<'a>(records: &[&'a Record]) -> Option<&'a Record> {
-    records.iter().copied().max_by_key(|record| record.values.scratch)
+    records.iter().copied().max_by_key(|record| record.values.stored.scratch)
+}
+
+fn errors_by_place(
+    report: &Report,
+    options: &Options,
+    levels: &lint::Settings,
+) -> FxHashMap<(usize, usize), Vec<Finding>> {
+    let by_unit: Vec<_> = report.units.par_iter().map(|unit| broken::errors(unit, options, levels)).collect();
+    let mut by_place: FxHashMap<_, Vec<Finding>> = FxHashMap::default();
+    for (position, errors) in by_unit.into_iter().enumerate().filter(|(_, errors)| !errors.is_empty()) {
+        let names = report.units[position].kernels.iter().map(|kernel| kernel.name.as_str());
+        let indices: FxHashMap<&str, usize> = names.zip(0..).collect();
+        for error in errors {
+            if let Some(&index) = indices.get(error.name.as_str()) {
+                by_place.entry((position, index)).or_default().push(error);
+            }
+        }
+    }
+    by_place
 }
 
 impl Snapshot {
     /// The kernels of `report`, with scratch, the dynamic stack and the other `metrics`.
-    pub fn of(report: &Report, metrics: &BTreeSet<Metric>) -> Self {
-        let mut snapshot = Self::default();
+    pub fn of(
+        report: &Report,
+        metrics: &BTreeSet<Metric>,
+        options: &Options,
+        levels: &lint::Settings,
+    ) -> Self {
+        let mut snapshot = Self { errors: errors_by_place(report, options, levels), ..Self::default() };
         snapshot.records.reserve(report.units.iter().map(|unit| unit.kernels.len()).sum());
         // Each name comes once for every target.
         let mut names: FxHashMap<&str, Arc<str>> = FxHashMap::default();
         for (position, unit) in report.units.iter().enumerate().filter(|(_, unit)| !unit.kernels.is_empty()) {
             let build = Arc::new(Build::of(unit));
-            snapshot.records.extend(unit.kernels.iter().enumerate().map(|(index, kernel)| Record {
-                name: names.entry(&kernel.name).or_insert_with_key(|&name| name.into()).clone(),
-                build: build.clone(),
-                values: Values::of(kernel, &build, metrics),
-                place: Some((position, index)),
-            }));
+            for (index, kernel) in unit.kernels.iter().enumerate() {
+                let place = (position, index);
+                let mut values = Values::of(kernel, build.may_have_agprs(), metrics);
+                values.failures =
+                    snapshot.errors.get(&place).map(|errors| Failures::of(errors)).unwrap_or_default();
+                let name = names.entry(&kernel.name).or_insert_with_key(|&name| name.into()).clone();
+                snapshot.records.push(Record { name, build: build.clone(), values, place: Some(place) });
+            }
             let producers = snapshot.producers.entry(build).or_default();
             producers.extend(unit.producer.iter().map(|producer| producer.text.clone()));
         }
@@ -168,15 +133,14 @@ impl Snapshot {
         self.producers.keys().map(|build| &build.target).collect()
     }
 
-    /// The metrics beyond the defaults that some kernel has an amount for.
-    pub fn extra_metrics(&self) -> impl Iterator<Item = Metric> {
-        Metric::ALL.into_iter().filter(move |&metric| !metric.is_default() && self.holds(metric))
+    /// The counts that some kernel has an amount for.
+    pub fn held(&self) -> BTreeSet<Metric> {
+        counts().filter(|&metric| self.holds(metric)).collect()
     }
 
-    /// Those of `metrics`, beyond the defaults, that no kernel has an amount for.
+    /// Those of `metrics` that no kernel has an amount for.
     pub fn lacking(&self, metrics: &BTreeSet<Metric>) -> Vec<Metric> {
-        let held: Vec<Metric> = self.extra_metrics().collect();
-        metrics.iter().copied().filter(|metric| !metric.is_default() && !held.contains(metric)).collect()
+        counts().filter(|metric| metrics.contains(metric) && !self.holds(*metric)).collect()
     }
 
     pub fn absorb(&mut self, other: Self) {
@@ -185,6 +149,7 @@ impl Snapshot {
         } else {
             self.records.extend(other.records);
         }
+        self.also.extend(other.also);
         for (build, producers) in other.producers {
             self.producers.entry(build).or_default().extend(producers);
         }
@@ -195,7 +160,8 @@ impl Snapshot {
     /// A target that it asks for and that is not here is replaced by one that leaves the feature open.
     pub fn split(self, filter: &Filter) -> (Self, Self) {
         if filter.is_empty() {
-            return (self, Self::default());
+            let hidden = Self { also: self.also.clone(), ..Self::default() };
+            return (self, hidden);
         }
         let targets = self.targets();
         let is_missing = |wanted: &&Target| !targets.iter().any(|held| wanted.selects(held));
@@ -205,17 +171,12 @@ impl Snapshot {
             (filter.keeps_target(target) || missing.iter().any(|wanted| wanted.agrees_with(target)))
                 && filter.keeps_kernel(&record.name)
         };
-        self.partition(keeps)
-    }
-
-    /// The kernels that `keeps` accepts, and the others.
-    pub(super) fn partition(&self, keeps: impl Fn(&Record) -> bool + Sync) -> (Self, Self) {
         let (selected, hidden) = self.records.par_iter().cloned().partition(|record| keeps(record));
         let part = |records: Vec<Record>| {
             let builds: BTreeSet<&Build> = records.iter().map(|record| &*record.build).collect();
             let mut producers = self.producers.clone();
             producers.retain(|build, _| builds.contains(&**build));
-            Self { records, producers }
+            Self { records, producers, also: self.also.clone(), ..Self::default() }
         };
         (part(selected), part(hidden))
     }

@@ -3,11 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Case;
+use super::broken;
 use super::judge::{Caveat, Difference, Judge, value};
 use super::pairing::{Added, Doubt, Pair, Pairing};
 use super::snapshot::Record;
-use super::{Change, Kind, Metric, Rename, Value};
-use crate::analysis::{Limits, Report};
+use super::ungated::Ungated;
+use super::{Change, Kind, Rename, Value};
+use crate::analysis::Metric;
+use crate::analysis::{Excess, Limits, Report};
+use crate::commands::lint::Finding;
 use crate::needed::{Bound, Needed};
 
 /// What has been found so far.
@@ -17,6 +21,7 @@ pub struct Tally {
     pub renames: BTreeSet<Rename>,
     pub caveats: BTreeMap<Caveat, usize>,
     pub doubts: BTreeSet<Doubt>,
+    pub ungated: Ungated,
     pub compared: usize,
     /// The kernels that could only be held against the largest of several.
     pub compared_with_namesakes: usize,
@@ -53,6 +58,7 @@ impl Tally {
         self.changes.extend(other.changes);
         self.renames.extend(other.renames);
         self.doubts.extend(other.doubts);
+        self.ungated.absorb(other.ungated);
         for (caveat, count) in other.caveats {
             *self.caveats.entry(caveat).or_default() += count;
         }
@@ -84,15 +90,21 @@ impl Tally {
 
     fn add_pair(&mut self, &Pair { old, new, reason }: &Pair<'_>, judge: &Judge<'_>, case: &Case<'_>) {
         let mut caveats = Vec::new();
-        for mut difference in judge.compare(old, new, &mut caveats) {
-            // The count that is gated takes in AGPRs, which other outputs show apart.
-            let has_agprs =
-                new.within(case.report).is_some_and(|(_, kernel)| kernel.reported.agprs > Some(0));
-            if difference.metric == Metric::Vgprs && has_agprs {
-                difference.message += ", AGPRs included";
-            }
+        let mut differences = judge.compare(old, new, &mut caveats);
+        if is_stub(new, case.report) {
+            differences.retain(|difference| difference.kind == Kind::Improvement);
+        }
+        self.ungated.add(old, new, &differences);
+        let errors = new_errors(Some(old), new, case);
+        // An overflow already says how much stack is needed.
+        differences.retain(|difference| {
+            difference.metric != Metric::Needed
+                || errors.iter().all(|error| broken::metric_of(error) != Metric::Needed)
+        });
+        for difference in differences {
             self.add(difference, new, case);
         }
+        self.add_errors(Some(old), new, &errors, case);
         for caveat in caveats {
             *self.caveats.entry(caveat).or_default() += 1;
         }
@@ -110,7 +122,7 @@ impl Tally {
 
     fn add_arrival(&mut self, &Added { new, namesake }: &Added<'_>, judge: &Judge<'_>, case: &Case<'_>) {
         let (kind, metric) = (Kind::Added, Metric::Scratch);
-        let message = match new.values.scratch {
+        let message = match new.values.stored.scratch {
             0 => "is new".into(),
             bytes => format!("is new, with {bytes} bytes of scratch"),
         };
@@ -119,15 +131,24 @@ impl Tally {
             new,
             case,
         );
+        self.add_errors(None, new, &new_errors(namesake, new, case), case);
+        if is_stub(new, case.report) {
+            return;
+        }
         let is_accepted = namesake.is_some_and(|old| judge.arrival(old).is_some());
         if let Some(regression) =
             judge.arrival(new).filter(|_| !is_accepted && !is_accounted_for(new, case.report))
         {
             self.add(regression, new, case);
         }
-        if case.settings.deny_new_scratch && new.values.scratch > namesake.map_or(0, |old| old.values.scratch)
-        {
-            let message = format!("is new and has {} bytes of scratch", new.values.scratch);
+        let budget = Limits::of(case.budgets, &new.name, &new.build.target).get(metric);
+        let is_over_budget = budget.is_some_and(|budget| new.values.stored.scratch > budget);
+        let is_held_to_zero = !is_over_budget
+            && namesake.is_none()
+            && judge.gated.contains(&metric)
+            && case.settings.deny_new_scratch != Some(false);
+        if is_held_to_zero && new.values.stored.scratch > case.settings.tolerance_of(metric).margin(0) {
+            let message = format!("is new and has {} bytes of scratch", new.values.stored.scratch);
             let difference = Difference {
                 kind: Kind::Regression,
                 metric,
@@ -147,30 +168,33 @@ impl Tally {
         }
     }
 
-    fn check_budget(&mut self, old: Option<&Record>, new: &Record, case: &Case<'_>) {
-        let Some((unit, kernel)) = new.within(case.report) else { return };
-        if case.budgets.is_empty() {
-            return;
-        }
-        let limits = Limits::of(case.budgets, &kernel.name, &unit.target);
-        let mut excesses = Vec::new();
-        for (metric, bytes, limit) in [
-            (Metric::Scratch, kernel.reported.scratch_bytes, limits.scratch_bytes),
-            (Metric::Lds, kernel.lds_bytes(), limits.lds_bytes),
-        ] {
-            if let Some(limit) = limit.filter(|&limit| bytes > limit) {
-                excesses.push((
-                    metric,
-                    bytes,
-                    limit,
-                    format!("{metric} of {bytes} bytes is over the budget of {limit}"),
-                ));
+    fn add_errors(&mut self, old: Option<&Record>, new: &Record, errors: &[&Finding], case: &Case<'_>) {
+        for error in errors {
+            let metric = broken::metric_of(error);
+            let mut message = format!("{} [{}]", error.message, error.rule);
+            if old.is_some_and(|old| !old.values.is_detailed()) {
+                message += "; the baseline does not record whether it did before";
+            }
+            let old = old.map_or(Value::Absent, |old| value(old, metric));
+            let amount = new.within(case.report).and_then(|(_, kernel)| metric.amount(kernel));
+            let difference = Difference {
+                kind: Kind::Regression,
+                metric,
+                old,
+                new: amount.map_or(Value::Absent, Value::Amount),
+                message,
+            };
+            let change = self.add(difference, new, case);
+            if error.location.is_some() {
+                change.location.clone_from(&error.location);
             }
         }
-        for excess in limits.exceeded_counts(kernel) {
-            excesses.push((excess.count.into(), excess.amount.into(), excess.limit.into(), excess.message));
-        }
-        for (metric, amount, limit, message) in excesses {
+    }
+
+    fn check_budget(&mut self, old: Option<&Record>, new: &Record, case: &Case<'_>) {
+        let Some((unit, kernel)) = new.within(case.report) else { return };
+        for excess in Limits::of(case.budgets, &kernel.name, &unit.target).exceeded_by(kernel) {
+            let Excess { metric, amount, limit, message } = excess;
             let old = old.map_or(Value::Absent, |old| value(old, metric));
             let difference =
                 Difference { kind: Kind::Regression, metric, old, new: Value::Amount(amount), message };
@@ -179,8 +203,20 @@ impl Tally {
     }
 }
 
+/// The errors of `new` that `old` did not have.
+fn new_errors<'a>(old: Option<&Record>, new: &Record, case: &Case<'a>) -> Vec<&'a Finding> {
+    let errors = new.place.and_then(|place| case.new.errors.get(&place)).into_iter().flatten();
+    let known = old.map(|old| old.values.failures).unwrap_or_default();
+    errors.filter(|error| known.names().all(|name| name != error.rule)).collect()
+}
+
+/// A stub only reports that it must not be called, so its figures cost nothing.
+fn is_stub(record: &Record, report: &Report) -> bool {
+    record.within(report).is_some_and(|(_, kernel)| kernel.is_stub)
+}
+
 /// Whether known frames make up all of a large size, which therefore holds no guess.
 fn is_accounted_for(record: &Record, report: &Report) -> bool {
-    let exact = Needed { bytes: record.values.scratch, bound: Bound::Exact };
+    let exact = Needed { bytes: record.values.stored.scratch, bound: Bound::Exact };
     !record.is_dynamic() && record.within(report).is_some_and(|(_, kernel)| kernel.needed == exact)
 }

@@ -5,9 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 
 use super::judge::{Caveat, Judge};
+use super::settings::is_usual;
 use super::tally::Tally;
 use super::targets::{self, Targets};
-use super::{Case, Change, Kind, Metric, Rename, cause, remarks};
+use super::{Case, Change, Kind, Rename, cause, remarks};
+use crate::analysis::Metric;
 use crate::support::note::{Note, NoteKind};
 use crate::support::problem::{Problem, ProblemKind};
 use crate::target::Target;
@@ -24,6 +26,10 @@ pub struct Verdict {
     /// The number of kernels found on both sides.
     pub compared: usize,
     pub gated: BTreeSet<Metric>,
+    /// Whether a figure changed that is not among `changes`.
+    pub has_ungated_changes: bool,
+    /// False if the old side lacks figures that the new one has, which may then have changed unseen.
+    pub saw_every_figure: bool,
     pub ratchet: bool,
     /// The baseline that was brought up to date, which accepts every change but an exceeded budget.
     pub updated: Option<String>,
@@ -66,6 +72,9 @@ pub fn verdict(case: &Case<'_>) -> Verdict {
     for text in remarks::on_toolchains(case.old, case.new, &matched) {
         notes.push(NoteKind::BuildChanged.note(text));
     }
+    if !tally.ungated.is_empty() {
+        notes.push(NoteKind::Comparison.note(tally.ungated.line()));
+    }
     for (&caveat, &count) in &tally.caveats {
         notes.push(NoteKind::Comparison.note(remarks::on_caveat(caveat, count, case.settings)));
     }
@@ -87,6 +96,8 @@ pub fn verdict(case: &Case<'_>) -> Verdict {
         problems,
         compared: tally.compared,
         gated,
+        has_ungated_changes: !tally.ungated.is_empty(),
+        saw_every_figure: case.old.records.iter().all(|record| record.values.is_detailed()),
         ratchet: case.settings.ratchet,
         updated: None,
     }
@@ -122,17 +133,14 @@ fn unchecked(case: &Case<'_>, gated: &BTreeSet<Metric>, caveats: &BTreeMap<Cavea
         causes
             .push("it has no kernel that --kernel and --target select; `gate --update` adds them".to_owned());
     }
-    let mut lacking = case.new.lacking(gated);
-    if case.settings.asks_for(Metric::VgprSpills) && !case.new.holds(Metric::VgprSpills) {
-        lacking.push(Metric::VgprSpills);
-    }
-    for &metric in gated.iter().filter(|&metric| !metric.is_default() || lacking.contains(metric)) {
+    let lacking = case.new.lacking(gated);
+    for &metric in gated.iter().filter(|&&metric| case.settings.asks_for(metric)) {
         let name = metric.name();
         if lacking.contains(&metric) {
             causes.push(format!(
                 "cannot gate {name}: the new build does not tell it; pass compiled code, --measure or --ignore {name}"
             ));
-        } else if caveats.contains_key(&Caveat::OnlyInNew(metric)) && !case.updating {
+        } else if !is_usual(metric) && caveats.contains_key(&Caveat::OnlyInNew(metric)) && !case.updating {
             causes
                 .push(format!("cannot gate {name}: it is not recorded here; record it with `gate --update`"));
         }

@@ -18,17 +18,28 @@ use crate::analysis::{Budget, Options, Report, Unit};
 
 /// Runs every lint that is not turned off. The findings are in input order, then by rule.
 pub fn check(report: &Report, options: &Options, settings: &Settings, budgets: &[Budget]) -> Vec<Finding> {
-    let check_unit = |unit: &Unit| {
-        let context = Context::new(unit, options, budgets);
-        let mut findings = Vec::new();
-        for rule in RULES.iter().filter(|rule| !settings.is_off_everywhere(rule)) {
-            for (name, draft) in (rule.check)(&context) {
-                if let Some(level) = settings.level(rule, name, draft.doubt.is_some()) {
-                    findings.push(draft.finish(rule.name, level, name, unit));
-                }
+    report
+        .units
+        .par_iter()
+        .flat_map_iter(|unit| check_unit(unit, RULES.iter(), options, settings, budgets))
+        .collect()
+}
+
+pub fn check_unit(
+    unit: &Unit,
+    rules: impl Iterator<Item = &'static Rule>,
+    options: &Options,
+    settings: &Settings,
+    budgets: &[Budget],
+) -> Vec<Finding> {
+    let context = Context::new(unit, options, budgets);
+    let mut findings = Vec::new();
+    for rule in rules.filter(|rule| !settings.is_off_everywhere(rule)) {
+        for (name, draft) in (rule.check)(&context) {
+            if let Some(level) = settings.level(rule, name, draft.doubt.is_some()) {
+                findings.push(draft.finish(rule.name, level, name, unit));
             }
         }
-        findings
-    };
-    report.units.par_iter().flat_map_iter(check_unit).collect()
+    }
+    findings
 }

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use super::findings_summary;
+use crate::analysis::Metric;
 use crate::analysis::Report;
-use crate::commands::gate::{Change, Kind, Metric, Verdict, stable_name};
+use crate::commands::gate::{Change, Kind, Verdict, stable_name};
 use crate::commands::lint::{self, Finding, Level};
 use crate::names::{demangle, display_name};
 use crate::output::context::first_notes;

@@ -6,28 +6,36 @@ use std::io::{self, Write};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::analysis::{Kernel, Report, Unit};
+use crate::analysis::{Kernel, Metric, Report, Unit};
 use crate::commands::gate::Verdict;
 use crate::commands::lint::Finding;
 use crate::names::{Demangled, demangle};
-use crate::output::columns::FIGURES;
 use crate::output::gate::words::cause_line;
 use crate::output::terminal::escape_controls;
 
 /// The figures follow these.
 const KERNEL_COLUMNS: &str = "name,demangled,source,target,origin";
+/// The order that readers rely on. Any other figure comes after these.
+const FIRST_FIGURES: &str = "scratch_bytes,scratch_exact,dynamic_stack,private_segment_enabled,flat_scratch_init,\
+    lds_bytes,vgprs,agprs,sgprs,vgpr_spills,sgpr_spills,occupancy,needed_bytes,needed_bound,granted_bytes,\
+    device_scratch_bytes,arch_vgprs,launch_lds_bytes,total_lds_bytes,takes_dynamic_lds,scratch_least_bytes,\
+    scratch_most_bytes,scratch_range,spill_risk,callee_vgpr_spills,needs_hostcall,total_vgpr_spills";
 const FINDING_COLUMNS: &str = "rule,level,name,demangled,target,source,file,line,message,remedy";
 const CHANGE_COLUMNS: &str = "kind,name,demangled,target,metric,old,new,message,cause,source";
 
 pub fn kernels(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let rows: Vec<(&Unit, &Kernel)> = report.listed();
     let readable = Demangled::of(rows.iter().map(|(_, kernel)| kernel.name.as_str()));
-    let keys: Vec<&str> = FIGURES.iter().map(|figure| figure.key).collect();
+    let mut metrics = Metric::ALL.to_vec();
+    metrics.sort_by_cached_key(|metric| {
+        FIRST_FIGURES.split(',').position(|key| key == metric.figure().key).unwrap_or(usize::MAX)
+    });
+    let keys = Vec::from_iter(metrics.iter().map(|metric| metric.figure().key));
     write(&format!("{KERNEL_COLUMNS},{}", keys.join(",")), &rows, out, |&(unit, kernel)| {
         (
             (text(&kernel.name), text(&readable.get(&kernel.name)).into_owned()),
             (text(&unit.source), &unit.target, unit.origin_of(kernel)),
-            Vec::from_iter(FIGURES.iter().map(|figure| (figure.value)(kernel))),
+            Vec::from_iter(metrics.iter().map(|metric| metric.of(kernel))),
         )
     })
 }

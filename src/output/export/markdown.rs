@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use super::findings_summary;
-use crate::analysis::{Kernel, Report, Unit};
+use crate::analysis::{Kernel, Metric, Report, Unit};
 use crate::commands::gate::{Kind, Verdict};
 use crate::commands::lint::Finding;
 use crate::names::demangle;
-use crate::output::columns::{Figure, TYPESET, shown_for};
+use crate::output::columns::{TYPESET, cell_text, is_number, shown_for};
 use crate::output::context::assumptions;
 use crate::output::gate::words::{Folded, advice, cause_line, folded, remarks, summary};
 use crate::output::terminal::{escape_controls, shorten};
@@ -33,12 +33,12 @@ pub fn kernels(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         with(|kernel| kernel.reported.has_dynamic_stack()),
     )?;
     write_problems(&report.problems, out)?;
-    let figures = shown_for(kernels.iter().map(|&(_, kernel)| kernel));
-    let titles: String = figures.iter().map(|figure| format!(" {} |", figure.title)).collect();
+    let metrics = shown_for(kernels.iter().map(|&(_, kernel)| kernel));
+    let titles: String = metrics.iter().map(|metric| format!(" {} |", metric.figure().title)).collect();
     let alignments: String =
-        figures.iter().map(|figure| if figure.is_number() { "--:|" } else { "---|" }).collect();
+        metrics.iter().map(|&metric| if is_number(metric) { "--:|" } else { "---|" }).collect();
     let header = format!("| Kernel | Target |{titles}\n|---|---|{alignments}\n");
-    let rows = kernels.iter().map(|(unit, kernel)| kernel_row(unit, kernel, &figures));
+    let rows = kernels.iter().map(|(unit, kernel)| kernel_row(unit, kernel, &metrics));
     write_list(&header, rows, MAIN_LIST_BYTES, out)?;
     let bases: BTreeSet<String> = report.units.iter().map(assumptions).collect();
     let remarks: Vec<String> =
@@ -46,13 +46,13 @@ pub fn kernels(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     write_list("", remarks.iter().map(|note| bullet(note)), OTHER_LIST_BYTES, out)
 }
 
-fn kernel_row(unit: &Unit, kernel: &Kernel, figures: &[&Figure]) -> String {
+fn kernel_row(unit: &Unit, kernel: &Kernel, metrics: &[Metric]) -> String {
     let configuration = kernel.configuration.map(|options| format!(" {}", code(&options.to_string())));
     let mut cells =
         vec![name(&kernel.name) + &configuration.unwrap_or_default(), code(&unit.target.to_string())];
-    for figure in figures {
-        let text = (figure.value)(kernel).text(TYPESET);
-        cells.push(if (figure.is_alarming)(kernel) { format!("**{text}**") } else { text });
+    for &metric in metrics {
+        let text = cell_text(metric, kernel, TYPESET);
+        cells.push(if (metric.figure().is_alarming)(kernel) { format!("**{text}**") } else { text });
     }
     row(&cells)
 }

@@ -77,7 +77,12 @@ pub fn summary(verdict: &Verdict) -> (&'static str, String) {
             }
         });
     let listed = Vec::from_iter(counts.into_iter().flatten()).join(", ");
-    let listed = if listed.is_empty() { "no changes" } else { &listed };
+    let listed = match listed.as_str() {
+        "" if verdict.has_ungated_changes => "nothing that is gated changed",
+        "" if !verdict.saw_every_figure => "no changes in what the baseline records",
+        "" => "no changes",
+        listed => listed,
+    };
     (outcome, format!("{listed}; {} compared", count(verdict.compared, "kernel")))
 }
 

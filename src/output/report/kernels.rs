@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use crate::analysis::{Kernel, Options, Report, Unit};
+use crate::analysis::{Cell, Kernel, Metric, Options, Report, Unit, When};
 use crate::names::table_name;
 use crate::needed::Bound;
-use crate::output::columns::{ASCII, Figure, Value, When, shown_for};
+use crate::output::columns::{ASCII, cell_text, column, shown_for};
 use crate::output::terminal::{BAD, Column, FAINT, TOP_ROWS, paint, write_narrowing_table, write_rest};
 use crate::program::SpillRisk;
 use crate::support::phrase::count;
@@ -18,17 +18,15 @@ pub fn write(report: &Report, options: &Options, all_rows: bool, out: &mut dyn W
     let has_targets = rows.iter().any(|(unit, _)| unit.target != rows[0].0.target);
     let is_all_triton = rows.iter().all(|(_, kernel)| kernel.configuration.is_some());
     let has_sources = is_all_triton || rows.iter().any(|(unit, _)| unit.source != rows[0].0.source);
-    let figures = shown_for(shown.iter().map(|&(_, kernel)| kernel));
+    let metrics = shown_for(shown.iter().map(|&(_, kernel)| kernel));
 
     let mut columns = vec![("Kernel", Column::Name)];
     if has_targets {
         columns.push(("Target", Column::Text));
     }
     let essential = columns.len()
-        + figures.iter().rposition(|figure| figure.when == When::Always).map_or(0, |last| last + 1);
-    for figure in &figures {
-        columns.push((figure.title, if figure.is_number() { Column::Number } else { Column::Text }));
-    }
+        + metrics.iter().rposition(|metric| metric.figure().when == When::Always).map_or(0, |last| last + 1);
+    columns.extend(metrics.iter().map(|&metric| column(metric)));
     if has_sources {
         columns.push((if is_all_triton { "Configuration" } else { "Source" }, Column::Name));
     }
@@ -37,7 +35,7 @@ pub fn write(report: &Report, options: &Options, all_rows: bool, out: &mut dyn W
         if has_targets {
             cells.push(unit.target.to_string());
         }
-        cells.extend(figures.iter().map(|figure| cell(figure, kernel)));
+        cells.extend(metrics.iter().map(|&metric| cell(metric, kernel)));
         if has_sources {
             // The folders of Triton's cache are named by a hash, which tells nothing.
             cells.push(
@@ -52,11 +50,14 @@ pub fn write(report: &Report, options: &Options, all_rows: bool, out: &mut dyn W
     writeln!(out, "{}", paint(FAINT, legend(shown, options)))
 }
 
-fn cell(figure: &Figure, kernel: &Kernel) -> String {
-    match (figure.value)(kernel) {
-        value @ Value::Unknown => paint(FAINT, value.text(ASCII)),
-        value if (figure.is_alarming)(kernel) => paint(BAD, value.text(ASCII)),
-        value => value.text(ASCII),
+fn cell(metric: Metric, kernel: &Kernel) -> String {
+    let text = cell_text(metric, kernel, ASCII);
+    if metric.of(kernel) == Cell::Unknown {
+        paint(FAINT, text)
+    } else if (metric.figure().is_alarming)(kernel) {
+        paint(BAD, text)
+    } else {
+        text
     }
 }
 
@@ -64,7 +65,7 @@ fn summary(rows: &[Row<'_>]) -> String {
     let number = |has: &dyn Fn(&Kernel) -> bool| rows.iter().filter(|(_, kernel)| has(kernel)).count();
     let counts = [
         (number(&|kernel| kernel.reported.has_dynamic_stack()), "with a dynamic stack"),
-        (number(&|kernel| kernel.reported.vgpr_spills.is_some_and(|spills| spills > 0)), "with VGPR spills"),
+        (number(&Kernel::spills_vgprs), "with VGPR spills"),
         (number(&|kernel| kernel.reported.spill_risk == Some(SpillRisk::Likely)), "likely to spill"),
         (number(&Kernel::falls_short), "short of stack"),
         (number(&|kernel| kernel.occupancy == Some(0)), "with too much LDS to launch"),

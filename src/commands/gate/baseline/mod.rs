@@ -1,7 +1,8 @@
 //! The baseline file. `docs/gate.md` defines its format, and every later release must read each version.
 //!
 //! ```text
-//! scratchlint-baseline 1
+//! scratchlint-baseline 3
+//! gated lds
 //! target gfx1100 compiled cov=6 llvm=22 "clang version 22.1.8"
 //! target gfx90a compiled cov=6 llvm=22 "clang version 22.1.8"
 //! kernel _Z4axpyPf all scratch=0 dynamic-stack=no vgpr-spills=0
@@ -16,21 +17,24 @@ mod read;
 mod words;
 mod write;
 
-pub use read::{parse, resembles};
+pub use read::{gated_in, parse, resembles};
 pub use write::to_text;
 
-use super::snapshot::{Build, Stack};
+use super::snapshot::Build;
+use super::values::Stack;
 use crate::analysis::Origin;
+use crate::needed::Bound;
 
 const MAGIC: &str = "scratchlint-baseline";
-/// Version 2 has SGPR spills and ranges, counts the launch's LDS, and rounds as the hardware does for occupancy. A
-/// baseline that holds none of those is written as version 1.
-const LATEST_VERSION: u32 = 2;
+/// Version 2 added SGPR spills and ranges. Version 3 holds every figure, and so names those that are gated.
+pub(super) const LATEST_VERSION: u32 = 3;
 /// Stands for every `target` line.
 const ALL: &str = "all";
 /// Marks a scratch size as an estimate.
 const ABOUT: &str = "~";
 
+/// What stands before a needed stack of each kind.
+const BOUNDS: [(&str, Bound); 3] = [(ABOUT, Bound::Estimate), (">=", Bound::AtLeast), ("", Bound::Exact)];
 const ORIGINS: [(&str, Origin); 3] =
     [("predicted", Origin::Predicted), ("measured", Origin::Measured), ("compiled", Origin::Compiled)];
 const STACKS: [(&str, Stack); 4] =

@@ -1,5 +1,6 @@
 //! The words of a line. Text that is not one plain word is written as a JSON string.
 
+use crate::support::problem::Problem;
 use std::borrow::Cow;
 
 pub fn as_string(text: &str) -> String {
@@ -11,7 +12,7 @@ pub fn as_word(text: &str) -> Cow<'_, str> {
     if is_plain { text.into() } else { as_string(text).into() }
 }
 
-pub fn split(mut line: &str) -> Result<Vec<Cow<'_, str>>, String> {
+pub fn split(mut line: &str) -> Result<Vec<Cow<'_, str>>, Problem> {
     let mut words = Vec::new();
     loop {
         line = line.trim_ascii_start();
@@ -21,7 +22,11 @@ pub fn split(mut line: &str) -> Result<Vec<Cow<'_, str>>, String> {
         if line.starts_with('"') {
             let mut strings = serde_json::Deserializer::from_str(line).into_iter::<String>();
             words.push(
-                strings.next().and_then(Result::ok).ok_or("a quoted string is not closed or valid")?.into(),
+                strings
+                    .next()
+                    .and_then(Result::ok)
+                    .ok_or_else(|| Problem::input("a quoted string is not closed or valid"))?
+                    .into(),
             );
             line = &line[strings.byte_offset()..];
         } else {

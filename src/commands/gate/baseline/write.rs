@@ -5,24 +5,21 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::words::{as_string, as_word};
-use super::{ABOUT, ALL, LATEST_VERSION, MAGIC, ORIGINS, STACKS, labels, word_for};
-use crate::commands::gate::snapshot::{Build, Record, Values};
-use crate::commands::gate::{Metric, Snapshot};
+use super::{ABOUT, ALL, BOUNDS, LATEST_VERSION, MAGIC, ORIGINS, STACKS, labels, word_for};
+use crate::analysis::Metric;
+use crate::commands::gate::Snapshot;
+use crate::commands::gate::snapshot::{Build, Record};
+use crate::commands::gate::values::{Values, counts};
 use crate::program::SizeRange;
 
 pub fn to_text(snapshot: &Snapshot) -> String {
-    section(snapshot, version_for(snapshot))
-}
-
-fn version_for(snapshot: &Snapshot) -> u32 {
-    let needs_latest =
-        [Metric::Lds, Metric::Occupancy, Metric::SgprSpills].into_iter().any(|metric| snapshot.holds(metric));
-    let has_ranges = snapshot.records.iter().any(|record| record.values.wide_range.is_some());
-    if needs_latest || has_ranges { LATEST_VERSION } else { 1 }
-}
-
-fn section(snapshot: &Snapshot, version: u32) -> String {
-    let mut text = format!("{MAGIC} {version}\n");
+    let mut text = format!("{MAGIC} {LATEST_VERSION}\n");
+    if !snapshot.also.is_empty() {
+        text += &format!(
+            "gated {}\n",
+            Vec::from_iter(snapshot.also.iter().map(|metric| metric.name())).join(" ")
+        );
+    }
     for (build, producers) in &snapshot.producers {
         text += &format!("target {} {} cov={}", build.target, word_for(&ORIGINS, build.origin), build.cov);
         text.extend(build.llvm.map(|release| format!(" llvm={release}")));
@@ -38,7 +35,7 @@ fn section(snapshot: &Snapshot, version: u32) -> String {
             .map(|(members, values, copies)| {
                 let named: Vec<&str> = members.iter().map(|&build| labels[build].as_str()).collect();
                 let targets = if members.len() == builds.len() { ALL.to_owned() } else { named.join(",") };
-                format!("{targets} {}", figures(values, copies, version))
+                format!("{targets} {}", figures(values, copies))
             })
             .collect();
         text += &format!("kernel {} {}\n", as_word(&of_one_name[0].name), groups.join(" ; "));
@@ -59,16 +56,37 @@ fn folded<'a>(records: &[&'a Record], builds: &[&Build]) -> Vec<(Vec<usize>, &'a
     groups
 }
 
-fn figures(values: &Values, copies: usize, version: u32) -> String {
-    let about = if values.is_estimate { ABOUT } else { "" };
+fn figures(values: &Values, copies: usize) -> String {
+    let stored = &values.stored;
+    let about = if stored.is_estimate { ABOUT } else { "" };
     let mut text =
-        format!("scratch={about}{} dynamic-stack={}", values.scratch, word_for(&STACKS, values.stack));
-    if let Some(SizeRange { least, most }) = values.wide_range.filter(|_| version > 1) {
+        format!("scratch={about}{} dynamic-stack={}", stored.scratch, word_for(&STACKS, stored.stack));
+    if let Some(SizeRange { least, most }) = stored.wide_range {
         text += &format!(" range={least}..{}", most.map(|most| most.to_string()).unwrap_or_default());
     }
-    for metric in Metric::ALL {
-        text.extend(values.get(metric).map(|amount| format!(" {}={amount}", metric.name())));
+    for metric in counts() {
+        let sign = if metric == Metric::Needed { word_for(&BOUNDS, values.needed_bound) } else { "" };
+        if let Some(amount) = stored.get(metric) {
+            text += &format!(" {}={sign}{amount}", metric.name());
+        }
     }
-    text.extend((copies > 1).then(|| format!(" copies={copies}")));
+    if let Some(vgprs) = values.get(Metric::Vgprs)
+        && values.agpr_share > 0
+    {
+        text += &format!(" arch-vgprs={vgprs}");
+    }
+    if values.callee_spills > 0 {
+        text += &format!(" callee-vgpr-spills={}", values.callee_spills);
+    }
+    if values.failures.names().next().is_some() {
+        text += &format!(" fails={}", values.failures);
+    }
+    // An update of some kernels or targets leaves the others as they were counted.
+    if values.version != LATEST_VERSION {
+        text += &format!(" version={}", values.version);
+    }
+    if copies > 1 {
+        text += &format!(" copies={copies}");
+    }
     text
 }

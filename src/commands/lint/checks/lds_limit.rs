@@ -1,5 +1,6 @@
 //! The LDS is over the hardware's limit or the user's budget.
 
+use crate::analysis::Metric;
 use crate::commands::lint::context::Context;
 use crate::commands::lint::draft::{Draft, Drafts};
 use crate::containers::Configuration;
@@ -16,7 +17,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             _ if bytes > most => format!("the limit of {most} on {}", context.unit.target.processor),
             _ => format!(
                 "its budget of {}",
-                context.limits(subject).lds_bytes.filter(|&budget| bytes > budget)?
+                context.limits(subject).get(Metric::Lds).filter(|&budget| bytes > budget)?
             ),
         };
         let parts = parts(context.unit, subject.kernel);

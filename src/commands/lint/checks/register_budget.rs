@@ -1,11 +1,14 @@
 //! Registers, spills or occupancy are outside the user's budget.
 
+use crate::analysis::Metric;
 use crate::commands::lint::context::Context;
 use crate::commands::lint::draft::{Draft, Drafts};
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_kernel(|subject| {
-        let mut excesses = context.limits(subject).exceeded_counts(subject.kernel).into_iter();
+        let excesses = context.limits(subject).exceeded_by(subject.kernel).into_iter();
+        // These two have lints of their own.
+        let mut excesses = excesses.filter(|excess| ![Metric::Scratch, Metric::Lds].contains(&excess.metric));
         let draft = Draft::new(excesses.next()?.message)
             .notes(excesses.map(|other| format!("it also {}", other.message)));
         Some(draft.remedy(

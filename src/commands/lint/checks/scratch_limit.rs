@@ -1,6 +1,7 @@
 //! The reported scratch is over the hardware's limit or the user's budget.
 
 use super::{heaviest, with_objects};
+use crate::analysis::Metric;
 use crate::commands::lint::context::{Context, range_doubt};
 use crate::commands::lint::draft::{Draft, Drafts};
 
@@ -12,7 +13,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             0 => return None,
             _ if bytes > most => (most, format!("the limit of {most} on {}", context.unit.target.processor)),
             _ => {
-                let budget = context.limits(subject).scratch_bytes.filter(|&budget| bytes > budget)?;
+                let budget = context.limits(subject).get(Metric::Scratch).filter(|&budget| bytes > budget)?;
                 (budget, format!("its budget of {budget}"))
             }
         };

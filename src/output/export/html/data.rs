@@ -12,13 +12,13 @@ use super::calls::Functions;
 use super::listing::Listing;
 use super::shared::{Shared, text};
 use super::{Job, Page, panel};
-use crate::analysis::{Kernel, Unit};
+use crate::analysis::{Cell, Kernel, Metric, Unit};
 use crate::commands::advise::KernelAdvice;
 use crate::commands::gate::Change;
 use crate::commands::lint::Finding;
 use crate::explain::Explanation;
 use crate::names::{demangle, table_name, without_anonymous_namespaces};
-use crate::output::columns::{self, FIGURES, shown_for};
+use crate::output::columns::shown_for;
 use crate::output::context::assumptions;
 use crate::output::excerpt::Sources;
 use crate::output::export::findings_summary;
@@ -42,7 +42,7 @@ pub struct Data {
     /// The key and title of each figure that the table shows.
     columns: Vec<(&'static str, &'static str)>,
     /// Each kernel's name and unit, its figures in the order of `keys`, and its panel.
-    kernels: Vec<(usize, usize, Vec<columns::Value>, usize)>,
+    kernels: Vec<(usize, usize, Vec<Cell>, usize)>,
     /// Positions in `kernels`, worst first unless another order was asked for.
     order: Vec<usize>,
     functions: Functions,
@@ -166,7 +166,7 @@ impl Data {
                     .filter(|(stacks, id)| !stacks.program[*id].calls.is_empty());
                 let root = caller.map(|(stacks, id)| functions.add(id, stacks));
                 let panel = Panel { root, ..extras.panel(&explanation, sources.as_mut(), shared) };
-                let figures = FIGURES.iter().map(|figure| (figure.value)(kernel)).collect();
+                let figures = Metric::ALL.iter().map(|metric| metric.of(kernel)).collect();
                 kernels.push((
                     names.insert_full(kernel.name.as_str()).0,
                     position,
@@ -204,10 +204,10 @@ impl Data {
             changes: changes.iter().map(|change| change_row(change, &first_rows, &mut names)).collect(),
             names: Vec::from_iter(names).into_par_iter().map(name_forms).collect(),
             units: report.units.iter().map(unit_row).collect(),
-            keys: FIGURES.iter().map(|figure| figure.key).collect(),
+            keys: Metric::ALL.iter().map(|metric| metric.figure().key).collect(),
             columns: shown_for(all_kernels.into_iter())
                 .iter()
-                .map(|figure| (figure.key, figure.title))
+                .map(|metric| (metric.figure().key, metric.figure().title))
                 .collect(),
             kernels,
             order,

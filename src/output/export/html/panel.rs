@@ -17,6 +17,7 @@ use crate::explain::machine::{limiter, next_wave, waves_by_block_size};
 use crate::explain::words::{crowding_of, device_total};
 use crate::explain::{Explanation, objects};
 use crate::names::display_name;
+use crate::output::columns::{TYPESET, cell_text, shown_for_variants};
 use crate::program::{Location, StackObject};
 use crate::support::phrase::{abridged, count};
 
@@ -206,11 +207,9 @@ pub fn accesses(explanation: &Explanation<'_>) -> Vec<Value> {
 }
 
 pub fn advice(kernel: &Kernel, advice: &KernelAdvice) -> Value {
-    let figures = |kernel: &Kernel| {
-        let reported = &kernel.reported;
-        let spills = kernel.all_vgpr_spills();
-        json!([reported.scratch_bytes, reported.dynamic_stack, spills, reported.vgprs, kernel.occupancy])
-    };
+    let metrics = shown_for_variants(advice.variants(kernel));
+    let titles = Vec::from_iter(metrics.iter().map(|metric| metric.figure().title));
+    let figures = |kernel| Vec::from_iter(metrics.iter().map(|&metric| cell_text(metric, kernel, TYPESET)));
     let options = advice.choices.iter().map(|choice| {
         let location = choice.changes.iter().find_map(|change| change.location.as_ref());
         json!({
@@ -222,5 +221,5 @@ pub fn advice(kernel: &Kernel, advice: &KernelAdvice) -> Value {
     });
     let mut remarks = Vec::from_iter(advice.choices.is_empty().then(|| text(advice.verdict(kernel))));
     remarks.extend(advice.notes.iter().map(text));
-    json!({ "before": figures(kernel), "options": Vec::from_iter(options), "remarks": remarks })
+    json!({ "titles": titles, "before": figures(kernel), "options": Vec::from_iter(options), "remarks": remarks })
 }

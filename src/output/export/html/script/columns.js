@@ -93,5 +93,5 @@ const groups = [
   kernelGroup("scratch", "Use scratch", "plain", (row) => row.scratch_bytes > 0 || row.dynamic_stack),
   kernelGroup("dynamic", "Dynamic stack", "plain", (row) => row.dynamic_stack),
   kernelGroup("unrecorded", "Flag not recorded", "plain", (row) => row.dynamic_stack === null),
-  kernelGroup("spills", "Spill VGPRs", "plain", (row) => row.vgpr_spills > 0 || row.callee_vgpr_spills > 0),
+  kernelGroup("spills", "Spill VGPRs", "plain", (row) => row.total_vgpr_spills > 0),
 ].filter((group) => group.rows.length || group.key === "kernels");

@@ -16,13 +16,12 @@ const smallTable = (titles, rows) => element("table", "",
   element("tbody", "", rows.map((cells) => element("tr", "", cells.map((cell) => element("td", "", cell))))));
 
 /** @type {(advice: object) => Child[]} */
-function drawAdvice({ before, options, remarks }) {
-  const cells = ([scratch, dynamic, ...counts]) => [`${number(scratch)}${dynamic ? " + dynamic" : ""}`, ...counts.map(number)];
+function drawAdvice({ titles, before, options, remarks }) {
   const change = ({ how, place, costs }) => element("div", "", prose("b", "", how),
     element("div", "faint", [place && `at ${place}`, ...costs].filter(Boolean).join("; ")));
-  const rows = [["as it is", ...cells(before)], ...options.map((option) => [change(option), ...cells(option.figures)])];
+  const rows = [["as it is", ...before], ...options.map((option) => [change(option), ...option.figures])];
   return [
-    options.length > 0 && element("div", "advice", smallTable(["Change", "Scratch", "Spills", "VGPRs", "Waves"], rows)),
+    options.length > 0 && element("div", "advice", smallTable(["Change", ...titles], rows)),
     options.length > 0 && element("p", "faint", "These are resources that the compiler gave. Nothing was timed on a GPU."),
     ...remarks.map((remark) => prose("p", "", remark)),
   ];
@@ -59,7 +58,7 @@ const drawCause = ([label, message, path, place]) => element("div", "cause",
 function drawRegisters(kernel) {
   const counts = Object.entries({
     VGPRs: kernel.arch_vgprs, AGPRs: kernel.agprs, SGPRs: kernel.sgprs,
-    "VGPR spills": kernel.vgpr_spills, "In callees": kernel.callee_vgpr_spills || null, "SGPR spills": kernel.sgpr_spills,
+    "VGPR spills": kernel.total_vgpr_spills, "In callees": kernel.callee_vgpr_spills || null, "SGPR spills": kernel.sgpr_spills,
   }).filter(([, value]) => value !== null);
   return counts.length > 0 && element("dl", "", counts.map(([title, value]) => element("div", "", element("dt", "", title), element("dd", "", number(value)))));
 }
