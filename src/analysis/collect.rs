@@ -37,7 +37,7 @@ pub fn analyze(inputs: &Inputs<'_>, options: &Options, tools: &Tools) -> Report 
 }
 
 fn gather(names: &[impl Display], scans: Vec<Scan<Outcome>>, options: &Options, tools: &Tools) -> Report {
-    let mut report = Report::default();
+    let mut report = Report { source_roots: options.source_roots.clone(), ..Report::default() };
     let (mut passed_over, mut targets, mut to_link) = (PassedOver::default(), BTreeSet::new(), Vec::new());
     for (name, scan) in names.iter().zip(scans) {
         let is_empty = |outcome: &Outcome| matches!(outcome, Outcome::Analysed(unit) if !unit.had_kernels());
@@ -55,6 +55,7 @@ fn gather(names: &[impl Display], scans: Vec<Scan<Outcome>>, options: &Options, 
             }
         }
         report.problems.extend(scan.problems);
+        report.source_roots.extend(scan.compiled);
         passed_over.merge(&scan.passed_over);
     }
     // Starting the threads would take longer than reading one small file.

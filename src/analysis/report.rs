@@ -1,5 +1,7 @@
 //! The result of an analysis.
 
+use std::path::PathBuf;
+
 use super::{Kernel, Order, Unit};
 use crate::names::short_name;
 use crate::support::group::grouped;
@@ -15,6 +17,8 @@ pub struct Report {
     pub problems: Vec<Problem>,
     /// Remarks on the inputs as a whole, such as how many unrelated files were passed over.
     pub notes: Vec<Note>,
+    /// The files and folders whose text may be shown besides the project's: `--source-root`, and what was compiled.
+    pub source_roots: Vec<PathBuf>,
     /// From `--sort`.
     pub order: Option<Order>,
 }

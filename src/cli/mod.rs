@@ -58,6 +58,7 @@ pub fn main() -> ExitCode {
         printing::print_error(&format!("cannot start threads: {error}{}", resources::hint()));
         return ExitCode::from(Status::Incomplete as u8);
     }
+    resources::exit_instead_of_aborting(Status::Incomplete as i32);
     let mut out = printing::Stdout::new();
     let outcome = match command {
         Command::Report(args) => report::run(args, &mut out),

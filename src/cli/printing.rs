@@ -8,7 +8,7 @@ use anstream::{AutoStream, ColorChoice};
 use crate::commands::{Outcome, Status, Stop};
 use crate::output::Format;
 use crate::output::context::{first_notes, write_note};
-use crate::output::defused::Defused;
+use crate::output::defused::{Defused, WithoutCommands};
 use crate::output::terminal::{BAD, escape_controls, paint};
 use crate::support::problem::Problem;
 
@@ -32,8 +32,13 @@ impl Stdout {
 
     /// Only tables have colours; searching a large document for them would be wasted time.
     pub fn select(&mut self, format: Format) {
-        if format != Format::Table {
-            *self = Self::through(Box::new(AutoStream::new(io::stdout().lock(), ColorChoice::AlwaysAnsi)));
+        let plain = AutoStream::new(io::stdout().lock(), ColorChoice::AlwaysAnsi);
+        match format {
+            Format::Table => {}
+            Format::Json | Format::Sarif | Format::Gitlab | Format::Html => {
+                *self = Self::through(Box::new(WithoutCommands::in_json(plain)));
+            }
+            _ => *self = Self::through(Box::new(WithoutCommands::in_text(plain))),
         }
     }
 

@@ -38,7 +38,10 @@ pub struct Shared {
     /// Settings file [default: the nearest scratchlint.toml in or above this folder]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    // These three are not settings: a file found in a checkout must not choose a program to run.
+    // These are not settings: a file found in a checkout must not choose a program to run, nor a file to print.
+    /// Show source text from this folder too (repeatable) [default: the repository, or else this folder]
+    #[arg(long, value_name = "DIR")]
+    source_root: Vec<PathBuf>,
     /// Compile the sources to IR by their lines in BUILD's compile_commands.json; with no PATH, all device sources
     #[arg(short = 'p', long = "build", value_name = "BUILD")]
     build: Option<PathBuf>,
@@ -82,7 +85,15 @@ impl Shared {
         };
         let filter = Filter { kernels: self.kernel, targets: self.target };
         let (tools, is_for_page) = (Tools::new(Workers::default()), self.format == Format::Html);
-        let mut setup = Setup { ir: self.ir, launch: self.launch, filter, config, tools, is_for_page };
+        let mut setup = Setup {
+            ir: self.ir,
+            launch: self.launch,
+            filter,
+            source_roots: self.source_root,
+            config,
+            tools,
+            is_for_page,
+        };
         if let Some(folder) = &self.toolchain {
             setup.tools.use_toolchain(folder).map_err(Stop::Input)?;
         }

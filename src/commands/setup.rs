@@ -13,6 +13,7 @@ pub struct Setup {
     pub ir: IrSettings,
     pub launch: launch::Settings,
     pub filter: Filter,
+    pub source_roots: Vec<std::path::PathBuf>,
     pub config: Config,
     pub tools: Tools,
     /// Whatever the command, a page says all that `why` and `lint` say.
@@ -25,6 +26,7 @@ impl Setup {
             ir: IrSettings::default(),
             launch: launch::Settings::default(),
             filter: Filter::default(),
+            source_roots: Vec::new(),
             config: Config::default(),
             tools,
             is_for_page: false,
@@ -53,6 +55,7 @@ impl Setup {
             filter: self.filter.clone(),
             detail: if self.is_for_page { Detail::Source } else { detail },
             pressure: false,
+            source_roots: self.source_roots.clone(),
             lists_source: self.is_for_page,
         })
     }

@@ -1,8 +1,8 @@
 //! What a search for device code finds.
 
 use std::borrow::Cow;
-
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use super::passed::{PassedOver, Skip};
 use super::triton::TritonLaunch;
@@ -34,6 +34,8 @@ pub struct Scan<T> {
     /// A path that gives no result has at least one.
     pub problems: Vec<Problem>,
     pub passed_over: PassedOver,
+    /// The source files that were compiled for it.
+    pub compiled: Vec<PathBuf>,
     /// The libraries whose code was met in a kpack archive.
     pub packed: BTreeSet<String>,
     /// The libraries whose code should be in one, each with the problem if no input has it.
@@ -67,6 +69,7 @@ impl<T> Default for Scan<T> {
             results: Vec::new(),
             problems: Vec::new(),
             passed_over: PassedOver::default(),
+            compiled: Vec::new(),
             packed: BTreeSet::new(),
             awaited: Vec::new(),
         }
@@ -79,6 +82,7 @@ impl<T> FromIterator<Self> for Scan<T> {
         for mut scan in scans {
             all.results.append(&mut scan.results);
             all.problems.append(&mut scan.problems);
+            all.compiled.append(&mut scan.compiled);
             all.packed.append(&mut scan.packed);
             all.awaited.append(&mut scan.awaited);
             all.passed_over.merge(&scan.passed_over);

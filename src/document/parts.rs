@@ -41,7 +41,7 @@ pub struct LocationJson<'a>(pub &'a Location);
 
 impl Serialize for LocationJson<'_> {
     fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        let Location { file, directory, line, column } = self.0;
+        let Location { file, directory, line, column, .. } = self.0;
         let column = Some(column).filter(|&&column| column > 0);
         json!({ "file": file, "directory": directory, "line": line, "column": column }).serialize(output)
     }

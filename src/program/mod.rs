@@ -136,6 +136,8 @@ pub struct Location {
     /// The file as the compiler was given it, which may be relative to `directory`.
     pub file: Arc<str>,
     pub directory: Arc<str>,
+    /// Of the file as it was compiled, in hexadecimal digits.
+    pub checksum: Option<Arc<str>>,
     pub line: u32,
     /// 0 if unknown.
     pub column: u32,

@@ -4,3 +4,8 @@
 pub fn greatest_divisor(one: i64, other: i64) -> i64 {
     one.checked_rem(other).map_or(one.wrapping_abs(), |rest| greatest_divisor(other, rest))
 }
+
+/// Two digits for each byte, as checksums are written.
+pub fn hexadecimal(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}

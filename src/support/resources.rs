@@ -29,6 +29,16 @@ pub fn memory_limit() -> Option<u64> {
     [Resource::As, Resource::Data].into_iter().filter_map(|resource| getrlimit(resource).current).min()
 }
 
+/// Rust aborts when an allocation fails, after saying so. Under a cap on memory, this makes that an exit with `status`.
+pub fn exit_instead_of_aborting(status: i32) {
+    if memory_limit().is_some() {
+        let always = std::sync::Arc::new(true.into());
+        // Without the handler, the run still fails.
+        let _ =
+            signal_hook::flag::register_conditional_shutdown(signal_hook::consts::SIGABRT, status, always);
+    }
+}
+
 /// The end of a message, which names the limits that are low. Empty if none is.
 pub fn hint() -> String {
     let mut low = Vec::new();

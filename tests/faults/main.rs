@@ -5,6 +5,7 @@ mod support;
 
 mod depth;
 mod garbled;
+mod leaks;
 mod ordinary;
 mod output;
 mod processes;

@@ -243,13 +243,15 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// From `"directory" "file"` or `"file"`.
+/// From `"file"` or `"directory" "file"`, which `md5 0x...` may follow.
 fn source_file(operands: &str) -> Location {
     let (first, rest) = split_name(operands);
-    let (directory, file) = if rest.starts_with('"') { (first, split_name(rest).0) } else { ("", first) };
+    let (directory, (file, rest)) =
+        if rest.starts_with('"') { (first, split_name(rest)) } else { ("", (first, rest)) };
     Location {
         file: Arc::from(unescape(file)),
         directory: Arc::from(unescape(directory)),
+        checksum: rest.strip_prefix("md5 0x").map(|digits| format!("{:0>32}", split_name(digits).0).into()),
         line: 0,
         column: 0,
     }

@@ -116,6 +116,7 @@ impl<V: Visitor> Replay<'_, V> {
             scan.problems
                 .push(ProblemKind::NoKernel.at(name, "the build compiles nothing of this for an AMD GPU"));
         }
+        scan.compiled.extend(jobs.iter().map(|(entry, _)| PathBuf::from(&entry.name)));
         let share = share / jobs.len().max(1) as u64;
         let run = |((entry, job), source): (&(&Entry, DeviceJob), String)| {
             let outcome = self.job(entry, job, source);

@@ -12,7 +12,7 @@ use crate::analysis::Report;
 use crate::commands::lint::{Finding, Level};
 use crate::names::{display_name, quoted, without_template_arguments};
 use crate::output::context::{write_ir_assumptions, write_notes};
-use crate::output::excerpt::Sources;
+use crate::output::excerpt::{Sources, Withheld};
 use crate::output::terminal::{BAD, CAUTION, GOOD, escape_controls, paint, width};
 use crate::support::phrase::{abridged, count, list};
 
@@ -35,7 +35,7 @@ pub enum Show {
 pub fn text(findings: &[Finding], report: &Report, show: Show, out: &mut dyn Write) -> io::Result<()> {
     let is_shown = |finding: &&Finding| finding.level > Level::Note || show >= Show::Notes;
     let renderer = Renderer::styled().term_width(width().unwrap_or(140));
-    let mut sources = Sources::default();
+    let mut sources = Sources::of(report);
     write_ir_assumptions(report, out)?;
     let (mut printed, mut held_back) = (BTreeMap::new(), BTreeMap::new());
     for group in fold(findings.iter().filter(is_shown), show == Show::All) {
@@ -108,17 +108,22 @@ fn diagnostic(group: &[&Finding], sources: &mut Sources) -> Group<'static> {
         plain(if finding.source.contains(&finding.target.processor) { &finding.source } else { &place });
     let subject = without_template_arguments(&display_name(finding.subject.as_deref().unwrap_or_default()));
     let name = finding.variable.as_deref().unwrap_or(&subject);
-    diagnostic = match finding.location.as_ref().map(|location| (location, sources.excerpt(location, name))) {
-        Some((location, Some((line, span)))) => diagnostic.element(
+    let excerpt = finding.location.as_ref().map(|location| (location, sources.excerpt(location, name)));
+    let has_changed = matches!(excerpt, Some((_, Err(Withheld::Changed))));
+    diagnostic = match excerpt {
+        Some((location, Ok((line, span)))) => diagnostic.element(
             Snippet::source(line.to_owned())
                 .path(plain(&location.file))
                 .line_start(location.line as usize)
                 .annotation(AnnotationKind::Primary.span(span).label(plain(&finding.label))),
         ),
-        Some((location, None)) => diagnostic.element(Origin::path(plain(&location.to_string()))),
+        Some((location, Err(_))) => diagnostic.element(Origin::path(plain(&location.to_string()))),
         None => diagnostic.element(Origin::path(place.clone())),
     };
     let mut lines = Vec::new();
+    if has_changed {
+        lines.extend(Withheld::Changed.remark().map(|remark| Kind::NOTE.message(remark)));
+    }
     lines.extend(finding.location.is_some().then(|| Kind::NOTE.with_name("in").message(place)));
     lines.extend((finding.path.len() > 1).then(|| Kind::NOTE.with_name("path").message(call_path(finding))));
     lines.extend(finding.notes.iter().map(|note| Kind::NOTE.message(wrap(note))));

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::frames::bar;
 use crate::explain::machine::{Inspected, Spot};
 use crate::names::display_name;
-use crate::output::excerpt::Sources;
+use crate::output::excerpt::{Sources, Withheld};
 use crate::output::terminal::{BAD, FAINT, STRONG, escape_controls, paint, shorten, width};
 use crate::program::{Function, LinePressure};
 use crate::support::phrase::count;
@@ -88,6 +88,9 @@ impl Listing<'_> {
             let header =
                 format!("Live{:18}Stores  Loads   Line  {}", "", escape_controls(&of_file[0].0.file));
             writeln!(out, "  {}", paint(FAINT, header))?;
+            if let Some(remark) = self.sources.withheld(of_file[0].0).and_then(Withheld::remark) {
+                writeln!(out, "  {}", paint(FAINT, format!("({remark})")))?;
+            }
             for &(location, live) in of_file {
                 let here = || {
                     spots.iter().filter(|spot| {

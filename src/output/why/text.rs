@@ -22,7 +22,7 @@ const VARIABLES_SHOWN: usize = 8;
 
 pub fn text(report: &Report, options: &Options, all: bool, out: &mut dyn Write) -> io::Result<()> {
     let kernels = most_notable(report, if all { usize::MAX } else { KERNELS_SHOWN });
-    let (mut analysed, mut sources) = (FxHashMap::default(), Sources::default());
+    let (mut analysed, mut sources) = (FxHashMap::default(), Sources::of(report));
     for &(index, kernel) in &kernels {
         let unit = &report.units[index];
         let stacks = analysed.entry(index).or_insert_with(|| {

@@ -1,16 +1,25 @@
 //! Source locations from DWARF.
 
+use std::cell::RefCell;
+use std::path::Path;
+
 use addr2line::Context;
-use addr2line::gimli::{self, Dwarf, EndianSlice, LittleEndian, SectionId, UnitRef};
+use addr2line::gimli::{self, Dwarf, EndianSlice, FileEntry, LittleEndian, SectionId, UnitRef};
+use rustc_hash::FxHashMap;
 
 use super::image::Image;
 use crate::codeobject::flow::Address;
 use crate::program::Location;
+use crate::support::number::hexadecimal;
 use crate::support::problem::Problem;
 
 pub type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 
-pub struct Lines<'a>(Context<Bytes<'a>>);
+pub struct Lines<'a> {
+    context: Context<Bytes<'a>>,
+    /// Each file that was met, as a location with no line, by its full path.
+    files: RefCell<FxHashMap<String, Location>>,
+}
 
 impl<'a> Lines<'a> {
     /// `None` if the object has no debug information.
@@ -27,36 +36,61 @@ impl<'a> Lines<'a> {
         };
         let context = Dwarf::load(load).and_then(Context::from_dwarf);
         context
-            .map(|context| Some(Self(context)))
+            .map(|context| Some(Self { context, files: RefCell::default() }))
             .map_err(|error| Problem::input(format!("its debug information is unreadable: {error}")))
     }
 
     pub fn unit(&self, address: Address) -> Option<UnitRef<'_, Bytes<'a>>> {
-        self.0.find_dwarf_and_unit(address.into()).skip_all_loads()
+        self.context.find_dwarf_and_unit(address.into()).skip_all_loads()
     }
 
     /// Innermost first: the instruction's own line, then each place where its function was inlined.
     pub fn at(&self, address: Address) -> Vec<Location> {
-        let Ok(mut frames) = self.0.find_frames(address.into()).skip_all_loads() else { return Vec::new() };
+        let Ok(mut frames) = self.context.find_frames(address.into()).skip_all_loads() else {
+            return Vec::new();
+        };
         let places = std::iter::from_fn(|| frames.next().ok()?);
         places.filter_map(|frame| self.location(address, frame.location?)).collect()
     }
 
     /// What the line table says. `None` for line 0.
     pub fn innermost(&self, address: Address) -> Option<Location> {
-        self.location(address, self.0.find_location(address.into()).ok()??)
+        self.location(address, self.context.find_location(address.into()).ok()??)
     }
 
     fn location(&self, address: Address, place: addr2line::Location<'_>) -> Option<Location> {
-        let file = source_file(self.unit(address)?, place.file?);
-        Some(Location { line: place.line?, column: place.column.unwrap_or(0), ..file })
+        let path = place.file?;
+        let mut files = self.files.borrow_mut();
+        if !files.contains_key(path) {
+            let unit = self.unit(address)?;
+            let unlisted = named(unit, path);
+            let entries = unit.line_program.iter().flat_map(|program| program.header().file_names());
+            let listed =
+                entries.filter_map(|entry| source_file(unit, entry)).find(|file| file.file == unlisted.file);
+            files.insert(path.to_owned(), listed.unwrap_or(unlisted));
+        }
+        Some(Location { line: place.line?, column: place.column.unwrap_or(0), ..files[path].clone() })
     }
 }
 
-/// With the path as the compiler was given it, and no line yet.
-pub fn source_file(unit: UnitRef<'_, Bytes<'_>>, path: &str) -> Location {
+/// An entry of the unit's line table, as a location with no line yet.
+pub fn source_file<'a>(unit: UnitRef<'_, Bytes<'a>>, entry: &FileEntry<Bytes<'a>>) -> Option<Location> {
+    let header = unit.line_program.as_ref()?.header();
+    let text = |value| Some(unit.attr_string(value).ok()?.to_string_lossy().into_owned());
+    let folder = entry.directory(header).and_then(text).unwrap_or_default();
+    let mut file = named(unit, &Path::new(&folder).join(text(entry.path_name())?).to_string_lossy());
+    if header.file_has_md5() && entry.md5() != &[0; 16] {
+        file.checksum = Some(hexadecimal(entry.md5()).into());
+    }
+    Some(file)
+}
+
+/// The file with its path as the compiler was given it.
+fn named(unit: UnitRef<'_, Bytes<'_>>, path: &str) -> Location {
     let directory = unit.comp_dir.map(|path| path.to_string_lossy()).unwrap_or_default();
-    let within = path.strip_prefix(&*directory).and_then(|rest| rest.strip_prefix('/'));
-    let file = within.filter(|_| !directory.is_empty()).unwrap_or(path);
-    Location { file: file.into(), directory: (*directory).into(), line: 0, column: 0 }
+    let file = match path.strip_prefix(&*directory).and_then(|rest| rest.strip_prefix('/')) {
+        Some(within) if !directory.is_empty() => within,
+        _ => path,
+    };
+    Location { file: file.into(), directory: (*directory).into(), checksum: None, line: 0, column: 0 }
 }

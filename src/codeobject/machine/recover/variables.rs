@@ -135,12 +135,9 @@ fn declaration<'b>(unit: Unit<'_, 'b>, entry: &Entry<'b>) -> Option<Location> {
     let AttributeValue::FileIndex(index) = inherited(unit, entry, gimli::DW_AT_decl_file)? else {
         return None;
     };
-    let header = unit.line_program.as_ref()?.header();
-    let file = header.file(index)?;
-    let folder = text(unit, file.directory(header)).unwrap_or_default();
-    let path = std::path::Path::new(&folder).join(text(unit, Some(file.path_name()))?);
+    let file = source_file(unit, unit.line_program.as_ref()?.header().file(index)?)?;
     let line = inherited(unit, entry, gimli::DW_AT_decl_line)?.udata_value()?.try_into().ok()?;
-    Some(Location { line, ..source_file(unit, &path.to_string_lossy()) })
+    Some(Location { line, ..file })
 }
 
 struct Type {

@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 use std::iter::successors;
 use std::ptr::NonNull;
-use std::sync::Arc;
 
 use inkwell::llvm_sys::LLVMDbgRecordKind;
 use inkwell::llvm_sys::core::*;
@@ -11,7 +10,7 @@ use inkwell::llvm_sys::debuginfo::*;
 use inkwell::llvm_sys::prelude::LLVMMetadataRef;
 use rustc_hash::FxHashMap;
 
-use super::{Opcode, Value, bytes};
+use super::{Opcode, Value};
 use crate::program::Location;
 
 /// A variable as the source declares it.
@@ -20,11 +19,10 @@ pub struct Declaration {
     pub location: Option<Location>,
 }
 
-type FileAndDirectory = (Arc<str>, Arc<str>);
-
 #[derive(Default)]
 pub struct DebugInfo {
-    files: RefCell<FxHashMap<LLVMMetadataRef, FileAndDirectory>>,
+    /// Each file, as a location with no line.
+    files: RefCell<FxHashMap<LLVMMetadataRef, Location>>,
 }
 
 impl DebugInfo {
@@ -41,7 +39,7 @@ impl DebugInfo {
                 successors(first, |at| NonNull::new(LLVMDILocationGetInlinedAt(at.as_ptr()))).take(256);
             let located = chain.map(NonNull::as_ptr).filter_map(|at| {
                 let file = LLVMDIScopeGetFile(LLVMDILocationGetScope(at));
-                self.location(file, LLVMDILocationGetLine(at), LLVMDILocationGetColumn(at))
+                self.location(instruction, file, LLVMDILocationGetLine(at), LLVMDILocationGetColumn(at))
             });
             located.collect()
         }
@@ -82,7 +80,7 @@ impl DebugInfo {
         unsafe {
             let subprogram =
                 NonNull::new(function.is_function().then(|| LLVMGetSubprogram(function.raw()))?)?.as_ptr();
-            self.location(LLVMDIScopeGetFile(subprogram), LLVMDISubprogramGetLine(subprogram), 0)
+            self.location(function, LLVMDIScopeGetFile(subprogram), LLVMDISubprogramGetLine(subprogram), 0)
         }
     }
 
@@ -140,30 +138,40 @@ impl DebugInfo {
         unsafe {
             let node = Value::new(LLVMMetadataAsValue(LLVMGetValueContext(neighbour.raw()), variable));
             let name = node.and_then(|node| node.operand(NAME_OPERAND)?.metadata_text());
-            let location = self.location(LLVMDIVariableGetFile(variable), LLVMDIVariableGetLine(variable), 0);
+            let location =
+                self.location(neighbour, LLVMDIVariableGetFile(variable), LLVMDIVariableGetLine(variable), 0);
             Declaration { name: name.unwrap_or_default().into_owned(), location }
         }
     }
 
     /// # Safety
-    /// `file` is null or a file node.
-    unsafe fn location(&self, file: LLVMMetadataRef, line: u32, column: u32) -> Option<Location> {
+    /// `file` is null, or a file node in the context of `neighbour`.
+    unsafe fn location(
+        &self,
+        neighbour: Value<'_>,
+        file: LLVMMetadataRef,
+        line: u32,
+        column: u32,
+    ) -> Option<Location> {
+        const NAME_OPERAND: u32 = 0;
+        const DIRECTORY_OPERAND: u32 = 1;
+        const CHECKSUM_OPERAND: u32 = 2;
         if file.is_null() || line == 0 {
             return None;
         }
-        // SAFETY: the caller's promise.
-        let read = || unsafe {
-            let (mut name, mut directory) = (0, 0);
-            (
-                String::from_utf8_lossy(bytes(LLVMDIFileGetFilename(file, &mut name), name as usize)).into(),
-                String::from_utf8_lossy(bytes(
-                    LLVMDIFileGetDirectory(file, &mut directory),
-                    directory as usize,
-                ))
-                .into(),
-            )
-        };
-        let (file, directory) = self.files.borrow_mut().entry(file).or_insert_with(read).clone();
-        Some(Location { file, directory, line, column })
+        let mut files = self.files.borrow_mut();
+        let known = files.entry(file).or_insert_with(|| {
+            // SAFETY: the caller's promise.
+            let node = unsafe { Value::new(LLVMMetadataAsValue(LLVMGetValueContext(neighbour.raw()), file)) };
+            let text = |position| Some(node?.operand(position)?.metadata_text()?.into());
+            Location {
+                file: text(NAME_OPERAND).unwrap_or_default(),
+                directory: text(DIRECTORY_OPERAND).unwrap_or_default(),
+                checksum: text(CHECKSUM_OPERAND),
+                line: 0,
+                column: 0,
+            }
+        });
+        Some(Location { line, column, ..known.clone() })
     }
 }

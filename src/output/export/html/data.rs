@@ -152,7 +152,7 @@ impl Data {
     pub fn new(page: &Page<'_>, shared: &mut Shared) -> Self {
         let (report, mut extras) = (page.report, Extras::of(page));
         let (mut names, mut functions) = (IndexSet::new(), Functions::default());
-        let mut sources = page.shows_source.then(Sources::default);
+        let mut sources = page.shows_source.then(|| Sources::of(report));
         let (mut kernels, mut first_rows) = (Vec::new(), Vec::new());
         for (position, unit) in report.units.iter().enumerate() {
             first_rows.push(kernels.len());

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::shared::text;
 use crate::explain::machine::register_budget;
 use crate::explain::{Explanation, objects};
-use crate::output::excerpt::Sources;
+use crate::output::excerpt::{Sources, Withheld};
 use crate::program::{Location, StackObject};
 
 const MOST_LINES: usize = 400;
@@ -47,9 +47,13 @@ impl Listing {
             lines.fill_gaps(sources);
         }
         let mut files: Vec<(String, Vec<Row>)> = Vec::new();
-        for (place, line) in lines.0 {
+        for (place, mut line) in lines.0 {
             let source = sources.as_mut().and_then(|sources| sources.line(&place)).unwrap_or_default();
-            let row = (place.line, shown(source), line.live, line.stores, line.loads, line.remarks);
+            if files.last().is_none_or(|(file, _)| *file != text(&place.file)) {
+                let withheld = sources.as_mut().and_then(|sources| sources.withheld(&place));
+                line.remarks.extend(withheld.and_then(Withheld::remark).map(text));
+            }
+            let row = (place.line, shown(&source), line.live, line.stores, line.loads, line.remarks);
             match files.last_mut().filter(|(file, _)| *file == text(&place.file)) {
                 Some((_, rows)) => rows.push(row),
                 None => files.push((text(&place.file), vec![row])),
