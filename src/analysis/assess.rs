@@ -32,6 +32,7 @@ pub fn assess(unit: &mut Unit, options: &Options) {
         if kernel.set_launch(launch, unit.target.hardware(), unit.names_processor()).limit_is_refused {
             refused_limits.extend(launch.stack_limit);
         }
+        kernel.is_shown_to_fit = is_shown_to_fit(stacks.as_ref(), kernel);
         if kernel.has_unknown_lds() {
             kernel.notes.push(NoteKind::Unknown.note(
                 "it takes LDS of a size that only the launch knows, which is not counted; --dynamic-lds gives it",
@@ -54,6 +55,23 @@ pub fn assess(unit: &mut Unit, options: &Options) {
         let text = format!("`{name}` in [facts.targets] matches no function, so its list is not used");
         unit.notes.push(NoteKind::IdleSetting.note(text));
     }
+}
+
+fn is_shown_to_fit(stacks: Option<&StackAnalysis<'_>>, kernel: &Kernel) -> bool {
+    if kernel.needed.bound == Bound::AtLeast || kernel.falls_short() {
+        return false;
+    }
+    let Some((stacks, function)) = stacks.zip(kernel.function) else { return true };
+    if stacks.reaches_guess(function) {
+        return false;
+    }
+    // A grant of the reported size grows with the frames that were estimated.
+    if kernel.needed.bound == Bound::Exact || kernel.granted_bytes == kernel.reported.scratch_bytes {
+        return true;
+    }
+    stacks
+        .possible_excess(function)
+        .is_some_and(|excess| excess <= kernel.granted_bytes - kernel.needed.bytes)
 }
 
 fn callee_spills(stacks: Option<&StackAnalysis<'_>>, kernel: &Kernel) -> Option<u32> {

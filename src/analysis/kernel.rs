@@ -21,6 +21,8 @@ pub struct Kernel {
     pub is_stub: bool,
     pub needed: Needed,
     pub granted_bytes: u64,
+    /// Its need has a bound that rests on no guess, and that bound is granted.
+    pub is_shown_to_fit: bool,
     /// What the whole of the named device sets aside for it.
     pub device_scratch_bytes: Option<u64>,
     /// The LDS that the launch adds, where that is known.

@@ -92,19 +92,19 @@ pub fn targets(stacks: &StackAnalysis<'_>, call: CallId) -> String {
 
 /// The dynamic alloca that is hardest to bound.
 pub fn worst_dynamic_alloca(function: &Function) -> Option<&StackObject> {
-    function.dynamic_allocas().max_by_key(|object| {
-        (object.bytes.is_none(), object.placement == Placement::Dynamic { in_loop: true })
-    })
+    function
+        .dynamic_allocas()
+        .max_by_key(|object| (object.bytes.is_none(), object.is_unbounded(), object.rounds))
 }
 
 /// What a function's dynamic allocas are, and whether moving them to the entry block would do.
 pub fn dynamic_allocation(function: &Function) -> (String, bool) {
     let Some(object) = worst_dynamic_alloca(function) else { return ("stack as it runs".into(), false) };
     let named = Some(&object.name).filter(|name| !name.is_empty()).map(|name| format!("`{name}`"));
-    let place = if matches!(object.placement, Placement::Dynamic { in_loop: true }) {
-        "in a loop"
-    } else {
-        "outside its entry block"
+    let place = match (object.placement, object.rounds) {
+        (_, Some(rounds)) => format!("in each of a loop's {rounds} rounds"),
+        (Placement::Dynamic { in_loop: true }, None) => "in a loop".into(),
+        _ => "outside its entry block".into(),
     };
     let description = match (object.bytes, named) {
         (None, Some(name)) => format!("{name} with a size known only at run time"),

@@ -60,6 +60,11 @@ pub fn table_name(symbol: &str) -> String {
     if Region::of(symbol).is_some() { display_name(symbol) } else { short_name(symbol).into_owned() }
 }
 
+/// Whether this variable is a C++ vtable, or one that is used during construction.
+pub fn is_vtable(symbol: &str) -> bool {
+    symbol.starts_with("_ZTV") || symbol.starts_with("_ZTC")
+}
+
 /// Whether a function belongs to the device libraries or a runtime, which the user cannot edit.
 pub fn is_library_function(symbol: &str) -> bool {
     [

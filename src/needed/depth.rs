@@ -5,9 +5,7 @@ use rustc_hash::FxHashMap;
 use super::graph::{Graph, Resolution, Trust};
 use super::node::{Cycle, Deepest, Depth, Depths, Uncertainty};
 use super::{Facts, cycle};
-use crate::program::{
-    CallId, Callee, FrameSize, FunctionId, Linkage, Placement, Program, StackObject, Targets,
-};
+use crate::program::{CallId, Callee, FrameSize, FunctionId, Linkage, Program, StackObject, Targets};
 use crate::support::graph::{component_numbers, components};
 
 impl Depths {
@@ -68,7 +66,7 @@ fn own(program: &Program, id: FunctionId, facts: &Facts, graph: &Graph) -> Depth
         && !function.is_kernel
         && facts.frame(&function.name).is_none();
     let mut uncertainty = Uncertainty {
-        approximate: graph.edges(id.0, Trust::Guessed).any(|edge| edge.trust == Trust::Guessed),
+        guessed_target: graph.edges(id.0, Trust::Guessed).any(|edge| edge.trust == Trust::Guessed),
         unbounded: is_replaceable || function.assembly_calls.iter().any(|call| call.callee.is_none()),
         unseen_call: !function.assembly_calls.is_empty()
             || (!function.is_kernel && matches!(function.linkage, Linkage::Merged | Linkage::Replaceable)),
@@ -108,15 +106,13 @@ fn own(program: &Program, id: FunctionId, facts: &Facts, graph: &Graph) -> Depth
     let frame = stated.unwrap_or(0).max(size.bytes());
     let allocated = facts.allocated_bytes(function);
     if function.has_dynamic_alloca() && facts.allocas(&function.name).is_none_or(|bytes| bytes < allocated) {
-        // One of constant size outside a loop runs at most once, so it has a bound that the back end ignores.
-        let is_open = |object: &StackObject| {
-            object.bytes.is_none() || object.placement == Placement::Dynamic { in_loop: true }
-        };
+        // One of constant size and number has a bound that the back end ignores.
         uncertainty.approximate = true;
-        uncertainty.unbounded |= function.dynamic_allocas().any(is_open);
+        uncertainty.unbounded |= function.dynamic_allocas().any(StackObject::is_unbounded);
         uncertainty.hidden_frame |= function.are_allocas_understated && function.alloca_factor() == 1;
     }
     let factor = if function.stacks_allocas { function.alloca_factor() } else { 1 };
-    let own_bytes = frame.saturating_add(allocated.saturating_mul(factor));
+    let allocated = allocated.saturating_mul(factor).saturating_sub(function.unused_above_last_round());
+    let own_bytes = frame.saturating_add(allocated);
     Depth { own_bytes, uncertainty, ..Depth::default() }
 }

@@ -5,7 +5,7 @@
 
 use std::cell::OnceCell;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::Facts;
@@ -62,6 +62,8 @@ pub(super) struct Graph {
     into: OnceCell<Vec<Vec<(u32, u32)>>>,
     /// The indirect calls that have targets, and the node that holds those.
     resolved: FxHashMap<CallId, (Resolution, usize)>,
+    /// The sets of a virtual call's candidates. Which of them it reaches is a guess, but it reaches one.
+    virtual_sets: FxHashSet<usize>,
     pub unmatched_targets: Vec<String>,
     /// The calls that a constant table lets reach a function which the user's list leaves out.
     pub unlisted_targets: Vec<(CallId, FunctionId)>,
@@ -75,6 +77,7 @@ impl Graph {
             out: program.functions.iter().map(|function| Vec::with_capacity(function.calls.len())).collect(),
             into: OnceCell::new(),
             resolved: FxHashMap::default(),
+            virtual_sets: FxHashSet::default(),
             unmatched_targets: Vec::new(),
             unlisted_targets: Vec::new(),
         };
@@ -124,6 +127,14 @@ impl Graph {
         self.out[set].iter().find(is_lacking).map(|edge| FunctionId(edge.to))
     }
 
+    pub fn is_virtual_set(&self, node: usize) -> bool {
+        self.virtual_sets.contains(&node)
+    }
+
+    pub fn has_virtual_calls(&self) -> bool {
+        !self.virtual_sets.is_empty()
+    }
+
     pub fn has_guesses(&self) -> bool {
         self.out.iter().flatten().any(|edge| edge.trust == Trust::Guessed)
     }
@@ -141,6 +152,7 @@ impl Graph {
 #[derive(PartialEq, Eq, Hash)]
 enum SetKey<'a> {
     Listed(&'a [FunctionId]),
+    Virtual(&'a [FunctionId]),
     /// The positions of the entries of `facts.targets` that apply.
     Stated(Vec<usize>),
     Signature(Option<u32>),
@@ -211,7 +223,8 @@ impl<'a> Builder<'a> {
             (Some(node), _) => Some((Resolution::Stated, node)),
             (None, Targets::All(_)) => in_table.map(|node| (Resolution::Table, node)),
             (None, Targets::Virtual(functions)) => {
-                self.listed_set(functions).map(|node| (Resolution::Vtable, node))
+                let node = self.set(SetKey::Virtual(functions), |_| Some(functions.to_vec()));
+                node.map(|node| (Resolution::Vtable, node))
             }
             (None, Targets::Some(_) | Targets::Unknown) => self
                 .set(SetKey::Signature(*signature), |builder| builder.address_taken(*signature))
@@ -314,6 +327,15 @@ impl<'a> Builder<'a> {
         }
         let node = members(self).map(|members| {
             let from = self.graph.nodes();
+            let is_virtual = match key {
+                SetKey::Virtual(_) => true,
+                // Machine code does not show the slot, but it may have nothing else to point to.
+                SetKey::Signature(_) => members.iter().all(|&id| self.program[id].is_in_vtable),
+                SetKey::Listed(_) | SetKey::Stated(_) => false,
+            };
+            if is_virtual {
+                self.graph.virtual_sets.insert(from);
+            }
             let edge = |to: FunctionId| Edge {
                 from,
                 to: to.0,

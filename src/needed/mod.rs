@@ -16,6 +16,7 @@ mod path;
 mod search;
 #[cfg(test)]
 mod tests;
+mod unavoidable;
 
 use std::cell::OnceCell;
 
@@ -71,15 +72,25 @@ pub struct StackAnalysis<'a> {
     guessed: Option<Depths>,
     steps_per_kernel: usize,
     cause_searches: OnceCell<causes::Searches>,
+    unavoidable: OnceCell<Vec<u64>>,
 }
 
 impl<'a> StackAnalysis<'a> {
     pub fn new(program: &'a Program, facts: &'a Facts) -> Self {
         let graph = Graph::new(program, facts);
-        let depths = |trust| Depths::new(program, facts, &graph, trust);
-        let (known, guessed) = (depths(Trust::Listed), graph.has_guesses().then(|| depths(Trust::Guessed)));
-        Self { program, facts, graph, known, guessed, steps_per_kernel: 0, cause_searches: OnceCell::new() }
-            .for_kernels(program.kernels().count())
+        let known = Depths::new(program, facts, &graph, Trust::Listed);
+        let guessed = graph.has_guesses().then(|| Depths::new(program, facts, &graph, Trust::Guessed));
+        Self {
+            program,
+            facts,
+            graph,
+            known,
+            guessed,
+            steps_per_kernel: 0,
+            cause_searches: OnceCell::new(),
+            unavoidable: OnceCell::new(),
+        }
+        .for_kernels(program.kernels().count())
     }
 
     /// Says how many kernels will be asked about. The fewer, the longer their paths and lists may be.
@@ -103,14 +114,28 @@ impl<'a> StackAnalysis<'a> {
         self.known.of(function).bytes
     }
 
-    /// The part of that which no register allocation can take away: the least of each frame.
+    /// The part of [`Self::bytes_without_guesses`] that no register allocation can take away.
     pub fn certain_bytes(&self, kernel: FunctionId) -> u64 {
         let certain = |step: &Step| {
-            let size = self.program[step.function].frame.size;
-            let open = size.bytes().saturating_sub(size.range().least);
+            let open = self.program[step.function].frame.size.possible_shortfall();
             step.bytes.saturating_add(step.repeated_bytes).saturating_sub(open.saturating_mul(step.levels()))
         };
         self.deepest_known_path(kernel).steps.iter().map(certain).fold(0, u64::saturating_add)
+    }
+
+    /// What it needs whichever candidates its virtual calls reach, with the least of each frame.
+    pub fn unavoidable_bytes(&self, function: FunctionId) -> u64 {
+        if !self.graph.has_virtual_calls() {
+            return 0;
+        }
+        let work_out =
+            || unavoidable::bytes(self.program, &self.graph, &self.known, self.with_guessed_targets());
+        self.unavoidable.get_or_init(work_out)[function.0]
+    }
+
+    /// Whether it reaches a call whose targets are only guessed.
+    pub fn reaches_guess(&self, function: FunctionId) -> bool {
+        self.with_guessed_targets().of(function).uncertainty.guessed_target
     }
 
     /// How much the estimated frames on the deepest path can be too small by. `None` if there is no bound.

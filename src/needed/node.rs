@@ -15,7 +15,9 @@ pub(super) struct Uncertainty {
     pub hidden_frame: bool,
     /// A frame that register allocation can still change.
     pub estimate: bool,
-    /// A callee that may turn out to be another, or a path that may be impossible.
+    /// A callee that may turn out to be another.
+    pub guessed_target: bool,
+    /// A path that may be impossible.
     pub approximate: bool,
     /// Not a doubt about the need, but a reason for the reported size to be larger.
     pub tail_call: bool,
@@ -27,7 +29,7 @@ impl Uncertainty {
     pub fn bound(self) -> Bound {
         if self.unbounded || self.hidden_frame {
             Bound::AtLeast
-        } else if self.estimate || self.approximate {
+        } else if self.estimate || self.guessed_target || self.approximate {
             Bound::Estimate
         } else {
             Bound::Exact
@@ -38,6 +40,7 @@ impl Uncertainty {
         self.unbounded |= other.unbounded;
         self.hidden_frame |= other.hidden_frame;
         self.estimate |= other.estimate;
+        self.guessed_target |= other.guessed_target;
         self.approximate |= other.approximate;
         self.tail_call |= other.tail_call;
         self.unseen_call |= other.unseen_call;

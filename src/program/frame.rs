@@ -51,6 +51,11 @@ impl FrameSize {
         }
     }
 
+    /// How much smaller than [`Self::bytes`] it can turn out.
+    pub fn possible_shortfall(self) -> u64 {
+        self.bytes().saturating_sub(self.range().least)
+    }
+
     pub fn is_zero(self) -> bool {
         matches!(self, Self::Exact(0) | Self::Estimate(0, _))
     }

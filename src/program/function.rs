@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Crowding, Frame, FunctionId, Inspection, IrFacts, LdsId, Location, Reason};
-use crate::target::{MAX_BLOCK_SIZE, attribute};
+use crate::target::{MAX_BLOCK_SIZE, STACK_ALIGN, attribute};
 
 /// String attributes by name. Only those that the back end or a lint reads are kept.
 pub type Attributes = BTreeMap<String, String>;
@@ -23,6 +23,8 @@ pub struct Function {
     pub linkage: Linkage,
     /// Used as anything but the target of a direct call, so an indirect call may reach it.
     pub address_taken: bool,
+    /// A vtable holds it. Set only for compiled code, which does not show whether a call is virtual.
+    pub is_in_vtable: bool,
     /// Equal for functions and calls of one type. `None` where types are not known.
     pub signature: Option<u32>,
     /// Whether it carries `norecurse`. `None` where machine code does not tell.
@@ -106,7 +108,22 @@ impl Function {
 
     /// What those of its dynamic allocas add up to whose size is known.
     pub fn shown_alloca_bytes(&self) -> u64 {
-        self.dynamic_allocas().filter_map(|object| object.bytes).fold(0, u64::saturating_add)
+        self.dynamic_allocas().filter_map(StackObject::total_bytes).fold(0, u64::saturating_add)
+    }
+
+    /// Of a loop's allocas, the room that the last one takes beyond its size, where nothing comes to lie above it.
+    pub fn unused_above_last_round(&self) -> u64 {
+        if !self.stacks_allocas || self.calls.iter().any(|call| call.is_above_alloca) {
+            return 0;
+        }
+        let unused = |object: &StackObject| {
+            let last_round = if object.rounds.is_some() { object.stride()? } else { object.bytes? };
+            Some(last_round.saturating_mul(self.alloca_factor()) - object.bytes?)
+        };
+        let is_repeated = |object: &&StackObject| {
+            object.placement == Placement::Dynamic { in_loop: true } && object.rounds != Some(0)
+        };
+        self.objects.iter().filter(is_repeated).filter_map(unused).min().unwrap_or(0)
     }
 
     pub fn has_dynamic_alloca(&self) -> bool {
@@ -232,6 +249,8 @@ pub struct StackObject {
     pub align: u64,
     pub address_space: u32,
     pub placement: Placement,
+    /// For a dynamic alloca in a loop: how often it is made before any is freed, if that is a constant.
+    pub rounds: Option<u64>,
     /// It is no alloca: instruction selection makes it.
     pub is_temporary: bool,
     /// As debug information or the IR names it.
@@ -243,6 +262,26 @@ pub struct StackObject {
 impl StackObject {
     pub fn is_dynamic(&self) -> bool {
         matches!(self.placement, Placement::Dynamic { .. })
+    }
+
+    /// Whether it is a dynamic alloca whose size or number is not known.
+    pub fn is_unbounded(&self) -> bool {
+        match self.placement {
+            Placement::Dynamic { in_loop } => self.bytes.is_none() || (in_loop && self.rounds.is_none()),
+            _ => false,
+        }
+    }
+
+    /// What it takes over all its rounds, each of which leaves the stack pointer aligned.
+    pub fn total_bytes(&self) -> Option<u64> {
+        match self.rounds {
+            Some(rounds) => Some(self.stride()?.saturating_mul(rounds)),
+            None => self.bytes,
+        }
+    }
+
+    fn stride(&self) -> Option<u64> {
+        self.bytes?.checked_next_multiple_of(self.align.max(STACK_ALIGN))
     }
 }
 

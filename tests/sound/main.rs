@@ -4,6 +4,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod certain_overflows;
 mod certainty;
 mod containers;
 mod forms;

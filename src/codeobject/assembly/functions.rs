@@ -7,6 +7,7 @@ use super::routines::{Located, Symbols};
 use super::syntax::{split_name, unescape};
 use crate::codeobject::CompiledKernel;
 use crate::codeobject::flow::{Destination, Pointee, Stack, Tables};
+use crate::names::is_vtable;
 use crate::program::{Call, Callee, Function, FunctionId, Linkage, Location, Program, Targets};
 use crate::support::graph::reached;
 
@@ -46,6 +47,13 @@ pub fn program<'a>(
     for name in taken {
         if let Some(id) = graph.ids.get(name).copied().or_else(|| graph.aliasee(name)) {
             graph.program[id].address_taken = true;
+        }
+    }
+    for vtable in listing.variables.iter().filter(|variable| is_vtable(variable.name)) {
+        for name in vtable.contents.iter().filter_map(|&(_, name)| name) {
+            if let Some(id) = graph.ids.get(name).copied().or_else(|| graph.aliasee(name)) {
+                graph.program[id].is_in_vtable = true;
+            }
         }
     }
     infer_norecurse(&mut graph.program, fixed);

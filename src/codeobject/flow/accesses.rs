@@ -1,10 +1,11 @@
 //! How far up its stack a function reaches, which is the least that its frame can be.
 
 use super::blocks::Block;
-use super::instruction::{Comparison, Instruction, Kind};
+use super::instruction::{Instruction, Kind};
 use super::operand::STACK_POINTER;
 use super::state::{Setting, Slot, State};
 use super::value::Value;
+use crate::support::loops::repeats;
 
 /// Rounds of a loop that are run to see that its counter and its addresses move evenly.
 const ROUNDS: usize = 3;
@@ -72,47 +73,4 @@ pub fn end_of_loop(block: &Block, mut state: State, setting: Setting<'_>) -> Opt
 /// The first value and the step, if all are known and the steps are equal.
 fn progression([first, second, third]: [Option<i64>; ROUNDS]) -> Option<(i64, i64)> {
     (second? - first? == third? - second?).then_some((first?, second? - first?))
-}
-
-/// How often a branch is taken that goes back while a comparison gives `repeats_on`. Its left side
-/// exceeds its right by `difference` at first, and by `step` more each round.
-fn repeats(comparison: Comparison, repeats_on: bool, difference: i64, step: i64) -> Option<i64> {
-    let while_negative = |value: i64, step: i64| (step > 0).then(|| ((-value).max(0) + step - 1) / step);
-    match (comparison, repeats_on) {
-        (Comparison::Equal, false) | (Comparison::Unequal, true) => {
-            (difference.checked_rem(step)? == 0).then(|| -difference / step).filter(|&rounds| rounds >= 0)
-        }
-        (Comparison::Less, true) => while_negative(difference, step),
-        (Comparison::Greater, false) => while_negative(difference - 1, step),
-        _ => None,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn counts_agree_with_running_the_loop() {
-        let mut counted = 0;
-        for comparison in [Comparison::Equal, Comparison::Unequal, Comparison::Less, Comparison::Greater] {
-            let holds = |difference: i64| match comparison {
-                Comparison::Equal => difference == 0,
-                Comparison::Unequal => difference != 0,
-                Comparison::Less => difference < 0,
-                Comparison::Greater => difference > 0,
-            };
-            for (repeats_on, step) in
-                [true, false].into_iter().flat_map(|on| (-4..=4).map(move |step| (on, step)))
-            {
-                for difference in -20..=20 {
-                    let Some(rounds) = repeats(comparison, repeats_on, difference, step) else { continue };
-                    let run = (0..100).take_while(|round| holds(difference + round * step) == repeats_on);
-                    assert_eq!(rounds, run.count() as i64, "{comparison:?} {repeats_on} {difference} {step}");
-                    counted += 1;
-                }
-            }
-        }
-        assert!(counted > 400);
-    }
 }

@@ -1,6 +1,7 @@
 //! An instruction's text, reduced to what moves addresses, the stack pointer and control.
 
 use super::operand::{BANK, FIRST_AGPR, FIRST_VGPR, Operand, offset, operand};
+use crate::support::loops::Comparison;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -56,14 +57,6 @@ pub enum Kind {
     End,
     SelectBanks,
     Other,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Comparison {
-    Equal,
-    Unequal,
-    Less,
-    Greater,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -5,6 +5,7 @@
 mod accesses;
 mod blocks;
 mod instruction;
+mod loop_growth;
 mod memory;
 mod operand;
 mod paths;

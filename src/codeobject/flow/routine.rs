@@ -8,7 +8,7 @@ use super::memory::Address;
 use super::operand::{FIRST_VGPR, FRAME_POINTER, Operand, RETURN_ADDRESS, STACK_POINTER};
 use super::state::{Setting, State};
 use super::value::{Choices, Value};
-use super::{accesses, paths};
+use super::{accesses, loop_growth, paths};
 use crate::program::{AssemblyCall, Call, Function, Location, Placement, StackObject};
 use crate::support::problem::Problem;
 use crate::target::address_space::PRIVATE;
@@ -75,13 +75,15 @@ pub struct Growth {
     /// What it adds to the most that is allocated at once, if that is a constant.
     pub bytes: Option<u64>,
     pub in_loop: bool,
+    /// How often that loop makes it, if that is a constant.
+    pub rounds: Option<u64>,
 }
 
 impl Routine {
     pub fn read(instructions: Vec<Placed>, is_kernel: bool, setting: Setting<'_>) -> Result<Self, Problem> {
         let blocks = &blocks::split(instructions)?;
         let entry = if is_kernel { State::default() } else { State::on_entry_to_function() };
-        let states = states_on_entry(blocks, entry, setting);
+        let states = states_on_entry(blocks, entry.clone(), setting);
         let mut reader = Reader {
             routine: Routine::default(),
             computed: BTreeSet::new(),
@@ -105,6 +107,10 @@ impl Routine {
                 reader.note_access(accesses::end_of_loop(&blocks[index + 1], state, setting));
             }
         }
+        let growth = &mut reader.routine.stack.growth;
+        if growth.iter().any(|growth| growth.in_loop) {
+            loop_growth::measure(growth, blocks, &states_on_entry(blocks, entry, setting), setting);
+        }
         Ok(reader.finish())
     }
 
@@ -121,6 +127,7 @@ impl Routine {
             align: 1,
             address_space: PRIVATE,
             placement: Placement::Dynamic { in_loop: growth.in_loop },
+            rounds: growth.rounds,
             ..StackObject::default()
         }));
         function.always_traps = self.always_traps;
@@ -314,7 +321,8 @@ impl Reader<'_> {
             stack.grows_on_growth |= was_raised;
             self.most_allocated += bytes.unwrap_or(0);
             // A size that is known on every pass through a loop is released within it.
-            let growth = Growth { address: placed.address, bytes, in_loop: in_loop && bytes.is_none() };
+            let growth =
+                Growth { address: placed.address, bytes, in_loop: in_loop && bytes.is_none(), rounds: None };
             stack.growth.extend(Some(growth).filter(|_| bytes != Some(0)));
         }
     }

@@ -38,6 +38,12 @@ pub struct Subject<'a> {
     pub causes: Causes,
 }
 
+/// How to get more stack for a launch, or why that cannot be done.
+pub enum Remedy {
+    Setting(String),
+    Obstacle(String),
+}
+
 /// The module as written.
 pub struct Source<'a> {
     pub stacks: StackAnalysis<'a>,
@@ -177,21 +183,25 @@ impl<'a> Context<'a> {
         })
     }
 
-    /// How to get `bytes` of stack for a launch, or why that cannot be done.
-    pub fn how_to_get(&self, subject: &Subject<'_>, bytes: u64) -> Result<String, String> {
+    pub fn how_to_get(&self, subject: &Subject<'_>, bytes: u64) -> Remedy {
         let runtime = self.options.launch.runtime();
         let most = runtime.largest_stack(self.hardware, subject.reported.wave_size);
         if !subject.is_dynamic() {
-            Err("no stack limit helps, as runtimes apply it only to a kernel marked as having a dynamic \
+            Remedy::Obstacle(
+                "no stack limit helps, as runtimes apply it only to a kernel marked as having a dynamic \
                  stack"
-                .into())
+                    .into(),
+            )
         } else if bytes > most {
-            Err(format!("no stack limit helps, as {runtime} gives a dynamic stack at most {most} bytes"))
+            Remedy::Obstacle(format!(
+                "no stack limit helps, as {runtime} gives a dynamic stack at most {most} bytes"
+            ))
         } else {
             let roomy = bytes.saturating_add(Tolerance::CLOSE.margin(bytes)).next_multiple_of(1024);
-            runtime
-                .how_to_set(roomy.min(most))
-                .ok_or_else(|| format!("{runtime} has no setting for the stack size"))
+            match runtime.how_to_set(roomy.min(most)) {
+                Some(setting) => Remedy::Setting(setting),
+                None => Remedy::Obstacle(format!("{runtime} has no setting for the stack size")),
+            }
         }
     }
 }

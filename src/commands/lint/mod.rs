@@ -12,6 +12,7 @@ use context::Context;
 pub use finding::{Finding, Level};
 use rayon::prelude::*;
 pub use rule::{RULES, Rule};
+use rustc_hash::FxHashSet;
 pub use settings::{RuleName, Setting, Settings};
 
 use crate::analysis::{Budget, Options, Report, Unit};
@@ -42,4 +43,13 @@ pub fn check_unit(
         }
     }
     findings
+}
+
+/// How many kernels may need more stack than they get, beside those that are known to.
+pub fn not_shown_to_fit(findings: &[Finding], report: &Report) -> usize {
+    let overflows =
+        findings.iter().filter(|finding| finding.rule == "stack-overflow" && finding.level == Level::Error);
+    let failed: FxHashSet<_> = overflows.map(|finding| (&finding.source, &finding.name)).collect();
+    let open = report.kernels().filter(|(_, kernel)| !kernel.is_shown_to_fit);
+    open.filter(|(unit, kernel)| !failed.contains(&(&unit.source, &kernel.name))).count()
 }

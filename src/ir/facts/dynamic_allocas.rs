@@ -9,9 +9,7 @@ use crate::support::graph;
 /// The instructions that can run while one of `allocas` is allocated.
 pub fn above<'m>(flow: &Flow<'m>, allocas: &FxHashSet<Value<'m>>) -> FxHashSet<Value<'m>> {
     // With several, a restore may free only the inner one.
-    let frees = |step: Value<'m>| {
-        allocas.len() == 1 && step.intrinsic().is_some_and(|name| name.starts_with("stackrestore"))
-    };
+    let frees = |step: Value<'m>| allocas.len() == 1 && restores_stack(step);
     let after =
         |is_allocated: bool, step: Value<'m>| allocas.contains(&step) || (is_allocated && !frees(step));
     let passes_on = |block: usize, on_entry: bool| {
@@ -30,4 +28,14 @@ pub fn above<'m>(flow: &Flow<'m>, allocas: &FxHashSet<Value<'m>>) -> FxHashSet<V
         }
     }
     above
+}
+
+/// Whether any loop gives stack back.
+pub fn are_freed_in_loops(flow: &Flow<'_>) -> bool {
+    let mut looping = (0..flow.blocks.len()).filter(|&block| flow.loop_depth(block) > 0);
+    looping.any(|block| flow.blocks[block].instructions().any(restores_stack))
+}
+
+fn restores_stack(instruction: Value<'_>) -> bool {
+    instruction.is_intrinsic_among(&["stackrestore"])
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::flow::Flow;
 use super::globals::{self, References};
 use super::reader::Reader;
-use super::{assembly, calls, dynamic_allocas};
+use super::{assembly, calls, counted_loops, dynamic_allocas};
 use crate::ir::llvm::ir::{AttributeSlot, Opcode, Value};
 use crate::program::{Function, IrFacts, Location, Placement, StackObject};
 use crate::target::address_space::{FLAT, LDS, PRIVATE};
@@ -33,6 +33,7 @@ pub fn read_function<'m>(reader: &Reader<'m>, value: Value<'m>) -> Reading<'m> {
         reading.function.is_kernel && !reading.calls.is_empty() && reading.flow.is_cold(0);
     reading.add_objects(reader);
     reading.mark_what_lies_above_allocas();
+    reading.count_rounds_of_allocas();
     reading
 }
 
@@ -141,6 +142,19 @@ impl<'m> Reading<'m> {
         function.stacks_allocas = !above.is_disjoint(&dynamic);
         for (call, instruction) in function.calls.iter_mut().zip(&self.calls) {
             call.is_above_alloca = above.contains(instruction);
+        }
+    }
+
+    fn count_rounds_of_allocas(&mut self) {
+        let is_in_loop = |object: &StackObject| object.placement == Placement::Dynamic { in_loop: true };
+        if !self.function.objects.iter().any(is_in_loop) || dynamic_allocas::are_freed_in_loops(&self.flow) {
+            return;
+        }
+        let runs = counted_loops::runs(&self.flow);
+        for (object, &alloca) in self.function.objects.iter_mut().zip(&self.allocas) {
+            if is_in_loop(object) {
+                object.rounds = runs[self.flow.block_of(alloca)];
+            }
         }
     }
 }

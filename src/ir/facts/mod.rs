@@ -2,6 +2,7 @@
 
 mod assembly;
 mod calls;
+mod counted_loops;
 mod dynamic_allocas;
 pub mod flow;
 mod function;

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::offsets;
 use crate::ir::llvm::ir::{Layout, Module, Opcode, Shape, Type, Value};
+use crate::names;
 use crate::program::{FunctionId, Linkage, Targets};
 use crate::support::number::greatest_divisor;
 
@@ -55,6 +56,7 @@ impl Entries {
 
 pub struct TargetFinder<'m> {
     vtables: Vec<Value<'m>>,
+    has_external_vtable: bool,
     /// The other variables, which may be tables of operations that are used in the same way.
     variables: Vec<Value<'m>>,
     /// The functions at each byte offset from a vtable's address points.
@@ -65,11 +67,10 @@ pub struct TargetFinder<'m> {
 
 impl<'m> TargetFinder<'m> {
     pub fn new(module: Module<'m>) -> Self {
-        let is_vtable = |variable: &Value<'_>| {
-            [b"_ZTV", b"_ZTC"].iter().any(|prefix| variable.name_bytes().starts_with(*prefix))
-        };
-        let (vtables, variables) = module.variables().partition(is_vtable);
+        let is_vtable = |variable: &Value<'_>| names::is_vtable(&variable.name());
+        let (vtables, variables): (Vec<_>, _) = module.variables().partition(is_vtable);
         Self {
+            has_external_vtable: vtables.iter().any(|vtable| vtable.initializer().is_none()),
             vtables,
             variables,
             slots: OnceCell::new(),
@@ -125,7 +126,8 @@ impl<'m> TargetFinder<'m> {
     ) -> Functions {
         let slot = pointer.operand(0).filter(|_| pointer.is(Opcode::Load))?;
         let (table, offset) = offsets::base_and_constant(layout, slot)?;
-        if !table.is(Opcode::Load) {
+        // An object that is made here with a vtable from elsewhere has functions that are not listed here.
+        if !table.is(Opcode::Load) || self.has_external_vtable {
             return None;
         }
         let find = || {

@@ -9,7 +9,7 @@ use textwrap::wrap_algorithms::wrap_first_fit;
 
 use super::fold::fold;
 use crate::analysis::Report;
-use crate::commands::lint::{Finding, Level};
+use crate::commands::lint::{Finding, Level, not_shown_to_fit};
 use crate::names::{display_name, quoted, without_template_arguments};
 use crate::output::context::{write_ir_assumptions, write_notes};
 use crate::output::excerpt::{Sources, Withheld};
@@ -81,6 +81,11 @@ fn summary(findings: &[Finding], report: &Report, out: &mut dyn Write) -> io::Re
         }
     };
     write!(out, "{verdict} in {}.", count(kernels, "kernel"))?;
+    match not_shown_to_fit(findings, report) {
+        0 => {}
+        1 => write!(out, " 1 kernel was not shown to fit its stack.")?,
+        open => write!(out, " {open} kernels were not shown to fit their stack.")?,
+    }
     if let Some(gravest) = findings
         .iter()
         .rev()

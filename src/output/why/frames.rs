@@ -147,7 +147,7 @@ fn contents(frame: &PathFrame<'_>, all: bool) -> Vec<String> {
 }
 
 fn object_line(object: &StackObject, columns: usize) -> String {
-    let bytes = object.bytes.map_or("?".into(), |bytes| bytes.to_string());
+    let bytes = object.total_bytes().map_or("?".into(), |bytes| bytes.to_string());
     let name = match (object.name.as_str(), &object.type_name) {
         ("", Some(type_name)) => format!("(unnamed {type_name})"),
         ("", None) => "(unnamed)".into(),
@@ -155,7 +155,10 @@ fn object_line(object: &StackObject, columns: usize) -> String {
     };
     let name = escape_controls(&name);
     let remark = match object.placement {
-        Placement::Dynamic { in_loop: true } => " (allocated in a loop)",
+        Placement::Dynamic { in_loop: true } => match object.rounds {
+            Some(rounds) => &format!(" (allocated {rounds} times in a loop)"),
+            None => " (allocated in a loop)",
+        },
         Placement::Dynamic { .. } => " (allocated at run time)",
         _ => "",
     };

@@ -10,6 +10,7 @@ use super::image::Image;
 use super::kernels::Kernel;
 use super::lines::Lines;
 use crate::codeobject::flow::{Address, CallSite, Destination, Pointee, Routine, Stack, Tables};
+use crate::names::is_vtable;
 use crate::program::{Call, Callee, FrameSize, Function, FunctionId, Linkage, Location, Program, Targets};
 
 pub fn graph<'a>(
@@ -50,6 +51,7 @@ pub fn graph<'a>(
         routine.complete(&mut builder.program.functions[index], calls, locate);
     }
     builder.mark_taken(routines);
+    builder.mark_virtual();
     builder.widen_for_arguments(routines, &listed);
 
     findings.resize_with(builder.program.functions.len(), Findings::default);
@@ -161,6 +163,16 @@ impl Builder<'_, '_> {
         for (function, routine) in self.program.functions.iter_mut().zip(routines.values()) {
             function.callbacks =
                 routine.taken.iter().filter_map(|address| self.ids.get(address).copied()).collect();
+        }
+    }
+
+    fn mark_virtual(&mut self) {
+        for vtable in self.image.variables.iter().filter(|variable| is_vtable(variable.name)) {
+            let entries =
+                self.image.memory.pointers.range(vtable.address..vtable.address.saturating_add(vtable.size));
+            for id in entries.filter_map(|(_, function)| self.ids.get(function)) {
+                self.program[*id].is_in_vtable = true;
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 //! The kernel reaches a cycle of calls whose depth nobody has stated.
 
-use crate::commands::lint::context::{Context, NAMES_SHOWN, Subject, names};
+use crate::commands::lint::context::{Context, NAMES_SHOWN, Remedy, Subject, names};
 use crate::commands::lint::draft::{Draft, Drafts};
 use crate::explain::words::{AVOID_FORTRAN_RUNTIME, fact_key, levels_fit, trip};
 use crate::names::FORTRAN_RUNTIME_PREFIX;
@@ -98,7 +98,7 @@ fn growing(
     let fit = levels_fit(levels);
     let depth = EXAMPLE_DEPTH.max(levels.saturating_mul(2));
     let bytes = subject.kernel.needed.bytes.saturating_add(cycle.level_bytes.saturating_mul(depth - 1));
-    let deeper = context.how_to_get(subject, bytes).unwrap_or_else(|obstacle| obstacle);
+    let (Remedy::Setting(deeper) | Remedy::Obstacle(deeper)) = context.how_to_get(subject, bytes);
     let caveat = "that frame is estimated from IR, and saved registers often add to it; `--measure` gives the real one";
     Draft::new(format!("{trip}: each level takes {} bytes of stack, and {fit}", cycle.level_bytes))
         .notes(is_estimate.then(|| caveat.to_owned()))

@@ -19,6 +19,7 @@ mod global;
 mod instruction;
 mod module;
 mod opcode;
+mod predicate;
 mod types;
 mod value;
 
