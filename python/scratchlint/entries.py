@@ -116,6 +116,7 @@ class Kernel(Record):
     occupancy: Optional[int]
     needed: Needed
     granted_bytes: int
+    runtime: str
     device_scratch_bytes: Optional[int]
     configuration: Optional[Configuration]
     notes: list[str]

@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::{Kernel, Options, Unit};
+use crate::launch::Runtime;
 use crate::needed::{self, Bound, StackAnalysis};
 use crate::support::note::NoteKind;
+use crate::target::{Basis, Compiler};
 
 pub fn assess(unit: &mut Unit, options: &Options) {
     let stacks = unit.program.as_ref().map(|program| StackAnalysis::new(program, &options.facts));
@@ -23,16 +25,25 @@ pub fn assess(unit: &mut Unit, options: &Options) {
             kernel.is_stub = program[function].always_traps;
         }
         kernel.callee_vgpr_spills = callee_spills(stacks.as_ref(), kernel);
-        let mut launch = options.launch.of_kernel(&kernel.name, &unit.target);
+        let own_runtime = Runtime::of_kernel(unit.language_of(kernel), compiler_of_program(unit));
+        let mut launch = options.launch.of_kernel(&kernel.name, &unit.target, own_runtime);
         if let Some(triton) = &unit.triton {
             launch = launch.by_triton(triton, kernel.reported.wave_size);
             kernel.configuration = Some(triton.configuration);
             kernel.reported.takes_dynamic_lds = triton.shared > 0;
         }
         if kernel.set_launch(launch, unit.target.hardware(), unit.names_processor()).limit_is_refused {
-            refused_limits.extend(launch.stack_limit);
+            refused_limits.extend(launch.stack_limit.map(|limit| (launch.runtime.to_string(), limit)));
         }
         kernel.is_shown_to_fit = is_shown_to_fit(stacks.as_ref(), kernel);
+        if let Some((other, bytes)) = other_possible_grant(unit, kernel, options) {
+            kernel.is_shown_to_fit &= kernel.needed.bytes <= bytes;
+            kernel.notes.push(NoteKind::Assumption.note(format!(
+                "it names no compiler, so it is judged by {}; {other} would grant {bytes} bytes (--runtime {})",
+                launch.runtime,
+                other.name()
+            )));
+        }
         if kernel.has_unknown_lds() {
             kernel.notes.push(NoteKind::Unknown.note(
                 "it takes LDS of a size that only the launch knows, which is not counted; --dynamic-lds gives it",
@@ -40,8 +51,7 @@ pub fn assess(unit: &mut Unit, options: &Options) {
         }
     }
     unit.kernels = kernels;
-    for limit in refused_limits {
-        let runtime = options.launch.runtime();
+    for (runtime, limit) in refused_limits {
         let text = format!("{runtime} does not accept a stack limit of {limit}, so its default holds");
         unit.notes.push(NoteKind::IdleSetting.note(text));
     }
@@ -55,6 +65,25 @@ pub fn assess(unit: &mut Unit, options: &Options) {
         let text = format!("`{name}` in [facts.targets] matches no function, so its list is not used");
         unit.notes.push(NoteKind::IdleSetting.note(text));
     }
+}
+
+/// The compiler that tells which runtime the program is linked with. Another that only stands in for it does not.
+fn compiler_of_program(unit: &Unit) -> Option<Compiler> {
+    let named = unit.producer.as_ref().and_then(|producer| producer.compiler);
+    match unit.codegen().map(|codegen| &codegen.compiler) {
+        Some(chosen) if chosen.from == Basis::Option && chosen.value.is_amd_fork() => Some(chosen.value),
+        _ => named,
+    }
+}
+
+/// The runtime that may launch it instead, and what that grants, where the code does not tell and the two differ.
+pub fn other_possible_grant(unit: &Unit, kernel: &Kernel, options: &Options) -> Option<(Runtime, u64)> {
+    let other = kernel.launch.runtime.counterpart()?;
+    if options.launch.runtime.is_some() || compiler_of_program(unit).is_some() {
+        return None;
+    }
+    let bytes = other.grant(&kernel.reported, unit.target.hardware(), kernel.launch.stack_limit).bytes;
+    (bytes != kernel.granted_bytes).then_some((other, bytes))
 }
 
 fn is_shown_to_fit(stacks: Option<&StackAnalysis<'_>>, kernel: &Kernel) -> bool {

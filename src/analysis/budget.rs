@@ -26,7 +26,7 @@ pub struct Budget {
 
 impl Budget {
     pub fn covers(&self, kernel: &str, target: &Target) -> bool {
-        self.target.as_ref().is_none_or(|wanted| wanted.selects(target))
+        self.target.as_ref().is_none_or(|wanted| wanted.runs(target))
             && self.kernel.as_ref().is_none_or(|glob| glob.matches(kernel))
     }
 

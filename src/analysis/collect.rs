@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::inputs::{Code, Visitor};
 use super::predicted::predicted_unit;
-use super::{Filter, Inputs, Modules, Options, Report, Unit, compiled, idle, linking, unlinked};
+use super::{Filter, Inputs, Modules, Options, Report, Unit, compiled, idle, linking, loading, unlinked};
 use crate::codeobject;
 use crate::compilers::toolchain::Tools;
 use crate::containers::{PassedOver, Scan, Skip};
@@ -63,7 +63,7 @@ fn gather(names: &[impl Display], scans: Vec<Scan<Outcome>>, options: &Options, 
         add_linked(&mut report, to_link, options, tools);
     }
     targets.extend(report.units.iter().map(|unit| unit.target.clone()));
-    report.units.retain(|unit| options.filter.keeps_target(&unit.target));
+    loading::keep_selected(&mut report, options);
 
     if report.problems.is_empty() && report.kernels().next().is_none() {
         let message = nothing_left(&options.filter, &targets, &report.units);
@@ -79,7 +79,8 @@ fn gather(names: &[impl Display], scans: Vec<Scan<Outcome>>, options: &Options, 
 fn rule_out(target: &Target, is_ir: bool, options: &Options) -> Option<Outcome> {
     let wanted = &options.filter.targets;
     let is_retargeted = is_ir && options.ir.cpu.is_some();
-    let is_wanted = wanted.is_empty() || wanted.iter().any(|wanted| wanted.processor == target.processor);
+    let processor = Target::new(&target.processor);
+    let is_wanted = wanted.is_empty() || wanted.iter().any(|wanted| wanted.runs(&processor));
     (!is_wanted && !is_retargeted).then(|| Outcome::LeftOut(target.clone()))
 }
 

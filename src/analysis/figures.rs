@@ -49,6 +49,8 @@ macro_rules! figures {
             pub origin: Origin,
             $($(#[$attribute])* $visibility $key: $type,)*
             needed: Needed,
+            /// The runtime behind `granted_bytes`, such as `HIP on ROCm 6.2`.
+            pub runtime: String,
             /// For a kernel of Triton's.
             pub configuration: Option<Configuration>,
             /// Remarks on this kernel.
@@ -69,6 +71,7 @@ macro_rules! figures {
                     origin: unit.origin_of(kernel),
                     $($key: { let $kernel = kernel; $value },)*
                     needed: kernel.needed,
+                    runtime: kernel.launch.runtime.to_string(),
                     configuration: kernel.configuration,
                     notes,
                     note_kinds,

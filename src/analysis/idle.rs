@@ -53,7 +53,7 @@ pub(super) fn options(report: &Report, options: &Options, tools: &Tools) -> Vec<
         }
     }
     for wanted in &options.filter.targets {
-        if !report.units.iter().any(|unit| wanted.selects(&unit.target)) {
+        if !report.units.iter().any(|unit| wanted.runs(&unit.target)) {
             notes.push(format!("--target {wanted} matches no code"));
         }
     }

@@ -46,7 +46,7 @@ impl Filter {
     }
 
     pub fn keeps_target(&self, target: &Target) -> bool {
-        self.targets.is_empty() || self.targets.iter().any(|wanted| wanted.selects(target))
+        self.targets.is_empty() || self.targets.iter().any(|wanted| wanted.runs(target))
     }
 
     pub fn is_empty(&self) -> bool {

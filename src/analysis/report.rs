@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::{Kernel, Order, Unit};
+use indexmap::IndexSet;
+
+use super::{Kernel, Options, Order, Unit};
+use crate::launch::Runtime;
 use crate::names::short_name;
 use crate::support::group::grouped;
 use crate::support::note::Note;
@@ -26,6 +29,16 @@ pub struct Report {
 impl Report {
     pub fn kernels(&self) -> impl Iterator<Item = (&Unit, &Kernel)> {
         self.units.iter().flat_map(|unit| unit.kernels.iter().map(move |kernel| (unit, kernel)))
+    }
+
+    /// The runtimes behind the kernels' grants: `HIP`, or `HIP or ROCm OpenCL`.
+    pub fn runtimes(&self, options: &Options) -> String {
+        let mut runtimes: IndexSet<Runtime> =
+            self.kernels().map(|(_, kernel)| kernel.launch.runtime).collect();
+        if runtimes.is_empty() {
+            runtimes.insert(options.launch.runtime.unwrap_or_default());
+        }
+        Vec::from_iter(runtimes.iter().map(Runtime::to_string)).join(" or ")
     }
 
     /// For people: as they asked, or else worst first.

@@ -2,7 +2,7 @@
 
 use crate::analysis::{Budget, Evidence, Kernel, Limits, Metric, Options, Origin, Report, Unit, Unread};
 use crate::codeobject::machine::may_grow_stack;
-use crate::names::{OPENMP_PREFIX, quoted};
+use crate::names::quoted;
 use crate::support::note::{Note, NoteKind};
 use crate::support::problem::{Problem, ProblemKind};
 
@@ -57,15 +57,6 @@ pub fn unknown_registers(report: &Report) -> Option<Note> {
     };
     let text = "registers and spills are not known from IR; `--measure` checks them too";
     report.units.iter().any(is_only_predicted).then(|| NoteKind::Unknown.note(text))
-}
-
-pub fn assumed_runtime(report: &Report, options: &Options) -> Option<Note> {
-    let depends_on_it =
-        |kernel: &Kernel| kernel.name.starts_with(OPENMP_PREFIX) && kernel.reported.has_dynamic_stack();
-    let matters =
-        options.launch.runtime.is_none() && report.kernels().any(|(_, kernel)| depends_on_it(kernel));
-    let text = "OpenMP kernels are judged here as if HIP launched them; pass --runtime openmp or openmp-amd";
-    matters.then(|| NoteKind::Assumption.note(text))
 }
 
 pub fn unknown_pressure(report: &Report, options: &Options) -> Option<Note> {

@@ -17,8 +17,7 @@ impl Outcome for Reported {
 
 pub fn report(setup: &Setup, inputs: &Inputs<'_>, detail: Detail) -> Result<Reported, Stop> {
     let options = setup.options(inputs, detail)?;
-    let mut report = setup.analyze(inputs, &options);
-    report.notes.extend(gaps::assumed_runtime(&report, &options));
+    let report = setup.analyze(inputs, &options);
     Ok(Reported { report, options })
 }
 
@@ -28,6 +27,5 @@ pub fn why(setup: &Setup, inputs: &Inputs<'_>, pressure: bool) -> Result<Reporte
     let mut report = setup.analyze(inputs, &options);
     report.notes.extend(gaps::unknown_pressure(&report, &options));
     report.notes.extend(idle::facts(&report, &options));
-    report.notes.extend(gaps::assumed_runtime(&report, &options));
     Ok(Reported { report, options })
 }

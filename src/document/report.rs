@@ -33,7 +33,7 @@ pub fn report(Reported { report, options }: &Reported, lists_functions: bool) ->
         kernels: kernels.collect(),
         functions: lists_functions.then(|| report.units.iter().flat_map(FunctionJson::all_of).collect()),
         inputs: report.units.iter().map(UnitJson::new).collect(),
-        runtime: options.launch.runtime().to_string(),
+        runtime: report.runtimes(options),
         notes: NotesJson::new(&report.notes),
     };
     document(body, &report.problems)

@@ -45,6 +45,7 @@ struct Row {
     names: Vec<String>,
     processor: String,
     cus: u64,
+    sramecc: Option<bool>,
     async_xccs: Option<u64>,
 }
 
@@ -68,6 +69,11 @@ pub struct DeviceScratch {
 impl Device {
     pub fn processor(self) -> &'static str {
         &self.0.processor
+    }
+
+    /// Its target ID as it is delivered. Its owner can change either feature.
+    pub fn target(self) -> Target {
+        Target { sramecc: self.0.sramecc, xnack: Some(false), ..Target::new(self.processor()) }
     }
 
     pub fn runs(self, target: &Target) -> bool {
@@ -149,6 +155,7 @@ fn described(text: &str) -> Result<Row, String> {
         names: vec![format!("{processor} with {cus} CUs")],
         processor: target.processor,
         cus,
+        sramecc: None,
         async_xccs,
     })
 }

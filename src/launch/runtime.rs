@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::program::Figures;
 use crate::support::phrase::did_you_mean;
-use crate::target::Hardware;
+use crate::target::{Compiler, Hardware, Language, RocmVersion};
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     toml::from_str(include_str!("../../rules/runtimes.toml")).expect("the embedded table is valid")
@@ -32,6 +32,9 @@ struct Row {
     setting: Option<String>,
     #[serde(default)]
     rocm: bool,
+    #[serde(default)]
+    languages: Vec<Language>,
+    amd_fork: Option<bool>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -46,14 +49,52 @@ enum Grants {
 #[serde(deny_unknown_fields)]
 struct Rocm {
     until: Option<(u32, u32)>,
+    until_llvm: Option<u32>,
     cap: Option<u64>,
     most: Vec<(u32, u64)>,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Runtime {
-    row: &'static Row,
-    rocm_version: Option<(u32, u32)>,
+    /// Its position in the table.
+    index: usize,
+    release: RocmRelease,
+}
+
+/// What is known of the ROCm that a runtime comes from.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+enum RocmRelease {
+    /// The latest is assumed.
+    #[default]
+    Unknown,
+    Exactly(RocmVersion),
+    AtMost(RocmVersion),
+}
+
+impl RocmRelease {
+    fn of(compiler: Compiler) -> Self {
+        if let Some(version) = compiler.rocm() {
+            return Self::Exactly(version);
+        }
+        let has_this_llvm = |rocm: &&Rocm| rocm.until_llvm.is_some_and(|last| compiler.llvm <= last);
+        match TABLE.rocm.iter().find(has_this_llvm).and_then(Rocm::last_version) {
+            Some(version) if compiler.is_amd_fork() => Self::AtMost(version),
+            _ => Self::Unknown,
+        }
+    }
+
+    fn latest_possible(self) -> Option<RocmVersion> {
+        match self {
+            Self::Unknown => None,
+            Self::Exactly(version) | Self::AtMost(version) => Some(version),
+        }
+    }
+}
+
+impl Rocm {
+    fn last_version(&self) -> Option<RocmVersion> {
+        self.until.map(|(major, minor)| RocmVersion { major, minor })
+    }
 }
 
 /// The stack that a launch gets, per lane.
@@ -76,18 +117,50 @@ pub enum Decider {
 }
 
 impl Runtime {
-    pub(super) fn grant(self, reported: &Figures, hardware: &Hardware, stated_limit: Option<u64>) -> Grant {
+    /// The one that launches a kernel of this language from this compiler: a program runs on the ROCm that built it.
+    pub fn of_kernel(language: Language, compiler: Option<Compiler>) -> Self {
+        let is_from_fork = compiler.is_some_and(Compiler::is_amd_fork);
+        let launches_it = |row: &Row| {
+            row.languages.contains(&language) && row.amd_fork.is_none_or(|fork| fork == is_from_fork)
+        };
+        let index = TABLE.runtime.iter().position(launches_it).unwrap_or(0);
+        // These bring their own LLVM. A ROCm that their code names is only that of the device libraries.
+        let has_own_compiler = matches!(language, Language::Triton | Language::Julia | Language::Rust);
+        let release = match compiler {
+            Some(compiler) if TABLE.runtime[index].rocm && !has_own_compiler => RocmRelease::of(compiler),
+            _ => RocmRelease::Unknown,
+        };
+        Self { index, release }
+    }
+
+    /// The runtime that launches the same kernels if they come from the other line of compilers.
+    pub fn counterpart(self) -> Option<Self> {
+        let is_from_fork = self.row().amd_fork?;
+        let mut rows = TABLE.runtime.iter();
+        let index = rows
+            .position(|row| row.languages == self.row().languages && row.amd_fork == Some(!is_from_fork))?;
+        Some(Self { index, ..self })
+    }
+
+    /// What `--runtime` calls it, without a version.
+    pub fn name(self) -> &'static str {
+        &self.row().names[0]
+    }
+
+    pub fn grant(self, reported: &Figures, hardware: &Hardware, stated_limit: Option<u64>) -> Grant {
         let fixed = reported.scratch_bytes;
         if !reported.has_dynamic_stack() {
             return Grant { bytes: fixed, decided_by: Decider::StaticStack, limit_is_refused: false };
         }
-        let settable = if self.row.grants == Grants::Fixed { None } else { self.largest_limit(hardware) };
-        let accepted = stated_limit
-            .filter(|&limit| self.row.grants != Grants::Fixed && settable.is_none_or(|most| limit <= most));
-        let limit = (accepted.map(|limit| (limit, Decider::StatedLimit)))
-            .or(self.row.default_limit.map(|limit| (limit, Decider::DefaultLimit)))
-            .filter(|&(limit, _)| self.row.grants != Grants::Larger || limit >= fixed);
-        let (bytes, decided_by) = limit.unwrap_or((fixed, Decider::Descriptor));
+        let accepted = stated_limit.filter(|&limit| self.accepts(limit, hardware));
+        let (bytes, decided_by) = match accepted.or(self.row().default_limit) {
+            None => (fixed, Decider::Descriptor),
+            Some(limit) if self.row().grants == Grants::Larger && limit < fixed => {
+                (fixed, Decider::Descriptor)
+            }
+            Some(limit) if accepted.is_some() => (limit, Decider::StatedLimit),
+            Some(limit) => (limit, Decider::DefaultLimit),
+        };
         let ceiling = self.largest_stack(hardware, reported.wave_size);
         Grant {
             bytes: bytes.min(ceiling),
@@ -96,22 +169,32 @@ impl Runtime {
         }
     }
 
+    fn row(self) -> &'static Row {
+        &TABLE.runtime[self.index]
+    }
+
+    fn accepts(self, limit: u64, hardware: &Hardware) -> bool {
+        self.row().grants != Grants::Fixed && self.largest_limit(hardware).is_none_or(|most| limit <= most)
+    }
+
     /// The most that a dynamic stack can get, whatever is set.
     pub fn largest_stack(self, hardware: &Hardware, wave_size: u32) -> u64 {
-        let fixed = self.row.default_limit.filter(|_| self.row.grants == Grants::Fixed);
+        let fixed = if self.row().grants == Grants::Fixed { self.row().default_limit } else { None };
         let caps = [fixed, self.rocm().and_then(|rocm| rocm.cap), self.largest_limit(hardware)];
         caps.into_iter().flatten().fold(hardware.max_scratch_bytes(wave_size), u64::min)
     }
 
     /// An instruction that sets the stack limit to `bytes`, if this runtime has one.
     pub fn how_to_set(self, bytes: u64) -> Option<String> {
-        self.row.setting.as_ref().map(|setting| setting.replace("{bytes}", &bytes.to_string()))
+        self.row().setting.as_ref().map(|setting| setting.replace("{bytes}", &bytes.to_string()))
     }
 
-    /// The cap of older ROCm releases, and the last of them, if the user has not said that theirs is newer.
-    pub fn possible_cap(self) -> Option<(u64, (u32, u32))> {
-        let older = TABLE.rocm.iter().filter(|_| self.row.rocm && self.rocm_version.is_none());
-        older.rev().find_map(|rocm| rocm.cap.zip(rocm.until))
+    /// The cap of older ROCm releases, and the last of them, if nothing says which release this is.
+    pub fn possible_cap(self) -> Option<(u64, RocmVersion)> {
+        if !self.row().rocm || self.release.latest_possible().is_some() {
+            return None;
+        }
+        TABLE.rocm.iter().rev().find_map(|rocm| rocm.cap.zip(rocm.last_version()))
     }
 
     /// Whether its ROCr lets firmware reclaim scratch in the background. The releases with the cap do not.
@@ -125,9 +208,14 @@ impl Runtime {
     }
 
     fn rocm(self) -> Option<&'static Rocm> {
-        let covers =
-            |rocm: &&Rocm| rocm.until.is_none_or(|last| self.rocm_version.is_some_and(|own| own <= last));
-        TABLE.rocm.iter().find(covers).filter(|_| self.row.rocm)
+        if !self.row().rocm {
+            return None;
+        }
+        let own = self.release.latest_possible();
+        TABLE
+            .rocm
+            .iter()
+            .find(|rocm| rocm.last_version().is_none_or(|last| own.is_some_and(|own| own <= last)))
     }
 }
 
@@ -144,12 +232,6 @@ impl Grant {
     }
 }
 
-impl Default for Runtime {
-    fn default() -> Self {
-        Self { row: &TABLE.runtime[0], rocm_version: None }
-    }
-}
-
 impl FromStr for Runtime {
     type Err = String;
 
@@ -158,30 +240,34 @@ impl FromStr for Runtime {
         let lowercase = text.to_lowercase().replace('_', "-");
         let (name, version) = lowercase.split_at(lowercase.find(char::is_numeric).unwrap_or(lowercase.len()));
         let name = name.trim_matches(|c: char| !c.is_alphabetic());
-        let Some(row) = TABLE.runtime.iter().find(|row| row.names.iter().any(|known| known == name)) else {
+        let Some(index) = TABLE.runtime.iter().position(|row| row.names.iter().any(|known| known == name))
+        else {
             let listed: Vec<&str> = TABLE.runtime.iter().map(|row| row.names[0].as_str()).collect();
             let hint =
                 did_you_mean(name, TABLE.runtime.iter().flat_map(|row| &row.names).map(String::as_str));
             return Err(format!("unknown runtime `{text}`: expected one of {}{hint}", listed.join(", ")));
         };
         if version.is_empty() {
-            return Ok(Self { row, rocm_version: None });
+            return Ok(Self { index, release: RocmRelease::Unknown });
         }
-        if !row.rocm {
+        if !TABLE.runtime[index].rocm {
             return Err(format!("the runtime `{name}` takes no version"));
         }
-        let mut numbers = version.trim().split('.').map(|number| number.parse().ok());
-        match numbers.next().flatten().zip(numbers.next().unwrap_or(Some(0))) {
-            Some(version) => Ok(Self { row, rocm_version: Some(version) }),
-            None => Err(format!("`{version}` is not a ROCm version; write it as in `{name}-6.2`")),
+        match version.parse() {
+            Ok(version) => Ok(Self { index, release: RocmRelease::Exactly(version) }),
+            Err(_) => Err(format!("`{version}` is not a ROCm version; write it as in `{name}-6.2`")),
         }
     }
 }
 
 impl fmt::Display for Runtime {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.row.title)?;
-        self.rocm_version.map_or(Ok(()), |(major, minor)| write!(f, " on ROCm {major}.{minor}"))
+        f.write_str(&self.row().title)?;
+        match self.release {
+            RocmRelease::Unknown => Ok(()),
+            RocmRelease::Exactly(version) => write!(f, " on ROCm {version}"),
+            RocmRelease::AtMost(version) => write!(f, " on ROCm {version} or earlier"),
+        }
     }
 }
 

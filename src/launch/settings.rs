@@ -17,10 +17,10 @@ use crate::target::{Hardware, MAX_BLOCK_SIZE, Target};
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Settings {
     /// hip, opencl or julia, each with an optional ROCm version (hip-6.2); openmp, openmp-amd, libc, hsa
-    /// [default: hip]
+    /// [default: each kernel's own, by its language and its compiler]
     #[arg(long, value_name = "NAME")]
     pub runtime: Option<Runtime>,
-    /// The GPU, such as MI210 or MI300X, for the scratch that the whole device sets aside
+    /// The GPU, such as MI210 or MI300X, for the code that it loads and the scratch that it sets aside
     #[arg(long, value_name = "GPU")]
     pub device: Option<Device>,
     /// The stack limit per lane that the program sets [default: the runtime's]
@@ -67,24 +67,20 @@ impl Settings {
         }
     }
 
-    pub fn runtime(&self) -> Runtime {
-        self.runtime.unwrap_or_default()
-    }
-
     /// For each setting the last override that covers the kernel wins.
-    pub fn of_kernel(&self, name: &str, target: &Target) -> Launch {
-        let (mut stack_limit, mut block_size, mut dynamic_lds) =
-            (self.stack_limit, self.block_size, self.dynamic_lds);
+    pub fn of_kernel(&self, name: &str, target: &Target, own_runtime: Runtime) -> Launch {
+        let mut stack_limit = self.stack_limit;
+        let mut block_size = self.block_size;
+        let mut dynamic_lds = self.dynamic_lds;
         for entry in &self.overrides {
-            if entry.target.as_ref().is_none_or(|wanted| wanted.selects(target)) && entry.kernel.matches(name)
-            {
+            if entry.target.as_ref().is_none_or(|wanted| wanted.runs(target)) && entry.kernel.matches(name) {
                 stack_limit = entry.stack_limit.or(stack_limit);
                 block_size = entry.block_size.or(block_size);
                 dynamic_lds = entry.dynamic_lds.or(dynamic_lds);
             }
         }
         Launch {
-            runtime: self.runtime(),
+            runtime: self.runtime.unwrap_or(own_runtime),
             device: self.device.filter(|device| device.runs(target)),
             stack_limit: stack_limit.map(|bytes| bytes.0),
             block_size: block_size.map(|threads| threads.0),

@@ -29,7 +29,7 @@ pub enum Lineage {
 }
 
 /// The part of a ROCm version that decides the compiler. Patch releases only mend it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RocmVersion {
     pub major: u32,
     pub minor: u32,

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
 
+use super::TRIPLE;
 use super::processor::{self, Hardware};
 use crate::support::phrase::did_you_mean;
 use crate::support::serde_from_str::read_as_typed;
@@ -121,7 +122,9 @@ impl FromStr for Target {
     /// Takes any name of a processor's shape, so that a GPU newer than the table is no error.
     fn from_str(text: &str) -> Result<Self, String> {
         let lowercase = text.trim().to_lowercase();
-        let mut parts = lowercase.split(':');
+        // `rocminfo` names an ISA with its triple.
+        let id = lowercase.strip_prefix(TRIPLE).map_or(&*lowercase, |rest| rest.trim_start_matches('-'));
+        let mut parts = id.split(':');
         let name = parts.next().unwrap_or_default();
         if processor::version(name).is_none() {
             let hint = did_you_mean(name, processor::names());

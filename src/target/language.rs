@@ -33,6 +33,8 @@ impl Language {
             // AMDGPU.jl mangles its kernels as C++ would.
             _ if kernel.contains("ROCDeviceArray") || kernel.starts_with("julia_") => Self::Julia,
             _ if is_made_by("rustc") || is_made_by("-rust-") => Self::Rust,
+            // OpenCL mangles no kernel's name. SYCL, which runs on HIP, describes its arguments as OpenCL does.
+            Some(Self::OpenCl) if kernel.starts_with("_Z") => Self::Hip,
             Some(language) => language,
             None if kernel.starts_with("_Z") || is_made_by("clang") => Self::Hip,
             None => Self::Unknown,

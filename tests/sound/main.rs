@@ -14,6 +14,7 @@ mod hip;
 mod hosts;
 mod meanings;
 mod occupancy;
+mod runtimes;
 mod tight;
 mod triton;
 mod unknown;

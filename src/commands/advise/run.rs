@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-use crate::analysis::{Detail, Inputs, Kernel, Modules, Options, Report, Unit, nothing_left, planned_unit};
+use crate::analysis::{
+    Detail, Inputs, Kernel, Modules, Options, Report, Unit, keep_loaded, nothing_left, planned_unit,
+};
 use crate::commands::advise::{self, KernelAdvice, Subject};
 use crate::commands::{Outcome, Setup, Stop, gaps};
 use crate::containers::{Progress, with_progress};
@@ -45,7 +47,8 @@ pub fn advise(setup: &Setup, inputs: &Inputs<'_>, time_limit: Option<Duration>) 
         (Options { pressure: true, ..setup.options(inputs, Detail::Source)? }, &setup.tools);
     options.ir.measure = Measure::All;
     let (mut report, mut advice, mut targets) = (Report::default(), Vec::new(), BTreeSet::new());
-    let modules = inputs.modules(&options, tools, &mut report.problems);
+    let mut modules = inputs.modules(&options, tools, &mut report.problems);
+    keep_loaded(&mut modules, &options);
     let outcomes: Vec<_> = with_progress(inputs.shows_progress, "Trying changes", |progress| {
         let share = Progress::WHOLE / modules.len().max(1) as u64;
         let advise = |modules: &Modules<'_>| -> Result<_, Problem> {

@@ -13,7 +13,6 @@ use crate::containers::is_stream;
 use crate::support::problem::{Problem, ProblemKind};
 use crate::support::quantity::Tolerance;
 use crate::support::temporary;
-use crate::target::Target;
 
 /// What wins over the configuration's `[gate]`.
 #[derive(Debug, Clone, Default)]
@@ -69,7 +68,7 @@ pub fn gate(
     if settings.gated().is_empty() && setup.config.budget.is_empty() {
         return Err(Stop::Usage("every metric is ignored, so there is nothing to gate".into()));
     }
-    let (mut before, filtered_out) = std::mem::take(&mut old.recorded).split(&options.filter);
+    let (mut before, filtered_out) = std::mem::take(&mut old.recorded).split(&options);
     before.absorb(read_old_builds(setup, &mut old, &options));
 
     let old_name = against.names().join(", ");
@@ -132,11 +131,9 @@ fn read_old_builds(setup: &Setup, old: &mut Old, options: &Options) -> Snapshot 
     if old.builds().is_empty() {
         return Snapshot::default();
     }
-    // The old build may spell a target's features differently, and is still the one to compare with.
-    let mut loose = Options { detail: Detail::Calls, ..options.clone() };
-    loose.filter.targets.iter_mut().for_each(|target| *target = Target::new(&target.processor));
-    let report = read_side(setup, &old.builds(), &loose);
-    let (snapshot, _) = whole_snapshot(setup, &report, &loose).split(&options.filter);
+    let options = Options { detail: Detail::Calls, ..options.clone() };
+    let report = read_side(setup, &old.builds(), &options);
+    let snapshot = whole_snapshot(setup, &report, &options);
     old.problems.extend(report.problems);
     snapshot
 }

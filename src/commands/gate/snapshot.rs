@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use rayon::iter::Either;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::broken::{self, Failures};
 use super::values::{Values, counts};
-use crate::analysis::{Filter, Kernel, Metric, Options, Origin, Report, Unit};
+use crate::analysis::{Kernel, Metric, Options, Origin, Report, Unit};
 use crate::commands::lint::{self, Finding};
 use crate::target::{Agprs, Target};
 
@@ -155,23 +156,21 @@ impl Snapshot {
         }
     }
 
-    /// The kernels that `filter` selects, and those that it hides.
-    ///
-    /// A target that it asks for and that is not here is replaced by one that leaves the feature open.
-    pub fn split(self, filter: &Filter) -> (Self, Self) {
-        if filter.is_empty() {
+    /// The kernels that `options` select, and those that they hide.
+    pub fn split(self, options: &Options) -> (Self, Self) {
+        if options.filter.is_empty() && options.launch.device.is_none() {
             let hidden = Self { also: self.also.clone(), ..Self::default() };
             return (self, hidden);
         }
-        let targets = self.targets();
-        let is_missing = |wanted: &&Target| !targets.iter().any(|held| wanted.selects(held));
-        let missing: Vec<_> = filter.targets.iter().filter(is_missing).collect();
-        let keeps = |record: &Record| {
-            let target = &record.build.target;
-            (filter.keeps_target(target) || missing.iter().any(|wanted| wanted.agrees_with(target)))
-                && filter.keeps_kernel(&record.name)
-        };
-        let (selected, hidden) = self.records.par_iter().cloned().partition(|record| keeps(record));
+        let code = Vec::from_iter(self.records.iter().map(|record| (&record.name, &record.build.target)));
+        let records = self.records.par_iter().cloned().zip(options.selected(&code));
+        let (selected, hidden) = records.partition_map(|(record, is_loaded)| {
+            if is_loaded && options.filter.keeps_kernel(&record.name) {
+                Either::Left(record)
+            } else {
+                Either::Right(record)
+            }
+        });
         let part = |records: Vec<Record>| {
             let builds: BTreeSet<&Build> = records.iter().map(|record| &*record.build).collect();
             let mut producers = self.producers.clone();

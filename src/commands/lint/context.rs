@@ -161,7 +161,7 @@ impl<'a> Context<'a> {
 
     /// `a launch gets 1024 bytes per lane: the default stack limit of HIP`.
     pub fn what_a_launch_gets(&self, subject: &Subject<'_>) -> String {
-        let reason = subject.grant.reason(self.options.launch.runtime());
+        let reason = subject.grant.reason(subject.kernel.launch.runtime);
         format!("a launch gets {} bytes per lane: {reason}", subject.grant.bytes)
     }
 
@@ -177,14 +177,13 @@ impl<'a> Context<'a> {
 
     /// A note for a dynamic stack that older releases of the runtime would cut short.
     pub fn older_cap(&self, subject: &Subject<'_>) -> Option<String> {
-        let (cap, (major, minor)) = self.options.launch.runtime().possible_cap()?;
-        (subject.is_dynamic() && subject.kernel.needed.bytes > cap).then(|| {
-            format!("up to ROCm {major}.{minor}, a dynamic stack is cut to {cap} bytes whatever the limit")
-        })
+        let (cap, last) = subject.kernel.launch.runtime.possible_cap()?;
+        (subject.is_dynamic() && subject.kernel.needed.bytes > cap)
+            .then(|| format!("up to ROCm {last}, a dynamic stack is cut to {cap} bytes whatever the limit"))
     }
 
     pub fn how_to_get(&self, subject: &Subject<'_>, bytes: u64) -> Remedy {
-        let runtime = self.options.launch.runtime();
+        let runtime = subject.kernel.launch.runtime;
         let most = runtime.largest_stack(self.hardware, subject.reported.wave_size);
         if !subject.is_dynamic() {
             Remedy::Obstacle(

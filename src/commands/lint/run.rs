@@ -43,7 +43,6 @@ pub fn lint(setup: &Setup, inputs: &Inputs<'_>, request: &LintRequest) -> Result
     report.notes.extend(idle::facts(&report, &options));
     report.notes.extend(idle::budgets(&report, &options, budgets));
     report.notes.extend(settings.idle(&report, &options));
-    report.notes.extend(gaps::assumed_runtime(&report, &options));
     report.notes.extend(gaps::unknown_registers(&report));
     report.problems.extend(gaps::unmeasured(&report));
     report.problems.extend(gaps::unchecked_budget(&report, budgets));

@@ -47,7 +47,7 @@ pub fn write(report: &Report, options: &Options, all_rows: bool, out: &mut dyn W
     write_narrowing_table(&columns, essential, shown.iter().map(cells).collect(), out)?;
     write_rest(rows.len() - shown.len(), "more", out)?;
     writeln!(out, "\n{}", summary(&rows))?;
-    writeln!(out, "{}", paint(FAINT, legend(shown, options)))
+    writeln!(out, "{}", paint(FAINT, legend(shown, &report.runtimes(options))))
 }
 
 fn cell(metric: Metric, kernel: &Kernel) -> String {
@@ -77,7 +77,7 @@ fn summary(rows: &[Row<'_>]) -> String {
     format!("{}: {}.", count(rows.len(), "kernel"), parts.join(", "))
 }
 
-fn legend(shown: &[Row<'_>], options: &Options) -> String {
+fn legend(shown: &[Row<'_>], runtimes: &str) -> String {
     let any = |has: &dyn Fn(&Kernel) -> bool| shown.iter().any(|(_, kernel)| has(kernel));
     let marks = [
         (
@@ -92,7 +92,7 @@ fn legend(shown: &[Row<'_>], options: &Options) -> String {
         (any(&|kernel| kernel.reported.dynamic_stack.is_none()), "? is not recorded"),
     ];
     let mut text = if any(&|kernel| !kernel.has_one_stack_size()) {
-        format!("Stack is in bytes per lane; Granted is under runtime {}.", options.launch.runtime())
+        format!("Stack is in bytes per lane; Granted is under runtime {runtimes}.")
     } else {
         "Scratch is in bytes per lane.".into()
     };

@@ -34,7 +34,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let remedy = remedy(context, subject, symbols, is_replaceable);
         let draft = Draft::new(format!("{effect} only because {culprits} `norecurse`"))
             .caused_by(program, first, "this call could recurse, as far as the compiler knows")
-            .note(format!("nothing that the kernel calls is on a cycle; {}", cost(context, subject)))
+            .note(format!("nothing that the kernel calls is on a cycle; {}", cost(subject)))
             .notes((unmarked.len() > NAMES_SHOWN + 1).then(|| {
                 format!("`scratchlint why` lists them all: {}", names(program, &unmarked, NAMES_IN_NOTE))
             }))
@@ -77,9 +77,9 @@ fn remedy(
     }
 }
 
-fn cost(context: &Context<'_>, subject: &Subject<'_>) -> String {
+fn cost(subject: &Subject<'_>) -> String {
     let (needed, granted) = (subject.kernel.needed, subject.grant.bytes);
-    let runtime = context.options.launch.runtime();
+    let runtime = subject.kernel.launch.runtime;
     if granted > needed.bytes {
         format!("it needs {}, yet each launch under {runtime} gets {granted} bytes per lane", amount(needed))
     } else {

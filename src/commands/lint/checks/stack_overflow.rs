@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{heaviest, is_sure_to_recurse, with_objects};
+use crate::analysis::other_possible_grant;
 use crate::commands::lint::context::{Context, Remedy, Subject, range_doubt};
 use crate::commands::lint::draft::{Draft, Drafts};
 use crate::explain::words::{amount, dynamic_allocation};
@@ -37,7 +38,13 @@ fn overflow<'a>(context: &Context<'a>, subject: &Subject<'a>) -> Draft {
         }
         None => Draft::new(message),
     };
+    let other = other_possible_grant(context.unit, subject.kernel, context.options);
+    let roomier = other.filter(|&(_, bytes)| bytes >= needed.bytes);
     draft
+        .doubt(
+            roomier
+                .map(|(runtime, _)| format!("the code names no compiler, and it would fit under {runtime}")),
+        )
         .note(format!("{granted} bytes is {}", subject.grant.reason(subject.kernel.launch.runtime)))
         .notes(context.older_cap(subject))
         .remedy(remedy)

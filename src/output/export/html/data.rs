@@ -219,7 +219,7 @@ impl Data {
 fn heading(page: &Page<'_>) -> Value {
     let mut heading = json!({
         "version": env!("CARGO_PKG_VERSION"),
-        "runtime": page.options.launch.runtime().to_string(),
+        "runtime": page.report.runtimes(page.options),
         "inputs": Vec::from_iter(page.inputs.iter().map(text)),
         "summary": findings_summary(page.findings, page.report),
     });
