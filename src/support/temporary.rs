@@ -27,20 +27,24 @@ pub fn holding(bytes: &[u8]) -> io::Result<File> {
 
 /// Replaces `path` with `bytes` in one step, so that no reader ever sees half a file.
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // A link stays a link, even one whose target is yet to be made.
-    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
-    let chain: Vec<PathBuf> = std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).collect();
-    // A device, a pipe or an open descriptor, such as /dev/stdout, must be written to and not replaced.
-    let is_descriptor = chain.iter().any(|step| step.starts_with("/dev/fd") || step.starts_with("/proc"));
-    if is_descriptor
-        || chain.len() == MOST_LINKS
-        || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
-    {
+    let Some(file) = file_behind(path) else {
         return File::options().append(true).open(path)?.write_all(bytes);
-    }
-    let mut file = AtomicWriteFile::open(chain.last().map_or(path, PathBuf::as_path))?;
+    };
+    let mut file = AtomicWriteFile::open(file)?;
     file.write_all(bytes)?;
     file.commit()
+}
+
+/// The file that [`replace`] replaces. A link stays a link, even one whose target is yet to be made.
+///
+/// `None` for a device, a pipe or an open descriptor such as /dev/stdout, which is written to instead.
+pub fn file_behind(path: &Path) -> Option<PathBuf> {
+    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    let mut chain: Vec<PathBuf> =
+        std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).collect();
+    let is_descriptor = chain.iter().any(|step| step.starts_with("/dev/fd") || step.starts_with("/proc"));
+    let is_special = fs::metadata(path).is_ok_and(|metadata| !metadata.is_file());
+    if is_descriptor || is_special || chain.len() == MOST_LINKS { None } else { chain.pop() }
 }
 
 /// Waits until no other process holds `folder`, and holds it until the result is dropped.

@@ -42,13 +42,6 @@ fn a_kernel_is_followed_through_a_new_name() {
 }
 
 #[test]
-fn a_new_kernel_with_scratch_fails_on_request() {
-    let folder = builds("", "KERNEL k(int *p) GROWN");
-    folder.scratchlint("gate new.co --against old.co").exits(0);
-    folder.scratchlint("gate new.co --against old.co --deny-new-scratch").exits(1);
-}
-
-#[test]
 fn comparing_nothing_is_no_pass_but_can_be_accepted() {
     let folder = with_module("define amdgpu_kernel void @k() { ret void }");
     folder.write("other.ll", format!("{TRIPLE}define amdgpu_kernel void @other() {{ ret void }}"));

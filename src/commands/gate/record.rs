@@ -11,6 +11,7 @@ use crate::commands::{Outcome, Setup, Stop, gaps};
 use crate::containers::Contents;
 use crate::support::phrase::first_few;
 use crate::support::problem::{Problem, ProblemKind};
+use crate::support::temporary;
 
 pub struct Recorded {
     pub report: Report,
@@ -68,7 +69,7 @@ pub fn baseline(
 
 /// The metrics that the baseline in `file` gates, if there is one. Any other file is not to be replaced.
 fn gated_in(file: &Path) -> Result<BTreeSet<Metric>, Problem> {
-    if !file.is_file() {
+    if !temporary::file_behind(file).is_some_and(|file| file.exists()) {
         return Ok(BTreeSet::new());
     }
     let bytes = Contents::open(file).map_err(|problem| ProblemKind::Output.at(file.display(), problem))?;

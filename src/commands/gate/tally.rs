@@ -96,11 +96,9 @@ impl Tally {
         }
         self.ungated.add(old, new, &differences);
         let errors = new_errors(Some(old), new, case);
-        // An overflow already says how much stack is needed.
-        differences.retain(|difference| {
-            difference.metric != Metric::Needed
-                || errors.iter().all(|error| broken::metric_of(error) != Metric::Needed)
-        });
+        // An error already says how large its figure has become.
+        differences
+            .retain(|difference| errors.iter().all(|error| broken::metric_of(error) != difference.metric));
         for difference in differences {
             self.add(difference, new, case);
         }
