@@ -58,22 +58,27 @@ mod explain;
 
 mod commands;
 
-mod document;
-
 mod output;
 
 mod api;
 
 mod cli;
 
-pub use analysis::Origin;
-pub use api::{
-    Advice, Analysis, Analyzer, Baseline, Cause, Change, Comparison, Explanation, Finding, Frame, Gate,
-    GateOptions, Input, Kernel, LintOptions, Lints, Pair, Report, Variable, Why,
-};
+pub use analysis::{KernelEntry as Kernel, Origin};
+pub use api::{Analyzer, Input, Lints};
 pub use commands::Status;
-pub use commands::gate::Kind as ChangeKind;
-pub use commands::lint::Level;
+pub use commands::advise::Advice;
+pub use commands::advise::document::{AdvisedKernel, Edit, Remedy};
+pub use commands::compare::Comparison;
+pub use commands::compare::document::Pair;
+pub use commands::document::Location;
+pub use commands::gate::document::{Change, ChangeCause};
+pub use commands::gate::{Baseline, Gate, GateOptions, Kind as ChangeKind, Value as ChangeValue};
+pub use commands::lint::document::Finding;
+pub use commands::lint::{Level, LintOptions};
+pub use commands::report::{Report, ReportOptions};
+pub use commands::why::document::{Access, Cause, Explanation, Frame, Peak, Pressure, Variable};
+pub use commands::why::{Why, WhyOptions};
 pub use containers::Configuration;
 pub use needed::{Bound, CauseKind};
 pub use program::SpillRisk;
@@ -84,7 +89,9 @@ pub use support::problem::{Problem, ProblemKind};
 #[doc = include_str!("../docs/library.md")]
 struct Manual;
 
-// For the two programs only.
+// For the two programs and the Python package only.
+#[doc(hidden)]
+pub use api::call;
 #[doc(hidden)]
 pub use cli::main as cli_main;
 #[cfg(feature = "llvm")]

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ._calls import check_keywords, run
+from ._calls import run
 from ._inputs import Source, is_triton_kernel, listed, side
+from ._variants import advise_on_triton
 from .options import AdviseOptions, BaselineOptions, CompareOptions, GateOptions, LintOptions, ReportOptions, WhyOptions
 from .results import Advice, Baseline, Comparison, Gate, Lints, Report, Why
 
@@ -19,33 +21,27 @@ def report(source: Source = (), **options: Unpack[ReportOptions]) -> Report:
     `source` is a path, bytes, a compiled Triton kernel, or a list of those. With `build`, it names source files,
     and may be left out. Raises `Error` if anything could not be read.
     """
-    check_keywords("report", ReportOptions, options)
     return run("report", Report, options, side(source))
 
 
 def why(source: Source = (), **options: Unpack[WhyOptions]) -> Why:
     """The causes of each kernel's scratch, dynamic stack and LDS. `pressure=True` adds live registers by line."""
-    check_keywords("why", WhyOptions, options)
     return run("why", Why, options, side(source))
 
 
 def lint(source: Source = (), **options: Unpack[LintOptions]) -> Lints:
     """Findings, each with a remedy. `ok` is false if one is an error, or with `deny_warnings=True` a warning."""
-    check_keywords("lint", LintOptions, options)
     return run("lint", Lints, options, side(source))
 
 
 def advise(source: Source = (), **options: Unpack[AdviseOptions]) -> Advice:
     """Tries changes on a real back end, and lists those that help. It takes IR, or sources with `build`.
 
-    Triton's kernels go to `scratchlint.triton.advise`, so that Triton itself compiles the variants.
+    For a compiled Triton kernel, Triton itself compiles the variants.
     """
-    check_keywords("advise", AdviseOptions, options)
     items = listed(source)
     if items and all(map(is_triton_kernel, items)):
-        from . import triton
-
-        return triton.advise(items, **options)
+        return advise_on_triton(items, options)
     return run("advise", Advice, options, side(items, "llir"))
 
 
@@ -54,20 +50,19 @@ def compare(ir: Source = (), compiled: Source | None = None, **options: Unpack[C
 
     With nothing `compiled`, the IR is compiled. A Triton kernel is held against its own code object.
     """
-    check_keywords("compare", CompareOptions, options)
     items = listed(ir)
     if compiled is None and items and all(map(is_triton_kernel, items)):
         compiled = items
-    return run("compare", Comparison, options, side(items, "llir"), None if compiled is None else side(compiled))
+    return run("compare", Comparison, options, side(items, "llir"), side(() if compiled is None else compiled))
 
 
 def baseline(source: Source = (), **options: Unpack[BaselineOptions]) -> Baseline:
     """Records today's figures for `gate`, in the result's `text` and in the file `output` if that is given."""
-    check_keywords("baseline", BaselineOptions, options)
-    return run("baseline", Baseline, options, side(source))
+    result = run("baseline", Baseline, options, side(source))
+    result.to_dict()["text"] = Path(result.written).read_text("utf-8") if result.written else f"{result}\n"
+    return result
 
 
 def gate(source: Source = (), against: Source = (), **options: Unpack[GateOptions]) -> Gate:
     """Whether any kernel got worse. `against` is a baseline's file, what `baseline` returned, or another build."""
-    check_keywords("gate", GateOptions, options)
     return run("gate", Gate, options, side(source), side(against))

@@ -45,6 +45,7 @@ def _flat(row: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 class _OfInputs(Result):
     inputs: list[Input]
+    config: Optional[str]
     notes: list[str]
     note_kinds: list[str]
 
@@ -136,4 +137,4 @@ class Error(Exception):
         return cls([Problem({"source": source, "message": message, "kind": kind})])
 
     def __str__(self) -> str:
-        return "\n".join(f"{problem.source}: {problem.message}" for problem in self.errors)
+        return "\n".join(": ".join(filter(None, (problem.source, problem.message))) for problem in self.errors)

@@ -1,6 +1,6 @@
 //! The module `scratchlint._native`: runs one command of the public library, and gives its JSON and its table.
 
-mod commands;
+mod call;
 mod runner;
 
 use std::path::PathBuf;
@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use pyo3::prelude::*;
 use scratchlint::Analyzer;
 
-use commands::{Answer, Call};
+use call::Call;
+use pyo3::exceptions::PyTypeError;
 
 /// The workers and threads of one process. A forked child makes its own.
 #[pyclass(frozen, module = "scratchlint._native")]
@@ -24,8 +25,13 @@ impl Engine {
         Self { workers: worker.map_or_else(Analyzer::new, Analyzer::with_worker), runner: Default::default() }
     }
 
-    fn run(&self, py: Python<'_>, call: Call) -> PyResult<Answer> {
-        self.runner.run(py, |interrupt| call.answer(self.workers.sharing_workers().stop_on(interrupt)))
+    /// Gives the exit status, the JSON and the table. The table is `None` if the command could not begin.
+    fn run(&self, py: Python<'_>, call: Call) -> PyResult<(u8, String, Option<String>)> {
+        let answer = self
+            .runner
+            .run(py, |interrupt| call.answer(self.workers.sharing_workers().stop_on(interrupt)))?;
+        let answer = answer.map_err(|misuse| PyTypeError::new_err(misuse.to_string()))?;
+        Ok((answer.status as u8, answer.document, answer.table))
     }
 }
 

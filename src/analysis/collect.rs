@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::inputs::{Code, Visitor};
 use super::predicted::predicted_unit;
-use super::{Filter, Inputs, Modules, Options, Report, Unit, compiled, idle, linking, loading, unlinked};
+use super::{Filter, Inputs, Modules, Options, Report, Unit, compiled, linking, loading, unlinked};
 use crate::codeobject;
 use crate::compilers::toolchain::Tools;
 use crate::containers::{PassedOver, Scan, Skip};
@@ -70,7 +70,6 @@ fn gather(names: &[impl Display], scans: Vec<Scan<Outcome>>, options: &Options, 
         report.problems.push(ProblemKind::NoKernel.at(first_few(names.iter(), ", "), message));
     }
     report.notes = passed_over.remarks().into_iter().map(|text| NoteKind::PassedOver.note(text)).collect();
-    report.notes.extend(idle::options(&report, options, tools));
     unlinked::add_notes(&mut report);
     report
 }

@@ -22,7 +22,7 @@ pub fn matches_a_kernel(glob: &NameGlob, report: &Report) -> bool {
     report.units.par_iter().any(|unit| unit.kernels.iter().any(|kernel| glob.matches(&kernel.name)))
 }
 
-pub(super) fn options(report: &Report, options: &Options, tools: &Tools) -> Vec<Note> {
+pub fn options(report: &Report, options: &Options, tools: &Tools) -> Vec<Note> {
     if report.kernels().next().is_none() {
         return Vec::new();
     }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use serde::{Serialize, Serializer};
 
@@ -148,9 +149,14 @@ impl Metric {
     }
 
     /// How the gate's JSON names it: `scratch_bytes`, `vgpr_spills`.
-    pub fn gate_key(self) -> String {
-        let ending = self.figure().unit.strip_suffix(" bytes").map_or("", |_| "_bytes");
-        self.name().replace('-', "_") + ending
+    pub fn gate_key(self) -> &'static str {
+        static KEYS: LazyLock<Vec<String>> = LazyLock::new(|| {
+            let key = |figure: &Figure| {
+                figure.name.replace('-', "_") + if figure.unit == " bytes" { "_bytes" } else { "" }
+            };
+            FIGURES.iter().map(key).collect()
+        });
+        &KEYS[self as usize]
     }
 }
 
@@ -181,7 +187,7 @@ impl FromStr for Metric {
 
 impl Serialize for Metric {
     fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        output.serialize_str(&self.gate_key())
+        output.serialize_str(self.gate_key())
     }
 }
 

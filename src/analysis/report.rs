@@ -22,6 +22,8 @@ pub struct Report {
     pub notes: Vec<Note>,
     /// The files and folders whose text may be shown besides the project's: `--source-root`, and what was compiled.
     pub source_roots: Vec<PathBuf>,
+    /// The `scratchlint.toml` that was read.
+    pub settings_file: Option<PathBuf>,
     /// From `--sort`.
     pub order: Option<Order>,
 }

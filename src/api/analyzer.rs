@@ -1,14 +1,16 @@
 //! The assumptions under which the library works.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use crate::commands::{Config, Measuring, OptLevel, Release, Setup, Version};
+use super::call;
+use crate::analysis::Inputs;
+use crate::commands::{Config, Measuring, OptLevel, Options, Release, Setup, Version, parse_options};
 use crate::compilers::toolchain::Tools;
 use crate::compilers::worker::{Interrupt, Workers};
-use crate::support::problem::{Problem, ProblemKind};
+use crate::support::problem::Problem;
 use crate::support::quantity::Bytes;
 use crate::target::Compiler;
 use crate::target::Measure;
@@ -36,10 +38,6 @@ impl Default for Analyzer {
     fn default() -> Self {
         Self::with_tools(Tools::new(Workers::default()))
     }
-}
-
-pub(super) fn parse<T: FromStr<Err: ToString>>(setting: &str, text: &str) -> Result<T, Problem> {
-    text.parse().map_err(|cause| ProblemKind::Setting.at(setting, cause))
 }
 
 impl Analyzer {
@@ -79,163 +77,142 @@ impl Analyzer {
         Self { setup: Setup::new(tools), shows_progress: false }
     }
 
-    /// Takes the settings, facts and budgets of a `scratchlint.toml`. What is set on the analyzer wins over it.
-    pub fn config(mut self, file: impl AsRef<Path>) -> Result<Self, Problem> {
-        self.setup.config = Config::load(Some(file.as_ref()))?;
+    /// Sets any option that all commands share, as the command line spells it: `stack-limit` to `4KiB`, `llvm` to
+    /// `rocm-6.4`, `measure` to `risky`. The setters below are short forms of this.
+    pub fn option(mut self, name: &str, value: impl AsRef<OsStr>) -> Result<Self, Problem> {
+        let words = call::words::<Options>(name, &call::Value::Words(vec![value.as_ref().into()]));
+        self.setup.add(parse_options(words.map_err(|misuse| Problem::setting(misuse).at(name))?)?)?;
         Ok(self)
     }
 
-    /// The same for the nearest `scratchlint.toml` in or above the current folder, if there is one.
+    /// Takes the settings, facts and budgets of a `scratchlint.toml`. What is set on the analyzer wins over it.
+    pub fn config(self, file: impl AsRef<Path>) -> Result<Self, Problem> {
+        self.option("config", file.as_ref())
+    }
+
+    /// Takes the nearest `scratchlint.toml` in or above the current folder, within its repository, if there is one.
     pub fn nearest_config(mut self) -> Result<Self, Problem> {
-        self.setup.config = Config::load(None)?;
+        self.setup.config = Config::nearest(&Inputs::default())?;
         Ok(self)
     }
 
     /// The LLVM release to model.
     #[must_use]
     pub fn llvm(mut self, release: u32) -> Self {
-        self.setup.ir.llvm = Some(Release(Compiler::upstream(release)));
+        self.setup.given.ir.llvm = Some(Release(Compiler::upstream(release)));
         self
     }
 
-    /// The release to model, as `--llvm` names it: `19`, or `rocm-6.4` for AMD's fork.
-    pub fn release(mut self, name: &str) -> Result<Self, Problem> {
-        self.setup.ir.llvm = Some(parse("release", name)?);
-        Ok(self)
-    }
-
     /// The processor or target ID that IR is compiled for, such as `gfx90a:xnack-`.
-    pub fn cpu(mut self, target: &str) -> Result<Self, Problem> {
-        self.setup.ir.cpu = Some(parse("cpu", target)?);
-        Ok(self)
+    pub fn cpu(self, target: &str) -> Result<Self, Problem> {
+        self.option("cpu", target)
     }
 
     /// The code object version that IR is compiled to.
     #[must_use]
     pub fn code_object_version(mut self, version: u32) -> Self {
-        self.setup.ir.cov = Some(Version(version));
+        self.setup.given.ir.cov = Some(Version(version));
         self
     }
 
     /// The optimization level of code generation, as `llc -O`.
     #[must_use]
     pub fn opt_level(mut self, level: u8) -> Self {
-        self.setup.ir.opt_level = Some(OptLevel(level));
+        self.setup.given.ir.opt_level = Some(OptLevel(level));
         self
     }
 
     /// The lanes per wave that IR is compiled for, 32 or 64.
     #[must_use]
     pub fn wave_size(mut self, lanes: u32) -> Self {
-        self.setup.ir.wave_size = Some(lanes);
+        self.setup.given.ir.wave_size = Some(lanes);
         self
     }
 
     /// The stack that the compiler assumes for an unknown callee.
     #[must_use]
     pub fn assume_external_call_stack_size(mut self, bytes: u64) -> Self {
-        self.setup.ir.assume_external_call_stack_size = Some(Bytes(bytes));
+        self.setup.given.ir.assume_external_call_stack_size = Some(Bytes(bytes));
         self
     }
 
     /// The stack that the compiler assumes for dynamic allocas.
     #[must_use]
     pub fn assume_dynamic_stack_object_size(mut self, bytes: u64) -> Self {
-        self.setup.ir.assume_dynamic_stack_object_size = Some(Bytes(bytes));
+        self.setup.given.ir.assume_dynamic_stack_object_size = Some(Bytes(bytes));
         self
     }
 
     /// Whether registers are saved for a debugger, as AMD's fork does under `-g`.
     #[must_use]
     pub fn spill_cfi_saved_regs(mut self, is_on: bool) -> Self {
-        self.setup.ir.spill_cfi_saved_regs = Some(is_on);
+        self.setup.given.ir.spill_cfi_saved_regs = Some(is_on);
         self
     }
 
     /// Whether frames, registers and spills are taken from a real back end, which is slower.
     #[must_use]
     pub fn measure(mut self, is_on: bool) -> Self {
-        self.setup.ir.measure = Some(Measuring(if is_on { Measure::All } else { Measure::Nothing }));
-        self
-    }
-
-    /// The same for only the kernels that may spill, or whose range is wide.
-    #[must_use]
-    pub fn measure_risky(mut self) -> Self {
-        self.setup.ir.measure = Some(Measuring(Measure::Risky));
+        self.setup.given.ir.measure = Some(Measuring(if is_on { Measure::All } else { Measure::Nothing }));
         self
     }
 
     /// Whether the modules of each target are linked first, as `-fgpu-rdc` does.
     #[must_use]
     pub fn link(mut self, is_on: bool) -> Self {
-        self.setup.ir.link = Some(is_on);
+        self.setup.given.ir.link = Some(is_on);
         self
     }
 
     /// The ROCm or LLVM install that reads its own bitcode and compiles, in place of the usual places of ROCm.
-    pub fn toolchain(mut self, folder: impl AsRef<Path>) -> Result<Self, Problem> {
-        self.setup
-            .tools
-            .use_toolchain(folder.as_ref())
-            .map_err(|cause| ProblemKind::Tool.at("toolchain", cause))?;
-        Ok(self)
+    pub fn toolchain(self, folder: impl AsRef<Path>) -> Result<Self, Problem> {
+        self.option("toolchain", folder.as_ref())
     }
 
     /// Models this `llc` or clang, and uses it wherever code is compiled.
     ///
     /// For one that does not tell its release, set that first.
-    pub fn llc(mut self, program: impl AsRef<Path>) -> Result<Self, Problem> {
-        let asked = self.setup.asked_release();
-        self.setup
-            .tools
-            .use_llc(program.as_ref(), asked)
-            .map_err(|cause| ProblemKind::Tool.at("llc", cause))?;
-        Ok(self)
+    pub fn llc(self, program: impl AsRef<Path>) -> Result<Self, Problem> {
+        self.option("llc", program.as_ref())
     }
 
     /// The runtime that launches the kernels, as `--runtime` names it. The default is HIP.
-    pub fn runtime(mut self, name: &str) -> Result<Self, Problem> {
-        self.setup.launch.runtime = Some(parse("runtime", name)?);
-        Ok(self)
+    pub fn runtime(self, name: &str) -> Result<Self, Problem> {
+        self.option("runtime", name)
     }
 
     /// The GPU, such as `MI300X`, for the scratch that the whole device sets aside.
-    pub fn device(mut self, name: &str) -> Result<Self, Problem> {
-        self.setup.launch.device = Some(parse("device", name)?);
-        Ok(self)
+    pub fn device(self, name: &str) -> Result<Self, Problem> {
+        self.option("device", name)
     }
 
     /// The stack limit per lane that the program sets, as with `hipLimitStackSize`.
     #[must_use]
     pub fn stack_limit(mut self, bytes: u64) -> Self {
-        self.setup.launch.stack_limit = Some(Bytes(bytes));
+        self.setup.given.launch.stack_limit = Some(Bytes(bytes));
         self
     }
 
     /// The threads per block that kernels are launched with.
-    pub fn block_size(mut self, threads: u32) -> Result<Self, Problem> {
-        self.setup.launch.block_size = Some(parse("block_size", &threads.to_string())?);
-        Ok(self)
+    pub fn block_size(self, threads: u32) -> Result<Self, Problem> {
+        self.option("block-size", threads.to_string())
     }
 
     /// The LDS that a launch adds to the kernel's own.
     #[must_use]
     pub fn dynamic_lds(mut self, bytes: u64) -> Self {
-        self.setup.launch.dynamic_lds = Some(Bytes(bytes));
+        self.setup.given.launch.dynamic_lds = Some(Bytes(bytes));
         self
     }
 
     /// Keeps only kernels whose symbol or readable name matches this glob, or another that was given.
-    pub fn kernel(mut self, glob: &str) -> Result<Self, Problem> {
-        self.setup.filter.kernels.push(parse("kernel", glob)?);
-        Ok(self)
+    pub fn kernel(self, glob: &str) -> Result<Self, Problem> {
+        self.option("kernel", glob)
     }
 
     /// Keeps only code for this processor or target ID, or another that was given.
-    pub fn target(mut self, target: &str) -> Result<Self, Problem> {
-        self.setup.filter.targets.push(parse("target", target)?);
-        Ok(self)
+    pub fn target(self, target: &str) -> Result<Self, Problem> {
+        self.option("target", target)
     }
 
     /// Whether long work draws a bar on standard error, if that is a terminal. The default is not to.

@@ -1,14 +1,10 @@
 //! `scratchlint advise`.
 
-use std::time::Duration;
-
-use super::page::PageArgs;
-use super::printing::{Failure, Stdout, conclude, print_notes};
-use super::shared::{Paths, Shared, formats};
-use crate::commands::{self, Status};
-use crate::document;
-use crate::output;
-use crate::output::Format::{Html, Json, Table};
+use super::printing::{Failure, Stdout};
+use super::shared::{PageArgs, Paths, Shared, formats};
+use crate::commands::Status;
+use crate::commands::advise::{self, AdviseOptions};
+use crate::output::Format::*;
 use crate::output::export::html::Job;
 
 /// Tries changes on a real back end, and lists those that help
@@ -17,9 +13,8 @@ use crate::output::export::html::Job;
 pub struct Args {
     #[command(flatten)]
     inputs: Paths,
-    /// Begin no variant after this long, and give what there is [default: 300]
-    #[arg(long, value_name = "SECONDS")]
-    time_limit: Option<u64>,
+    #[command(flatten)]
+    own: AdviseOptions,
     #[command(flatten)]
     page: PageArgs,
     #[command(flatten)]
@@ -27,24 +22,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
-    let (format, inputs) = (args.shared.format, args.shared.inputs(args.inputs.paths));
-    let setup = args.shared.prepare(out)?;
-    let advised = commands::advise(&setup, &inputs, args.time_limit.map(Duration::from_secs))?;
-    match format {
-        Json => document::write(document::advise(&advised), out)?,
-        Html => {
-            let (report, options) = (&advised.report, &advised.options);
-            args.page.write(
-                Job::Advise(&advised),
-                &inputs,
-                report,
-                options,
-                &setup.findings(report, options),
-                out,
-            )?;
-        }
-        _ => output::advise::text(&advised, out)?,
-    }
-    print_notes(format, advised.report.all_notes());
-    conclude(&advised, out)
+    let run = args.shared.begin(args.inputs.paths, out)?;
+    run.finish(advise::run(&run.setup, &run.inputs, &args.own), out, |result, out| {
+        run.page(&args.page, Job::Advise(result), (&result.report, &result.options), None, out)
+    })
 }

@@ -1,16 +1,12 @@
 //! `scratchlint baseline`.
 
-use std::io::Write;
-use std::path::PathBuf;
-
-use super::printing::{Failure, Stdout, conclude};
+use super::printing::print_notes;
+use super::printing::{Failure, Stdout};
 use super::shared::{Paths, Shared, formats};
-use crate::analysis::Metric;
-use crate::commands::{self, Status, Stop};
-use crate::containers::is_stream;
-use crate::document;
-use crate::output;
-use crate::output::Format::{Json, Table};
+use crate::commands::Status;
+use crate::commands::gate::{self, BaselineOptions};
+use crate::output::Format::*;
+use crate::support::problem::Problem;
 
 /// Records today's figures, for `gate` to compare later builds with
 #[derive(clap::Args)]
@@ -18,30 +14,23 @@ use crate::output::Format::{Json, Table};
 pub struct Args {
     #[command(flatten)]
     inputs: Paths,
-    /// Where to write the baseline [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// Also record lds, vgprs, agprs, sgprs, occupancy or sgpr-spills, so that `gate` gates it (repeatable)
-    #[arg(long, value_name = "METRIC", value_delimiter = ',')]
-    also: Vec<Metric>,
+    #[command(flatten)]
+    own: BaselineOptions,
     #[command(flatten)]
     shared: Shared,
 }
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
-    let (format, inputs) = (args.shared.format, args.shared.inputs(args.inputs.paths));
-    let setup = args.shared.prepare(out)?;
-    let file = args.output.filter(|path| !is_stream(path));
-    if file.is_none() && format == Json {
+    let run = args.shared.begin(args.inputs.paths, out)?;
+    let is_piped = args.own.file().is_none();
+    if is_piped && run.format == Json {
         return Err(
-            Stop::Usage("a baseline is text; with -o FILE, --format json gives a summary".into()).into()
+            Problem::setting("a baseline is text; with -o FILE, --format json gives a summary").into()
         );
     }
-    let recorded = commands::baseline(&setup, &inputs, &args.also, file.as_deref())?;
-    match (file, format) {
-        (None, _) => out.write_all(recorded.text.as_deref().unwrap_or_default().as_bytes())?,
-        (Some(_), Json) => document::write(document::baseline(&recorded), out)?,
-        (Some(_), _) => output::gate::recorded(&recorded, out)?,
+    let result = gate::record(&run.setup, &run.inputs, &args.own);
+    if is_piped && let Ok(baseline) = &result {
+        print_notes(baseline.notes());
     }
-    conclude(&recorded, out)
+    run.finish(result, out, |_, _| Ok(()))
 }

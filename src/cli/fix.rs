@@ -4,10 +4,9 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::printing::{Failure, Stdout, stderr};
-use super::shared::{Shared, formats};
-use crate::commands::{self, Status, Stop};
+use super::shared::{Run, Shared, formats};
+use crate::commands::{Status, document, fix};
 use crate::containers::is_stream;
-use crate::document;
 use crate::output;
 use crate::output::Format::{Json, Table};
 
@@ -29,14 +28,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
-    let (format, input) = (args.shared.format, args.shared.inputs(vec![args.input]));
+    let Run { setup, inputs, format } = args.shared.begin(vec![args.input], out)?;
     let is_piped = is_stream(&args.output);
-    let outcome = commands::fix(&args.shared.prepare(out)?, &input, &args.output, args.whole_program);
-    if let Err(Stop::Input(problem)) = &outcome
+    let outcome = fix::run(&setup, &inputs, &args.output, args.whole_program);
+    if let Err(problem) = &outcome
         && format == Json
         && !is_piped
     {
-        document::write(document::fix(None, std::slice::from_ref(problem)), out)?;
+        document::write(fix::document::fix(None, std::slice::from_ref(problem)), out)?;
     }
     let (fixed, options) = outcome?;
 
@@ -49,7 +48,7 @@ pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
         (out, args.output.display().to_string())
     };
     match format {
-        Json => document::write(document::fix(Some(&fixed), &[]), account)?,
+        Json => document::write(fix::document::fix(Some(&fixed), &[]), account)?,
         _ => output::fix::text(&fixed, &destination, &options, account)?,
     }
     Ok(Status::Clean)

@@ -7,7 +7,6 @@ mod fix;
 mod gate;
 mod lint;
 mod manual;
-mod page;
 mod printing;
 mod report;
 mod rules;
@@ -20,7 +19,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use printing::Failure;
 
-use crate::commands::{Status, Stop};
+use crate::commands::Status;
 use crate::support::resources;
 
 /// Predicts, explains and gates the scratch, stack and LDS use of AMD GPU kernels.
@@ -77,7 +76,7 @@ pub fn main() -> ExitCode {
         Ok(status) => status,
         // The reader has left, as `head` does; there is nobody to tell.
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => Status::Incomplete,
-        Err(Failure::Stop(Stop::Input(problem))) => {
+        Err(Failure::Problem(problem)) if !problem.place.is_empty() => {
             printing::print_problem(&problem);
             Status::Incomplete
         }

@@ -1,11 +1,10 @@
-//! Where results and errors go, and the exit status that sums them up.
+//! Where results and errors go.
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 
 use anstream::{AutoStream, ColorChoice};
 
-use crate::commands::{Outcome, Status, Stop};
 use crate::output::Format;
 use crate::output::context::{first_notes, write_note};
 use crate::output::defused::{Defused, WithoutCommands};
@@ -16,7 +15,7 @@ use crate::support::problem::Problem;
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
     #[error(transparent)]
-    Stop(#[from] Stop),
+    Problem(#[from] Problem),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
 }
@@ -57,14 +56,6 @@ impl Write for Stdout {
     }
 }
 
-/// Ends a command: prints its problems after the results, and gives the exit status.
-pub fn conclude(outcome: &impl Outcome, out: &mut Stdout) -> Result<Status, Failure> {
-    let flushed = out.flush();
-    outcome.problems().iter().for_each(print_problem);
-    flushed?;
-    Ok(outcome.status())
-}
-
 pub fn stderr() -> impl Write {
     Defused::new(anstream::stderr())
 }
@@ -73,11 +64,8 @@ pub fn print_problem(problem: &Problem) {
     print_error(&escape_controls(&problem.to_string()));
 }
 
-/// Rows and graphs have no place for what qualifies them all, so that goes to standard error.
-pub fn print_notes(format: Format, notes: Vec<impl ToString>) {
-    if matches!(format, Format::Csv | Format::Dot | Format::Gitlab) {
-        let _ = first_notes(notes).iter().try_for_each(|note| write_note(note, &mut stderr()));
-    }
+pub fn print_notes(notes: Vec<impl ToString>) {
+    let _ = first_notes(notes).iter().try_for_each(|note| write_note(note, &mut stderr()));
 }
 
 pub fn print_error(message: &dyn Display) {

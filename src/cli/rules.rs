@@ -3,8 +3,8 @@
 use super::printing::{Failure, Stdout};
 use super::shared::formats;
 use crate::commands::Status;
-use crate::commands::lint::{RULES, Rule, RuleName};
-use crate::document;
+use crate::commands::document;
+use crate::commands::lint::{self, RULES, Rule, RuleName};
 use crate::output::Format;
 use crate::output::Format::{Json, Table};
 use crate::output::diagnostics::pages;
@@ -23,7 +23,9 @@ pub struct Args {
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
     match (args.format, args.name.and_then(|name| Rule::named(name.0))) {
-        (Json, rule) => document::write(document::rules(rule.map_or(RULES, std::slice::from_ref)), out)?,
+        (Json, rule) => {
+            document::write(lint::document::rules(rule.map_or(RULES, std::slice::from_ref)), out)?
+        }
         (_, Some(rule)) => pages::page(rule, out)?,
         (_, None) => pages::table(out)?,
     }

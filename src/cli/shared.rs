@@ -1,21 +1,24 @@
-//! The options that commands share.
+//! What the command line has for every command, beside the options that the library knows.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ValueEnum};
+use serde::Serialize;
 
-use super::printing::{Failure, Stdout};
-use crate::analysis::{Filter, Inputs};
-use crate::commands::{Config, IrSettings, Setup, Stop};
+use super::printing::{Failure, Stdout, print_notes, print_problem};
+use crate::analysis::{self, Inputs, Report};
+use crate::commands::document::{self, document};
+use crate::commands::lint::Finding;
+use crate::commands::{Options, Outcome, Purpose, Setup, Status};
 use crate::compilers::toolchain::Tools;
 use crate::compilers::worker::{self, Workers};
-use crate::document;
-use crate::launch;
-use crate::names::NameGlob;
+use crate::output::export::html::{self, Job, Page};
+use crate::output::table::Table;
 use crate::output::{self, Format};
+use crate::support::log;
 use crate::support::problem::Problem;
-use crate::target::Target;
 
 #[derive(clap::Args)]
 pub struct Paths {
@@ -25,36 +28,19 @@ pub struct Paths {
 }
 
 #[derive(clap::Args)]
+pub struct PageArgs {
+    /// With --format html, leave the text of source files out of the page
+    #[arg(long, hide_short_help = true)]
+    no_source: bool,
+}
+
+#[derive(clap::Args)]
 pub struct Shared {
     /// Output format
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub format: Format,
-    /// Only kernels whose symbol or readable name matches (repeatable)
-    #[arg(long, value_name = "GLOB")]
-    kernel: Vec<NameGlob>,
-    /// Only code for this processor or target ID (repeatable)
-    #[arg(long, value_name = "GFX", value_delimiter = ',')]
-    target: Vec<Target>,
-    /// Settings file [default: the nearest scratchlint.toml in or above this folder]
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
-    // These are not settings: a file found in a checkout must not choose a program to run, nor a file to print.
-    /// Show source text from this folder too (repeatable) [default: the repository, or else this folder]
-    #[arg(long, value_name = "DIR")]
-    source_root: Vec<PathBuf>,
-    /// Compile the sources to IR by their lines in BUILD's compile_commands.json; with no PATH, all device sources
-    #[arg(short = 'p', long = "build", value_name = "BUILD")]
-    build: Option<PathBuf>,
-    /// The ROCm or LLVM install that reads its own bitcode and compiles [default: the usual places of ROCm]
-    #[arg(long, value_name = "DIR")]
-    toolchain: Option<PathBuf>,
-    /// Model this llc or clang, and use it wherever code is compiled
-    #[arg(long, value_name = "PROGRAM")]
-    llc: Option<PathBuf>,
-    #[command(flatten, next_help_heading = "Options for IR (unset, they come from the module)")]
-    ir: IrSettings,
-    #[command(flatten, next_help_heading = "Options for launches")]
-    launch: launch::Settings,
+    #[command(flatten)]
+    options: Options,
 }
 
 /// Narrows `--format` to the formats that a command has.
@@ -67,48 +53,83 @@ pub fn files(paths: Vec<PathBuf>) -> Inputs<'static> {
     Inputs { paths, shows_progress: true, ..Inputs::default() }
 }
 
+/// One command's run, from its options to its output.
+pub struct Run {
+    pub setup: Setup,
+    pub inputs: Inputs<'static>,
+    pub format: Format,
+}
+
 impl Shared {
-    /// The same as [`files`], but with `-p` they are sources.
-    pub fn inputs(&self, paths: Vec<PathBuf>) -> Inputs<'static> {
-        Inputs { build: self.build.clone(), ..files(paths) }
+    pub fn begin(self, paths: Vec<PathBuf>, out: &mut Stdout) -> Result<Run, Failure> {
+        out.select(self.format);
+        let inputs = self.options.inputs(files(paths));
+        let mut setup = Setup::new(Tools::new(Workers::default()));
+        setup.is_for_page = self.format == Format::Html;
+        let prepared = worker::Limits::from_environment().and_then(|_| setup.prepare(self.options, &inputs));
+        if let Err(problem) = &prepared {
+            write_refusal(self.format, problem, out)?;
+        }
+        prepared?;
+        Ok(Run { setup, inputs, format: self.format })
+    }
+}
+
+impl Run {
+    /// Writes the result and then its problems, and gives the exit status. `export` writes the formats that only some
+    /// commands have.
+    pub fn finish<T: Outcome + Serialize + Table>(
+        &self,
+        result: Result<T, Problem>,
+        out: &mut Stdout,
+        export: impl FnOnce(&T, &mut Stdout) -> io::Result<()>,
+    ) -> Result<Status, Failure> {
+        if let Err(problem) = &result {
+            write_refusal(self.format, problem, out)?;
+        }
+        let result = result?;
+        log::timed("writing", || match self.format {
+            Format::Table => result.write_table(false, out),
+            Format::Json => document::write(&result, out),
+            _ => export(&result, out),
+        })?;
+        let flushed = out.flush();
+        // Rows and graphs have no place for what qualifies them all.
+        if matches!(self.format, Format::Csv | Format::Dot | Format::Gitlab | Format::Short) {
+            print_notes(result.notes());
+        }
+        result.problems().iter().for_each(print_problem);
+        flushed?;
+        Ok(result.status())
     }
 
-    pub fn prepare(self, out: &mut Stdout) -> Result<Setup, Failure> {
-        out.select(self.format);
-        worker::Limits::from_environment().map_err(Stop::Input)?;
-        let config = match Config::load(self.config.as_deref()) {
-            Ok(config) => config,
-            Err(problem) => {
-                write_refusal(self.format, &problem, out)?;
-                return Err(Stop::Input(problem).into());
-            }
+    /// Without `findings`, the page has those that `lint` would give.
+    pub fn page(
+        &self,
+        args: &PageArgs,
+        job: Job<'_>,
+        (report, options): (&Report, &analysis::Options),
+        findings: Option<&[Finding]>,
+        out: &mut Stdout,
+    ) -> io::Result<()> {
+        let findings = match findings {
+            Some(findings) => findings,
+            None => &self.setup.findings(report, options),
         };
-        let filter = Filter { kernels: self.kernel, targets: self.target };
-        let (tools, is_for_page) = (Tools::new(Workers::default()), self.format == Format::Html);
-        let mut setup = Setup {
-            ir: self.ir,
-            launch: self.launch,
-            filter,
-            source_roots: self.source_root,
-            config,
-            tools,
-            is_for_page,
-        };
-        if let Some(folder) = &self.toolchain {
-            setup.tools.use_toolchain(folder).map_err(Stop::Input)?;
-        }
-        if let Some(program) = &self.llc {
-            let asked = setup.asked_release();
-            setup.tools.use_llc(program, asked).map_err(Stop::Input)?;
-        }
-        Ok(setup)
+        let mut unchecked = self.setup.gaps(report, Purpose::Lint);
+        unchecked.retain(|gap| !report.problems.contains(gap));
+        let inputs = self.inputs.names();
+        html::write(
+            &Page { job, inputs, report, options, findings, unchecked, shows_source: !args.no_source },
+            out,
+        )
     }
 }
 
 /// A document that holds only an error, in the formats whose readers expect one whatever happens.
-fn write_refusal(format: Format, problem: &Problem, out: &mut Stdout) -> std::io::Result<()> {
+fn write_refusal(format: Format, problem: &Problem, out: &mut Stdout) -> io::Result<()> {
     match format {
-        Format::Json => document::write(document::refusal(problem), out),
+        Format::Json => document::write(document((), std::slice::from_ref(problem)), out),
         Format::Sarif | Format::Github | Format::Gitlab | Format::Markdown => {
             output::export::refusal(format, problem, out)
         }

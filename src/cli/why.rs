@@ -1,12 +1,11 @@
 //! `scratchlint why`.
 
-use super::page::PageArgs;
-use super::printing::{Failure, Stdout, conclude, print_notes};
-use super::shared::{Paths, Shared, formats};
-use crate::commands::{self, Reported, Status};
-use crate::document;
-use crate::output;
-use crate::output::Format::{Dot, Html, Json, Table};
+use super::printing::{Failure, Stdout};
+use super::shared::{PageArgs, Paths, Shared, formats};
+use crate::commands::Status;
+use crate::commands::why::{self, WhyOptions};
+use crate::output::Format::*;
+use crate::output::dot;
 use crate::output::export::html::Job;
 
 /// The causes of a kernel's scratch, dynamic stack and LDS, as call paths
@@ -15,12 +14,8 @@ use crate::output::export::html::Job;
 pub struct Args {
     #[command(flatten)]
     inputs: Paths,
-    /// Show every kernel, frame, object and cause, not only the largest
-    #[arg(long)]
-    all: bool,
-    /// Add the live registers of each source line
-    #[arg(long)]
-    pressure: bool,
+    #[command(flatten)]
+    own: WhyOptions,
     #[command(flatten)]
     page: PageArgs,
     #[command(flatten)]
@@ -28,16 +23,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Stdout) -> Result<Status, Failure> {
-    let (format, inputs) = (args.shared.format, args.shared.inputs(args.inputs.paths));
-    let setup = args.shared.prepare(out)?;
-    let reported = commands::why(&setup, &inputs, args.pressure)?;
-    let Reported { report, options } = &reported;
-    match format {
-        Table => output::why::text(report, options, args.all, out)?,
-        Json => document::write(document::why(&reported), out)?,
-        Dot => output::dot::write(report, options, out)?,
-        _ => args.page.write(Job::Why, &inputs, report, options, &setup.findings(report, options), out)?,
-    }
-    print_notes(format, report.all_notes());
-    conclude(&reported, out)
+    let run = args.shared.begin(args.inputs.paths, out)?;
+    run.finish(why::run(&run.setup, &run.inputs, &args.own), out, |result, out| match run.format {
+        Html => run.page(&args.page, Job::Why, (&result.report, &result.options), None, out),
+        _ => dot::write(&result.report, &result.options, out),
+    })
 }

@@ -1,19 +1,19 @@
 //! `scratchlint.toml`.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use serde_aux::serde_introspection::serde_introspect;
 
 use super::IrSettings;
-use crate::analysis::Budget;
-use crate::commands::gate;
-use crate::commands::lint;
+use super::gate::GateOptions;
+use super::lint::LintOptions;
+use crate::analysis::{Budget, Inputs};
+use crate::compilers::sources;
 use crate::launch;
-use crate::needed;
-use crate::support::phrase::did_you_mean;
+use crate::needed::Facts;
 use crate::support::problem::{Problem, ProblemKind};
 
 const FILE_NAME: &str = "scratchlint.toml";
@@ -24,74 +24,89 @@ const LARGEST_FILE: u64 = 16 << 20;
 pub struct Config {
     pub ir: IrSettings,
     pub launch: launch::Settings,
-    pub facts: needed::Facts,
-    pub lint: lint::Settings,
-    pub gate: gate::Settings,
+    pub facts: Facts,
+    pub lint: LintOptions,
+    pub gate: GateOptions,
     pub budget: Vec<Budget>,
+    /// Where it was read from.
+    #[serde(skip)]
+    pub file: Option<PathBuf>,
 }
 
 impl Config {
-    /// Reads `path`, or else the nearest `scratchlint.toml` in or above the current folder.
-    pub fn load(path: Option<&Path>) -> Result<Self, Problem> {
-        let Some(path) = path.map(Path::to_owned).or_else(nearest) else { return Ok(Self::default()) };
-        let refuse = |cause: &str| ProblemKind::Setting.at(path.display(), cause);
-        let mut bytes = Vec::new();
-        let read = File::open(&path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));
-        if read.map_err(|error| refuse(&format!("cannot read it: {error}")))? as u64 > LARGEST_FILE {
-            return Err(refuse("it is over 16 MiB, too large to be a settings file"));
-        }
-        let text = String::from_utf8(bytes).map_err(|_| refuse("it is not UTF-8 text; save it as UTF-8"))?;
+    pub fn load(path: &Path) -> Result<Self, Problem> {
+        tracing::info!("reading settings from {path:?}");
+        let text = read_text(path).map_err(|problem| problem.at(path.display()))?;
         let config: Self = toml::from_str(&text).map_err(|error: toml::de::Error| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            let (before, after) =
+                error.span().and_then(|span| text.split_at_checked(span.start)).unwrap_or_default();
             let line = before.matches('\n').count() + 1;
+            // Escaped, so that a pasted space which is not a plain one can be seen.
+            let rest = String::from_iter(after.chars().take_while(|c| !"\r\n".contains(*c)).take(40));
             ProblemKind::Setting
-                .at(format!("{}:{line}", path.display()), explain(error.message()) + &odd_space(&text, line))
+                .at(format!("{}:{line}", path.display()), format!("{}, at {rest:?}", error.message()))
         })?;
-        Ok(config)
+        Ok(Self { file: Some(path.to_owned()), ..config })
+    }
+
+    /// The nearest file in or above the current folder, or else the one that the sources among `inputs` have.
+    pub fn nearest(inputs: &Inputs<'_>) -> Result<Self, Problem> {
+        let here = std::env::current_dir().unwrap_or_default();
+        let file = match nearest_to(&here) {
+            Some(file) => Some(file),
+            None => beside_sources(inputs)?,
+        };
+        let Some(file) = file else {
+            tracing::info!("no {FILE_NAME} was found");
+            return Ok(Self::default());
+        };
+        Self::load(file.strip_prefix(&here).unwrap_or(&file))
     }
 }
 
-fn nearest() -> Option<PathBuf> {
-    let here = std::env::current_dir().ok()?;
-    let found = here.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.exists())?;
-    Some(found.strip_prefix(&here).map_or_else(|_| found.clone(), Path::to_owned))
+fn read_text(path: &Path) -> Result<String, Problem> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
+        .map_err(|error| Problem::setting(format!("cannot read it: {error}")))?;
+    if bytes.len() as u64 > LARGEST_FILE {
+        return Err(Problem::setting("it is over 16 MiB, too large to be a settings file"));
+    }
+    String::from_utf8(bytes).map_err(|_| Problem::setting("it is not UTF-8 text; save it as UTF-8"))
 }
 
-/// Adds a suggestion to serde's "unknown field `x`, expected one of `a`, `b`".
-fn explain(message: &str) -> String {
-    let names = quoted(message);
-    let (true, Some((typed, known))) = (message.starts_with("unknown field"), names.split_first()) else {
-        return message.to_owned();
+/// A file above the repository's root belongs to something else.
+fn nearest_to(start: &Path) -> Option<PathBuf> {
+    for folder in start.ancestors() {
+        let file = folder.join(FILE_NAME);
+        if file.exists() {
+            return Some(file);
+        }
+        if folder.join(".git").exists() {
+            break;
+        }
+    }
+    None
+}
+
+/// Of several, the one whose folder holds the others: those belong to bundled projects.
+fn beside_sources(inputs: &Inputs<'_>) -> Result<Option<PathBuf>, Problem> {
+    let sources = match &inputs.build {
+        Some(build) if inputs.paths.is_empty() => sources::files_of(build),
+        Some(_) => inputs.paths.clone(),
+        None => Vec::new(),
     };
-    let hint = match section_of(typed).filter(|section| known.contains(section)) {
-        Some(section) => format!("; it belongs under [{section}]"),
-        None if typed.parse::<lint::RuleName>().is_ok() => "; it belongs under [lint.levels]".into(),
-        None => did_you_mean(typed, known.iter().copied()),
-    };
-    format!("unknown setting `{typed}`: expected one of {}{hint}", known.join(", "))
-}
-
-/// Text pasted from a web page can hold spaces that TOML does not take for spaces.
-fn odd_space(text: &str, line: usize) -> String {
-    let is_odd = |c: &char| (c.is_whitespace() && !c.is_ascii()) || *c == '\u{200b}';
-    let found = text.lines().nth(line - 1).and_then(|line| line.chars().find(is_odd));
-    let hint = |c| format!("; the line holds U+{:04X}, which is not a plain space", u32::from(c));
-    found.map(hint).unwrap_or_default()
-}
-
-/// The section that has this setting, for one that was written above all sections.
-fn section_of(setting: &str) -> Option<&'static str> {
-    let sections = [
-        ("ir", serde_introspect::<IrSettings>()),
-        ("launch", serde_introspect::<launch::Settings>()),
-        ("lint", serde_introspect::<lint::Settings>()),
-        ("gate", serde_introspect::<gate::Settings>()),
-        ("facts", serde_introspect::<needed::Facts>()),
-    ];
-    let name = setting.replace('_', "-");
-    sections.into_iter().find(|(_, settings)| settings.contains(&name.as_str())).map(|(section, _)| section)
-}
-
-fn quoted(message: &str) -> Vec<&str> {
-    message.split('`').skip(1).step_by(2).collect()
+    let folders = sources.iter().filter_map(|source| Some(source.canonicalize().ok()?.parent()?.to_owned()));
+    let files =
+        BTreeSet::from_iter(BTreeSet::from_iter(folders).iter().filter_map(|folder| nearest_to(folder)));
+    let Some(outermost) = files.iter().min_by_key(|file| file.components().count()) else { return Ok(None) };
+    let project = outermost.parent().unwrap_or(outermost);
+    match files.iter().find(|file| !file.starts_with(project)) {
+        None => Ok(Some(outermost.clone())),
+        Some(other) => Err(Problem::setting(format!(
+            "the sources have two settings files, {} and {}; choose one with --config",
+            outermost.display(),
+            other.display()
+        ))),
+    }
 }

@@ -1,27 +1,26 @@
-//! Each command's whole job, as one call. The command line and the library add nothing to what these decide.
+//! The commands. Each has a folder with its options, its whole job as one call, and its result, which serializes as
+//! the command's JSON. The command line, the library and Python add nothing to what these decide.
 //!
-//! A call gives a [`Stop`] if it cannot begin, and otherwise a result that also lists what could not be done.
+//! A call gives an error if it cannot begin, and otherwise a result that also lists what could not be done.
 
 pub mod advise;
 pub mod compare;
+mod conclude;
 mod config;
+pub mod document;
 pub mod fix;
-mod gaps;
 pub mod gate;
 mod ir_settings;
 pub mod lint;
+mod options;
 mod outcome;
-mod report;
+pub mod report;
 mod setup;
+pub mod why;
 
-pub use advise::run::{Advised, advise};
-pub use compare::run::{Compared, compare};
+pub use conclude::Purpose;
 pub use config::Config;
-pub use fix::run::fix;
-pub use gate::record::{Recorded, baseline};
-pub use gate::run::{GateRequest, Gated, gate};
 pub use ir_settings::{IrSettings, Measuring, OptLevel, Release, Version};
-pub use lint::run::{LintRequest, Linted, lint};
-pub use outcome::{Outcome, Status, Stop};
-pub use report::{Reported, report, why};
+pub use options::{Options, parse_options};
+pub use outcome::{Outcome, Status};
 pub use setup::Setup;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::support::note::Note;
 use crate::support::problem::{Problem, ProblemKind};
 use crate::support::temporary;
 
@@ -21,6 +22,9 @@ pub trait Outcome {
     /// What could not be done.
     fn problems(&self) -> &[Problem];
 
+    /// What was assumed or could not be checked.
+    fn notes(&self) -> Vec<Note>;
+
     /// Whether what was done found a fault.
     fn fails(&self) -> bool {
         false
@@ -33,29 +37,6 @@ pub trait Outcome {
             Status::Failed
         } else {
             Status::Clean
-        }
-    }
-}
-
-/// What keeps a command from beginning.
-#[derive(Debug, thiserror::Error)]
-pub enum Stop {
-    /// The options do not go together.
-    #[error("{0}")]
-    Usage(String),
-    /// A compiler that the options ask for is not there.
-    #[error("{0}")]
-    Tool(String),
-    #[error(transparent)]
-    Input(#[from] Problem),
-}
-
-impl From<Stop> for Problem {
-    fn from(stop: Stop) -> Self {
-        match stop {
-            Stop::Usage(message) => ProblemKind::Setting.at("options", message),
-            Stop::Tool(message) => ProblemKind::Tool.at("options", message),
-            Stop::Input(problem) => problem,
         }
     }
 }

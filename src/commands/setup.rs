@@ -1,19 +1,18 @@
-//! What every command works with: the user's options laid over the configuration.
+//! What every command works with: the user's options, the settings file, and the compilers.
 
-use super::{Config, IrSettings, Stop};
-use crate::analysis::{self, Detail, Filter, Inputs, Options, Report};
+use merge::Merge;
+
+use super::{Config, Options, Purpose};
+use crate::analysis::{self, Detail, Filter, Inputs, Report};
 use crate::commands::lint::{self, Finding};
 use crate::compilers::toolchain::{Tools, Wanted};
-use crate::launch;
-use crate::support::note::NoteKind;
-use crate::target::Compiler;
+use crate::support::log;
+use crate::support::problem::Problem;
+use crate::target::IrOptions;
 
 pub struct Setup {
-    /// These two win over the configuration's sections of the same names.
-    pub ir: IrSettings,
-    pub launch: launch::Settings,
-    pub filter: Filter,
-    pub source_roots: Vec<std::path::PathBuf>,
+    /// These win over the settings file.
+    pub given: Options,
     pub config: Config,
     pub tools: Tools,
     /// Whatever the command, a page says all that `why` and `lint` say.
@@ -22,57 +21,77 @@ pub struct Setup {
 
 impl Setup {
     pub fn new(tools: Tools) -> Self {
-        Self {
-            ir: IrSettings::default(),
-            launch: launch::Settings::default(),
-            filter: Filter::default(),
-            source_roots: Vec::new(),
-            config: Config::default(),
-            tools,
-            is_for_page: false,
+        Self { given: Options::default(), config: Config::default(), tools, is_for_page: false }
+    }
+
+    /// Takes the options of a whole run, and the nearest settings file unless they name one.
+    pub fn prepare(&mut self, options: Options, inputs: &Inputs<'_>) -> Result<(), Problem> {
+        log::show(options.verbose);
+        if options.config.is_none() {
+            self.config = Config::nearest(inputs)?;
         }
+        self.add(options)
     }
 
-    /// The release that the user asks to model.
-    pub fn asked_release(&self) -> Option<Compiler> {
-        self.ir.over(&self.config.ir).llvm
+    /// Lays more options over those that it has, and opens the files that they name.
+    pub fn add(&mut self, options: Options) -> Result<(), Problem> {
+        let earlier = std::mem::replace(&mut self.given, options.clone());
+        self.given.merge(earlier);
+        if options.verbose {
+            log::show(true);
+        }
+        if let Some(file) = &options.config {
+            self.config = Config::load(file)?;
+        }
+        if let Some(folder) = &options.toolchain {
+            self.tools.use_toolchain(folder)?;
+        }
+        if let Some(program) = &options.llc {
+            self.tools.use_llc(program, self.ir_options().llvm)?;
+        }
+        Ok(())
     }
 
-    pub(super) fn options(&self, inputs: &Inputs<'_>, detail: Detail) -> Result<Options, Stop> {
+    fn ir_options(&self) -> IrOptions {
+        let mut settings = self.given.ir.clone();
+        settings.merge(self.config.ir.clone());
+        settings.into()
+    }
+
+    pub(super) fn options(&self, inputs: &Inputs<'_>, detail: Detail) -> Result<analysis::Options, Problem> {
         if inputs.is_empty() {
-            return Err(Stop::Usage("there is no input".into()));
+            return Err(Problem::setting("there is no input"));
         }
-        let ir = self.ir.over(&self.config.ir);
+        let ir = self.ir_options();
         // A release that nothing here can compile for is one error, not one for each file.
         if ir.measure.is_on() && inputs.build.is_none() {
             self.tools.select(Wanted { asked: ir.llvm, ..Wanted::default() })?;
         }
-        let launch = self.launch.clone().or(&self.config.launch);
-        Ok(Options {
+        Ok(analysis::Options {
             ir,
-            launch,
+            launch: self.given.launch.clone().or(&self.config.launch),
             facts: self.config.facts.clone(),
-            filter: self.filter.clone(),
+            filter: Filter { kernels: self.given.kernel.clone(), targets: self.given.target.clone() },
             detail: if self.is_for_page { Detail::Source } else { detail },
             pressure: false,
-            source_roots: self.source_roots.clone(),
             lists_source: self.is_for_page,
+            source_roots: self.given.source_root.clone(),
         })
     }
 
-    /// What `lint` would find under the configuration.
-    pub fn findings(&self, report: &Report, options: &Options) -> Vec<Finding> {
-        lint::check(report, options, &self.config.lint, &self.config.budget)
+    pub(super) fn analyze(
+        &self,
+        inputs: &Inputs<'_>,
+        options: &analysis::Options,
+        purpose: Purpose,
+    ) -> Report {
+        let mut report = log::timed("analysing", || analysis::analyze(inputs, options, &self.tools));
+        self.conclude(&mut report, options, purpose);
+        report
     }
 
-    pub(super) fn analyze(&self, inputs: &Inputs<'_>, options: &Options) -> Report {
-        let mut report = analysis::analyze(inputs, options, &self.tools);
-        let is_all_compiled = !report.units.is_empty() && report.units.iter().all(|unit| unit.ir().is_none());
-        if self.ir.describes_compiler() && is_all_compiled {
-            let text =
-                "the options for IR change nothing in compiled code; --target chooses among processors";
-            report.notes.push(NoteKind::IdleSetting.note(text));
-        }
-        report
+    /// What `lint` would find under the settings file.
+    pub fn findings(&self, report: &Report, options: &analysis::Options) -> Vec<Finding> {
+        lint::check(report, options, &self.config.lint, &self.config.budget)
     }
 }

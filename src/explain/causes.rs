@@ -20,15 +20,15 @@ pub struct ExplainedCause<'a> {
     pub is_certain: bool,
     pub message: String,
     pub location: Option<&'a Location>,
-    pub detail: Option<CauseDetail<'a>>,
+    pub detail: Option<CauseDetail>,
 }
 
 /// Field names are JSON keys.
-#[derive(Serialize)]
+#[derive(Debug, Clone, Serialize)]
 #[serde(untagged)]
-pub enum CauseDetail<'a> {
-    Recursion { cycle: Vec<&'a str>, bytes_per_level: u64, levels_that_fit: Option<u64> },
-    Indirect { targets: Vec<&'a str>, target_count: usize, targets_from: Resolution },
+pub enum CauseDetail {
+    Recursion { cycle: Vec<String>, bytes_per_level: u64, levels_that_fit: Option<u64> },
+    Indirect { targets: Vec<String>, target_count: usize, targets_from: Resolution },
 }
 
 impl<'a> ExplainedCause<'a> {
@@ -68,9 +68,9 @@ fn detail<'a>(
     cause: &Cause,
     function: FunctionId,
     kernel: &Kernel,
-) -> Option<CauseDetail<'a>> {
+) -> Option<CauseDetail> {
     let program = stacks.program;
-    let name = |id: FunctionId| program[id].name.as_str();
+    let name = |id: FunctionId| program[id].name.clone();
     match cause.kind {
         CauseKind::Recursion => {
             let cycle = stacks.cycle_of(cause.function())?;

@@ -20,6 +20,8 @@ pub enum Edit {
     NoInline(String),
     Norecurse(Vec<String>),
     WaveSize(u32),
+    NumWarps(u32),
+    NumStages(u32),
     /// Lets arrays of up to this many bytes stay in registers. Only newer releases have a limit for each.
     PromoteArrays {
         bytes: u64,
@@ -41,6 +43,8 @@ impl Edit {
             Self::NoInline(name) => ("noinline", json!(name)),
             Self::Norecurse(names) => ("norecurse", json!(names.join(" "))),
             Self::WaveSize(lanes) => ("wave_size", json!(lanes)),
+            Self::NumWarps(warps) => ("num_warps", json!(warps)),
+            Self::NumStages(stages) => ("num_stages", json!(stages)),
             Self::PromoteArrays { .. } | Self::LlvmOption(_) => {
                 ("llvm_option", json!(self.llvm_options().join(" ")))
             }
@@ -97,6 +101,8 @@ impl Edit {
             }
             (Self::WavesPerEu { waves, .. }, Triton) => format!("`waves_per_eu={waves}`"),
             (Self::WavesPerEu { waves, .. }, Unknown) => format!("`\"amdgpu-waves-per-eu\"=\"{waves}\"`"),
+            (Self::NumWarps(warps), Triton) => format!("`num_warps={warps}`"),
+            (Self::NumStages(stages), Triton) => format!("`num_stages={stages}`"),
             (Self::NoRegisterCap, Unknown) => "no `\"amdgpu-num-vgpr\"`".into(),
             (Self::NoRegisterCap, _) if is_clang => "no `amdgpu_num_vgpr` attribute".into(),
             (Self::Inline(names), Hip) => marked(names, "__forceinline__"),

@@ -1,5 +1,6 @@
 //! How kernels will be launched: as the user says, and as it comes out for one kernel.
 
+use merge::Merge;
 use serde::Deserialize;
 
 use super::device::{Device, DeviceScratch};
@@ -12,7 +13,8 @@ use crate::support::serde_from_str::read_as_typed;
 use crate::target::{Hardware, MAX_BLOCK_SIZE, Target};
 
 /// How kernels will be launched. Also the `[launch]` section of the configuration.
-#[derive(Debug, Clone, Default, clap::Args, Deserialize)]
+#[derive(Debug, Clone, Default, clap::Args, Deserialize, Merge)]
+#[merge(strategy = merge::option::overwrite_none)]
 #[group(id = "launch")]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Settings {
@@ -33,6 +35,7 @@ pub struct Settings {
     #[arg(long, value_name = "BYTES")]
     pub dynamic_lds: Option<Bytes>,
     #[arg(skip)]
+    #[merge(strategy = merge::vec::prepend)]
     #[serde(rename = "override")]
     pub overrides: Vec<Override>,
 }
@@ -50,21 +53,16 @@ pub struct Override {
 
 impl Settings {
     /// These settings, with those of `file` where they are unset.
-    pub fn or(self, file: &Self) -> Self {
+    pub fn or(mut self, file: &Self) -> Self {
         let unless_set_here = |entry: &Override| Override {
             stack_limit: self.stack_limit.or(entry.stack_limit),
             block_size: self.block_size.or(entry.block_size),
             dynamic_lds: self.dynamic_lds.or(entry.dynamic_lds),
             ..entry.clone()
         };
-        Self {
-            runtime: self.runtime.or(file.runtime),
-            device: self.device.or(file.device),
-            stack_limit: self.stack_limit.or(file.stack_limit),
-            block_size: self.block_size.or(file.block_size),
-            dynamic_lds: self.dynamic_lds.or(file.dynamic_lds),
-            overrides: file.overrides.iter().map(unless_set_here).collect(),
-        }
+        let overrides = file.overrides.iter().map(unless_set_here).collect();
+        self.merge(Self { overrides, ..file.clone() });
+        self
     }
 
     /// For each setting the last override that covers the kernel wins.

@@ -7,6 +7,7 @@ use globset::{Glob, GlobBuilder, GlobMatcher, GlobSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{demangle, short_name, without_anonymous_namespaces, without_suffix, without_template_arguments};
+use crate::support::problem::Problem;
 use crate::support::serde_from_str::read_as_typed;
 
 const COPY_SUFFIXES: [&str; 2] = [".internalized", ".specialized."];
@@ -16,7 +17,7 @@ const COPY_SUFFIXES: [&str; 2] = [".internalized", ".specialized."];
 pub struct NameGlob(GlobMatcher);
 
 impl NameGlob {
-    pub fn literal(name: &str) -> Result<Self, String> {
+    pub fn literal(name: &str) -> Result<Self, Problem> {
         globset::escape(name).replace('\\', "\\\\").parse()
     }
 
@@ -42,9 +43,9 @@ impl NameGlob {
 }
 
 impl FromStr for NameGlob {
-    type Err = String;
+    type Err = Problem;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, Problem> {
         Ok(Self(glob(text)?.compile_matcher()))
     }
 }
@@ -61,13 +62,13 @@ pub struct NameSet {
 }
 
 impl NameSet {
-    pub fn new(patterns: Vec<String>) -> Result<Self, String> {
+    pub fn new(patterns: Vec<String>) -> Result<Self, Problem> {
         let globs: Vec<Glob> = patterns.iter().map(|text| glob(text)).collect::<Result<_, _>>()?;
         let mut verbatim: FxHashMap<String, Vec<usize>> = FxHashMap::default();
         for (position, text) in patterns.iter().enumerate() {
             verbatim.entry(text.clone()).or_default().push(position);
         }
-        Ok(Self { globs: GlobSet::new(globs).map_err(|error| error.to_string())?, patterns, verbatim })
+        Ok(Self { globs: GlobSet::new(globs).map_err(Problem::setting)?, patterns, verbatim })
     }
 
     pub fn patterns(&self) -> &[String] {
@@ -90,13 +91,9 @@ impl NameSet {
     }
 }
 
-fn glob(text: &str) -> Result<Glob, String> {
+fn glob(text: &str) -> Result<Glob, Problem> {
     // `operator[]` is a name, not the start of a class of characters.
-    GlobBuilder::new(text)
-        .backslash_escape(true)
-        .allow_unclosed_class(true)
-        .build()
-        .map_err(|error| error.to_string())
+    GlobBuilder::new(text).backslash_escape(true).allow_unclosed_class(true).build().map_err(Problem::setting)
 }
 
 /// Whether any way of writing `symbol` passes `test`. The copies that a compiler makes of a function, and those

@@ -6,18 +6,20 @@ use super::columns::{ASCII, cell_text, column, shown_for_variants};
 use super::context::{write_ir_assumptions, write_notes};
 use super::terminal::{Column, FAINT, STRONG, escape_controls, paint, wrap, write_table};
 use crate::analysis::{Kernel, Unit};
-use crate::commands::Advised;
+use crate::commands::advise::Advice;
 use crate::commands::advise::KernelAdvice;
 use crate::names::display_name;
 use crate::support::phrase::count;
 
-pub fn text(advised: &Advised, out: &mut dyn Write) -> io::Result<()> {
+pub fn text(advised: &Advice, out: &mut dyn Write) -> io::Result<()> {
     let report = &advised.report;
     write_ir_assumptions(report, out)?;
     let (mut troubled, mut helped) = (0, 0);
-    for (unit, kernel, advice) in advised.kernels() {
+    for (unit, kernel, advice) in advised.by_kernel() {
         // A kernel that was only near another wave is not worth a word if that is out of reach.
-        let is_in_trouble = kernel.reported.scratch_bytes > 0 || kernel.reported.has_dynamic_stack();
+        let is_in_trouble = kernel.reported.scratch_bytes > 0
+            || kernel.reported.has_dynamic_stack()
+            || kernel.occupancy == Some(0);
         if is_in_trouble || !advice.choices.is_empty() || !advice.notes.is_empty() {
             write_kernel(unit, kernel, advice, out)?;
             troubled += 1;
@@ -49,7 +51,8 @@ fn write_kernel(unit: &Unit, kernel: &Kernel, advice: &KernelAdvice, out: &mut d
     };
     let mut columns = vec![(" ", Column::Number), ("Change", Column::Name)];
     columns.extend(metrics.iter().map(|&metric| column(metric)));
-    let mut rows = vec![row(String::new(), "as it is".into(), kernel)];
+    let configuration = kernel.configuration.map(|options| format!(" ({options})")).unwrap_or_default();
+    let mut rows = vec![row(String::new(), format!("as it is{configuration}"), kernel)];
     rows.extend(
         (1..)
             .zip(&advice.choices)

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::terminal::{CAUTION, STRONG, escape_controls, paint, wrap};
+use super::terminal::{CAUTION, FAINT, STRONG, escape_controls, paint, wrap};
 use crate::analysis::{Origin, Report, Unit};
 use crate::support::group::grouped;
 use crate::support::phrase::count;
@@ -86,7 +86,14 @@ pub fn write_ir_assumptions(report: &Report, out: &mut dyn Write) -> io::Result<
     write_assumptions(report.units.iter().filter(|unit| unit.codegen().is_some()), out)
 }
 
+/// Names the settings file, since it may have been found where the user does not expect one.
+pub fn write_settings_file(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let Some(file) = &report.settings_file else { return Ok(()) };
+    writeln!(out, "{}", paint(FAINT, escape_controls(&format!("Settings are from {}.", file.display()))))
+}
+
 pub fn write_notes(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    write_settings_file(report, out)?;
     first_notes(report.all_notes()).iter().try_for_each(|note| write_note(note, out))
 }
 

@@ -12,6 +12,7 @@ pub mod export;
 pub mod fix;
 pub mod gate;
 pub mod report;
+pub mod table;
 pub mod terminal;
 pub mod why;
 
@@ -20,6 +21,7 @@ pub mod why;
 pub enum Format {
     #[default]
     Table,
+    Short,
     Json,
     Csv,
     Markdown,

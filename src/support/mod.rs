@@ -3,6 +3,7 @@
 pub mod graph;
 pub mod group;
 pub mod le_reader;
+pub mod log;
 pub mod loops;
 pub mod message_pack;
 pub mod note;

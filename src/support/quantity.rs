@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::support::problem::Problem;
 use crate::support::serde_from_str::read_as_typed;
 
 /// A size in bytes. `K`, `KB` and `KiB` all mean 1024, as they do in GPU documentation.
@@ -10,16 +11,19 @@ use crate::support::serde_from_str::read_as_typed;
 pub struct Bytes(pub u64);
 
 impl FromStr for Bytes {
-    type Err = String;
+    type Err = Problem;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, Problem> {
         // Some write a point between thousands. No number of bytes has a fraction, so this may be either.
         if text.contains('.') && !text.contains(|c: char| "kmgt".contains(c.to_ascii_lowercase())) {
-            return Err(format!("`{text}` is ambiguous; write whole bytes (`8192`) or a unit (`8KiB`)"));
+            return Err(Problem::setting(format!(
+                "`{text}` is ambiguous; write whole bytes (`8192`) or a unit (`8KiB`)"
+            )));
         }
         let size = parse_size::Config::new().with_binary().parse_size(text.trim());
-        size.map(Self)
-            .map_err(|_| format!("`{text}` is not a size; write bytes (`2048`) or a unit (`16KiB`)"))
+        size.map(Self).map_err(|_| {
+            Problem::setting(format!("`{text}` is not a size; write bytes (`2048`) or a unit (`16KiB`)"))
+        })
     }
 }
 
@@ -51,17 +55,20 @@ impl Tolerance {
 }
 
 impl FromStr for Tolerance {
-    type Err = String;
+    type Err = Problem;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, Problem> {
         let tolerance = match text.trim().strip_suffix('%') {
             Some(number) => (number.trim().parse().ok())
                 .filter(|percent: &f64| percent.is_finite() && *percent >= 0.0)
                 .map(|percent| Self { bytes: 0, percent }),
             None => text.parse().ok().map(|Bytes(bytes)| Self { bytes, percent: 0.0 }),
         };
-        tolerance
-            .ok_or_else(|| format!("`{text}` is not a tolerance; write bytes (`64`) or a percentage (`10%`)"))
+        tolerance.ok_or_else(|| {
+            Problem::setting(format!(
+                "`{text}` is not a tolerance; write bytes (`64`) or a percentage (`10%`)"
+            ))
+        })
     }
 }
 

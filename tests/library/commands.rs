@@ -2,7 +2,7 @@
 
 use scratchlint::{
     Analyzer, CauseKind, ChangeKind, GateOptions, Input, Level, LintOptions, NoteKind, Origin, Problem,
-    ProblemKind, Status,
+    ProblemKind, ReportOptions, Status,
 };
 use serde_json::to_value;
 
@@ -38,7 +38,9 @@ fn results_serialize_as_the_json_of_the_commands() -> Result<(), Problem> {
         };
     }
     same!(analyzer.report(&new), "report {bad}");
-    same!(analyzer.report_functions(&new), "report --functions {bad}");
+    let mut with_functions = ReportOptions::default();
+    with_functions.functions = true;
+    same!(analyzer.report_with(&new, &with_functions), "report --functions {bad}");
     same!(analyzer.report(&Input::paths([&bad, "absent"])), "report {bad} absent");
     same!(analyzer.why(&new), "why {bad}");
     same!(analyzer.lint(&new, &LintOptions::default()), "lint {bad}");

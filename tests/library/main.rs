@@ -5,4 +5,3 @@ mod support;
 
 mod commands;
 mod programs;
-mod released;

@@ -6,7 +6,7 @@
 - `advise(kernel)` compiles it with other `num_warps`, `num_stages` and `waves_per_eu`.
 """
 
-from ._advising import advise
+from .._commands import advise
 from ._pruning import Candidate, Pruning, prune
 from ._watching import KernelRefused, KernelWarning, Watch, check, watch
 

@@ -1,4 +1,4 @@
-"""What pruning and advice need to know of a compiled kernel, and the table that both show it in."""
+"""What pruning needs to know of a compiled kernel, and the table that shows it."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from .._commands import lint, why
 from .._inputs import TritonKernel
 from ..explanations import Explanation
-from ..options import Options
 
 FIGURE_TITLES = ("LDS", "Scratch", "Spills", "VGPRs", "Waves")
 
@@ -29,18 +28,21 @@ class Assessment:
 
     def cells(self) -> list[str]:
         figures = self.figures
-        values = (self.lds_bytes, figures.scratch_bytes, figures.vgpr_spills, figures.vgprs, figures.occupancy)
+        values = (self.lds_bytes, figures.scratch_bytes, spills(figures), figures.arch_vgprs, figures.occupancy)
         return ["-" if value is None else str(value) for value in values]
 
 
-def assess(kernel: TritonKernel, options: Options) -> Assessment:
+def spills(figures: Explanation) -> int:
+    return (figures.vgpr_spills or 0) + (figures.callee_vgpr_spills or 0)
+
+
+def assess(kernel: TritonKernel) -> Assessment:
     # Settings can make any lint an error. Without them, an error means that the launch fails.
-    options = {**options, "config": os.devnull}
-    obstacles = [finding.summary for finding in lint(kernel, **options).findings if finding.level == "error"]
-    figures = why(kernel, **options).kernels[0]
+    obstacles = [finding.summary for finding in lint(kernel, config=os.devnull).findings if finding.level == "error"]
+    figures = why(kernel, config=os.devnull).kernels[0]
 
     # Spills that fit in AGPRs are counted too, and cost no memory.
-    spilled = (figures.vgpr_spills or 0) + (figures.callee_vgpr_spills or 0)
+    spilled = spills(figures)
     if not spilled or not figures.scratch_bytes:
         return Assessment(figures, obstacles, 0, 0)
     if figures.scratch_accesses is None:

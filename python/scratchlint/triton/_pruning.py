@@ -12,8 +12,8 @@ from triton.runtime.errors import OutOfResources
 
 from ..explanations import Explanation
 from ..results import Error
+from .._variants import trial
 from ._assessing import FIGURE_TITLES, Assessment, assess, table
-from ._watching import trial
 
 K = TypeVar("K")
 
@@ -149,7 +149,7 @@ class _Pruner:
         if compiled is None or compiled.metadata.target.backend != "hip":
             return Candidate(config, True, "")
         try:
-            found = assess(compiled, {})
+            found = assess(compiled)
         except Error as error:
             return Candidate(config, True, f"it could not be checked: {error}")
         if found.obstacles:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import warnings
-from collections.abc import Iterator, Mapping
-from contextvars import ContextVar
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
 from triton import knobs
@@ -15,13 +14,13 @@ from triton.runtime.errors import OutOfResources
 from .._calls import check_keywords
 from .._commands import lint
 from .._inputs import TritonKernel
+from .._variants import is_trial
 from ..options import LintOptions
 from ..results import Error, Lints
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_is_trial: ContextVar[bool] = ContextVar("is_trial", default=False)
 _watches: list[Watch] = []
 
 
@@ -64,7 +63,7 @@ def watch(action: Literal["warn", "raise"] = "warn", **options: Unpack[LintOptio
     """
     if action not in ("warn", "raise"):
         raise ValueError(f'action must be "warn" or "raise", not {action!r}')
-    check_keywords("watch", LintOptions, options)
+    check_keywords("lint", options)
     return Watch(action == "raise", options)
 
 
@@ -121,7 +120,7 @@ class _Listener:
     def __call__(self, **event: Any) -> None:
         if self.earlier:
             self.earlier(**event)
-        if not _is_trial.get():
+        if not is_trial.get():
             _show_to_watches(event["metadata"]["hash"], event["metadata_group"])
 
 
@@ -134,13 +133,3 @@ def _show_to_watches(key: str, files: Mapping[str, str]) -> None:
     if any(name.endswith(".hsaco") for name in files):
         for each in list(_watches):
             each._see(key, files)
-
-
-@contextlib.contextmanager
-def trial() -> Iterator[None]:
-    """What is compiled within is only tried, so watches leave it alone unless it is launched."""
-    token = _is_trial.set(True)
-    try:
-        yield
-    finally:
-        _is_trial.reset(token)

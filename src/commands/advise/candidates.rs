@@ -2,7 +2,7 @@
 
 use std::mem::discriminant;
 
-use super::merit::{Merit, loses_waves_to_promotion, waves_within_reach};
+use super::rank::{Rank, loses_waves_to_promotion, waves_within_reach};
 use crate::analysis::{Kernel, Unit};
 use crate::explain::edit::Edit;
 use crate::names::is_library_function;
@@ -38,7 +38,7 @@ struct Case<'a> {
 /// The variants that can be made in IR: each has the edits that are `kept`, and one more.
 pub fn for_ir(unit: &Unit, kernel: &Kernel, kept: &[Edit]) -> Vec<Vec<Edit>> {
     let Some(case) = Case::of(unit, kernel) else { return Vec::new() };
-    let (mut edits, is_clear) = (Vec::new(), Merit::of(unit, kernel).is_clear());
+    let (mut edits, is_clear) = (Vec::new(), Rank::of(unit, kernel).is_clear());
     // Memory that registers are not short for is not helped by more of them, unless an array could then move.
     let is_short = case.spills()
         || kernel.reported.scratch_bytes == 0 && !is_clear && !kernel.reported.has_dynamic_stack();

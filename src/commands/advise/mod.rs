@@ -1,19 +1,25 @@
 //! Advice that has been tried: variants of a kernel are compiled, and those that help are listed.
 //!
-//! `candidates` names the edits that fit a kernel's trouble, `lab` compiles it with them, and `merit` compares what
+//! `candidates` names the edits that fit a kernel's trouble, `variants` compiles it with them, and `rank` compares what
 //! comes out. The best edit is kept while others are tried beside it.
 
 mod candidates;
-mod lab;
-mod merit;
+pub mod document;
+mod rank;
 mod rewrite;
-pub(super) mod run;
+mod run;
+mod trial;
+#[doc(hidden)]
+pub mod triton;
+mod variants;
 
 use std::time::Instant;
 
-use lab::{Lab, Rebuilds, Trial};
-use merit::Merit;
+use rank::Rank;
 use rayon::prelude::*;
+pub use run::{Advice, AdviseOptions, run};
+use trial::{Trial, unbeaten};
+use variants::{Rebuilds, VariantCompiler};
 
 use crate::analysis::{Kernel, Modules, Options, Plan, Unit};
 use crate::compilers::toolchain::Tools;
@@ -46,17 +52,18 @@ pub struct Choice {
     pub after: Kernel,
     /// What is given up for it.
     pub costs: Vec<String>,
+    language: Language,
 }
 
 impl Choice {
     pub fn how(&self) -> String {
         // HIP writes the waves within the launch bound, which then need not be given alone.
-        let is_within_another = |how: &str| {
-            let start = how.strip_suffix(")`").map(|start| format!("{start}, "));
-            start.is_some_and(|start| self.changes.iter().any(|other| other.how.starts_with(&start)))
+        let has_waves = self.changes.iter().any(|change| matches!(change.edit, Edit::WavesPerEu { .. }));
+        let is_within_waves = |change: &&Change| {
+            has_waves && self.language == Language::Hip && matches!(change.edit, Edit::MaxBlockSize(_))
         };
-        let parts = self.changes.iter().map(|change| change.how.as_str());
-        Vec::from_iter(parts.filter(|how| !is_within_another(how))).join(", and ")
+        let parts = self.changes.iter().filter(|change| !is_within_waves(change));
+        Vec::from_iter(parts.map(|change| change.how.as_str())).join(", and ")
     }
 }
 
@@ -109,7 +116,7 @@ pub struct Subject<'a> {
 pub fn advise(subject: &Subject<'_>, progress: &Progress, share: u64) -> Vec<KernelAdvice> {
     let unit = subject.unit;
     let is_wanted = |&index: &usize| {
-        !unit.kernels[index].is_stub && merit::has_something_to_gain(unit, &unit.kernels[index])
+        !unit.kernels[index].is_stub && rank::has_something_to_gain(unit, &unit.kernels[index])
     };
     let mut wanted: Vec<usize> = (0..unit.kernels.len()).filter(is_wanted).collect();
     // The time may not do for all.
@@ -126,68 +133,104 @@ pub fn advise(subject: &Subject<'_>, progress: &Progress, share: u64) -> Vec<Ker
 }
 
 fn for_kernel(subject: &Subject<'_>, rebuilds: &Rebuilds, index: usize) -> KernelAdvice {
-    let (unit, kernel) = (subject.unit, &subject.unit.kernels[index]);
-    let (lab, language) = (Lab::new(subject, rebuilds, kernel), unit.language_of(kernel));
-    let before = Merit::of(unit, kernel);
-    let (mut trials, mut notes, mut compiles, mut untried) = (Vec::<Trial>::new(), Vec::new(), 0, 0);
-    let (mut best, mut last_best) = (None::<usize>, None);
-    for round in 0..ROUNDS {
-        let (state, kept) =
-            best.map_or(((unit, kernel), &[][..]), |best| (trials[best].state(), &trials[best].edits));
-        let mut variants: Vec<Vec<Edit>> = Vec::new();
-        if round == 0 || best != last_best {
-            variants.extend(candidates::for_ir(state.0, state.1, kept));
-        }
-        // Each of these costs a run of the front end, so they wait until the others have not been enough.
-        if round == 1 && subject.modules.has_source() {
-            variants.extend(candidates::for_source(unit, kernel).into_iter().map(|edit| vec![edit]));
-        }
-        variants.retain(|edits| edits.iter().all(|edit| edit.written_in(language).is_some()));
-        let outcomes: Vec<_> = variants.par_iter().map(|edits| lab.try_out(edits)).collect();
-        for (edits, outcome) in variants.iter().zip(outcomes) {
-            compiles += usize::from(outcome.is_some());
-            match outcome {
-                Some(Ok(trial)) => trials.push(trial),
-                Some(Err(fault)) => notes.push(left_out(edits, language, &fault.message)),
-                None => untried += 1,
-            }
-        }
-        let helping =
-            (0..trials.len()).filter(|&at| trials[at].merit.helps(&before) && trials[at].can_be_added_to());
-        last_best = std::mem::replace(&mut best, helping.min_by_key(|&at| trials[at].merit));
-        if best.map_or(before, |best| trials[best].merit).is_clear() {
+    let unit = subject.unit;
+    let kernel = &unit.kernels[index];
+    let before = Rank::of(unit, kernel);
+    let mut tried = Tried::new(VariantCompiler::new(subject, rebuilds, kernel), unit.language_of(kernel));
+
+    tried.try_each(candidates::for_ir(unit, kernel, &[]));
+    let mut built_on = None;
+    let mut has_tried_source = !subject.modules.has_source();
+    for _ in 1..ROUNDS {
+        let best = tried.best(&before);
+        if best.map_or(before, |best| tried.trials[best].rank).is_clear() {
             break;
         }
+        let mut variants = Vec::new();
+        if let Some(trial) = best.map(|best| &tried.trials[best])
+            && best != built_on
+        {
+            let (unit, kernel) = trial.state();
+            variants = candidates::for_ir(unit, kernel, &trial.edits);
+        }
+        // Each of these costs a run of the front end, so they wait until the others have not been enough.
+        if !has_tried_source {
+            variants.extend(candidates::for_source(unit, kernel).into_iter().map(|edit| vec![edit]));
+            has_tried_source = true;
+        }
+        built_on = best;
+        tried.try_each(variants);
     }
-    if untried > 0 {
-        notes.push(NoteKind::Unknown.note(format!(
-            "the time limit left {} untried; --time-limit raises it",
-            count(untried, "variant")
-        )));
+
+    let Tried { language, trials, mut notes, compiles, left_untried, .. } = tried;
+    if left_untried > 0 {
+        notes.push(untried(left_untried, false));
     }
-    let stacks = unit.stacks(subject.options);
-    let peak = Inspected::of(stacks.as_ref(), kernel).and_then(|inspected| inspected.peak().cloned());
     let choices =
         unbeaten(trials, &before).into_iter().map(|trial| choice(trial, unit, kernel, language)).collect();
-    KernelAdvice { kernel: index, language, choices, peak, compiles, notes }
+    KernelAdvice {
+        kernel: index,
+        language,
+        choices,
+        peak: peak(unit, kernel, subject.options),
+        compiles,
+        notes,
+    }
+}
+
+/// What has come of one kernel's variants so far.
+struct Tried<'a> {
+    compiler: VariantCompiler<'a>,
+    language: Language,
+    trials: Vec<Trial>,
+    notes: Vec<Note>,
+    compiles: usize,
+    left_untried: usize,
+}
+
+impl<'a> Tried<'a> {
+    fn new(compiler: VariantCompiler<'a>, language: Language) -> Self {
+        Self { compiler, language, trials: Vec::new(), notes: Vec::new(), compiles: 0, left_untried: 0 }
+    }
+
+    /// Compiles those that the kernel's language can write.
+    fn try_each(&mut self, mut variants: Vec<Vec<Edit>>) {
+        variants.retain(|edits| edits.iter().all(|edit| edit.written_in(self.language).is_some()));
+        let outcomes: Vec<_> = variants.par_iter().map(|edits| self.compiler.try_out(edits)).collect();
+        for (edits, outcome) in variants.iter().zip(outcomes) {
+            self.compiles += usize::from(outcome.is_some());
+            match outcome {
+                Some(Ok(trial)) => self.trials.push(trial),
+                Some(Err(problem)) => self.notes.push(left_out(edits, self.language, &problem.message)),
+                None => self.left_untried += 1,
+            }
+        }
+    }
+
+    /// The position of the best trial that further edits can be added to.
+    fn best(&self, before: &Rank) -> Option<usize> {
+        let trials = self.trials.iter().enumerate();
+        let helping = trials.filter(|(_, trial)| trial.rank.helps(before) && trial.can_be_added_to());
+        helping.min_by_key(|(_, trial)| trial.rank).map(|(position, _)| position)
+    }
+}
+
+fn peak(unit: &Unit, kernel: &Kernel, options: &Options) -> Option<LinePressure> {
+    Inspected::of(unit.stacks(options).as_ref(), kernel)?.peak().cloned()
+}
+
+fn untried(variants: usize, had_time: bool) -> Note {
+    let variants = count(variants, "variant");
+    NoteKind::Unknown.note(if had_time {
+        format!("the limit on compiles left {variants} untried")
+    } else {
+        format!("the time limit left {variants} untried; --time-limit raises it")
+    })
 }
 
 fn left_out(edits: &[Edit], language: Language, cause: &str) -> Note {
     let written = Vec::from_iter(edits.iter().filter_map(|edit| edit.written_in(language))).join(" with ");
     NoteKind::Uncompilable.note(format!("{written} is left out, as it could not be compiled: {cause}"))
-}
-
-/// Best first. Of two that give the same, the one with fewer edits stays.
-fn unbeaten(mut trials: Vec<Trial>, before: &Merit) -> Vec<Trial> {
-    trials.retain(|trial| trial.merit.helps(before) || trial.trades_scratch_for_waves(before));
-    trials.sort_by_key(|trial| (trial.merit, trial.edits.len()));
-    let mut kept: Vec<Trial> = Vec::new();
-    for trial in trials {
-        if !kept.iter().any(|other| other.merit.is_no_worse_than(&trial.merit)) {
-            kept.push(trial);
-        }
-    }
-    kept
 }
 
 fn choice(trial: Trial, unit: &Unit, kernel: &Kernel, language: Language) -> Choice {
@@ -204,8 +247,9 @@ fn choice(trial: Trial, unit: &Unit, kernel: &Kernel, language: Language) -> Cho
         Change { how: edit.written_in(language).unwrap_or_default(), edit, location }
     };
     Choice {
-        costs: merit::costs(kernel, &after, &trial.edits),
+        costs: rank::costs(kernel, &after, &trial.edits),
         changes: trial.edits.into_iter().map(change).collect(),
         after,
+        language,
     }
 }

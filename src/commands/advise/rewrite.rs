@@ -71,6 +71,7 @@ impl<'a> Targets<'a> {
                     plan.llvm_options.push((*option).to_owned());
                     continue;
                 }
+                Edit::NumWarps(_) | Edit::NumStages(_) => continue,
                 Edit::WaveSize(lanes) => {
                     plan.options.wave_size = Some(*lanes);
                     let old = if *lanes == 64 { "+wavefrontsize32" } else { "+wavefrontsize64" };

@@ -9,8 +9,9 @@ use crate::analysis::{
     Detail, Inputs, Kernel, Modules, Options, Report, Unit, keep_loaded, nothing_left, planned_unit,
 };
 use crate::commands::advise::{self, KernelAdvice, Subject};
-use crate::commands::{Outcome, Setup, Stop, gaps};
+use crate::commands::{Outcome, Purpose, Setup};
 use crate::containers::{Progress, with_progress};
+use crate::support::note::Note;
 use crate::support::problem::{Problem, ProblemKind};
 use crate::target::Measure;
 
@@ -18,16 +19,38 @@ const USUAL_TIME_LIMIT: Duration = Duration::from_secs(300);
 /// Far below what would overflow a point in time.
 const LONGEST_TIME_LIMIT: Duration = Duration::from_secs(365 * 24 * 3600);
 
-pub struct Advised {
-    /// The kernels as they are.
-    pub report: Report,
-    pub options: Options,
-    /// By unit.
-    advice: Vec<Vec<KernelAdvice>>,
+/// The options of `advise`.
+#[derive(Debug, Clone, Default, clap::Args)]
+pub struct AdviseOptions {
+    /// Begin no variant after this long, and give what there is [default: 300]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub time_limit: Option<Duration>,
 }
 
-impl Advised {
-    pub fn kernels(&self) -> impl Iterator<Item = (&Unit, &Kernel, &KernelAdvice)> {
+fn seconds(text: &str) -> Result<Duration, Problem> {
+    let seconds = text.trim().parse().ok().filter(|&seconds: &f64| seconds >= 0.0);
+    let seconds =
+        seconds.ok_or_else(|| Problem::setting("write a number of seconds, which cannot be negative"))?;
+    Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+}
+
+impl AdviseOptions {
+    pub(super) fn time_limit(&self) -> Duration {
+        self.time_limit.unwrap_or(USUAL_TIME_LIMIT).min(LONGEST_TIME_LIMIT)
+    }
+}
+
+/// The result of `advise`.
+pub struct Advice {
+    /// The kernels as they are.
+    pub(crate) report: Report,
+    pub(crate) options: Options,
+    /// By unit.
+    pub(super) advice: Vec<Vec<KernelAdvice>>,
+}
+
+impl Advice {
+    pub(crate) fn by_kernel(&self) -> impl Iterator<Item = (&Unit, &Kernel, &KernelAdvice)> {
         let units = self.report.units.iter().zip(&self.advice);
         units.flat_map(|(unit, all)| {
             all.iter().map(move |advice| (unit, &unit.kernels[advice.kernel], advice))
@@ -35,18 +58,24 @@ impl Advised {
     }
 }
 
-impl Outcome for Advised {
+impl Outcome for Advice {
     fn problems(&self) -> &[Problem] {
         &self.report.problems
     }
+
+    fn notes(&self) -> Vec<Note> {
+        self.report.all_notes()
+    }
 }
 
-pub fn advise(setup: &Setup, inputs: &Inputs<'_>, time_limit: Option<Duration>) -> Result<Advised, Stop> {
-    let deadline = Instant::now() + time_limit.unwrap_or(USUAL_TIME_LIMIT).min(LONGEST_TIME_LIMIT);
-    let (mut options, tools) =
-        (Options { pressure: true, ..setup.options(inputs, Detail::Source)? }, &setup.tools);
+pub fn run(setup: &Setup, inputs: &Inputs<'_>, asked: &AdviseOptions) -> Result<Advice, Problem> {
+    let deadline = Instant::now() + asked.time_limit();
+    let mut options = Options { pressure: true, ..setup.options(inputs, Detail::Source)? };
     options.ir.measure = Measure::All;
-    let (mut report, mut advice, mut targets) = (Report::default(), Vec::new(), BTreeSet::new());
+    let tools = &setup.tools;
+    let mut report = Report { source_roots: options.source_roots.clone(), ..Report::default() };
+    let mut advice = Vec::new();
+    let mut targets = BTreeSet::new();
     let mut modules = inputs.modules(&options, tools, &mut report.problems);
     keep_loaded(&mut modules, &options);
     let outcomes: Vec<_> = with_progress(inputs.shows_progress, "Trying changes", |progress| {
@@ -71,10 +100,10 @@ pub fn advise(setup: &Setup, inputs: &Inputs<'_>, time_limit: Option<Duration>) 
             Err(problem) => report.problems.push(problem),
         }
     }
-    report.problems.extend(gaps::unmeasured(&report));
+    setup.conclude(&mut report, &options, Purpose::Advise);
     if report.problems.is_empty() && report.kernels().next().is_none() {
         let cause = nothing_left(&options.filter, &targets, &report.units);
         report.problems.push(ProblemKind::NoKernel.at(inputs.names().join(", "), cause));
     }
-    Ok(Advised { report, options, advice })
+    Ok(Advice { report, options, advice })
 }

@@ -8,7 +8,7 @@ use crate::analysis::Unit;
 use crate::program::{Frame, FunctionId};
 
 /// Actual minus predicted bytes. The parts sum to the whole difference.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct Breakdown {
     // These four are summed over the frames on the real deepest path.
     pub allocas: i64,
@@ -22,7 +22,7 @@ pub struct Breakdown {
     pub functions: Vec<FrameDifference>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct FrameDifference {
     pub name: String,
     pub predicted_bytes: u64,

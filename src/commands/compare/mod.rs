@@ -1,10 +1,12 @@
 //! Predicted figures beside actual ones.
 
 mod breakdown;
-pub(super) mod run;
+pub mod document;
+mod run;
 mod sides;
 
 pub use breakdown::Breakdown;
+pub use run::{CompareOptions, Comparison, run};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde_json::Value;
@@ -27,7 +29,7 @@ pub struct Pair<'a> {
     pub either: Side<'a>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct Difference {
     /// The figure's JSON key.
     pub field: &'static str,

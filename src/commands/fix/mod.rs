@@ -1,14 +1,16 @@
 //! Adds `norecurse` where it is provably true, and checks what that changes.
 
+pub mod document;
 mod proof;
 mod rewrite;
-pub(super) mod run;
+mod run;
 
 use std::borrow::Cow;
 
 pub use proof::Obstacle;
 use proof::examine;
 use rewrite::{Marks, rewrite};
+pub use run::run;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::{Kernel, Modules, Options, Plan, Unit, nothing_left, planned_unit};

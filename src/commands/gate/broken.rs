@@ -18,7 +18,7 @@ const LINTS: [(&str, Metric); 5] = [
 ];
 
 /// The errors of those lints in one unit. Budgets are left out, as the gate checks them by itself.
-pub fn errors(unit: &Unit, options: &Options, levels: &lint::Settings) -> Vec<Finding> {
+pub fn errors(unit: &Unit, options: &Options, levels: &lint::LintOptions) -> Vec<Finding> {
     let rules = LINTS.iter().filter_map(|(name, _)| lint::Rule::named(name));
     let mut findings = lint::check_unit(unit, rules, options, levels, &[]);
     findings.retain(|finding| finding.level == Level::Error);

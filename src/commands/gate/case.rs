@@ -1,6 +1,6 @@
 //! What a gate is given.
 
-use super::{Settings, Snapshot};
+use super::{GateOptions, Snapshot};
 use crate::analysis::{Budget, Options, Report};
 use crate::support::problem::Problem;
 
@@ -14,7 +14,7 @@ pub struct Case<'a> {
     /// What `new` was taken from.
     pub report: &'a Report,
     pub options: &'a Options,
-    pub settings: &'a Settings,
+    pub settings: &'a GateOptions,
     pub budgets: &'a [Budget],
     /// The old side is about to be replaced by the new, so what it lacks is no obstacle.
     pub updating: bool,

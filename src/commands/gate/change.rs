@@ -40,12 +40,15 @@ impl Kind {
     }
 }
 
+/// A figure on one side of a change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(untagged)]
 pub enum Value {
     /// Not recorded, or the kernel is not on this side.
     Absent,
+    /// Whether the stack is dynamic.
     Flag(bool),
+    /// Bytes, registers or waves.
     Amount(u64),
 }
 
@@ -59,8 +62,7 @@ impl fmt::Display for Value {
     }
 }
 
-/// Field names are JSON keys.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Change {
     pub kind: Kind,
     pub name: Arc<str>,
@@ -75,12 +77,9 @@ pub struct Change {
     /// Where the kernel lies in the new build.
     pub source: Option<String>,
     /// Where its source begins, with debug information.
-    #[serde(skip)]
     pub location: Option<Location>,
-    #[serde(skip)]
     pub cause: Option<Cause>,
     /// The positions of its unit and of itself in the new side's report.
-    #[serde(skip)]
     pub place: Option<(usize, usize)>,
 }
 

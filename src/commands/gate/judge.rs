@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::guess::{flag_stands_for_guess, was_perhaps_dynamic};
 use super::snapshot::Record;
 use super::values::{Stack, Stored, Values};
-use super::{Kind, Settings, Value};
+use super::{GateOptions, Kind, Value};
 use crate::analysis::Metric;
 use crate::analysis::Origin;
 use crate::needed::Bound;
@@ -37,7 +37,7 @@ pub enum Caveat {
 }
 
 pub struct Judge<'a> {
-    pub settings: &'a Settings,
+    pub settings: &'a GateOptions,
     pub gated: &'a BTreeSet<Metric>,
 }
 

@@ -3,46 +3,70 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::GateOptions;
 use crate::analysis::Metric;
-use crate::analysis::{Detail, Inputs, Options, Report, must_be_linked};
+use crate::analysis::{Detail, Inputs, Options, Report};
 use crate::commands::gate::{self, Snapshot};
 use crate::commands::outcome::write_file;
-use crate::commands::{Outcome, Setup, Stop, gaps};
-use crate::containers::Contents;
+use crate::commands::{Outcome, Purpose, Setup};
+use crate::containers::{Contents, is_stream};
+use crate::support::note::Note;
 use crate::support::phrase::first_few;
 use crate::support::problem::{Problem, ProblemKind};
 use crate::support::temporary;
 
-pub struct Recorded {
-    pub report: Report,
-    pub snapshot: Snapshot,
-    /// `None` if it would be incomplete: kernels missing from a baseline would count as new, and escape the gate.
-    pub text: Option<String>,
-    /// The file that it was written to.
-    pub written: Option<PathBuf>,
+/// The options of `baseline`.
+#[derive(Debug, Clone, Default, clap::Args)]
+pub struct BaselineOptions {
+    /// Where to write the baseline [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Have `gate` also gate lds, vgprs, agprs, sgprs, occupancy or sgpr-spills (repeatable)
+    #[arg(long, value_name = "METRIC", value_delimiter = ',')]
+    pub also: Vec<Metric>,
 }
 
-impl Outcome for Recorded {
-    fn problems(&self) -> &[Problem] {
-        &self.report.problems
+impl BaselineOptions {
+    pub fn file(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| !is_stream(path))
     }
 }
 
-/// Records the usual metrics and those in `also`, and writes them to `file` if there is one.
-pub fn baseline(
-    setup: &Setup,
-    inputs: &Inputs<'_>,
-    also: &[Metric],
-    file: Option<&Path>,
-) -> Result<Recorded, Stop> {
+/// The result of `baseline`.
+pub struct Baseline {
+    pub(crate) report: Report,
+    pub(crate) snapshot: Snapshot,
+    text: Option<String>,
+    /// The file that it was written to.
+    pub(crate) written: Option<PathBuf>,
+}
+
+impl Baseline {
+    /// The content of a baseline file. `None` if it would be incomplete, as missing kernels would escape the gate.
+    pub fn text(&self) -> Option<&str> {
+        self.text.as_deref()
+    }
+}
+
+impl Outcome for Baseline {
+    fn problems(&self) -> &[Problem] {
+        &self.report.problems
+    }
+
+    fn notes(&self) -> Vec<Note> {
+        self.report.all_notes()
+    }
+}
+
+pub fn record(setup: &Setup, inputs: &Inputs<'_>, asked: &BaselineOptions) -> Result<Baseline, Problem> {
     let options = setup.options(inputs, Detail::Calls)?;
-    let mut settings = setup.config.gate.clone();
-    also.iter().for_each(|&metric| settings.include(metric));
+    let file = asked.file();
+    let mut settings = GateOptions::asking_for(asked.also.clone()).over(&setup.config.gate)?;
     if let Some(file) = file {
         settings.also.extend(gated_in(file)?);
     }
 
-    let mut report = read_side(setup, inputs, &options);
+    let mut report = setup.analyze(inputs, &options, Purpose::Record);
     let mut snapshot = whole_snapshot(setup, &report, &options);
     snapshot.also = settings.beyond_the_usual();
     if !snapshot.is_empty() {
@@ -64,7 +88,7 @@ pub fn baseline(
             Err(problem) => report.problems.push(problem),
         }
     }
-    Ok(Recorded { report, snapshot, text, written })
+    Ok(Baseline { report, snapshot, text, written })
 }
 
 /// The metrics that the baseline in `file` gates, if there is one. Any other file is not to be replaced.
@@ -79,12 +103,4 @@ fn gated_in(file: &Path) -> Result<BTreeSet<Metric>, Problem> {
 /// With every figure, gated or not.
 pub(super) fn whole_snapshot(setup: &Setup, report: &Report, options: &Options) -> Snapshot {
     Snapshot::of(report, &Metric::LIMITED.iter().copied().collect(), options, &setup.config.lint)
-}
-
-/// Analyses a build whose figures are to be held against another's, so that none of them may be provisional.
-pub(super) fn read_side(setup: &Setup, inputs: &Inputs<'_>, options: &Options) -> Report {
-    let mut report = setup.analyze(inputs, options);
-    report.problems.extend(gaps::unmeasured(&report));
-    report.problems.extend(must_be_linked(&report));
-    report
 }

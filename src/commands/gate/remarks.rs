@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::judge::Caveat;
 use super::pairing::Doubt;
 use super::snapshot::Build;
-use super::{Settings, Snapshot};
+use super::{GateOptions, Snapshot};
 use crate::analysis::Origin;
 use crate::support::phrase::count;
 use crate::target::Target;
@@ -72,7 +72,7 @@ pub fn on_toolchains(old: &Snapshot, new: &Snapshot, matched: &[(&Target, &Targe
     notes
 }
 
-pub fn on_caveat(caveat: Caveat, kernels: usize, settings: &Settings) -> String {
+pub fn on_caveat(caveat: Caveat, kernels: usize, settings: &GateOptions) -> String {
     let remark = match caveat {
         Caveat::GuessAgainstFlag => {
             "one side adds a guess to the size of a dynamic stack where the other sets a flag; \

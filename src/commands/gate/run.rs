@@ -3,38 +3,32 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::record::{read_side, whole_snapshot};
-use crate::analysis::Metric;
-use crate::analysis::{Detail, Inputs, Options, Report, idle};
-use crate::commands::gate::{self, Case, Kind, Old, Settings, Snapshot, Verdict, baseline};
+use super::record::whole_snapshot;
+use crate::analysis::{Detail, Inputs, Options, Report};
+use crate::commands::gate::{self, Case, GateOptions, Kind, Old, Snapshot, Verdict, baseline};
 use crate::commands::outcome::write_file;
-use crate::commands::{Outcome, Setup, Stop, gaps};
+use crate::commands::{Outcome, Purpose, Setup};
 use crate::containers::is_stream;
+use crate::support::note::Note;
 use crate::support::problem::{Problem, ProblemKind};
-use crate::support::quantity::Tolerance;
 use crate::support::temporary;
 
-/// What wins over the configuration's `[gate]`.
-#[derive(Debug, Clone, Default)]
-pub struct GateRequest {
-    pub update: bool,
-    pub ratchet: bool,
-    pub deny_new_scratch: Option<bool>,
-    pub tolerances: Vec<(Metric, Tolerance)>,
-    pub also: Vec<Metric>,
-    pub ignore: Vec<Metric>,
-}
-
-pub struct Gated {
-    pub verdict: Verdict,
+/// The result of `gate`.
+pub struct Gate {
+    pub(crate) verdict: Verdict,
     /// The new side.
-    pub report: Report,
-    pub options: Options,
+    pub(crate) report: Report,
+    pub(crate) options: Options,
+    pub(crate) shows_all: bool,
 }
 
-impl Outcome for Gated {
+impl Outcome for Gate {
     fn problems(&self) -> &[Problem] {
         &self.verdict.problems
+    }
+
+    fn notes(&self) -> Vec<Note> {
+        self.verdict.notes.clone()
     }
 
     fn fails(&self) -> bool {
@@ -42,14 +36,14 @@ impl Outcome for Gated {
     }
 }
 
-pub fn gate(
+pub fn run(
     setup: &Setup,
     new: &Inputs<'_>,
     against: &Inputs<'_>,
-    request: &GateRequest,
-) -> Result<Gated, Stop> {
+    asked: &GateOptions,
+) -> Result<Gate, Problem> {
     let mut options = setup.options(new, Detail::Calls)?;
-    let mut settings = request.over(&setup.config.gate)?;
+    let mut settings = asked.clone().over(&setup.config.gate)?;
     check_sides(new, against)?;
     // Call graphs only serve to explain a regression, so they wait for one where a second reading is cheap.
     if options.ir.measure.is_on() || !new.are_cheap_to_read_again() {
@@ -57,16 +51,16 @@ pub fn gate(
     }
 
     // An update rewrites all that it read, so no other may come between. The build is read before the wait.
-    let (_lock, (mut old, mut report)) = if request.update {
-        let report = read_new(setup, new, &options);
+    let (_lock, (mut old, mut report)) = if asked.update {
+        let report = setup.analyze(new, &options, Purpose::Gate);
         (lock_folder(against)?, (Old::read(against), report))
     } else {
-        (None, rayon::join(|| Old::read(against), || read_new(setup, new, &options)))
+        (None, rayon::join(|| Old::read(against), || setup.analyze(new, &options, Purpose::Gate)))
     };
-    let to_update = if request.update { baseline_to_update(&old)? } else { None };
+    let to_update = if asked.update { baseline_to_update(&old)? } else { None };
     settings.also.extend(&old.recorded.also);
     if settings.gated().is_empty() && setup.config.budget.is_empty() {
-        return Err(Stop::Usage("every metric is ignored, so there is nothing to gate".into()));
+        return Err(Problem::setting("every metric is ignored, so there is nothing to gate"));
     }
     let (mut before, filtered_out) = std::mem::take(&mut old.recorded).split(&options);
     before.absorb(read_old_builds(setup, &mut old, &options));
@@ -85,14 +79,14 @@ pub fn gate(
             options,
             settings: &settings,
             budgets: &setup.config.budget,
-            updating: request.update,
+            updating: asked.update,
         };
         gate::verdict(&case)
     };
     let mut verdict = judge(&report, &options);
     if verdict.count(Kind::Regression) > 0 && options.detail == Detail::Calls {
         options.detail = Detail::Program;
-        report = read_new(setup, new, &options);
+        report = setup.analyze(new, &options, Purpose::Gate);
         verdict = judge(&report, &options);
     }
     if let Some(file) = to_update {
@@ -101,29 +95,7 @@ pub fn gate(
         present.absorb(filtered_out);
         update(&file, &present, &mut verdict);
     }
-    Ok(Gated { verdict, report, options })
-}
-
-impl GateRequest {
-    fn over(&self, configured: &Settings) -> Result<Settings, Stop> {
-        let mut settings = configured.clone();
-        for &metric in self.also.iter().chain(self.tolerances.iter().map(|(metric, _)| metric)) {
-            settings.include(metric);
-        }
-        settings.ignore.extend(&self.ignore);
-        settings.tolerances.extend(self.tolerances.iter().copied());
-        settings.ratchet |= self.ratchet;
-        settings.deny_new_scratch = self.deny_new_scratch.or(settings.deny_new_scratch);
-        settings.check()?;
-        Ok(settings)
-    }
-}
-
-fn read_new(setup: &Setup, inputs: &Inputs<'_>, options: &Options) -> Report {
-    let mut report = read_side(setup, inputs, options);
-    report.problems.extend(gaps::unchecked_budget(&report, &setup.config.budget));
-    report.notes.extend(idle::budgets(&report, options, &setup.config.budget));
-    report
+    Ok(Gate { verdict, report, options, shows_all: settings.all })
 }
 
 /// The kernels of the old side that are given as builds. What cannot be read joins its problems.
@@ -132,7 +104,7 @@ fn read_old_builds(setup: &Setup, old: &mut Old, options: &Options) -> Snapshot 
         return Snapshot::default();
     }
     let options = Options { detail: Detail::Calls, ..options.clone() };
-    let report = read_side(setup, &old.builds(), &options);
+    let report = setup.analyze(&old.builds(), &options, Purpose::Record);
     let snapshot = whole_snapshot(setup, &report, &options);
     old.problems.extend(report.problems);
     snapshot
@@ -159,25 +131,25 @@ fn update(file: &Path, present: &Snapshot, verdict: &mut Verdict) {
     }
 }
 
-fn check_sides(new: &Inputs<'_>, old: &Inputs<'_>) -> Result<(), Stop> {
+fn check_sides(new: &Inputs<'_>, old: &Inputs<'_>) -> Result<(), Problem> {
     if old.paths.is_empty() && old.buffers.is_empty() || old.build.is_some() {
-        return Err(Stop::Usage("give a baseline, IR or compiled code to gate against".into()));
+        return Err(Problem::setting("give a baseline, IR or compiled code to gate against"));
     }
     if [new, old].iter().all(|side| side.paths.iter().any(|path| is_stream(path))) {
-        return Err(Stop::Usage("only one side can come from standard input".into()));
+        return Err(Problem::setting("only one side can come from standard input"));
     }
     let has_content = |path: &Path| path.metadata().is_ok_and(|file| file.len() > 0);
     match new.paths.iter().find(|path| has_content(path) && gate::is_baseline(path)) {
-        Some(path) => Err(ProblemKind::Input
-            .at(path.display(), "this is a baseline; give each one its own --against")
-            .into()),
+        Some(path) => {
+            Err(ProblemKind::Input.at(path.display(), "this is a baseline; give each one its own --against"))
+        }
         None => Ok(()),
     }
 }
 
 /// The file that `--update` writes, unless the old side was unreadable.
-fn baseline_to_update(old: &Old) -> Result<Option<PathBuf>, Stop> {
-    let refuse = |cause: &str| Err(Stop::Usage(format!("--update {cause}")));
+fn baseline_to_update(old: &Old) -> Result<Option<PathBuf>, Problem> {
+    let refuse = |cause: &str| Err(Problem::setting(format!("--update {cause}")));
     if !old.builds().is_empty() {
         return refuse("needs a baseline to write to, not a build; `scratchlint baseline` records one");
     }

@@ -74,7 +74,7 @@ pub(super) fn worst_of<'a>(records: &[&'a Record]) -> Option<&'a Record> {
 fn errors_by_place(
     report: &Report,
     options: &Options,
-    levels: &lint::Settings,
+    levels: &lint::LintOptions,
 ) -> FxHashMap<(usize, usize), Vec<Finding>> {
     let by_unit: Vec<_> = report.units.par_iter().map(|unit| broken::errors(unit, options, levels)).collect();
     let mut by_place: FxHashMap<_, Vec<Finding>> = FxHashMap::default();
@@ -96,7 +96,7 @@ impl Snapshot {
         report: &Report,
         metrics: &BTreeSet<Metric>,
         options: &Options,
-        levels: &lint::Settings,
+        levels: &lint::LintOptions,
     ) -> Self {
         let mut snapshot = Self { errors: errors_by_place(report, options, levels), ..Self::default() };
         snapshot.records.reserve(report.units.iter().map(|unit| unit.kernels.len()).sum());

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 
 use super::judge::{Caveat, Judge};
-use super::settings::is_usual;
+use super::options::is_usual;
 use super::tally::Tally;
 use super::targets::{self, Targets};
 use super::{Case, Change, Kind, Rename, cause, remarks};

@@ -2,23 +2,27 @@
 
 mod checks;
 mod context;
+pub mod document;
 mod draft;
 mod finding;
+mod levels;
+mod options;
 mod rule;
-pub(super) mod run;
-mod settings;
+mod run;
 
 use context::Context;
 pub use finding::{Finding, Level};
+pub use levels::RuleName;
+pub use options::LintOptions;
 use rayon::prelude::*;
 pub use rule::{RULES, Rule};
+pub use run::{Linted, run};
 use rustc_hash::FxHashSet;
-pub use settings::{RuleName, Setting, Settings};
 
 use crate::analysis::{Budget, Options, Report, Unit};
 
 /// Runs every lint that is not turned off. The findings are in input order, then by rule.
-pub fn check(report: &Report, options: &Options, settings: &Settings, budgets: &[Budget]) -> Vec<Finding> {
+pub fn check(report: &Report, options: &Options, settings: &LintOptions, budgets: &[Budget]) -> Vec<Finding> {
     report
         .units
         .par_iter()
@@ -30,14 +34,14 @@ pub fn check_unit(
     unit: &Unit,
     rules: impl Iterator<Item = &'static Rule>,
     options: &Options,
-    settings: &Settings,
+    settings: &LintOptions,
     budgets: &[Budget],
 ) -> Vec<Finding> {
     let context = Context::new(unit, options, budgets);
     let mut findings = Vec::new();
     for rule in rules.filter(|rule| !settings.is_off_everywhere(rule)) {
         for (name, draft) in (rule.check)(&context) {
-            if let Some(level) = settings.level(rule, name, draft.doubt.is_some()) {
+            if let Some(level) = settings.level_of(rule, name, draft.doubt.is_some()) {
                 findings.push(draft.finish(rule.name, level, name, unit));
             }
         }

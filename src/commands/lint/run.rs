@@ -1,24 +1,21 @@
 //! The job of `lint`.
 
-use crate::analysis::{Detail, Inputs, Options, Report, idle};
-use crate::commands::lint::{self, Finding, Level, RuleName, Setting};
-use crate::commands::{Outcome, Setup, Stop, gaps};
+use merge::Merge;
+
+use super::{Finding, Level, LintOptions, check};
+use crate::analysis::{Detail, Inputs, Options, Report};
+use crate::commands::{Outcome, Purpose, Setup};
+use crate::support::log;
+use crate::support::note::Note;
 use crate::support::problem::Problem;
 
-/// What wins over the configuration's `[lint]`.
-#[derive(Debug, Clone, Default)]
-pub struct LintRequest {
-    pub deny_warnings: bool,
-    /// A later one wins.
-    pub levels: Vec<(RuleName, Setting)>,
-}
-
+#[derive(Default)]
 pub struct Linted {
     pub report: Report,
     pub options: Options,
     pub findings: Vec<Finding>,
-    /// The lowest level that fails.
-    pub failing: Level,
+    /// With those of the settings file.
+    pub asked: LintOptions,
 }
 
 impl Outcome for Linted {
@@ -26,29 +23,22 @@ impl Outcome for Linted {
         &self.report.problems
     }
 
+    fn notes(&self) -> Vec<Note> {
+        self.report.all_notes()
+    }
+
     fn fails(&self) -> bool {
-        self.findings.iter().any(|finding| finding.level >= self.failing)
+        let failing = if self.asked.deny_warnings { Level::Warning } else { Level::Error };
+        self.findings.iter().any(|finding| finding.level >= failing)
     }
 }
 
-pub fn lint(setup: &Setup, inputs: &Inputs<'_>, request: &LintRequest) -> Result<Linted, Stop> {
+pub fn run(setup: &Setup, inputs: &Inputs<'_>, asked: &LintOptions) -> Result<Linted, Problem> {
     let options = setup.options(inputs, Detail::Source)?;
-    let budgets = &setup.config.budget;
-    let mut settings = setup.config.lint.clone();
-    for &(rule, setting) in &request.levels {
-        settings.force(rule, setting);
-    }
-
-    let mut report = setup.analyze(inputs, &options);
-    report.notes.extend(idle::facts(&report, &options));
-    report.notes.extend(idle::budgets(&report, &options, budgets));
-    report.notes.extend(settings.idle(&report, &options));
-    report.notes.extend(gaps::unknown_registers(&report));
-    report.problems.extend(gaps::unmeasured(&report));
-    report.problems.extend(gaps::unchecked_budget(&report, budgets));
-    report.problems.extend(gaps::unread_calls(&report));
-
-    let findings = lint::check(&report, &options, &settings, budgets);
-    let failing = if request.deny_warnings || settings.deny_warnings { Level::Warning } else { Level::Error };
-    Ok(Linted { report, options, findings, failing })
+    let mut asked = asked.clone();
+    asked.merge(setup.config.lint.clone());
+    let mut report = setup.analyze(inputs, &options, Purpose::Lint);
+    report.notes.extend(asked.idle(&report, &options));
+    let findings = log::timed("linting", || check(&report, &options, &asked, &setup.config.budget));
+    Ok(Linted { report, options, findings, asked })
 }

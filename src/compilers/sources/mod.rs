@@ -165,3 +165,9 @@ fn labels(jobs: &[(&Entry, DeviceJob)]) -> Vec<String> {
     };
     jobs.iter().map(label).collect()
 }
+
+/// The sources that a build compiles for a GPU. A database that cannot be read has none; compiling says why.
+pub fn files_of(build: &Path) -> Vec<PathBuf> {
+    let entries = Database::read(build).map(|database| database.entries).unwrap_or_default();
+    entries.iter().filter(|entry| entry.mentions_gpu()).map(|entry| PathBuf::from(&entry.name)).collect()
+}

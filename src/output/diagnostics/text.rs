@@ -9,7 +9,7 @@ use textwrap::wrap_algorithms::wrap_first_fit;
 
 use super::fold::fold;
 use crate::analysis::Report;
-use crate::commands::lint::{Finding, Level, not_shown_to_fit};
+use crate::commands::lint::{Finding, Level, LintOptions, not_shown_to_fit};
 use crate::names::{display_name, quoted, without_template_arguments};
 use crate::output::context::{write_ir_assumptions, write_notes};
 use crate::output::excerpt::{Sources, Withheld};
@@ -32,8 +32,20 @@ pub enum Show {
     All,
 }
 
+impl Show {
+    pub fn of(asked: &LintOptions, all: bool) -> Self {
+        match (all || asked.all, asked.notes) {
+            (true, _) => Self::All,
+            (false, true) => Self::Notes,
+            (false, false) => Self::Usual,
+        }
+    }
+}
+
 pub fn text(findings: &[Finding], report: &Report, show: Show, out: &mut dyn Write) -> io::Result<()> {
-    let is_shown = |finding: &&Finding| finding.level > Level::Note || show >= Show::Notes;
+    let notes = findings.iter().filter(|finding| finding.level == Level::Note);
+    let shows_notes = show >= Show::Notes || are_few(notes);
+    let is_shown = |finding: &&Finding| finding.level > Level::Note || shows_notes;
     let renderer = Renderer::styled().term_width(width().unwrap_or(140));
     let mut sources = Sources::of(report);
     write_ir_assumptions(report, out)?;
@@ -59,6 +71,14 @@ pub fn text(findings: &[Finding], report: &Report, show: Show, out: &mut dyn Wri
         writeln!(out, "Notes: {}; `--notes` shows them.", tally(&notes))?;
     }
     summary(findings, report, out)
+}
+
+/// A few notes are often the answer, and many would bury it.
+fn are_few<'a>(notes: impl Iterator<Item = &'a Finding> + Clone) -> bool {
+    const FEW: usize = 3;
+    /// More are not worth folding to find out.
+    const MOST_REPEATS: usize = 100;
+    notes.clone().count() <= MOST_REPEATS && fold(notes, false).len() <= FEW
 }
 
 fn tally(by_rule: &BTreeMap<&str, usize>) -> String {

@@ -8,9 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::findings_summary;
 use crate::analysis::Metric;
-use crate::analysis::Report;
 use crate::commands::gate::{Change, Kind, Verdict, stable_name};
-use crate::commands::lint::{self, Finding, Level};
+use crate::commands::lint::{self, Finding, Level, Linted};
 use crate::names::{demangle, display_name};
 use crate::output::context::first_notes;
 use crate::output::gate::words::{advice, cause_line, remarks, summary};
@@ -49,12 +48,14 @@ pub struct Rule {
 }
 
 impl<'a> Annotations<'a> {
-    pub fn of_findings(findings: &'a [Finding], report: &'a Report) -> Self {
+    /// Findings at the level of a note are only counted, unless they were asked for.
+    pub fn of_findings(Linted { findings, report, asked, .. }: &'a Linted) -> Self {
+        let is_wanted = |finding: &&Finding| finding.level > Level::Note || asked.notes || asked.all;
         Self {
-            list: gravest_first(findings.iter().map(Annotation::of_finding)),
+            list: gravest_first(findings.iter().filter(is_wanted).map(Annotation::of_finding)),
             notes: first_notes(report.all_notes()),
             problems: &report.problems,
-            summary: findings_summary(findings, report),
+            summary: findings_summary(findings, report, &[]),
         }
     }
 

@@ -58,7 +58,7 @@ fn kernel_row(unit: &Unit, kernel: &Kernel, metrics: &[Metric]) -> String {
 }
 
 pub fn findings(findings: &[Finding], report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "### scratchlint lint\n\n{}", findings_summary(findings, report))?;
+    writeln!(out, "### scratchlint lint\n\n{}", findings_summary(findings, report, &[]))?;
     write_problems(&report.problems, out)?;
     let mut gravest_first = Vec::from_iter(findings);
     gravest_first.sort_by_key(|finding| std::cmp::Reverse(finding.level));

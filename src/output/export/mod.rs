@@ -7,6 +7,7 @@ mod gitlab;
 pub mod html;
 mod markdown;
 mod sarif;
+mod short;
 
 use std::io::{self, Write};
 
@@ -15,7 +16,7 @@ use annotation::Annotations;
 use super::Format;
 use crate::analysis::Report;
 use crate::commands::gate::Verdict;
-use crate::commands::lint::{Finding, Level};
+use crate::commands::lint::{Finding, Level, Linted};
 use crate::support::phrase::count;
 use crate::support::problem::Problem;
 
@@ -28,44 +29,44 @@ pub fn report(format: Format, report: &Report, out: &mut dyn Write) -> io::Resul
     }
 }
 
-/// `lint` as CSV, Markdown, SARIF or GitHub annotations.
-pub fn findings(
-    format: Format,
-    findings: &[Finding],
-    report: &Report,
-    out: &mut dyn Write,
-) -> io::Result<()> {
+/// `lint` in any format but a table, JSON or the page.
+pub fn findings(format: Format, linted: &Linted, out: &mut dyn Write) -> io::Result<()> {
     match format {
-        Format::Csv => csv::findings(findings, out),
-        Format::Markdown => markdown::findings(findings, report, out),
-        Format::Sarif => sarif::write(&Annotations::of_findings(findings, report), out),
-        Format::Github => github::write(&Annotations::of_findings(findings, report), out),
-        Format::Gitlab => gitlab::write(&Annotations::of_findings(findings, report), out),
-        _ => Err(io::ErrorKind::Unsupported.into()),
+        Format::Csv => csv::findings(&linted.findings, out),
+        Format::Markdown => markdown::findings(&linted.findings, &linted.report, out),
+        _ => annotate(format, &Annotations::of_findings(linted), out),
     }
 }
 
-/// `gate` as CSV, Markdown, SARIF or GitHub annotations.
+/// `gate` in any format but a table, JSON or the page.
 pub fn gate(format: Format, verdict: &Verdict, out: &mut dyn Write) -> io::Result<()> {
     match format {
         Format::Csv => csv::changes(verdict, out),
         Format::Markdown => markdown::verdict(verdict, out),
-        Format::Sarif => sarif::write(&Annotations::of_verdict(verdict), out),
-        Format::Github => github::write(&Annotations::of_verdict(verdict), out),
-        Format::Gitlab => gitlab::write(&Annotations::of_verdict(verdict), out),
+        _ => annotate(format, &Annotations::of_verdict(verdict), out),
+    }
+}
+
+fn annotate(format: Format, annotations: &Annotations<'_>, out: &mut dyn Write) -> io::Result<()> {
+    match format {
+        Format::Sarif => sarif::write(annotations, out),
+        Format::Github => github::write(annotations, out),
+        Format::Gitlab => gitlab::write(annotations, out),
+        Format::Short => short::write(annotations, out),
         _ => Err(io::ErrorKind::Unsupported.into()),
     }
 }
 
 /// A document that holds only an error, in a format of `lint`.
 pub fn refusal(format: Format, problem: &Problem, out: &mut dyn Write) -> io::Result<()> {
-    findings(format, &[], &Report { problems: vec![problem.clone()], ..Report::default() }, out)
+    let report = Report { problems: vec![problem.clone()], ..Report::default() };
+    findings(format, &Linted { report, ..Linted::default() }, out)
 }
 
 /// The count of findings at each level, as a sentence.
-fn findings_summary(findings: &[Finding], report: &Report) -> String {
+fn findings_summary(findings: &[Finding], report: &Report, unchecked: &[Problem]) -> String {
     let counts = [Level::Error, Level::Warning, Level::Note]
         .map(|level| count(findings.iter().filter(|finding| finding.level == level).count(), level.word()));
-    let lead = if report.problems.is_empty() { "" } else { "Incomplete: " };
+    let lead = if report.problems.is_empty() && unchecked.is_empty() { "" } else { "Incomplete: " };
     format!("{lead}{} in {}.", counts.join(", "), count(report.kernels().count(), "kernel"))
 }

@@ -6,7 +6,7 @@ use super::words::{advice, cause_line, folded, rename_lines, summary};
 use crate::analysis::Report;
 use crate::commands::gate::{Kind, Verdict};
 use crate::names::demangle;
-use crate::output::context::{write_ir_assumptions, write_note};
+use crate::output::context::{write_ir_assumptions, write_note, write_settings_file};
 use crate::output::terminal::write_rest;
 use crate::output::terminal::{BAD, CAUTION, FAINT, GOOD, STRONG, escape_controls, paint, shorten, width};
 
@@ -57,6 +57,7 @@ pub fn table(verdict: &Verdict, report: &Report, all: bool, out: &mut dyn Write)
     if !(verdict.changes.is_empty() && verdict.renames.is_empty() && verdict.notes.is_empty()) {
         writeln!(out)?;
     }
+    write_settings_file(report, out)?;
     let (outcome, counts) = summary(verdict);
     writeln!(out, "{} {counts}.", paint(if verdict.passes() { GOOD } else { BAD }, format!("{outcome}:")))?;
     advice(verdict).map_or(Ok(()), |advice| writeln!(out, "{}", escape_controls(&advice)))

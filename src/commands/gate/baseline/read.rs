@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::{ABOUT, ALL, BOUNDS, LATEST_VERSION, MAGIC, ORIGINS, STACKS, labels, long_label, words};
 use crate::analysis::Metric;
 use crate::commands::gate::Snapshot;
-use crate::commands::gate::settings::is_usual;
+use crate::commands::gate::options::is_usual;
 use crate::commands::gate::snapshot::{Build, Record};
 use crate::commands::gate::values::{Values, counts};
 use crate::program::SizeRange;

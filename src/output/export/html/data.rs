@@ -90,7 +90,7 @@ impl<'a> Extras<'a> {
             extras.findings.entry(key).or_default().push(finding);
         }
         if let Job::Advise(advised) = page.job {
-            extras.advice.extend(advised.kernels().map(|(_, kernel, advice)| (&raw const *kernel, advice)));
+            extras.advice.extend(advised.by_kernel().map(|(_, kernel, advice)| (&raw const *kernel, advice)));
         }
         let mut ordered = page.report.in_order();
         if page.report.order.is_none() {
@@ -195,7 +195,7 @@ impl Data {
         };
         Self {
             heading: heading(page),
-            errors: problems.iter().map(text).collect(),
+            errors: problems.iter().chain(&page.unchecked).map(text).collect(),
             notes: notes.iter().map(text).collect(),
             other_findings: other_findings
                 .into_iter()
@@ -221,7 +221,7 @@ fn heading(page: &Page<'_>) -> Value {
         "version": env!("CARGO_PKG_VERSION"),
         "runtime": page.report.runtimes(page.options),
         "inputs": Vec::from_iter(page.inputs.iter().map(text)),
-        "summary": findings_summary(page.findings, page.report),
+        "summary": findings_summary(page.findings, page.report, &page.unchecked),
     });
     heading["command"] = match &page.job {
         Job::Report => "report",

@@ -9,9 +9,10 @@ mod shared;
 use std::io::{self, Write};
 
 use crate::analysis::{Options, Report};
-use crate::commands::Advised;
+use crate::commands::advise::Advice;
 use crate::commands::gate::Verdict;
 use crate::commands::lint::Finding;
+use crate::support::problem::Problem;
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
@@ -35,6 +36,8 @@ pub struct Page<'a> {
     pub report: &'a Report,
     pub options: &'a Options,
     pub findings: &'a [Finding],
+    /// What `lint` could not have checked, and the command itself does not report.
+    pub unchecked: Vec<Problem>,
     pub shows_source: bool,
 }
 
@@ -43,7 +46,7 @@ pub enum Job<'a> {
     Report,
     Why,
     Lint { fails: bool },
-    Advise(&'a Advised),
+    Advise(&'a Advice),
     Gate { verdict: &'a Verdict, against: Vec<String> },
 }
 

@@ -2,52 +2,47 @@
 
 use std::borrow::Cow;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
-use super::parts::{LocationJson, NotesJson, UnitJson, document};
-use crate::analysis::KernelEntry;
+use super::{Report, entries};
 use crate::analysis::Unit;
-use crate::commands::Reported;
+use crate::commands::document::{Location, Streamed, about_inputs};
 use crate::explain::functions::{FlagCause, FlagCauseKind, FunctionUsage, usages};
-use crate::names::{Demangled, demangle};
+use crate::names::demangle;
 use crate::program::{Attributes, FrameParts, FrameSize};
 use crate::target::Target;
 
-pub fn report(Reported { report, options }: &Reported, lists_functions: bool) -> impl Serialize {
-    #[derive(Serialize)]
-    struct Body<'a> {
-        kernels: Vec<KernelEntry>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        functions: Option<Vec<FunctionJson<'a>>>,
-        inputs: Vec<UnitJson<'a>>,
-        runtime: String,
-        #[serde(flatten)]
-        notes: NotesJson,
+impl Serialize for Report {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Body<'a, Kernels> {
+            kernels: Kernels,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            functions: Option<Vec<FunctionEntry<'a>>>,
+            runtime: String,
+        }
+        let report = &self.report;
+        let body = Body {
+            kernels: Streamed(|| entries(report)),
+            functions: self
+                .asked
+                .functions
+                .then(|| report.units.iter().flat_map(FunctionEntry::all_of).collect()),
+            runtime: report.runtimes(&self.options),
+        };
+        about_inputs(body, vec![report], &report.notes, &report.problems).serialize(output)
     }
-    let names = Demangled::of(report.kernels().map(|(_, kernel)| kernel.name.as_str()));
-    let kernels = report
-        .listed()
-        .into_iter()
-        .map(|(unit, kernel)| KernelEntry::named(unit, kernel, names.get(&kernel.name).into_owned()));
-    let body = Body {
-        kernels: kernels.collect(),
-        functions: lists_functions.then(|| report.units.iter().flat_map(FunctionJson::all_of).collect()),
-        inputs: report.units.iter().map(UnitJson::new).collect(),
-        runtime: report.runtimes(options),
-        notes: NotesJson::new(&report.notes),
-    };
-    document(body, &report.problems)
 }
 
 /// An entry of `functions`.
 #[derive(Serialize)]
-struct FunctionJson<'a> {
+struct FunctionEntry<'a> {
     name: &'a str,
     demangled: Cow<'a, str>,
     source: &'a str,
     target: &'a Target,
     is_kernel: bool,
-    location: Option<LocationJson<'a>>,
+    location: Option<Location>,
     frame_bytes: Option<u64>,
     frame_exact: bool,
     frame_least_bytes: u64,
@@ -67,25 +62,25 @@ struct FunctionJson<'a> {
 
 #[derive(Serialize)]
 struct SetBy<'a> {
-    has_recursion: Option<CauseJson<'a>>,
-    has_dyn_sized_stack: Option<CauseJson<'a>>,
-    has_indirect_call: Option<CauseJson<'a>>,
+    has_recursion: Option<CauseEntry<'a>>,
+    has_dyn_sized_stack: Option<CauseEntry<'a>>,
+    has_indirect_call: Option<CauseEntry<'a>>,
 }
 
 #[derive(Serialize)]
-struct CauseJson<'a> {
+struct CauseEntry<'a> {
     kind: FlagCauseKind,
     callee: Option<&'a str>,
-    location: Option<LocationJson<'a>>,
+    location: Option<Location>,
 }
 
-impl<'a> From<FlagCause<'a>> for CauseJson<'a> {
+impl<'a> From<FlagCause<'a>> for CauseEntry<'a> {
     fn from(cause: FlagCause<'a>) -> Self {
-        Self { kind: cause.kind, callee: cause.callee, location: cause.location.map(LocationJson) }
+        Self { kind: cause.kind, callee: cause.callee, location: Location::of(cause.location) }
     }
 }
 
-impl<'a> FunctionJson<'a> {
+impl<'a> FunctionEntry<'a> {
     fn all_of(unit: &'a Unit) -> impl Iterator<Item = Self> {
         usages(unit).into_iter().map(move |usage| Self::new(unit, usage))
     }
@@ -100,7 +95,7 @@ impl<'a> FunctionJson<'a> {
             source: &unit.source,
             target: &unit.target,
             is_kernel: function.is_kernel,
-            location: function.location.as_ref().map(LocationJson),
+            location: Location::of(function.location.as_ref()),
             frame_bytes,
             frame_exact: function.frame.size.is_exact(),
             frame_least_bytes: range.least,
@@ -114,9 +109,9 @@ impl<'a> FunctionJson<'a> {
             has_dyn_sized_stack: is_modelled.then_some(usage.has_dyn_sized_stack.is_some()),
             has_indirect_call: is_modelled.then_some(usage.has_indirect_call.is_some()),
             set_by: SetBy {
-                has_recursion: usage.has_recursion.map(CauseJson::from),
-                has_dyn_sized_stack: usage.has_dyn_sized_stack.map(CauseJson::from),
-                has_indirect_call: usage.has_indirect_call.map(CauseJson::from),
+                has_recursion: usage.has_recursion.map(CauseEntry::from),
+                has_dyn_sized_stack: usage.has_dyn_sized_stack.map(CauseEntry::from),
+                has_indirect_call: usage.has_indirect_call.map(CauseEntry::from),
             },
             calls: usage.calls,
             attributes: usage.attributes,

@@ -6,38 +6,13 @@ use std::time::Instant;
 use rustc_hash::FxHashMap;
 
 use super::Subject;
-use super::candidates::KEEP_OUT_OF_LDS;
-use super::merit::Merit;
 use super::rewrite::{Targets, front_end_options};
+use super::trial::Trial;
 use crate::analysis::{Detail, Filter, Kernel, Modules, Options, Plan, Unit, optimized, planned_unit};
 use crate::explain::edit::Edit;
 use crate::model::Cutter;
 use crate::names::NameGlob;
 use crate::support::problem::Problem;
-
-/// What came of some edits.
-pub struct Trial {
-    pub edits: Vec<Edit>,
-    pub merit: Merit,
-    unit: Unit,
-    position: usize,
-}
-
-impl Trial {
-    pub fn state(&self) -> (&Unit, &Kernel) {
-        (&self.unit, &self.unit.kernels[self.position])
-    }
-
-    /// Further edits are made in the first IR, which an edit of the front end's replaces.
-    pub fn can_be_added_to(&self) -> bool {
-        self.edits.iter().all(|edit| front_end_options(edit).is_none())
-    }
-
-    /// The one edit that is worth showing although it adds scratch.
-    pub fn trades_scratch_for_waves(&self, before: &Merit) -> bool {
-        self.edits == [KEEP_OUT_OF_LDS] && before.is_clear() && self.merit.has_more_waves_than(before)
-    }
-}
 
 type Rebuild = Arc<OnceLock<Result<Modules<'static>, Problem>>>;
 
@@ -45,14 +20,14 @@ type Rebuild = Arc<OnceLock<Result<Modules<'static>, Problem>>>;
 #[derive(Default)]
 pub struct Rebuilds(Mutex<FxHashMap<Vec<String>, Rebuild>>);
 
-pub struct Lab<'a> {
+pub struct VariantCompiler<'a> {
     subject: &'a Subject<'a>,
     rebuilds: &'a Rebuilds,
     kernel: &'a Kernel,
     excerpt: OnceLock<Result<Vec<u8>, Problem>>,
 }
 
-impl<'a> Lab<'a> {
+impl<'a> VariantCompiler<'a> {
     pub fn new(subject: &'a Subject<'a>, rebuilds: &'a Rebuilds, kernel: &'a Kernel) -> Self {
         Self { subject, rebuilds, kernel, excerpt: OnceLock::new() }
     }
@@ -67,12 +42,7 @@ impl<'a> Lab<'a> {
             let is_same = |kernel: &Kernel| kernel.name == self.kernel.name && kernel.is_measured;
             let position =
                 unit.kernels.iter().position(is_same).ok_or("it is then over a limit of the processor")?;
-            Ok(Trial {
-                edits: edits.to_vec(),
-                merit: Merit::of(&unit, &unit.kernels[position]),
-                unit,
-                position,
-            })
+            Ok(Trial::new(edits.to_vec(), unit, position))
         })
     }
 

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::parts::{NotesJson, document};
 use crate::analysis::KernelEntry;
+use crate::commands::document::{Notes, document};
 use crate::commands::fix::{Fixed, Obstacle};
 use crate::support::problem::Problem;
 
@@ -26,7 +26,7 @@ pub fn fix(fixed: Option<&Fixed>, problems: &[Problem]) -> impl Serialize {
         left: Vec<Left<'a>>,
         kernels: Vec<Pair<'a>>,
         #[serde(flatten)]
-        notes: NotesJson,
+        notes: Notes,
     }
     let body = fixed.map(|fixed| Body {
         marked: fixed.changes.marked.iter().chain(&fixed.changes.marked_kernels).collect(),
@@ -39,7 +39,7 @@ pub fn fix(fixed: Option<&Fixed>, problems: &[Problem]) -> impl Serialize {
                 after: KernelEntry::new(&fixed.after, after),
             })
             .collect(),
-        notes: NotesJson::new(&fixed.notes),
+        notes: Notes::new(&fixed.notes),
     });
     document(body.unwrap_or_default(), problems)
 }

@@ -14,7 +14,7 @@ const FEW_VGPRS: u64 = 4;
 
 /// Less is better, and earlier fields weigh more.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Merit {
+pub struct Rank {
     cannot_launch: bool,
     has_dynamic_stack: bool,
     scratch_bytes: u64,
@@ -22,7 +22,7 @@ pub struct Merit {
     largest_block: Reverse<u32>,
 }
 
-impl Merit {
+impl Rank {
     pub fn of(unit: &Unit, kernel: &Kernel) -> Self {
         let declared = kernel.reported.max_block_size.unwrap_or(MAX_BLOCK_SIZE);
         let launched = kernel.launch.block_size.unwrap_or(declared);
@@ -33,12 +33,12 @@ impl Merit {
             has_dynamic_stack: kernel.reported.has_dynamic_stack(),
             scratch_bytes: kernel.reported.scratch_bytes,
             waves: Reverse(kernel.occupancy.unwrap_or(0)),
-            // Blocks larger than those that are launched are worth nothing.
-            largest_block: Reverse(launched.min(declared)),
+            // Blocks larger than those that are launched are worth nothing, and Triton launches what it compiled for.
+            largest_block: Reverse(if kernel.configuration.is_some() { 0 } else { launched.min(declared) }),
         }
     }
 
-    fn troubles(&self) -> [u64; 3] {
+    pub fn troubles(&self) -> [u64; 3] {
         [self.cannot_launch.into(), self.has_dynamic_stack.into(), self.scratch_bytes]
     }
 
@@ -50,10 +50,10 @@ impl Merit {
         self.troubles().into_iter().zip(other.troubles()).all(|(own, other)| own <= other)
     }
 
-    /// Fewer waves and smaller blocks are prices that may be paid. More scratch is not.
+    /// Fewer waves and smaller blocks are prices that may be paid. More scratch is one only for a launch.
     pub fn helps(&self, before: &Self) -> bool {
         let is_better = self.troubles() != before.troubles() || self.has_more_waves_than(before);
-        !self.cannot_launch && self.has_no_more_trouble_than(before) && is_better
+        !self.cannot_launch && (before.cannot_launch || (self.has_no_more_trouble_than(before) && is_better))
     }
 
     pub fn has_more_waves_than(&self, other: &Self) -> bool {
@@ -68,7 +68,7 @@ impl Merit {
 }
 
 pub fn has_something_to_gain(unit: &Unit, kernel: &Kernel) -> bool {
-    !Merit::of(unit, kernel).is_clear()
+    !Rank::of(unit, kernel).is_clear()
         || waves_within_reach(unit, kernel).is_some()
         || loses_waves_to_promotion(unit, kernel)
 }
@@ -91,12 +91,14 @@ pub fn loses_waves_to_promotion(unit: &Unit, kernel: &Kernel) -> bool {
 
 pub fn costs(before: &Kernel, after: &Kernel, edits: &[Edit]) -> Vec<String> {
     let mut costs = Vec::new();
-    if let Some(threads) = after
-        .reported
-        .max_block_size
-        .filter(|_| after.reported.max_block_size < before.reported.max_block_size)
+    if let Some(threads) = after.reported.max_block_size
+        && Some(threads) < before.reported.max_block_size
+        && before.configuration.is_none()
     {
         costs.push(format!("blocks of more than {threads} threads can no longer be launched"));
+    }
+    if edits.iter().any(|edit| matches!(edit, Edit::NumStages(_))) {
+        costs.push("loads overlap less with arithmetic".into());
     }
     if let Some((old, new)) = before.occupancy.zip(after.occupancy).filter(|(old, new)| new < old) {
         costs.push(format!("{} per SIMD, where it has {old}", count(new as usize, "wave")));
