@@ -93,7 +93,7 @@ fn examine(code: Code<'_>, options: &Options, tools: &Tools) -> Result<Outcome, 
             if !options.filter.keeps_target(&object.target) {
                 return Ok(Outcome::LeftOut(object.target));
             }
-            compiled::unit_of(object, &item.source, item.bytes, item.triton.clone(), options, tools.llvm())
+            compiled::unit_of(object, item, options, tools.llvm())
         }
     };
     Ok(Outcome::Analysed(Box::new(unit)))

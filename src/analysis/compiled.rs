@@ -1,9 +1,10 @@
 //! A unit from a code object or from assembly.
 
-use super::{Detail, Evidence, Kernel, Options, Unit, assess, inspected, recovered};
+use super::inspected::Object;
+use super::{Detail, Evidence, Kernel, Options, Unit, assess, recovered};
 use crate::codeobject::{self, CodeObject};
 use crate::compilers::worker::Llvm;
-use crate::containers::TritonLaunch;
+use crate::containers::{Content, Item};
 use crate::model::mark_overallocation_in_compiled_code;
 use crate::needed::Bound;
 use crate::support::note::{Note, NoteKind};
@@ -17,7 +18,16 @@ pub fn compiled_unit(
     options: &Options,
     llvm: &dyn Llvm,
 ) -> Result<Unit, Problem> {
-    Ok(unit_of(codeobject::read(bytes)?, source, bytes, None, options, llvm))
+    let content = if codeobject::is_elf(bytes) { Content::CodeObject } else { Content::Assembly };
+    let item = Item {
+        source: source.to_owned(),
+        content,
+        bytes,
+        file_bytes: bytes.len(),
+        target: None,
+        triton: None,
+    };
+    Ok(unit_of(codeobject::read(bytes)?, &item, options, llvm))
 }
 
 /// Before version 4, a code object does not record its features, which its bundle's ID does.
@@ -27,18 +37,14 @@ pub(super) fn take_features(object: &mut CodeObject, wrapped_for: Option<&Target
     }
 }
 
-pub(super) fn unit_of(
-    object: CodeObject,
-    source: &str,
-    bytes: &[u8],
-    triton: Option<TritonLaunch>,
-    options: &Options,
-    llvm: &dyn Llvm,
-) -> Unit {
-    let all_kernels = object.kernels.len();
+pub(super) fn unit_of(object: CodeObject, item: &Item<'_>, options: &Options, llvm: &dyn Llvm) -> Unit {
+    let is_kept =
+        Vec::from_iter(object.kernels.iter().map(|kernel| options.filter.keeps_kernel(&kernel.name)));
+    let is_from_triton = object.is_from_triton || item.triton.is_some();
     let front_end = object.kernels.iter().any(|kernel| kernel.names_types).then_some(Language::OpenCl);
     let mut kept = object.kernels;
-    let hidden = kept.extract_if(.., |kernel| !options.filter.keeps_kernel(&kernel.name));
+    let mut verdicts = is_kept.iter();
+    let hidden = kept.extract_if(.., |_| verdicts.next() == Some(&false));
     let left_out = hidden.map(|kernel| kernel.name).collect();
     let kernels = Vec::from_iter(kept.into_iter().map(|kernel| Kernel {
         name: kernel.name,
@@ -48,7 +54,7 @@ pub(super) fn unit_of(
         ..Kernel::default()
     }));
     let mut unit = Unit {
-        source: source.to_owned(),
+        source: item.source.clone(),
         target: object.target,
         producer: object.producer,
         code_object_version: object.version,
@@ -56,14 +62,13 @@ pub(super) fn unit_of(
         left_out,
         notes: object.notes,
         program: object.program,
-        front_end: front_end.or(triton.as_ref().map(|_| Language::Triton)),
-        triton,
+        front_end: front_end.or(is_from_triton.then_some(Language::Triton)),
+        triton: item.triton.clone(),
         evidence: Evidence::Compiled { names_processor: object.names_processor, unread: None },
     };
-    let needed_code = if codeobject::is_elf(bytes) {
-        let needed_code = recovered::add_program(&mut unit, bytes, all_kernels, options, llvm);
-        inspected::add(&mut unit, bytes, options, llvm);
-        needed_code
+    let needed_code = if codeobject::is_elf(item.bytes) {
+        let object = Object::new(item.bytes, &is_kept, item.file_bytes, options);
+        recovered::add_program(&mut unit, &object, options, llvm)
     } else {
         Vec::new()
     };
@@ -80,7 +85,8 @@ pub(super) fn unit_of(
     for (kernel, needed_code) in unit.kernels.iter_mut().zip(needed_code) {
         // A call that was not read may be one that the descriptor leaves out.
         if needed_code && kernel.function.is_none() && kernel.needed.bound == Bound::Exact {
-            (kernel.needed.bound, kernel.callee_vgpr_spills) = (Bound::AtLeast, None);
+            kernel.needed.bound = Bound::AtLeast;
+            kernel.callee_vgpr_spills = None;
         }
     }
     for position in 0..unit.kernels.len() {
@@ -95,7 +101,8 @@ pub(super) fn unit_of(
 
 /// A note if the kernel's size may hold what the compiler assumes for a stack that it cannot see.
 fn on_assumed_size(unit: &Unit, kernel: &Kernel) -> Option<Note> {
-    let (size, is_dynamic) = (kernel.reported.scratch_bytes, kernel.reported.dynamic_stack);
+    let size = kernel.reported.scratch_bytes;
+    let is_dynamic = kernel.reported.dynamic_stack;
     if size < ASSUMED_ALLOCA_BYTES || is_dynamic == Some(false) || !unit.adds_assumed_sizes(&kernel.reported)
     {
         return None;

@@ -1,93 +1,129 @@
-//! Adds to a compiled unit what a close look at its code and its debug information shows.
+//! Chooses what to look at closely in a code object and its debug information, and adds what was found to the unit.
+//!
+//! Decoding and DWARF cost far more than descriptors do, so only what will be shown is asked for.
 
-use std::cell::LazyCell;
+use std::cell::OnceCell;
 
-use indexmap::IndexMap;
-use memchr::memmem;
-
-use super::{Detail, Evidence, Kernel, Options, Unit};
-use crate::codeobject::machine::{Inspected, Wanted, why_unreadable};
-use crate::compilers::worker::Llvm;
-use crate::ir::llvm::BUILT_IN;
-use crate::program::{Function, FunctionId, Program};
-use crate::support::note::NoteKind;
+use super::{Detail, Kernel, Options, Unit};
+use crate::codeobject::machine::{Inspected, Needs, has_line_table};
+use crate::launch::Runtime;
+use crate::program::{Function, FunctionId};
+use crate::support::note::{Note, NoteKind};
 use crate::support::problem::Problem;
+use crate::target::Language;
 
 /// In an object with more kernels, only those with scratch or too much LDS are given their place in the source.
 const FEW_KERNELS: usize = 64;
+/// In a larger file, the code of a kernel is left alone unless its figures give a reason to look.
+const LARGE_FILE_BYTES: usize = 64 << 20;
 
-pub fn add(unit: &mut Unit, object: &[u8], options: &Options, llvm: &dyn Llvm) {
-    let is_readable = matches!(unit.evidence, Evidence::Compiled { unread: None, .. })
-        && why_unreadable(&unit.target, unit.names_processor(), BUILT_IN).is_none();
-    let Some(program) = unit.program.as_ref().filter(|_| is_readable) else { return };
-    let has_lines = LazyCell::new(|| memmem::rfind(object, b".debug_line").is_some());
-    let is_listed = options.lists_source && options.detail >= Detail::Program && *has_lines;
-    let (ids, wanted): (Vec<_>, Vec<_>) =
-        wanted(unit, program, options, is_listed, || *has_lines).into_iter().unzip();
-    if wanted.is_empty() {
-        return;
-    }
-    let needs_code = wanted.iter().any(|function| function.needs_code);
-    let mut failure = None;
-    match (llvm.inspect(object, wanted, options.pressure || is_listed), &mut unit.program) {
-        (Ok(answers), Some(program)) => {
-            for (id, answer) in ids.into_iter().zip(answers) {
-                failure = take(answer, &mut program[id]).err().or(failure);
-            }
-        }
-        (outcome, _) => failure = outcome.err().filter(|_| needs_code).map(Problem::from),
-    }
-    let note = |cause| NoteKind::Unknown.note(format!("where scratch is touched is not known: {cause}"));
-    unit.notes.extend(failure.map(note));
+/// The code object that a unit is from.
+pub struct Object<'a> {
+    pub bytes: &'a [u8],
+    /// Of each of the unit's kernels, among all that the object has.
+    pub positions: Vec<usize>,
+    pub all_kernels: usize,
+    is_in_large_file: bool,
+    has_lines: OnceCell<bool>,
 }
 
-fn wanted(
+impl<'a> Object<'a> {
+    /// `is_kept` tells, for each of its kernels, whether the filter keeps it.
+    pub fn new(bytes: &'a [u8], is_kept: &[bool], file_bytes: usize, options: &Options) -> Self {
+        Self {
+            bytes,
+            positions: (0..is_kept.len()).filter(|&position| is_kept[position]).collect(),
+            all_kernels: is_kept.len(),
+            is_in_large_file: file_bytes > LARGE_FILE_BYTES && options.filter.kernels.is_empty(),
+            has_lines: OnceCell::new(),
+        }
+    }
+
+    fn has_lines(&self) -> bool {
+        *self.has_lines.get_or_init(|| has_line_table(self.bytes))
+    }
+}
+
+pub fn lists_source(object: &Object<'_>, options: &Options) -> bool {
+    options.lists_source && options.detail >= Detail::Program && object.has_lines()
+}
+
+pub fn needs(unit: &Unit, kernel: &Kernel, may_call: bool, object: &Object<'_>, options: &Options) -> Needs {
+    let reported = &kernel.reported;
+    let uses_scratch = reported.scratch_bytes > 0 || reported.has_dynamic_stack();
+    if options.detail < Detail::Program {
+        // The spills of its callees are among its figures.
+        return Needs { callees: may_call && (uses_scratch || options.pressure), ..Needs::default() };
+    }
+    let is_listed = unit.kernels.len() <= FEW_KERNELS
+        && (!object.is_in_large_file || has_few_waves(unit, kernel, options));
+    let is_examined = options.pressure || uses_scratch || (is_listed && lists_source(object, options));
+    let has_too_much_lds = reported.lds_bytes > unit.target.hardware().lds_bytes;
+    let shows_only_spills = options.only_spills && !options.pressure && !options.lists_source;
+    let may_spill = may_call || reported.vgpr_spills != Some(0);
+    let location = (is_examined || is_listed || has_too_much_lds) && object.has_lines();
+    Needs {
+        location,
+        variables: location && is_examined,
+        inspection: is_examined && (may_spill || !shows_only_spills),
+        callees: is_examined && may_call,
+        lds: false,
+    }
+}
+
+/// Whether it may draw a finding for its occupancy, which then needs a place.
+fn has_few_waves(unit: &Unit, kernel: &Kernel, options: &Options) -> bool {
+    let hardware = unit.target.hardware();
+    // Occupancy is the same under every runtime.
+    let launch = options.launch.of_kernel(&kernel.name, &unit.target, Runtime::default());
+    launch.occupancy(&kernel.reported, hardware).is_some_and(|occupancy| occupancy.is_low(hardware))
+}
+
+/// Whether the kernel may use LDS that neither its descriptor nor its metadata shows. `looks_so` searches its bytes.
+pub fn may_hide_lds(
     unit: &Unit,
-    program: &Program,
-    options: &Options,
-    is_listed: bool,
-    has_lines: impl Fn() -> bool,
-) -> IndexMap<FunctionId, Wanted> {
-    let explains = options.detail >= Detail::Program;
-    let are_few = unit.kernels.len() <= FEW_KERNELS;
-    let mut wanted = IndexMap::new();
-    // The first call through a pointer takes them all.
-    let mut pointed_to = Vec::from_iter(program.ids().filter(|&id| explains && program[id].address_taken));
-    let mut callees = |id: FunctionId| {
-        let targets = if program[id].calls_pointer() { std::mem::take(&mut pointed_to) } else { Vec::new() };
-        Vec::from_iter(program[id].direct_callees().chain(targets))
-    };
-    for (kernel, root) in unit.kernels.iter().filter_map(|kernel| Some((kernel, kernel.function?))) {
-        let request = |id: FunctionId, needs_code| {
-            let Function { name, entry, .. } = &program[id];
-            Wanted { name: name.clone(), entry: *entry, kernel: kernel.name.clone(), needs_code }
-        };
-        let needs_code = options.pressure || uses_scratch(kernel) || (is_listed && are_few);
-        let is_notable = are_few || kernel.reported.lds_bytes > unit.target.hardware().lds_bytes;
-        if explains && (needs_code || (is_notable && program[root].location.is_none() && has_lines())) {
-            wanted.insert(root, request(root, needs_code));
-        }
-        let mut pending = if needs_code { callees(root) } else { Vec::new() };
-        while let Some(id) = pending.pop() {
-            if program[id].is_defined && !wanted.contains_key(&id) {
-                wanted.insert(id, request(id, true));
-                pending.extend(callees(id));
-            }
-        }
+    kernel: &Kernel,
+    object: &Object<'_>,
+    looks_so: impl Fn() -> Option<bool>,
+) -> bool {
+    let is_told = kernel.reported.lds_bytes > 0 || kernel.reported.takes_dynamic_lds || unit.triton.is_some();
+    match unit.front_end {
+        _ if is_told => false,
+        Some(Language::Triton) => looks_so() != Some(false),
+        _ => !object.is_in_large_file && looks_so() == Some(true),
     }
-    wanted
 }
 
-fn uses_scratch(kernel: &Kernel) -> bool {
-    kernel.reported.scratch_bytes > 0 || kernel.reported.has_dynamic_stack()
+/// `needs` and `kernels` go with the unit's kernels. There are no answers if the code could not be read.
+pub fn attach(
+    unit: &mut Unit,
+    needs: &[Needs],
+    kernels: Vec<Inspected>,
+    callees: Vec<(FunctionId, Inspected)>,
+) {
+    let mut answers = kernels.into_iter();
+    let mut functions = Vec::new();
+    for (kernel, needs) in unit.kernels.iter_mut().zip(needs) {
+        let answer = answers.next().unwrap_or_default();
+        // What looks like a use of LDS counts as one unless the disassembler says otherwise.
+        kernel.reported.takes_dynamic_lds |= needs.lds && answer.uses_lds != Some(false);
+        functions.extend(kernel.function.zip(Some(answer)));
+    }
+    let Some(program) = &mut unit.program else { return };
+    let mut failure = None;
+    for (id, answer) in functions.into_iter().chain(callees) {
+        failure = take(answer, &mut program[id]).err().or(failure);
+    }
+    unit.notes.extend(failure.as_ref().map(failure_note));
 }
 
-fn take(
-    Inspected { location, variables, inspection }: Inspected,
-    function: &mut Function,
-) -> Result<(), Problem> {
-    function.location = function.location.take().or(location);
-    function.objects.extend(variables);
-    function.inspection = inspection.transpose()?.map(Box::new);
+pub fn failure_note(cause: &Problem) -> Note {
+    NoteKind::Unknown.note(format!("where scratch is touched is not known: {cause}"))
+}
+
+fn take(answer: Inspected, function: &mut Function) -> Result<(), Problem> {
+    function.location = function.location.take().or(answer.location);
+    function.objects.extend(answer.variables);
+    function.inspection = answer.inspection.transpose()?.map(Box::new);
     Ok(())
 }

@@ -16,6 +16,8 @@ pub struct Options {
     pub pressure: bool,
     /// Count them where they have source lines, but in a large object only for kernels with scratch.
     pub lists_source: bool,
+    /// Of a kernel's scratch instructions only its spills are looked at, so one that has none need not be decoded.
+    pub only_spills: bool,
     /// Where source text may be read from, besides the project.
     pub source_roots: Vec<std::path::PathBuf>,
 }

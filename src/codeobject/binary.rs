@@ -7,7 +7,10 @@ use goblin::elf::note::Note;
 
 use super::elf::{Elf, Symbol, Table, damaged};
 use super::metadata::Metadata;
-use super::{CodeObject, DEFAULT_PROCESSOR, LATEST_VERSION, compiler, descriptor, kernels};
+use super::{
+    CodeObject, DEFAULT_PROCESSOR, LATEST_VERSION, TRITON_IDENT, TRITON_PRODUCER, compiler, descriptor,
+    kernels,
+};
 use crate::support::note::NoteKind;
 use crate::support::problem::Problem;
 use crate::target::{Target, os};
@@ -16,6 +19,8 @@ const NT_AMD_HSA_METADATA: u32 = 10;
 const NT_AMD_HSA_ISA_NAME: u32 = 11;
 const NT_AMDGPU_METADATA: u32 = 32;
 const STT_AMDGPU_HSA_KERNEL: u8 = 10;
+/// Triton's debug information names only a few files and functions. That of C++ is too large to search.
+const MOST_TRITON_STRING_BYTES: usize = 4096;
 
 pub fn read(bytes: &[u8]) -> Result<CodeObject, Problem> {
     let elf = Elf::parse(bytes)?;
@@ -59,7 +64,11 @@ pub fn read(bytes: &[u8]) -> Result<CodeObject, Problem> {
     let mut kernels = kernels::join(descriptors, &metadata.kernels)?;
     let counts = LazyCell::new(|| elf.numbers(b".num_vgpr"));
     kernels::separate_agprs(&mut kernels, hardware, |name| u32::try_from(*counts.get(name.as_bytes())?).ok());
+    let debug_strings = elf.section(".debug_str").filter(|strings| strings.len() <= MOST_TRITON_STRING_BYTES);
+    let mut debug_strings = debug_strings.unwrap_or_default().split(|&byte| byte == 0);
     Ok(CodeObject {
+        is_from_triton: comment.contains(TRITON_IDENT)
+            || debug_strings.any(|text| text == TRITON_PRODUCER.as_bytes()),
         kernels,
         producer: compiler(comment.split('\0')),
         target,

@@ -2,10 +2,12 @@
 
 mod assembly;
 mod binary;
+mod cfg;
 mod descriptor;
 mod elf;
 mod flow;
 mod inspect;
+mod instruction;
 mod kernels;
 pub mod machine;
 mod metadata;
@@ -21,6 +23,10 @@ const LATEST_VERSION: u32 = 6;
 /// How the variable begins that clang adds to each HIP module.
 const HIP_MARK: &str = "__hip_cuid_";
 
+/// How Triton begins its `llvm.ident`, and what it calls itself in debug information.
+const TRITON_IDENT: &str = "Triton version";
+const TRITON_PRODUCER: &str = "triton";
+
 #[derive(Debug)]
 pub struct CodeObject {
     pub target: Target,
@@ -29,6 +35,8 @@ pub struct CodeObject {
     /// The code object version.
     pub version: u32,
     pub producer: Option<Producer>,
+    /// It names Triton as its compiler, or as the producer of its debug information.
+    pub is_from_triton: bool,
     pub kernels: Vec<CompiledKernel>,
     pub notes: Vec<Note>,
     /// Functions, frames and calls. Only assembly spells them out.
@@ -60,7 +68,7 @@ pub fn read(bytes: &[u8]) -> Result<CodeObject, Problem> {
     read_with(bytes, false)
 }
 
-/// The same. For assembly it can also count the live registers of each function.
+/// Reads as [`read`] does. For assembly it can also count the live registers of each function.
 pub fn read_with(bytes: &[u8], wants_pressure: bool) -> Result<CodeObject, Problem> {
     let mut object = if is_elf(bytes) { binary::read(bytes) } else { assembly::read(bytes, wants_pressure) }?;
     if !object.names_processor {

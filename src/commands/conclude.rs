@@ -11,6 +11,7 @@ use crate::codeobject::machine::may_grow_stack;
 use crate::names::quoted;
 use crate::support::note::{Note, NoteKind};
 use crate::support::problem::{Problem, ProblemKind};
+use crate::target::Language;
 
 /// What the figures are wanted for, which decides what must not be left open.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,6 +51,7 @@ impl Setup {
         }
         if matches!(purpose, Lint | Record | Gate) {
             gaps.extend(unread_calls(report));
+            gaps.extend(unsized_lds(report));
         }
         gaps
     }
@@ -81,6 +83,16 @@ impl Setup {
 fn unmeasured(report: &Report) -> Vec<Problem> {
     let problem = |unit: &Unit| Some(ProblemKind::Tool.at(&unit.source, unit.ir()?.unmeasured.as_ref()?));
     report.units.iter().filter_map(problem).collect()
+}
+
+/// Triton's kernels whose metadata is missing. All their LDS is in that, and they often ask for too much.
+fn unsized_lds(report: &Report) -> Vec<Problem> {
+    let lacking = report
+        .kernels()
+        .filter(|(unit, kernel)| kernel.has_unknown_lds() && unit.language_of(kernel) == Language::Triton);
+    let cause = "it uses LDS whose size is only in the .json that Triton keeps beside it in its cache; \
+                 give that folder, or pass --dynamic-lds";
+    lacking.map(|(unit, _)| ProblemKind::Unchecked.at(&unit.source, cause)).collect()
 }
 
 /// The compiled code whose calls were needed and could not be read.

@@ -74,6 +74,7 @@ impl Setup {
             filter: Filter { kernels: self.given.kernel.clone(), targets: self.given.target.clone() },
             detail: if self.is_for_page { Detail::Source } else { detail },
             pressure: false,
+            only_spills: false,
             lists_source: self.is_for_page,
             source_roots: self.given.source_root.clone(),
         })

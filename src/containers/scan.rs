@@ -23,6 +23,8 @@ pub struct Item<'a> {
     pub source: String,
     pub content: Content,
     pub bytes: &'a [u8],
+    /// The size of the file on disk that it is from.
+    pub file_bytes: usize,
     /// What its wrapper says it is for.
     pub target: Option<Target>,
     pub triton: Option<TritonLaunch>,

@@ -3,7 +3,7 @@
 use memchr::memmem;
 
 use super::form::{Form, TEXT_BUNDLE_START};
-use crate::ir::text::without_mark;
+use crate::support::text::without_byte_order_mark;
 
 const IR_OPENINGS: [&str; 10] =
     ["source_filename", "target ", "define ", "declare ", "module asm", "attributes #", "@", "%", "$", "!"];
@@ -18,7 +18,7 @@ const DIRECTIVES: [&str; 6] = [
 
 /// `may_be_unrelated` asks for more evidence: that the text also opens as IR or assembly does.
 pub fn identify(text: &[u8], may_be_unrelated: bool) -> Form {
-    let text = without_mark(text);
+    let text = without_byte_order_mark(text);
     if let [b';' | b'#', rest @ ..] = text.trim_ascii_start()
         && rest.starts_with(TEXT_BUNDLE_START)
     {

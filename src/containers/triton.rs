@@ -11,6 +11,7 @@ use super::limits::Allowance;
 use super::unpack::Packed;
 use super::{identify, names};
 use crate::support::problem::Problem;
+use crate::support::text::without_byte_order_mark;
 
 /// The endings of the stages in a cache entry, latest first.
 pub const STAGES: [&str; 3] = ["hsaco", "amdgcn", "llir"];
@@ -106,7 +107,7 @@ fn launch(bytes: &[u8]) -> Result<Option<TritonLaunch>, Problem> {
         text = &expanded;
     }
     let tree: serde_json::Value =
-        serde_json::from_slice(crate::ir::text::without_mark(text)).map_err(Problem::input)?;
+        serde_json::from_slice(without_byte_order_mark(text)).map_err(Problem::input)?;
     if tree.get("shared").is_none() && tree.get("num_warps").is_none() {
         return Ok(None);
     }

@@ -31,6 +31,7 @@ struct Site<'a> {
     role: Role,
     target: Option<Target>,
     depth: u32,
+    file_bytes: usize,
     /// Its part of the progress bar.
     share: u64,
     surroundings: Surroundings<'a>,
@@ -83,6 +84,7 @@ impl<T: Send> Walk<'_, T> {
             role: Role::Named,
             target: None,
             depth: 0,
+            file_bytes: bytes.len(),
             share: 0,
             surroundings: Surroundings::default(),
             triton: triton.as_ref(),
@@ -117,13 +119,17 @@ impl<T: Send> Walk<'_, T> {
     fn file(&self, path: &Path, role: Role, archives: &[PathBuf], share: u64) -> Scan<T> {
         let place = Place { file: &path.to_string_lossy(), steps: String::new() };
         let surroundings = Surroundings { path: if is_stream(path) { None } else { Some(path) }, archives };
-        let site = Site { place, role, target: None, depth: 0, share, surroundings, triton: None };
+        let site =
+            Site { place, role, target: None, depth: 0, file_bytes: 0, share, surroundings, triton: None };
         let triton = match triton::beside(path) {
             Ok(triton) => triton,
             Err(cause) => return self.failed(&site, cause),
         };
         let site = Site { triton: triton.as_ref(), ..site };
-        let mut scan = self.open(path, &site, |origin| self.bytes(&origin.contents, &site, origin));
+        let mut scan = self.open(path, &site, |origin| {
+            let site = Site { file_bytes: origin.contents.len(), ..site.clone() };
+            self.bytes(&origin.contents, &site, origin)
+        });
         // A library whose archives were just read through it has nothing left to wait for.
         scan.awaited.retain(|(library, _)| !scan.packed.contains(library));
         scan
@@ -277,8 +283,7 @@ impl<T: Send> Walk<'_, T> {
             let place = site.place.then(&piece.label);
             let target = piece.target.clone().or_else(|| site.target.clone());
             let surroundings = Surroundings::default();
-            let site =
-                Site { place, role: piece.role, target, depth, share, surroundings, triton: site.triton };
+            let site = Site { place, role: piece.role, target, depth, share, surroundings, ..*site };
             match piece.metadata.map_or(Ok(None), |position| triton_launch(&pieces[position], origin)) {
                 Ok(own) => self.piece(piece, &Site { triton: own.as_ref().or(site.triton), ..site }, origin),
                 Err(cause) => self.failed(&site, cause),
@@ -324,6 +329,7 @@ impl<T: Send> Walk<'_, T> {
             source: site.place.to_string(),
             content,
             bytes,
+            file_bytes: site.file_bytes,
             target: site.target.clone(),
             triton: site.triton.cloned(),
         }) {

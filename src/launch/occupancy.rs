@@ -33,6 +33,11 @@ pub struct BlockOccupancy {
 }
 
 impl Occupancy {
+    /// At most a quarter of what the processor holds.
+    pub fn is_low(&self, hardware: &Hardware) -> bool {
+        self.waves * 4 <= hardware.waves_per_simd
+    }
+
     /// Without a `block_size`, the kernel may be launched with any that it allows.
     pub(super) fn of(
         figures: &Figures,

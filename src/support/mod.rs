@@ -14,3 +14,4 @@ pub mod quantity;
 pub mod resources;
 pub mod serde_from_str;
 pub mod temporary;
+pub mod text;

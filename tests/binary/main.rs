@@ -7,6 +7,7 @@ mod calls;
 mod causes;
 mod compiler;
 mod frames;
+mod hidden;
 mod linking;
 mod source;
 mod uncounted;

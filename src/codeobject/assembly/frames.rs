@@ -2,9 +2,9 @@
 
 use super::expression::Symbols;
 use super::listing::{Body, Listing};
+use super::routines::Code;
 use super::syntax::{integer, split_name};
 use crate::codeobject::CompiledKernel;
-use crate::codeobject::flow::Stack;
 use crate::program::{Call, FrameSize, Function, Placement, Program, RegisterCounts, StackObject};
 use crate::target::{ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, AssumedSizes};
 
@@ -19,10 +19,10 @@ struct Evidence {
     registers: Option<RegisterCounts>,
 }
 
-/// Sizes the frames of the functions with a body, which come first in `program` and have `stacks`.
+/// Sizes the frames of the functions with a body, which come first in `program` and have these `bodies`.
 pub fn add<'a>(
     program: &mut Program,
-    stacks: &[Stack],
+    bodies: &[Code],
     listing: &Listing<'a>,
     kernels: &[CompiledKernel],
     symbols: &mut Symbols<'a>,
@@ -36,7 +36,9 @@ pub fn add<'a>(
         known.is_dynamic = known.is_dynamic.or(figures.dynamic_stack);
     }
     let in_cycle = program.on_direct_cycles();
-    for ((id, known), stack) in program.ids().zip(&evidence).zip(stacks) {
+    for ((id, known), stack) in
+        program.ids().zip(&evidence).zip(bodies.iter().map(|code| &code.routine.stack))
+    {
         let function = &mut program[id];
         known.settle_dynamic_alloca(function);
         let grows = function.has_dynamic_alloca();

@@ -3,46 +3,47 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::listing::{Listing, Statement};
-use super::routines::{Located, Symbols};
+use super::routines::{Code, Symbols};
 use super::syntax::{split_name, unescape};
 use crate::codeobject::CompiledKernel;
-use crate::codeobject::flow::{Destination, Pointee, Stack, Tables};
+use crate::codeobject::flow::{Destination, Pointee, Tables};
 use crate::names::is_vtable;
-use crate::program::{Call, Callee, Function, FunctionId, Linkage, Location, Program, Targets};
-use crate::support::graph::reached;
+use crate::program::{Call, Callee, Function, FunctionId, Linkage, Program, Targets};
+use crate::support::graph::{reached, spread};
 
-/// The functions, with no frames yet, and what each body does with the stack. Also points each kernel to its own.
+/// The functions, with no frames yet, and the code of each body. Also points each kernel to its own.
 pub fn program<'a>(
     listing: &'a Listing<'a>,
     kernels: &mut [CompiledKernel],
     stack_scale: u32,
-) -> (Program, Vec<Stack>) {
+) -> (Program, Vec<Code>) {
     let mut graph = Graph::of_bodies(listing);
     let by_name: FxHashMap<_, _> =
         listing.bodies.iter().map(|body| unescape(body.name)).zip(graph.program.ids()).collect();
     let mut fixed = Vec::new();
-    for kernel in kernels {
+    for kernel in kernels.iter_mut() {
         kernel.function = by_name.get(kernel.name.as_str()).copied();
         if let Some(id) = kernel.function {
             graph.program[id].is_kernel = true;
-            fixed.extend((kernel.figures.dynamic_stack == Some(false)).then_some(id.0));
+            if kernel.figures.dynamic_stack == Some(false) {
+                fixed.push(id.0);
+            }
         }
     }
 
-    let (mut symbols, mut taken) = (Symbols::new(listing), listing.in_data.clone());
+    let mut symbols = Symbols::new(listing);
+    let mut taken = listing.in_data.clone();
     let bodies = listing.bodies.iter().zip(&graph.program.functions);
-    let routines: Vec<Located<'a>> = bodies
-        .map(|(body, function)| symbols.routine(&body.statements, function.is_kernel, stack_scale))
+    let bodies: Vec<Code> = bodies
+        .map(|(body, function)| symbols.read(&body.statements, function.is_kernel, stack_scale))
         .collect();
     let is_null = |slot| !symbols.numbers.contains(&slot);
-    let tables = Tables::new(&symbols.memory, routines.iter().map(|located| &located.routine), &is_null);
-    let mut stacks = Vec::new();
-    for (id, located) in graph.program.ids().zip(routines) {
-        graph.add_calls(id, &located, &symbols, &tables);
-        let names = || located.routine.taken.iter().filter_map(|&address| symbols.name(address));
+    let tables = Tables::new(&symbols.memory, bodies.iter().map(|code| &code.routine), &is_null);
+    for (id, code) in graph.program.ids().zip(&bodies) {
+        graph.add_calls(id, code, &symbols, &tables);
+        let names = || code.routine.taken.iter().filter_map(|&address| symbols.name(address));
         taken.extend(names());
         graph.program[id].callbacks = names().filter_map(|name| graph.ids.get(name).copied()).collect();
-        stacks.push(located.routine.stack);
     }
     for name in taken {
         if let Some(id) = graph.ids.get(name).copied().or_else(|| graph.aliasee(name)) {
@@ -57,7 +58,18 @@ pub fn program<'a>(
         }
     }
     infer_norecurse(&mut graph.program, fixed);
-    (graph.program, stacks)
+    mark_unsized_lds(&graph.program, &bodies, kernels);
+    (graph.program, bodies)
+}
+
+/// A kernel that uses LDS and declares none gets it from its launch.
+fn mark_unsized_lds(program: &Program, bodies: &[Code], kernels: &mut [CompiledKernel]) {
+    let mut uses_lds = Vec::from_iter(bodies.iter().map(|code| code.routine.uses_lds));
+    uses_lds.resize(program.functions.len(), false);
+    spread(&mut uses_lds, program.direct_calls().collect(), |one, other| one || other);
+    for CompiledKernel { figures, function, .. } in kernels {
+        figures.takes_dynamic_lds |= figures.lds_bytes == 0 && function.is_some_and(|id| uses_lds[id.0]);
+    }
 }
 
 /// The compiler gives a kernel a fixed stack only if all its callees have `norecurse`.
@@ -90,25 +102,20 @@ impl<'a> Graph<'a> {
         for body in &listing.bodies {
             let id = graph.add(body.name);
             let position = body.statements.iter().find_map(|statement| match statement {
-                Statement::Position(operands) => location(listing, operands),
+                Statement::Position(operands) => listing.location(operands),
                 _ => None,
             });
             let function = &mut graph.program[id];
-            (function.is_defined, function.location) = (true, position);
+            function.is_defined = true;
+            function.location = position;
             function.linkage = listing.linkage.get(body.name).copied().unwrap_or(Linkage::Local);
         }
         graph
     }
 
-    fn add_calls(
-        &mut self,
-        id: FunctionId,
-        located: &Located<'a>,
-        symbols: &Symbols<'a>,
-        tables: &Tables<'_>,
-    ) {
-        let (listing, routine) = (self.listing, &located.routine);
-        let locate = |instruction| location(listing, located.position(instruction)?);
+    fn add_calls(&mut self, id: FunctionId, code: &Code, symbols: &Symbols<'a>, tables: &Tables<'_>) {
+        let routine = &code.routine;
+        let locate = |instruction| code.lines.at(instruction).cloned();
         let mut calls = Vec::new();
         for site in &routine.calls {
             let callee = match &site.target {
@@ -125,7 +132,9 @@ impl<'a> Graph<'a> {
             });
         }
         // Control that cannot be followed may lead anywhere.
-        calls.extend(routine.obstacle.is_some().then(|| Call::to(Callee::pointer(Targets::Unknown))));
+        if routine.obstacle.is_some() {
+            calls.push(Call::to(Callee::pointer(Targets::Unknown)));
+        }
         routine.complete(&mut self.program[id], calls, locate);
     }
 
@@ -176,12 +185,4 @@ impl<'a> Graph<'a> {
             }
         }
     }
-}
-
-/// From the file number, line and column of a `.loc`.
-pub fn location(listing: &Listing<'_>, operands: &str) -> Option<Location> {
-    let mut numbers = operands.split_ascii_whitespace().map(|number| number.parse::<u32>().ok());
-    let file = listing.files.get(&numbers.next()??.into())?;
-    let line = numbers.next()?.filter(|&line| line > 0)?;
-    Some(Location { line, column: numbers.next().flatten().unwrap_or(0), ..file.clone() })
 }

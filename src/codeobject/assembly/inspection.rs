@@ -1,18 +1,17 @@
 //! Has the functions of an assembly file inspected.
 
-use super::functions::location;
 use super::listing::{Body, Listing, Statement};
-use super::routines::{SPACING, Symbols};
+use super::routines::{Code, SPACING};
 use super::syntax::integer;
 use crate::codeobject::CompiledKernel;
-use crate::codeobject::flow::Address;
-use crate::codeobject::inspect::{Code, Subject, Text, inspect};
-use crate::program::{Inspection, Location, Program};
+use crate::codeobject::inspect::{Subject, inspect};
+use crate::program::Program;
 
-/// The program's first functions are the listing's bodies.
+/// The program's first functions are the listing's, which have these `bodies`.
 pub fn add(
     program: &mut Program,
     listing: &Listing<'_>,
+    bodies: &[Code],
     kernels: &[CompiledKernel],
     stack_scale: u32,
     wants_pressure: bool,
@@ -23,76 +22,44 @@ pub fn add(
             stated_spills[id.0] = kernel.figures.vgpr_spills;
         }
     }
-    let mut symbols = Symbols::new(listing);
-    for ((function, body), stated_spills) in
-        program.functions.iter_mut().zip(&listing.bodies).zip(stated_spills)
-    {
-        let mut code = Instructions { listing, texts: texts(body), positions: Vec::new() };
-        let touches_memory =
-            |text: &Text<'_>| text.mnemonic.starts_with("buffer_") || text.mnemonic.starts_with("scratch_");
-        let inspection = if wants_pressure || code.texts.iter().any(touches_memory) {
-            // A kernel without scratch may use the same registers for a buffer of its own.
-            let stack_scale =
-                if function.is_kernel && function.frame.size.is_zero() { 1 } else { stack_scale };
-            let subject = Subject {
-                is_kernel: function.is_kernel,
-                stack_scale,
-                stated_spills,
-                variables: &[],
-                wants_pressure,
-            };
-            symbols
-                .place(&body.statements, &mut code.positions)
-                .and_then(|placed| inspect(placed, &code, &subject))
-                .ok()
-        } else {
-            Some(Inspection::default())
-        };
-        function.inspection = inspection.map(Box::new);
+    for (index, (function, code)) in program.functions.iter_mut().zip(bodies).enumerate() {
+        let Some(cfg) = &code.cfg else { continue };
+        let marks = spill_marks(&listing.bodies[index]);
+        // A kernel without scratch may use the same registers for a buffer of its own.
+        let has_no_stack = function.is_kernel && function.frame.size.is_zero();
+        function.inspection = Some(Box::new(inspect(&Subject {
+            cfg,
+            is_kernel: function.is_kernel,
+            stack_scale: if has_no_stack { 1 } else { stack_scale },
+            stated_spills: stated_spills[index],
+            variables: &[],
+            lines: &code.lines,
+            entry: None,
+            inlined_at: &|_| None,
+            is_marked_spill: &|address| *marks.get((address / SPACING) as usize)?,
+            wants_pressure,
+        })));
     }
 }
 
-fn texts<'a>(body: &Body<'a>) -> Vec<Text<'a>> {
+/// For each instruction, whether its comment calls it a spill or a reload. `None` where comments are not written.
+fn spill_marks(body: &Body<'_>) -> Vec<Option<bool>> {
     let has_comments = body.comment("ScratchSize").is_some();
-    let (mut texts, mut left_in_clause) = (Vec::<Text<'a>>::new(), 0);
+    let mut marks = Vec::new();
+    // The instructions of a clause are printed without their comments.
+    let mut left_in_clause = 0;
     for &statement in &body.statements {
-        match (statement, texts.last_mut()) {
+        match (statement, marks.last_mut()) {
             (Statement::Instruction(mnemonic, operands), _) => {
-                // The instructions of a clause are printed without their comments.
-                let is_marked_spill = (has_comments && left_in_clause <= 0).then_some(false);
-                texts.push(Text { mnemonic, operands, is_marked_spill });
+                marks.push(if has_comments && left_in_clause <= 0 { Some(false) } else { None });
                 left_in_clause = match mnemonic {
                     "s_clause" => integer(operands).unwrap_or(0).saturating_add(1),
                     _ => left_in_clause - i64::from(left_in_clause > 0 && !mnemonic.starts_with("s_")),
                 };
             }
-            (Statement::SpillMark, Some(last)) => last.is_marked_spill = Some(true),
+            (Statement::SpillMark, Some(last)) => *last = Some(true),
             _ => {}
         }
     }
-    texts
-}
-
-struct Instructions<'a> {
-    listing: &'a Listing<'a>,
-    texts: Vec<Text<'a>>,
-    positions: Vec<Option<&'a str>>,
-}
-
-impl Code for Instructions<'_> {
-    fn text(&self, address: Address) -> Option<Text<'_>> {
-        self.texts.get((address / SPACING) as usize).copied().filter(|_| address.is_multiple_of(SPACING))
-    }
-
-    fn location(&self, address: Address) -> Option<Location> {
-        location(self.listing, (*self.positions.get((address / SPACING) as usize)?)?)
-    }
-
-    fn inlined_at(&self, _: Address) -> Option<Location> {
-        None
-    }
-
-    fn offset(&self, _: Address) -> Option<u32> {
-        None
-    }
+    marks
 }

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::data::Variable;
 use super::expression::Definitions;
 use super::syntax::{integer, split_comment, split_name, unescape};
+use crate::codeobject::{TRITON_IDENT, TRITON_PRODUCER};
 use crate::program::{Linkage, Location};
 use crate::support::problem::Problem;
 
@@ -28,6 +29,7 @@ pub struct Listing<'a> {
     /// By the number that `.file` gives it.
     pub files: FxHashMap<i64, Location>,
     pub has_macros: bool,
+    pub is_from_triton: bool,
     /// A compiler wrote it, so it keeps to the calling convention.
     pub is_generated: bool,
 }
@@ -83,7 +85,9 @@ struct Reader<'a> {
 impl<'a> Listing<'a> {
     pub fn parse(text: &'a str) -> Result<Self, Problem> {
         let mut reader = Reader::default();
-        let (mut offset, mut metadata_start, mut in_comment) = (0, None, false);
+        let mut offset = 0;
+        let mut metadata_start = None;
+        let mut in_comment = false;
         for (number, line) in (1..).zip(text.split_inclusive('\n')) {
             let line_start = offset;
             offset += line.len();
@@ -115,6 +119,14 @@ impl<'a> Listing<'a> {
             return Err(Problem::input("the assembly is cut short: it ends before its kernel metadata does"));
         }
         Ok(reader.listing)
+    }
+
+    /// From the file number, line and column of a `.loc`.
+    pub fn location(&self, operands: &str) -> Option<Location> {
+        let mut numbers = operands.split_ascii_whitespace().map(|number| number.parse::<u32>().ok());
+        let file = self.files.get(&numbers.next()??.into())?;
+        let line = numbers.next()?.filter(|&line| line > 0)?;
+        Some(Location { line, column: numbers.next().flatten().unwrap_or(0), ..file.clone() })
     }
 }
 
@@ -214,7 +226,11 @@ impl<'a> Reader<'a> {
             ".amdhsa_code_object_version" | ".hsa_code_object_version" => {
                 listing.version = first.parse().ok()
             }
-            ".ident" => listing.producers.push(unescape(first)),
+            ".ident" => {
+                listing.is_from_triton |= first.starts_with(TRITON_IDENT);
+                listing.producers.push(unescape(first));
+            }
+            ".asciz" if self.section == ".debug_str" => listing.is_from_triton |= first == TRITON_PRODUCER,
             ".amdhsa_kernel" | ".amd_kernel_code_t" => {
                 self.require_unconditional(line)?;
                 let kernel = match operands {

@@ -20,15 +20,16 @@ use super::metadata::Metadata;
 use super::{CodeObject, CompiledKernel, DEFAULT_PROCESSOR, LATEST_VERSION, compiler, kernels};
 use crate::support::note::NoteKind;
 use crate::support::problem::Problem;
+use crate::support::text::without_byte_order_mark;
 use crate::target::{Hardware, Target};
 
 pub fn read(bytes: &[u8], wants_pressure: bool) -> Result<CodeObject, Problem> {
-    let mut text = String::from_utf8_lossy(bytes);
+    let mut text = String::from_utf8_lossy(without_byte_order_mark(bytes));
     // The assembler also ends a line at a lone carriage return.
     if text.contains('\r') {
         text = text.replace("\r\n", "\n").replace('\r', "\n").into();
     }
-    let listing = Listing::parse(text.trim_start_matches('\u{feff}'))?;
+    let listing = Listing::parse(&text)?;
     let mut metadata = Metadata::default();
     for yaml in &listing.metadata {
         metadata.append(Metadata::from_yaml(yaml)?);
@@ -47,27 +48,28 @@ pub fn read(bytes: &[u8], wants_pressure: bool) -> Result<CodeObject, Problem> {
         symbols.evaluate(bodies.get(name)?.comment("NumVgprs")?).ok()?.try_into().ok()
     });
     let mut notes = Vec::new();
-    if listing.has_macros {
+    let scale = stack_scale(&listing, &kernels, target.hardware());
+    let program = if listing.has_macros {
         notes.push(
             NoteKind::Unknown
                 .note("its functions and calls are not read, since macros and conditions may hide some"),
         );
-    }
-    let scale = stack_scale(&listing, &kernels, target.hardware());
-    let program = (!listing.has_macros).then(|| {
-        let (mut program, mut stacks) = functions::program(&listing, &mut kernels, scale);
+        None
+    } else {
+        let (mut program, mut bodies) = functions::program(&listing, &mut kernels, scale);
         // The stack pointer's unit is then not known for any one function.
         if scale > 1 && kernels.iter().any(|kernel| kernel.figures.wave_size != scale) {
-            stacks.iter_mut().for_each(|stack| stack.frame = None);
+            bodies.iter_mut().for_each(|code| code.routine.stack.frame = None);
         }
-        frames::add(&mut program, &stacks, &listing, &kernels, &mut symbols, version);
-        inspection::add(&mut program, &listing, &kernels, scale, wants_pressure);
-        program
-    });
+        frames::add(&mut program, &bodies, &listing, &kernels, &mut symbols, version);
+        inspection::add(&mut program, &listing, &bodies, &kernels, scale, wants_pressure);
+        Some(program)
+    };
     Ok(CodeObject {
         // Unlike an ELF header, the text does not tell the placeholder from the real processor of that name.
         names_processor: target.processor != DEFAULT_PROCESSOR,
         producer: compiler(listing.producers.iter().map(AsRef::as_ref)),
+        is_from_triton: listing.is_from_triton,
         target,
         version,
         kernels,

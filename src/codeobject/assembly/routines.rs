@@ -1,4 +1,6 @@
-//! Gives a function's instructions and the symbols that they name made-up addresses, so that `flow` can read them.
+//! Gives a function's instructions and the symbols that they name made-up addresses, as machine code has real ones.
+
+use std::rc::Rc;
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -6,10 +8,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::listing::{Listing, Statement};
 use super::syntax::{integer, split_name};
 use crate::codeobject::HIP_MARK;
-use crate::codeobject::flow::{
-    Address, Instruction, Kind, MOST_BYTES_BEFORE, Memory, Operand, Placed, RETURN_ADDRESS, Routine,
-    STACK_POINTER, Setting,
-};
+use crate::codeobject::cfg::{Cfg, Placed};
+use crate::codeobject::flow::{MOST_BYTES_BEFORE, Memory, Routine, Setting};
+use crate::codeobject::inspect::LineTable;
+use crate::codeobject::instruction::{Address, Issued, Kind, Operand, Parser, RETURN_ADDRESS, STACK_POINTER};
 use crate::program::Linkage;
 use crate::support::problem::Problem;
 
@@ -23,6 +25,10 @@ const FIRST_SLOT: Address = 1 << 31;
 const FIRST_SYMBOL: Address = 3 << 30;
 
 pub struct Symbols<'a> {
+    listing: &'a Listing<'a>,
+    parser: Parser,
+    /// By its text, since code repeats itself.
+    parsed: FxHashMap<(&'a str, &'a str), Issued>,
     names: IndexSet<&'a str, FxBuildHasher>,
     tables: FxHashMap<&'a str, Address>,
     pub memory: Memory,
@@ -30,23 +36,21 @@ pub struct Symbols<'a> {
     pub numbers: FxHashSet<Address>,
 }
 
-/// A routine, and the operands of the `.loc` before each of its instructions.
-#[derive(Default)]
-pub struct Located<'a> {
+/// One function, as it was read.
+pub struct Code {
     pub routine: Routine,
-    positions: Vec<Option<&'a str>>,
-}
-
-impl<'a> Located<'a> {
-    pub fn position(&self, instruction: Address) -> Option<&'a str> {
-        *self.positions.get((instruction / SPACING) as usize)?
-    }
+    /// `None` if its branches could not be followed.
+    pub cfg: Option<Cfg>,
+    pub lines: LineTable,
 }
 
 impl<'a> Symbols<'a> {
-    pub fn new(listing: &Listing<'a>) -> Self {
+    pub fn new(listing: &'a Listing<'a>) -> Self {
         let memory = Memory { got: FIRST_SLOT..FIRST_SYMBOL, ..Memory::default() };
         let mut symbols = Self {
+            listing,
+            parser: Parser::default(),
+            parsed: FxHashMap::default(),
             names: IndexSet::default(),
             tables: FxHashMap::default(),
             memory,
@@ -91,75 +95,65 @@ impl<'a> Symbols<'a> {
         self.names.get_index((offset / SPACING) as usize).copied()
     }
 
-    pub fn routine(
-        &mut self,
-        statements: &[Statement<'a>],
-        is_kernel: bool,
-        stack_scale: u32,
-    ) -> Located<'a> {
-        let mut positions = Vec::new();
-        let routine = self.place(statements, &mut positions).and_then(|instructions| {
-            let uses_stack = |placed: &Placed| {
-                placed
-                    .instruction
-                    .results
-                    .iter()
-                    .any(|result| [RETURN_ADDRESS, STACK_POINTER].contains(&result.registers().start))
-            };
-            let follows_convention = !is_kernel || instructions.iter().any(uses_stack);
-            let routine =
-                Routine::read(instructions, is_kernel, Setting { memory: &self.memory, stack_scale })?;
-            // A kernel that is written by hand has its own ways to jump.
-            Ok(if follows_convention {
-                routine
-            } else {
-                Routine { taken: routine.taken, ..Routine::default() }
-            })
-        });
-        Located {
-            routine: routine
-                .unwrap_or_else(|cause| Routine { obstacle: Some(cause.message), ..Routine::default() }),
-            positions,
+    pub fn read(&mut self, statements: &[Statement<'a>], is_kernel: bool, stack_scale: u32) -> Code {
+        let mut lines = LineTable::default();
+        let mut cfg = match self.place(statements, &mut lines).and_then(Cfg::new) {
+            Ok(cfg) => cfg,
+            Err(cause) => {
+                return Code {
+                    routine: Routine { obstacle: Some(cause.message), ..Routine::default() },
+                    cfg: None,
+                    lines,
+                };
+            }
+        };
+        let mut routine = Routine::read(&cfg, is_kernel, Setting { memory: &self.memory, stack_scale });
+        // A kernel that is written by hand has its own ways to jump.
+        if is_kernel && !cfg.instructions().any(follows_calling_convention) {
+            routine = Routine { taken: routine.taken, uses_lds: routine.uses_lds, ..Routine::default() };
         }
+        // The trap that `place` added is no part of the function.
+        if let Some(last) = cfg.blocks.last_mut() {
+            last.instructions.pop();
+        }
+        Code { routine, cfg: Some(cfg), lines }
     }
 
-    /// Also gives the operands of the `.loc` before each instruction.
-    pub fn place(
-        &mut self,
-        statements: &[Statement<'a>],
-        positions: &mut Vec<Option<&'a str>>,
-    ) -> Result<Vec<Placed>, Problem> {
+    fn place(&mut self, statements: &[Statement<'a>], lines: &mut LineTable) -> Result<Vec<Placed>, Problem> {
         let labels = labels(statements)?;
-        let (mut placed, mut address, mut banks) = (Vec::new(), 0, 0);
-        let (mut position, mut far_label, mut counter_read_at) = (None, None, 0);
+        let mut placed = Vec::new();
+        let mut address = 0;
+        let mut banks = 0;
+        let mut far_label = None;
+        let mut counter_read_at = 0;
         // Nothing returns from beyond the last instruction, where a label may still lie.
         for &statement in statements.iter().chain([&Statement::Instruction("s_trap", "2")]) {
             let (mnemonic, operands) = match statement {
                 Statement::Instruction(mnemonic, operands) => (mnemonic, operands),
                 Statement::Position(operands) => {
-                    position = Some(operands);
+                    lines.push(address, self.listing.location(operands));
                     continue;
                 }
                 Statement::Label(_) | Statement::SpillMark => continue,
             };
-            let (mut first, second) = Instruction::parse(mnemonic, operands);
+            let parsed = self.parsed.entry((mnemonic, operands));
+            let mut issued = parsed.or_insert_with(|| self.parser.parse(mnemonic, operands)).clone();
+            let kind = issued.first.kind;
             let next = address + SPACING;
             far_label = far_destination(mnemonic, operands).or(far_label);
-            let label = match first.kind {
+            let label = match kind {
                 Kind::Branch | Kind::BranchIf(_) => Some(split_name(operands).0),
                 Kind::Jump => far_label.take(),
                 _ => None,
             };
-            let known = |label| {
-                labels
-                    .get(label)
-                    .copied()
-                    .ok_or_else(|| Problem::input(format!("`{label}` is no label of its own")))
-            };
-            let target = label.map(known).transpose()?;
-            if first.kind == Kind::CallRelative {
+            let target = label.and_then(|label| labels.get(label).copied());
+            if let (Some(label), None) = (label, target) {
+                return Err(Problem::input(format!("`{label}` is no label of its own")));
+            }
+            if kind == Kind::CallRelative {
                 let callee = operands.rsplit(',').next().unwrap_or_default().trim_ascii();
-                first.offset = self.address(split_name(callee).0, false).wrapping_sub(next) as i32;
+                let callee = self.address(split_name(callee).0, false);
+                Rc::make_mut(&mut issued.first).offset = callee.wrapping_sub(next) as i32;
             } else if let Some((name, is_slot, addend)) = symbol_in(operands) {
                 let mut symbol = self.address(name, is_slot);
                 if !is_slot && self.tables.contains_key(name) {
@@ -167,13 +161,13 @@ impl<'a> Symbols<'a> {
                     let distance = (address - counter_read_at) / SPACING * INSTRUCTION_BYTES;
                     symbol = symbol.wrapping_add(addend).wrapping_sub(distance);
                 }
-                first.kind = Kind::Add;
-                first.sources = [Operand::Address(symbol), Operand::Absent, Operand::Absent];
-            } else if first.kind == Kind::GetPc {
+                let instruction = Rc::make_mut(&mut issued.first);
+                instruction.kind = Kind::Add;
+                instruction.sources = [Operand::Address(symbol), Operand::Absent, Operand::Absent];
+            } else if kind == Kind::GetPc {
                 counter_read_at = address;
             }
-            Placed::push(&mut placed, (first, second), address..next, target, &mut banks);
-            positions.push(position);
+            Placed::push(&mut placed, issued, address..next, target, &mut banks);
             address = next;
         }
         Ok(placed)
@@ -189,11 +183,20 @@ impl<'a> Symbols<'a> {
     }
 }
 
+fn follows_calling_convention(placed: &Placed) -> bool {
+    placed
+        .instruction
+        .results
+        .iter()
+        .any(|result| [RETURN_ADDRESS, STACK_POINTER].contains(&result.registers().start))
+}
+
 fn labels<'a>(statements: &[Statement<'a>]) -> Result<FxHashMap<&'a str, Address>, Problem> {
     if statements.len() >= (FIRST_TABLE / SPACING) as usize {
         return Err(Problem::input("it has too many instructions"));
     }
-    let (mut labels, mut address) = (FxHashMap::default(), 0);
+    let mut labels = FxHashMap::default();
+    let mut address = 0;
     for statement in statements {
         match *statement {
             Statement::Label(name) => drop(labels.insert(name, address)),

@@ -1,10 +1,9 @@
 //! How far up its stack a function reaches, which is the least that its frame can be.
 
-use super::blocks::Block;
-use super::instruction::{Instruction, Kind};
-use super::operand::STACK_POINTER;
 use super::state::{Setting, Slot, State};
 use super::value::Value;
+use crate::codeobject::cfg::Block;
+use crate::codeobject::instruction::{Instruction, Kind, STACK_POINTER};
 use crate::support::loops::repeats;
 
 /// Rounds of a loop that are run to see that its counter and its addresses move evenly.
@@ -12,11 +11,7 @@ const ROUNDS: usize = 3;
 
 /// The end of what `access` reads or writes, from the stack pointer on entry, if that is known.
 pub fn end_of(access: &Instruction, state: &State, setting: Setting<'_>) -> Option<i64> {
-    let data = match access.kind {
-        Kind::LoadStack => access.results[0],
-        Kind::StoreStack => access.sources[2],
-        _ => return None,
-    };
+    let data = access.stack_data()?;
     let Slot::FromEntry(offset @ 0..) = state.slot(access, setting)? else { return None };
     // Of the last register, one byte at least is transferred.
     Some(i64::from(offset) + 4 * (data.registers().len() as i64 - 1) + 1)
@@ -24,7 +19,7 @@ pub fn end_of(access: &Instruction, state: &State, setting: Setting<'_>) -> Opti
 
 /// How far above the stack pointer `access` writes, as it does for an argument that is passed on the stack.
 pub fn end_of_argument(access: &Instruction, state: &State, setting: Setting<'_>) -> Option<u64> {
-    if access.kind != Kind::StoreStack {
+    if !matches!(access.kind, Kind::StoreStack(_)) {
         return None;
     }
     let scale = setting.stack_scale as i32;
@@ -36,7 +31,7 @@ pub fn end_of_argument(access: &Instruction, state: &State, setting: Setting<'_>
     Some((u64::try_from(above).ok()? + 4 * access.sources[2].registers().len() as u64) / 4 * 4)
 }
 
-/// The same as [`end_of`] for a block that repeats, as one that fills an array does: over all rounds if their number
+/// The furthest [`end_of`] in a block that repeats, as one that fills an array does: over all rounds if their number
 /// is a constant, else for the first.
 pub fn end_of_loop(block: &Block, mut state: State, setting: Setting<'_>) -> Option<i64> {
     let branch =

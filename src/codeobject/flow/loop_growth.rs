@@ -1,17 +1,16 @@
 //! Stack that a loop allocates in each round and never frees.
 
-use super::blocks::{Block, Placed};
-use super::instruction::{Instruction, Kind};
-use super::operand::{Operand, Register, STACK_POINTER};
-use super::paths;
 use super::routine::Growth;
 use super::state::{Setting, State};
 use super::value::Value;
+use crate::codeobject::cfg::{Block, Cfg, Placed};
+use crate::codeobject::instruction::{Instruction, Kind, Operand, Register, STACK_POINTER};
 use crate::support::loops::{self, Comparison, ControlFlow, Loop, only};
 
 /// Gives the growth in loops its size and its rounds, where they are constants. `states` are those on entry to each block.
-pub fn measure(growth: &mut Vec<Growth>, blocks: &[Block], states: &[Option<State>], setting: Setting<'_>) {
-    let looping = paths::in_loops(blocks);
+pub fn measure(growth: &mut Vec<Growth>, cfg: &Cfg, states: &[Option<State>], setting: Setting<'_>) {
+    let blocks = &cfg.blocks;
+    let looping = cfg.on_cycles();
     let mut moves = Vec::new();
     for (index, block) in blocks.iter().enumerate() {
         if looping[index] && block.instructions.iter().any(|placed| writes(placed, STACK_POINTER)) {
@@ -20,8 +19,8 @@ pub fn measure(growth: &mut Vec<Growth>, blocks: &[Block], states: &[Option<Stat
             moves.push((index, bytes));
         }
     }
-    let successors = Vec::from_iter(blocks.iter().map(|block| block.successors.clone()));
-    let flow = ControlFlow { successors: &successors, is_cold: &paths::cold_blocks(blocks) };
+    let successors = cfg.successors();
+    let flow = ControlFlow { successors: &successors, is_cold: &cfg.cold_blocks() };
     let runs = flow.runs(|found| repeats(found, blocks, states, setting));
     growth.retain(|growth| !growth.in_loop);
     for (index, bytes) in moves {

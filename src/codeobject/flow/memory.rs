@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-/// The low half of an address, which tells apart all of an object's own.
-pub type Address = u32;
+use crate::codeobject::instruction::Address;
 
 /// What a slot points to if it holds something that is not understood.
 pub const NOT_UNDERSTOOD: Address = Address::MAX;

@@ -2,15 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::blocks::{self, Block, Placed};
-use super::instruction::Kind;
-use super::memory::Address;
-use super::operand::{FIRST_VGPR, FRAME_POINTER, Operand, RETURN_ADDRESS, STACK_POINTER};
 use super::state::{Setting, State};
 use super::value::{Choices, Value};
-use super::{accesses, loop_growth, paths};
+use super::{accesses, loop_growth};
+use crate::codeobject::cfg::{Block, Cfg, Placed};
+use crate::codeobject::instruction::{
+    Address, FIRST_VGPR, FRAME_POINTER, Kind, Operand, RETURN_ADDRESS, STACK_POINTER,
+};
 use crate::program::{AssemblyCall, Call, Function, Location, Placement, StackObject};
-use crate::support::problem::Problem;
 use crate::target::address_space::PRIVATE;
 
 #[derive(Debug, Default)]
@@ -23,6 +22,7 @@ pub struct Routine {
     /// Addresses that it computes for anything but a call.
     pub taken: BTreeSet<Address>,
     pub always_traps: bool,
+    pub uses_lds: bool,
     /// Why its control flow could not be followed in full.
     pub obstacle: Option<String>,
 }
@@ -80,8 +80,8 @@ pub struct Growth {
 }
 
 impl Routine {
-    pub fn read(instructions: Vec<Placed>, is_kernel: bool, setting: Setting<'_>) -> Result<Self, Problem> {
-        let blocks = &blocks::split(instructions)?;
+    pub fn read(cfg: &Cfg, is_kernel: bool, setting: Setting<'_>) -> Self {
+        let blocks = &cfg.blocks;
         let entry = if is_kernel { State::default() } else { State::on_entry_to_function() };
         let states = states_on_entry(blocks, entry.clone(), setting);
         let mut reader = Reader {
@@ -92,8 +92,10 @@ impl Routine {
             is_kernel,
             setting,
         };
-        let (cold_blocks, looping) = (paths::cold_blocks(blocks), paths::in_loops(blocks));
+        let cold_blocks = cfg.cold_blocks();
+        let looping = cfg.on_cycles();
         reader.routine.always_traps = cold_blocks.first() == Some(&true);
+        reader.routine.uses_lds = cfg.uses_lds();
         for (index, (block, state)) in blocks.iter().zip(states).enumerate() {
             let Some(mut state) = state else { continue };
             for placed in &block.instructions {
@@ -109,9 +111,9 @@ impl Routine {
         }
         let growth = &mut reader.routine.stack.growth;
         if growth.iter().any(|growth| growth.in_loop) {
-            loop_growth::measure(growth, blocks, &states_on_entry(blocks, entry, setting), setting);
+            loop_growth::measure(growth, cfg, &states_on_entry(blocks, entry, setting), setting);
         }
-        Ok(reader.finish())
+        reader.finish()
     }
 
     /// Gives `function` its `calls`, which are this routine's, and what it allocates as it runs.
@@ -194,6 +196,7 @@ impl Reader<'_> {
         let stays_scalar = instruction.kind == Kind::Copy && result.registers().start < FIRST_VGPR;
         if matches!(instruction.kind, Kind::Other | Kind::Compare(_) | Kind::Copy | Kind::Select)
             && !stays_scalar
+            && instruction.exec.is_none()
         {
             let read = instruction.sources.iter().filter_map(|&source| address_in(state, source));
             self.routine.taken.extend(read);
@@ -292,7 +295,8 @@ impl Reader<'_> {
             (None, true) if !self.routine.stack.is_written => {
                 match (placed.instruction.kind, placed.instruction.sources[1]) {
                     (Kind::Add, Operand::Constant(offset)) => Some(offset),
-                    (kind, _) => (kind == Kind::Copy).then_some(0),
+                    (Kind::Copy, _) => Some(0),
+                    _ => None,
                 }
             }
             _ => None,
@@ -305,7 +309,8 @@ impl Reader<'_> {
                 |register| matches!(state.register(register), Some(Value::Stack(_) | Value::Realigned(_)));
             // LLVM 10 keeps the frame pointer one register further.
             if self.is_kernel || (FRAME_POINTER..=FRAME_POINTER + 1).any(is_frame_pointer) {
-                (stack.is_written, stack.frame) = (true, bytes);
+                stack.is_written = true;
+                stack.frame = bytes;
             }
             return;
         }
@@ -323,7 +328,9 @@ impl Reader<'_> {
             // A size that is known on every pass through a loop is released within it.
             let growth =
                 Growth { address: placed.address, bytes, in_loop: in_loop && bytes.is_none(), rounds: None };
-            stack.growth.extend(Some(growth).filter(|_| bytes != Some(0)));
+            if bytes != Some(0) {
+                stack.growth.push(growth);
+            }
         }
     }
 

@@ -2,16 +2,22 @@
 //!
 //! A value covers all that the register can hold, on every path, or it is absent. For a vector register that goes for
 //! the lanes that are active. So a call's targets are right or unknown, never a guess.
+//!
+//! Values only widen: from one number or address, to a progression or a few choices, to absent. [`State::step`] gives
+//! each result the value that follows from its sources, or none. [`State::join`] widens a value to cover another path's.
+//! A change of EXEC that can switch lanes on forgets the vector registers, since those lanes hold something else.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::instruction::{Instruction, Kind};
-use super::memory::{Address, Memory};
-use super::operand::{FIRST_VGPR, FRAME_POINTER, Operand, RETURN_ADDRESS, Register, STACK_POINTER};
+use super::memory::Memory;
 use super::value::{Value, combined, either, loaded, masked, product, sum};
+use crate::codeobject::instruction::{
+    Address, ExecChange, FIRST_VGPR, FRAME_POINTER, Instruction, Kind, Operand, RETURN_ADDRESS, Register,
+    STACK_POINTER,
+};
 
 /// A place on the stack, in bytes of one lane.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -72,7 +78,7 @@ impl State {
             Operand::Constant(bits) => Some(Value::Constant(bits)),
             Operand::Address(address) => Some(Value::Address(address)),
             Operand::Absent => Some(Value::Constant(0)),
-            Operand::Other => None,
+            Operand::Exec | Operand::Other => None,
         }
     }
 
@@ -143,7 +149,11 @@ impl State {
     pub fn step(&mut self, instruction: &Instruction, next: Address, setting: Setting<'_>) {
         let [result, _] = instruction.results;
         let [first, second, third] = instruction.sources;
-        let (a, b) = (self.value(first), self.value(second));
+        if let Some(change) = instruction.exec {
+            self.change_lanes(change, result, second);
+        }
+        let a = self.value(first);
+        let b = self.value(second);
         let register = |operand: Operand| operand.registers().next().map(Place::Register);
         let value = match (instruction.kind, a, b) {
             (Kind::Copy, ..) if first.registers().len() == result.registers().len() => {
@@ -175,36 +185,8 @@ impl State {
                 return self.load(instruction, sum(a, product(b, self.value(third))), setting.memory);
             }
             // A flat load, unless it is from the stack.
-            (Kind::LoadStack, Some(Value::Address(_) | Value::Among(_)), _) => {
+            (Kind::LoadStack(_), Some(Value::Address(_) | Value::Among(_)), _) => {
                 return self.load(instruction, a, setting.memory);
-            }
-            (Kind::FewerLanes, ..) => {
-                self.set_lanes_aside(result);
-                None
-            }
-            (Kind::SaveLanes, ..) => {
-                self.saved_mask = Some(result);
-                None
-            }
-            (Kind::CompareLanes, ..) => {
-                if let Some(mask) = self.saved_mask {
-                    self.set_lanes_aside(mask);
-                }
-                None
-            }
-            // A call through a pointer that differs by lane goes round a loop, which serves the waiting lanes next.
-            (Kind::OtherLanes, ..) => {
-                self.forget_vectors();
-                if let Some((_, vectors)) = self.waiting.take().filter(|(mask, _)| *mask == first) {
-                    self.values.extend(vectors);
-                }
-                None
-            }
-            (Kind::AnyLanes, ..) => {
-                self.forget_vectors();
-                self.waiting = None;
-                self.saved_mask = None;
-                None
             }
             (Kind::WriteLane, _, Some(Value::Constant(lane))) => {
                 return self.write_lane(result.registers().start, lane, a);
@@ -212,7 +194,7 @@ impl State {
             (Kind::ReadLane, _, Some(Value::Constant(lane))) => {
                 register(first).and_then(|place| self.lanes.get(&place)?.get(&lane).copied())
             }
-            (Kind::LoadStack | Kind::StoreStack, ..) => {
+            (Kind::LoadStack(_) | Kind::StoreStack(_), ..) => {
                 return self.transfer(self.slot(instruction, setting), result, third);
             }
             // Results come back in vector registers. A scalar that is read again has been preserved.
@@ -229,6 +211,31 @@ impl State {
             .for_each(|register| self.forget(register));
         if let (Some(register), Some(value)) = (result.registers().next(), value) {
             self.values.insert(register, value);
+        }
+    }
+
+    fn change_lanes(&mut self, change: ExecChange, result: Operand, second_source: Operand) {
+        match change {
+            ExecChange::Narrow => {}
+            ExecChange::SaveAndNarrow => self.set_lanes_aside(result),
+            ExecChange::Save => self.saved_mask = Some(result),
+            ExecChange::Compare => {
+                if let Some(mask) = self.saved_mask {
+                    self.set_lanes_aside(mask);
+                }
+            }
+            // A call through a pointer that differs by lane goes round a loop, which serves the waiting lanes next.
+            ExecChange::Flip => {
+                self.forget_vectors();
+                if let Some((_, vectors)) = self.waiting.take().filter(|(mask, _)| *mask == second_source) {
+                    self.values.extend(vectors);
+                }
+            }
+            ExecChange::Else | ExecChange::Widen | ExecChange::All | ExecChange::Set | ExecChange::Other => {
+                self.forget_vectors();
+                self.waiting = None;
+                self.saved_mask = None;
+            }
         }
     }
 

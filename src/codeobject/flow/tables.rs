@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::memory::{Address, Memory};
+use super::memory::Memory;
 use super::routine::{Destination, Routine};
 use super::value::Slots;
+use crate::codeobject::instruction::Address;
 
 const POINTER_BYTES: u32 = 8;
 /// What LLVM gives a variable of more than 16 bytes.

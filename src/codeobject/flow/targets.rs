@@ -1,7 +1,7 @@
 //! Turns the addresses that a call can reach into functions.
 
-use super::memory::Address;
 use super::tables::Reach;
+use crate::codeobject::instruction::Address;
 use crate::program::{Callee, FunctionId, Targets};
 
 /// What lies at an address that a table points to.

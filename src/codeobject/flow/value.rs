@@ -1,6 +1,7 @@
 //! What a register can be known to hold, and the arithmetic on that.
 
-use super::memory::{Address, Memory};
+use super::memory::Memory;
+use crate::codeobject::instruction::Address;
 use crate::support::number::greatest_divisor;
 
 /// A pointer that can come from more places than this is unknown.

@@ -5,16 +5,14 @@
 
 use std::collections::BTreeSet;
 
-use super::effects::{self, Effects};
-use super::registers::{FILE, Halves};
-use super::{Block, Text};
-use crate::codeobject::flow::Address;
-use crate::support::graph;
+use super::registers::RegisterSet;
+use crate::codeobject::cfg::{Block, Cfg};
+use crate::codeobject::instruction::{Address, ExecChange, FILE, Kind, Span};
 
 /// ABI: arguments and results are passed from v0 up to here, and this one holds the work-item ID.
-const WORK_ITEM_ID: usize = 31;
+const WORK_ITEM_ID: u16 = 31;
 /// ABI: a kernel starts with its work-item ID in at most this many.
-const KERNEL_INPUTS: usize = 3;
+const KERNEL_INPUTS: u16 = 3;
 
 /// What an instruction does to the set of lanes that run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,88 +26,105 @@ enum Lanes {
 }
 
 struct Step {
-    effects: Effects,
+    reads: RegisterSet,
+    writes: RegisterSet,
     lanes: Lanes,
     is_call: bool,
 }
 
 /// `None` if the code selects among banks of registers, which is not followed.
-pub(super) fn live_registers(blocks: &[Block<'_>], is_kernel: bool) -> Option<Vec<(Address, u32)>> {
-    if blocks.iter().flat_map(|block| &block.lines).any(|line| line.text.mnemonic == "s_set_vgpr_msb") {
+pub(super) fn live_registers(cfg: &Cfg, is_kernel: bool) -> Option<Vec<(Address, u32)>> {
+    if cfg.instructions().any(|placed| placed.instruction.kind == Kind::SelectBanks) {
         return None;
     }
-    let steps: Vec<Vec<Step>> = blocks.iter().map(steps_of).collect();
-    let on_entry = Halves::whole(0..if is_kernel { KERNEL_INPUTS } else { 2 * FILE });
-    let written = written_before(blocks, &steps, on_entry);
-    let live_after = live_after(blocks, &steps);
+    let steps: Vec<Vec<Step>> = cfg.blocks.iter().map(steps_of).collect();
+    let on_entry = RegisterSet::whole(0..if is_kernel { KERNEL_INPUTS } else { 2 * FILE });
+    let written_before = written_before(&cfg.blocks, &steps, on_entry);
+    let live_after = live_after(cfg, &steps);
 
     let mut counts = Vec::new();
-    for (((block, steps), mut written), live_after) in blocks.iter().zip(&steps).zip(written).zip(live_after)
-    {
-        let mut around = Vec::with_capacity(steps.len());
-        walk_back(steps, live_after, |before, after| around.push((before, after)));
-        for ((line, step), (before, after)) in block.lines.iter().zip(steps).zip(around.into_iter().rev()) {
+    let mut around = Vec::new();
+    for (index, block) in cfg.blocks.iter().enumerate() {
+        let mut written = written_before[index];
+        walk_back(&steps[index], live_after[index], |before, after| around.push((before, after)));
+        for ((placed, step), (before, after)) in
+            block.instructions.iter().zip(&steps[index]).zip(around.drain(..).rev())
+        {
             let reading = (before & written).count();
             written = written | writes_of(step);
-            counts.push((line.address, reading.max(((after & written) | step.effects.writes).count())));
+            counts.push((placed.address, reading.max(((after & written) | step.writes).count())));
         }
     }
     Some(counts)
 }
 
-fn steps_of(block: &Block<'_>) -> Vec<Step> {
-    let (mut is_indexing, mut is_whole_wave, mut prepared) = (false, false, Halves::default());
-    let mut steps = Vec::with_capacity(block.lines.len());
-    for text in block.lines.iter().map(|line| line.text) {
-        let mut effects = effects::of(text, is_indexing && text.mnemonic.starts_with("v_"));
-        if text.mnemonic.starts_with("s_set_gpr_idx_o") {
-            is_indexing = text.mnemonic.ends_with("on") && text.operands.contains("SRC0");
+fn steps_of(block: &Block) -> Vec<Step> {
+    let mut is_indexing = false;
+    let mut is_whole_wave = false;
+    let mut written_since_call = RegisterSet::default();
+    let mut steps = Vec::with_capacity(block.instructions.len());
+    for instruction in block.instructions.iter().map(|placed| &*placed.instruction) {
+        let mut reads = RegisterSet::of(&instruction.reads);
+        let writes = RegisterSet::of(&instruction.writes);
+        if let Kind::IndexSource(is_on) = instruction.kind {
+            is_indexing = is_on;
+        } else if instruction.is_call() || instruction.kind == Kind::Jump {
+            // The code does not say what a call or a return passes. That is taken to be what was just written for it.
+            let work_item_id = RegisterSet::whole(WORK_ITEM_ID..WORK_ITEM_ID + 1);
+            reads = as_arguments(written_since_call) | (written_since_call & work_item_id);
+            written_since_call = RegisterSet::default();
+        } else if is_indexing && instruction.memory.is_none() {
+            reads = RegisterSet::of(Span::tuple_from(&instruction.reads).as_slice());
         }
-        let is_call = ["s_swappc", "s_swap_pc", "s_call"].iter().any(|name| text.mnemonic.starts_with(name));
-        // The code does not say what a call or a return passes. That is taken to be what was just written for it.
-        if is_call || text.mnemonic.starts_with("s_setpc") || text.mnemonic.starts_with("s_set_pc") {
-            effects.reads = leading(prepared) | (prepared & Halves::whole(WORK_ITEM_ID..WORK_ITEM_ID + 1));
-            prepared = Halves::default();
-        }
-        prepared = prepared | effects.writes;
-        steps.push(Step { effects, lanes: lanes_of(text, &mut is_whole_wave), is_call });
+        written_since_call = written_since_call | writes;
+        let lanes = lanes_of(instruction.exec, &mut is_whole_wave);
+        steps.push(Step { reads, writes, lanes, is_call: instruction.is_call() });
     }
     steps
 }
 
-/// Those of the argument registers that it has, from v0 to the first that it lacks.
-fn leading(registers: Halves) -> Halves {
-    Halves::whole(0..(0..WORK_ITEM_ID).take_while(|&register| registers.has(register)).count())
+/// Arguments and results fill the registers from v0 up with no gap, so these are the ones in `registers` that can be any.
+fn as_arguments(registers: RegisterSet) -> RegisterSet {
+    RegisterSet::whole(
+        0..(0..WORK_ITEM_ID).find(|&register| !registers.has(register)).unwrap_or(WORK_ITEM_ID),
+    )
 }
 
-fn lanes_of(text: Text<'_>, is_whole_wave: &mut bool) -> Lanes {
-    let Text { mnemonic, operands, .. } = text;
-    let sets_exec = mnemonic.starts_with("s_") && operands.starts_with("exec");
-    if (mnemonic.contains("saveexec") || sets_exec) && operands.ends_with("-1") {
-        *is_whole_wave = true;
-        return Lanes::Same;
-    }
-    match mnemonic.rsplit_once('_').map_or(mnemonic, |(name, _)| name) {
-        "s_and_saveexec" => Lanes::Part,
-        "s_andn2_saveexec" | "s_and_not1_saveexec" => Lanes::Swap,
-        "s_or_saveexec" => Lanes::Join,
-        "s_or" if sets_exec => Lanes::Join,
-        "s_mov" if sets_exec && std::mem::take(is_whole_wave) => Lanes::Same,
-        "s_mov" | "s_xor" | "s_and" if sets_exec => Lanes::Part,
-        name if name.starts_with("v_cmpx") => Lanes::Part,
-        _ => Lanes::Same,
+fn lanes_of(change: Option<ExecChange>, is_whole_wave: &mut bool) -> Lanes {
+    match change {
+        Some(ExecChange::All) => {
+            *is_whole_wave = true;
+            Lanes::Same
+        }
+        // It only restores the mask after an operation on the whole wave.
+        Some(ExecChange::Set) if std::mem::take(is_whole_wave) => Lanes::Same,
+        Some(
+            ExecChange::SaveAndNarrow
+            | ExecChange::Compare
+            | ExecChange::Narrow
+            | ExecChange::Flip
+            | ExecChange::Set,
+        ) => Lanes::Part,
+        Some(ExecChange::Else) => Lanes::Swap,
+        Some(ExecChange::Widen) => Lanes::Join,
+        Some(ExecChange::Save | ExecChange::Other) | None => Lanes::Same,
     }
 }
 
-fn writes_of(step: &Step) -> Halves {
-    if step.is_call { Halves::whole(0..WORK_ITEM_ID + 1) } else { step.effects.writes }
+fn writes_of(step: &Step) -> RegisterSet {
+    if step.is_call { RegisterSet::whole(0..WORK_ITEM_ID + 1) } else { step.writes }
 }
 
 /// Shows `visit` what is live before and after each step, last first. Returns what is live before them all.
 ///
 /// The compiler drops the branch around a short divergent region, so the way past it is followed here.
-fn walk_back(steps: &[Step], at_end: Halves, mut visit: impl FnMut(Halves, Halves)) -> Halves {
-    let (mut live, mut at_joins) = (at_end, Vec::new());
+fn walk_back(
+    steps: &[Step],
+    at_end: RegisterSet,
+    mut visit: impl FnMut(RegisterSet, RegisterSet),
+) -> RegisterSet {
+    let mut live = at_end;
+    let mut at_joins = Vec::new();
     for step in steps.iter().rev() {
         let after = live;
         if matches!(step.lanes, Lanes::Part | Lanes::Swap) {
@@ -118,19 +133,18 @@ fn walk_back(steps: &[Step], at_end: Halves, mut visit: impl FnMut(Halves, Halve
         if matches!(step.lanes, Lanes::Join | Lanes::Swap) {
             at_joins.push(live);
         }
-        let results = if step.is_call { leading(live) } else { step.effects.writes };
-        live = (live - results) | step.effects.reads;
+        let results = if step.is_call { as_arguments(live) } else { step.writes };
+        live = (live - results) | step.reads;
         visit(live, after);
     }
     live
 }
 
 /// By block.
-fn live_after(blocks: &[Block<'_>], steps: &[Vec<Step>]) -> Vec<Halves> {
-    let edges = graph::edges(blocks.iter().map(|block| &block.successors));
-    let predecessors = graph::successors(blocks.len(), edges.map(|(from, to)| (to, from)));
-    let mut after = vec![Halves::default(); blocks.len()];
-    let mut pending = BTreeSet::from_iter(0..blocks.len());
+fn live_after(cfg: &Cfg, steps: &[Vec<Step>]) -> Vec<RegisterSet> {
+    let predecessors = cfg.predecessors();
+    let mut after = vec![RegisterSet::default(); steps.len()];
+    let mut pending = BTreeSet::from_iter(0..steps.len());
     while let Some(block) = pending.pop_last() {
         let before = walk_back(&steps[block], after[block], |_, _| ());
         pending.extend(predecessors[block].iter().copied().filter(|&from| grow(&mut after[from], before)));
@@ -139,14 +153,14 @@ fn live_after(blocks: &[Block<'_>], steps: &[Vec<Step>]) -> Vec<Halves> {
 }
 
 /// By block, what may have been written on the way to it.
-fn written_before(blocks: &[Block<'_>], steps: &[Vec<Step>], on_entry: Halves) -> Vec<Halves> {
-    let own: Vec<Halves> = steps
+fn written_before(blocks: &[Block], steps: &[Vec<Step>], on_entry: RegisterSet) -> Vec<RegisterSet> {
+    let own: Vec<RegisterSet> = steps
         .iter()
-        .map(|steps| steps.iter().fold(Halves::default(), |all, step| all | writes_of(step)))
+        .map(|steps| steps.iter().fold(RegisterSet::default(), |all, step| all | writes_of(step)))
         .collect();
     // Registers that the code never names hold nothing of the function's.
-    let named = steps.iter().flatten().fold(Halves::default(), |all, step| all | step.effects.writes);
-    let inputs = on_entry & (named | Halves::whole(0..WORK_ITEM_ID + 1));
+    let named = steps.iter().flatten().fold(RegisterSet::default(), |all, step| all | step.writes);
+    let inputs = on_entry & (named | RegisterSet::whole(0..WORK_ITEM_ID + 1));
     let mut before = vec![inputs; blocks.len()];
     let mut pending = BTreeSet::from_iter(0..blocks.len());
     while let Some(block) = pending.pop_first() {
@@ -157,6 +171,6 @@ fn written_before(blocks: &[Block<'_>], steps: &[Vec<Step>], on_entry: Halves) -
 }
 
 /// Whether that changed the set.
-fn grow(set: &mut Halves, more: Halves) -> bool {
+fn grow(set: &mut RegisterSet, more: RegisterSet) -> bool {
     std::mem::replace(set, *set | more) != *set
 }

@@ -15,11 +15,9 @@ pub fn kinds(accesses: &[Access], subject: &Subject<'_>) -> Vec<AccessKind> {
     let words_of = |wanted: fn(&Access) -> bool| -> FxHashSet<i64> {
         in_frame().filter(|access| wanted(access)).flat_map(words).collect()
     };
-    let (saved, stored, loaded) = (
-        words_of(|access| access.saves_register),
-        words_of(|access| access.is_store),
-        words_of(|access| !access.is_store),
-    );
+    let saved = words_of(|access| access.saves_register);
+    let stored = words_of(|access| access.is_store);
+    let loaded = words_of(|access| !access.is_store);
     let is_variable = |offset: i64| subject.variables.iter().any(|variable| variable.contains(&offset));
     let may_be_spill = |access: &Access| {
         let is_paired = words(access).any(|word| stored.contains(&word) && loaded.contains(&word));
@@ -55,10 +53,12 @@ fn words(access: &Access) -> impl Iterator<Item = i64> + use<> {
 fn lowest_of_top<'a>(stores: impl Iterator<Item = &'a Access>, count: u32) -> i64 {
     let mut stores: Vec<&Access> = stores.collect();
     stores.sort_by_key(|store| Reverse(store.offset));
-    let (mut lowest, mut left) = (i64::MAX, count);
+    let mut lowest = i64::MAX;
+    let mut left = count;
     for store in stores {
         let Some(rest) = left.checked_sub(store.words) else { break };
-        (lowest, left) = (store.offset.unwrap_or(lowest), rest);
+        lowest = store.offset.unwrap_or(lowest);
+        left = rest;
     }
     lowest
 }

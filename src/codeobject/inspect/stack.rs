@@ -2,14 +2,17 @@
 
 use rustc_hash::FxHashMap;
 
-use super::effects;
-use super::registers::{FILE, Halves};
-use super::{Block, Subject, Text};
-use crate::codeobject::flow::{FRAME_POINTER, Operand, STACK_POINTER, offset_in, operand};
+use super::Subject;
+use super::registers::RegisterSet;
+use crate::codeobject::cfg::Placed;
+use crate::codeobject::instruction::{
+    Address, Addressing, ExecChange, FILE, FRAME_POINTER, Instruction, Kind, Operand, Register,
+    STACK_POINTER, Span,
+};
 
 pub struct Access {
     pub block: usize,
-    pub position: usize,
+    pub address: Address,
     pub is_store: bool,
     pub words: u32,
     /// In bytes from the frame's start. `None` if a vector register or a computed value goes into it.
@@ -31,38 +34,39 @@ struct Base {
 struct Scanner<'a> {
     subject: &'a Subject<'a>,
     /// The first of the four SGPRs that describe scratch to a buffer instruction.
-    descriptor: u16,
+    descriptor: Register,
     /// The frame is reached through s33, or from 0 in a kernel, and s32 points past it.
     is_stack_pointer_moved: bool,
-    bases: FxHashMap<u16, Base>,
+    bases: FxHashMap<Register, Base>,
 }
 
-pub(super) fn accesses(blocks: &[Block<'_>], subject: &Subject<'_>) -> Vec<Access> {
-    let entry = || blocks.iter().take(1).flat_map(|block| &block.lines).map(|line| line.text);
+pub(super) fn accesses(subject: &Subject<'_>) -> Vec<Access> {
+    let entry = subject.cfg.blocks.first().map_or(&[][..], |block| &block.instructions);
     let mut scanner = Scanner {
         subject,
-        descriptor: if subject.is_kernel { descriptor_of_kernel(entry()) } else { 0 },
-        is_stack_pointer_moved: subject.is_kernel
-            || entry().any(|text| text.operands.starts_with("s33, s32")),
+        descriptor: if subject.is_kernel { descriptor_of_kernel(entry) } else { 0 },
+        is_stack_pointer_moved: subject.is_kernel || entry.iter().any(sets_frame_pointer),
         bases: FxHashMap::default(),
     };
-    let (mut found, mut written) = (Vec::new(), Halves::default());
-    for (number, block) in blocks.iter().enumerate() {
+    let mut found = Vec::new();
+    let mut written = RegisterSet::default();
+    let mut is_whole_wave = false;
+    for (number, block) in subject.cfg.blocks.iter().enumerate() {
         scanner.bases.clear();
         let is_prologue = number == 0 && !subject.is_kernel;
-        let mut is_whole_wave = false;
-        for (position, line) in block.lines.iter().enumerate() {
-            if let Some((access, data)) = scanner.access(line.text) {
-                let is_callers = is_prologue && access.is_store && (data & written).count() == 0;
-                let saves_register =
-                    is_callers && (is_whole_wave || data.first().is_some_and(is_callee_saved));
-                found.push(Access { block: number, position, saves_register, ..access });
+        for placed in &block.instructions {
+            let instruction = &*placed.instruction;
+            if let Some((access, data)) = scanner.access(number, placed) {
+                let is_callers =
+                    is_prologue && access.is_store && !data.registers().any(|register| written.has(register));
+                let saves_register = is_callers && (is_whole_wave || is_callee_saved(data.first));
+                found.push(Access { saves_register, ..access });
             }
-            scanner.follow(line.text);
+            scanner.follow(instruction);
             if is_prologue {
-                written = written | effects::of(line.text, false).writes;
-                if line.text.mnemonic.contains("saveexec") || line.text.operands.starts_with("exec") {
-                    is_whole_wave = line.text.operands.ends_with("-1");
+                written = written | RegisterSet::of(&instruction.writes);
+                if !matches!(instruction.exec, None | Some(ExecChange::Save | ExecChange::Compare)) {
+                    is_whole_wave = instruction.exec == Some(ExecChange::All);
                 }
             }
         }
@@ -70,95 +74,98 @@ pub(super) fn accesses(blocks: &[Block<'_>], subject: &Subject<'_>) -> Vec<Acces
     found
 }
 
+fn sets_frame_pointer(placed: &Placed) -> bool {
+    placed.instruction.results[0].registers().start == FRAME_POINTER
+        && placed.instruction.sources[0].registers().start == STACK_POINTER
+}
+
 /// ABI: v40 to v47, every other eight after those, and a32 on.
-fn is_callee_saved(register: usize) -> bool {
+fn is_callee_saved(register: u16) -> bool {
     if register < FILE { register >= 40 && register / 8 % 2 == 1 } else { register >= FILE + 32 }
 }
 
 /// A kernel is given it in `s[0:3]`, and may move it out of the way before it adds its wave's offset.
-fn descriptor_of_kernel<'a>(mut entry: impl Iterator<Item = Text<'a>>) -> u16 {
-    let decided = entry.find_map(|text| {
-        let (target, source) = text.operands.split_once(", ")?;
-        let target = operand(target).registers();
-        if text.mnemonic == "s_mov_b64" && source == "s[0:1]" {
-            Some(target.start)
-        } else {
-            target.contains(&0).then_some(0)
+fn descriptor_of_kernel(entry: &[Placed]) -> Register {
+    for Instruction { kind, results, sources, .. } in entry.iter().map(|placed| &*placed.instruction) {
+        if *kind == Kind::Copy && sources[0].registers() == (0..2) && results[0].span().is_none() {
+            return results[0].registers().start;
         }
-    });
-    decided.unwrap_or(0)
+        if results[0].registers().contains(&0) {
+            break;
+        }
+    }
+    0
 }
 
 impl Scanner<'_> {
     /// Also the registers that it loads or stores.
-    fn access(&self, text: Text<'_>) -> Option<(Access, Halves)> {
-        let (family, operation) = text.mnemonic.split_once('_')?;
-        let is_store = operation.starts_with("store");
-        if !matches!(family, "buffer" | "scratch") || !(is_store || operation.starts_with("load")) {
+    fn access(&self, block: usize, placed: &Placed) -> Option<(Access, Span)> {
+        let instruction = &*placed.instruction;
+        let (Kind::LoadStack(addressing) | Kind::StoreStack(addressing)) = instruction.kind else {
+            return None;
+        };
+        let is_scratch = match addressing {
+            Addressing::Scratch => true,
+            Addressing::Buffer(descriptor) => descriptor == self.descriptor && self.subject.stack_scale > 1,
+            Addressing::Flat => false,
+        };
+        if !is_scratch {
             return None;
         }
-        let parts: Vec<&str> = text.operands.split(", ").collect();
-        let (data, vector, scalar) = match (family, &parts[..]) {
-            ("buffer", &[data, vector, descriptor, scalar, ..]) => {
-                let is_scratch = operand(descriptor).registers().start == self.descriptor;
-                (is_scratch && self.subject.stack_scale > 1).then_some((data, vector, scalar))?
-            }
-            ("scratch", &[vector, data, scalar, ..]) if is_store => (data, vector, scalar),
-            ("scratch", &[data, vector, scalar, ..]) => (data, vector, scalar),
-            _ => return None,
-        };
-        let base = self.value(operand(scalar)).filter(|_| operand(vector) == Operand::Absent);
+        let data = instruction.stack_data()?.span()?;
+        let [lane_offset, wave_offset, _] = instruction.sources;
+        let base = if lane_offset == Operand::Absent { self.value(wave_offset) } else { None };
         let scale = i64::from(self.subject.stack_scale.max(1));
-        let data = Halves::named_in(data);
         let access = Access {
-            block: 0,
-            position: 0,
-            is_store,
-            words: data.count(),
-            offset: base.map(|base| base.offset / scale + i64::from(offset_in(text.operands))),
+            block,
+            address: placed.address,
+            is_store: matches!(instruction.kind, Kind::StoreStack(_)),
+            words: data.count.into(),
+            offset: base.map(|base| base.offset / scale + i64::from(instruction.offset)),
             is_outgoing: base.is_some_and(|base| base.is_outgoing),
             saves_register: false,
-            is_marked_spill: text.is_marked_spill,
+            is_marked_spill: (self.subject.is_marked_spill)(placed.address),
         };
         Some((access, data))
     }
 
     fn value(&self, operand: Operand) -> Option<Base> {
-        let at = |offset| Some(Base { offset, is_outgoing: false });
+        let in_frame = |offset| Some(Base { offset, is_outgoing: false });
         match operand {
-            Operand::Absent => at(0),
-            Operand::Constant(bits) => at(bits.cast_signed().into()),
+            Operand::Absent => in_frame(0),
+            Operand::Constant(bits) => in_frame(bits.cast_signed().into()),
             Operand::Registers { first, .. } if self.bases.contains_key(&first) => {
                 self.bases.get(&first).copied()
             }
             Operand::Registers { first: STACK_POINTER, .. } => {
                 Some(Base { offset: 0, is_outgoing: self.is_stack_pointer_moved })
             }
-            Operand::Registers { first: FRAME_POINTER, .. } if !self.subject.is_kernel => at(0),
+            Operand::Registers { first: FRAME_POINTER, .. } if !self.subject.is_kernel => in_frame(0),
             _ => None,
         }
     }
 
     /// An offset too large for an instruction is put in a scalar register just before.
-    fn follow(&mut self, text: Text<'_>) {
-        let mut operands = text.operands.split(", ").map(operand);
-        let target = operands.next().unwrap_or_default().registers();
-        if target.is_empty()
-            || (!self.subject.is_kernel && [STACK_POINTER, FRAME_POINTER].contains(&target.start))
-        {
-            return;
-        }
-        let mut next = || self.value(operands.next()?);
-        let value = match text.mnemonic {
-            _ if target.start == STACK_POINTER => None,
-            "s_mov_b32" | "s_movk_i32" => next(),
-            "s_add_i32" | "s_add_u32" | "s_add_co_i32" => next().zip(next()).map(|(one, other)| Base {
+    fn follow(&mut self, instruction: &Instruction) {
+        let [result, carry] = instruction.results;
+        let [first, second, _] = instruction.sources;
+        let target = result.registers();
+        let is_reserved =
+            target.start == STACK_POINTER || (target.start == FRAME_POINTER && !self.subject.is_kernel);
+        let value = match instruction.kind {
+            _ if is_reserved || target.len() != 1 || result.span().is_some() => None,
+            Kind::Copy => self.value(first),
+            Kind::Add => self.value(first).zip(self.value(second)).map(|(one, other)| Base {
                 offset: one.offset.saturating_add(other.offset),
                 is_outgoing: one.is_outgoing || other.is_outgoing,
             }),
             _ => None,
         };
-        target.clone().for_each(|register| _ = self.bases.remove(&register));
+        if !self.bases.is_empty() {
+            for register in target.clone().chain(carry.registers()) {
+                self.bases.remove(&register);
+            }
+        }
         self.bases.extend(value.map(|value| (target.start, value)));
     }
 }

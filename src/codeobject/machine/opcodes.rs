@@ -1,12 +1,14 @@
 //! The few instructions that are recognised from their bytes, without a disassembler.
 
-use crate::codeobject::flow::RETURN_ADDRESS;
+use crate::codeobject::instruction::RETURN_ADDRESS;
 use crate::target::Hardware;
 
 /// SOP1 is `101111101 sdst:7 opcode:8 ssrc:8`.
 const SOP1: u32 = 0xbe80_0000;
 /// SOPK is `1011 opcode:5 sdst:7 constant:16`.
 const SOPK: u32 = 0xb000_0000;
+/// The top six bits of an instruction on LDS.
+const DS: u32 = 0b11_0110;
 
 #[derive(Clone, Copy)]
 pub struct Opcodes {
@@ -40,10 +42,21 @@ impl Opcodes {
     pub fn may_call(self, code: &[u8]) -> bool {
         // In every generation, `s_setpc` and then `s_swappc` follow `s_getpc`.
         let call = SOP1 | u32::from(RETURN_ADDRESS) << 16 | (self.get_pc() + 2) << 8;
-        let relative =
-            self.relative_call().map(|opcode| SOPK | opcode << 23 | u32::from(RETURN_ADDRESS) << 16);
+        let relative = self
+            .relative_call()
+            .map_or(u32::MAX, |opcode| SOPK | opcode << 23 | u32::from(RETURN_ADDRESS) << 16);
         // The target is an aligned pair of scalar registers.
-        words(code).any(|word| word & !0x7e == call || Some(word & !0xffff) == relative)
+        has_word(code, |word| (word & !0x7e == call) | (word & !0xffff == relative))
+    }
+
+    /// Whether `code` may read or write LDS. A literal can look as if it did, but no access is missed.
+    pub fn may_use_lds(self, code: &[u8]) -> bool {
+        // The swizzle and the two permutations only move values between lanes.
+        let (opcode_shift, between_lanes) = match self.generation {
+            8 | 9 => (17, [61, 62, 63]),
+            _ => (18, [53, 178, 179]),
+        };
+        has_word(code, |word| word >> 26 == DS && !between_lanes.contains(&(word >> opcode_shift & 0xff)))
     }
 }
 
@@ -51,7 +64,8 @@ impl Opcodes {
 impl Opcodes {
     /// Whether `code` may compute the address of a function or variable.
     pub fn may_take_address(self, code: &[u8]) -> bool {
-        words(code).any(|word| word & !0x7e_0000 == SOP1 | self.get_pc() << 8)
+        let get_pc = SOP1 | self.get_pc() << 8;
+        has_word(code, |word| word & !0x7e_0000 == get_pc)
     }
 
     /// Whether `code` starts as every function but a kernel does: by waiting for all that its caller began.
@@ -78,7 +92,12 @@ pub fn respell_comparison(code: &[u8]) -> Option<Vec<u8>> {
     const VOP3_COMPARISON: u8 = 0xd4;
     const EXEC: u8 = 0x7e;
     let [0, rest @ ..] = &code[..code.len().min(12)] else { return None };
-    (rest.get(2) == Some(&VOP3_COMPARISON)).then(|| [&[EXEC], rest].concat())
+    if rest.get(2) == Some(&VOP3_COMPARISON) { Some([&[EXEC], rest].concat()) } else { None }
+}
+
+/// It leaves only between runs of words, so that each run is tested with vector instructions.
+fn has_word(code: &[u8], test: impl Fn(u32) -> bool) -> bool {
+    code.chunks(1024).any(|run| words(run).fold(false, |found, word| found | test(word)))
 }
 
 fn words(code: &[u8]) -> impl Iterator<Item = u32> {

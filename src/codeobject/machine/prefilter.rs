@@ -11,13 +11,13 @@ use crate::support::problem::Problem;
 use crate::target::{ASSUMED_ALLOCA_BYTES, Compiler, Target};
 
 /// The code of an object's functions, by name.
-pub struct Calls<'a> {
+pub struct KernelBytes<'a> {
     opcodes: Opcodes,
     /// `None` where several functions share the name.
     code: FxHashMap<&'a [u8], Option<&'a [u8]>>,
 }
 
-impl<'a> Calls<'a> {
+impl<'a> KernelBytes<'a> {
     pub fn of(object: &'a [u8], target: &Target) -> Self {
         // An unknown processor can encode calls in any way, so none of its code is ruled out.
         let code =
@@ -26,21 +26,38 @@ impl<'a> Calls<'a> {
     }
 
     /// False only if the kernel certainly makes no call.
-    pub fn may_be_made_by(&self, kernel: &str) -> bool {
-        self.code.get(kernel.as_bytes()).copied().flatten().is_none_or(|code| self.opcodes.may_call(code))
+    pub fn may_call(&self, kernel: &str) -> bool {
+        self.of_kernel(kernel).is_none_or(|code| self.opcodes.may_call(code))
+    }
+
+    /// Whether the kernel's own code looks as if it used LDS. `None` if that code is not found.
+    pub fn may_use_lds(&self, kernel: &str) -> Option<bool> {
+        Some(self.opcodes.may_use_lds(self.of_kernel(kernel)?))
+    }
+
+    fn of_kernel(&self, name: &str) -> Option<&'a [u8]> {
+        *self.code.get(name.as_bytes())?
     }
 }
 
+pub fn has_line_table(object: &[u8]) -> bool {
+    Elf::parse(object).is_ok_and(|elf| elf.section(".debug_line").is_some())
+}
+
 /// Why the disassembler of that compiler cannot read code for this target, if it cannot.
-pub fn why_unreadable(target: &Target, names_processor: bool, disassembler: Compiler) -> Option<String> {
+pub fn why_unreadable(target: &Target, names_processor: bool, disassembler: Compiler) -> Option<Problem> {
     const FIRST_GENERATION: u32 = 8;
     if !names_processor {
-        return Some("it names no processor to disassemble it for".into());
+        return Some(Problem::input("it names no processor to disassemble it for"));
     }
     let is_known = target.is_known()
         && target.hardware().generation >= FIRST_GENERATION
         && disassembler.release().supports(target.encoded_as());
-    (!is_known).then(|| format!("{disassembler} cannot disassemble code for {}", target.processor))
+    if is_known {
+        None
+    } else {
+        Some(Problem::input(format!("{disassembler} cannot disassemble code for {}", target.processor)))
+    }
 }
 
 /// Whether a kernel's scratch may be more than its frame even if it makes no call.

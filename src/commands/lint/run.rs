@@ -34,7 +34,7 @@ impl Outcome for Linted {
 }
 
 pub fn run(setup: &Setup, inputs: &Inputs<'_>, asked: &LintOptions) -> Result<Linted, Problem> {
-    let options = setup.options(inputs, Detail::Source)?;
+    let options = Options { only_spills: true, ..setup.options(inputs, Detail::Source)? };
     let mut asked = asked.clone();
     asked.merge(setup.config.lint.clone());
     let mut report = setup.analyze(inputs, &options, Purpose::Lint);

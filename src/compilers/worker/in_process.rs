@@ -39,10 +39,7 @@ impl Llvm for InProcess {
                 let failure = |error| Refusal::of_tool(format!("cannot run {program}: {error}"));
                 encode(external::run(invocation).map_err(failure)?)
             }
-            Job::Recover { object } => encode(llvm::recover(object)?),
-            Job::Inspect { object, wanted, wants_pressure } => {
-                encode(llvm::inspect(object, wanted, *wants_pressure)?)
-            }
+            Job::ReadCode { object, request } => encode(llvm::read_code(object, request)?),
         }
     }
 }

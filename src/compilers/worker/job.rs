@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Interrupt;
-use crate::codeobject::machine::{Inspected, Recovered, Wanted};
+use crate::codeobject::machine::{self, Reading};
 use crate::ir::llvm::{Compiled, Ir, Refusal, Request};
 use crate::model::Scanned;
 use crate::program::{FunctionId, Program};
@@ -51,17 +51,11 @@ pub enum Job<'a> {
     },
     /// Runs another program. Answers with an [`Output`].
     Run(#[serde(borrow)] Invocation<'a>),
-    /// Disassembles a code object. Answers with a [`Recovered`].
-    Recover {
+    /// Disassembles a code object. Answers with a [`Reading`].
+    ReadCode {
         #[serde(with = "serde_bytes")]
         object: &'a [u8],
-    },
-    /// Looks closely at some of its functions. Answers with an [`Inspected`] for each.
-    Inspect {
-        #[serde(with = "serde_bytes")]
-        object: &'a [u8],
-        wanted: Vec<Wanted>,
-        wants_pressure: bool,
+        request: machine::Request,
     },
 }
 
@@ -160,17 +154,8 @@ impl dyn Llvm + '_ {
         self.ask(&Job::Run(invocation))
     }
 
-    pub fn recover(&self, object: &[u8]) -> Result<Recovered, Refusal> {
-        self.ask(&Job::Recover { object })
-    }
-
-    pub fn inspect(
-        &self,
-        object: &[u8],
-        wanted: Vec<Wanted>,
-        wants_pressure: bool,
-    ) -> Result<Vec<Inspected>, Refusal> {
-        self.ask(&Job::Inspect { object, wanted, wants_pressure })
+    pub fn read_code(&self, object: &[u8], request: machine::Request) -> Result<Reading, Refusal> {
+        self.ask(&Job::ReadCode { object, request })
     }
 
     fn ask<T: DeserializeOwned>(&self, job: &Job<'_>) -> Result<T, Refusal> {

@@ -9,7 +9,7 @@ use inkwell::llvm_sys::disassembler::{
 };
 use inkwell::targets::{InitializationConfig, Target};
 
-use crate::codeobject::machine::{self, Disassembler, Inspected, Recovered, Wanted};
+use crate::codeobject::machine::{self, Disassembler, Reading, Request};
 use crate::support::problem::Problem;
 use crate::target::TRIPLE;
 
@@ -20,12 +20,8 @@ unsafe extern "C" {
     fn LLVMInitializeAMDGPUDisassembler();
 }
 
-pub fn recover(object: &[u8]) -> Result<Recovered, Problem> {
-    machine::recover(object, &open)
-}
-
-pub fn inspect(object: &[u8], wanted: &[Wanted], wants_pressure: bool) -> Result<Vec<Inspected>, Problem> {
-    machine::inspect(object, wanted, wants_pressure, &open)
+pub fn read_code(object: &[u8], request: &Request) -> Result<Reading, Problem> {
+    machine::read(object, request, &open)
 }
 
 fn open(processor: &str, wave_size: u32) -> Result<Box<dyn Disassembler>, Problem> {

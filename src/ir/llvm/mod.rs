@@ -34,7 +34,7 @@ mod write;
 #[cfg(feature = "llvm")]
 pub use compile::compile;
 #[cfg(feature = "llvm")]
-pub use disassemble::{inspect, recover};
+pub use disassemble::read_code;
 #[cfg(feature = "llvm")]
 pub use excerpt::excerpt;
 #[cfg(feature = "llvm")]

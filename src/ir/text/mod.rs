@@ -14,7 +14,4 @@ pub use debug_info::drop_debug_field;
 pub use definitions::without_bodies;
 pub use respell::{Respelling, respell};
 
-/// Editors on Windows put a byte-order mark first, which LLVM's tools refuse.
-pub fn without_mark(text: &[u8]) -> &[u8] {
-    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
-}
+pub use crate::support::text::without_byte_order_mark as without_mark;

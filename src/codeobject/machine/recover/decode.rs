@@ -2,67 +2,109 @@
 //!
 //! Padding and data are never decoded, since LLVM's disassembler can crash on them.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::Disassembler;
 use super::image::Image;
-use crate::codeobject::flow::{Address, Instruction, Kind, Placed, Setting, State, Value};
+use super::kernels::Mode;
+use crate::codeobject::cfg::{Cfg, Placed};
+use crate::codeobject::flow::{Setting, State, Value};
+use crate::codeobject::instruction::{Address, Instruction, Issued, Kind, Parser};
 use crate::codeobject::machine::opcodes;
 use crate::support::problem::Problem;
+use crate::target::Target;
 
 /// A long branch computes its target within this many instructions.
 const LONG_BRANCH_LENGTH: usize = 10;
 const REMEMBERED_INSTRUCTIONS: usize = 1 << 18;
 
-type Operations = (Instruction, Option<Instruction>);
+pub trait Disassembler {
+    /// The length and text of the instruction that `code` starts with.
+    fn decode(&mut self, code: &[u8]) -> Option<(usize, &str)>;
+}
+
+/// Makes a disassembler for a processor and a wave size.
+pub type Open = dyn Fn(&str, u32) -> Result<Box<dyn Disassembler>, Problem>;
+
+/// The code of one object, decoded as it is needed.
+pub struct Code<'a> {
+    pub image: &'a Image<'a>,
+    target: &'a Target,
+    open: &'a Open,
+    /// By wave size.
+    decoders: FxHashMap<u32, Decoder>,
+    /// What call recovery has decoded, by entry and wave size, for inspection to take.
+    pub decoded: FxHashMap<(Address, u32), Cfg>,
+}
+
+impl<'a> Code<'a> {
+    pub fn new(image: &'a Image<'a>, target: &'a Target, open: &'a Open) -> Self {
+        Self { image, target, open, decoders: FxHashMap::default(), decoded: FxHashMap::default() }
+    }
+
+    /// The function that starts `extent`. `is_entry` tells where other functions start.
+    pub fn decode(
+        &mut self,
+        extent: &Range<Address>,
+        mode: Mode,
+        is_entry: impl Fn(Address) -> bool,
+    ) -> Result<Cfg, Problem> {
+        let decoder = match self.decoders.entry(mode.wave_size) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => place.insert(Decoder {
+                disassembler: (self.open)(&self.target.processor, mode.wave_size)?,
+                parser: Parser::default(),
+                known: FxHashMap::default(),
+            }),
+        };
+        let setting = Setting { memory: &self.image.memory, stack_scale: mode.stack_scale };
+        Cfg::new(instructions(self.image, extent, decoder, setting, is_entry)?)
+    }
+}
 
 /// A disassembler that remembers its answers, since it is slow and code repeats itself.
-pub struct Decoder {
+struct Decoder {
     disassembler: Box<dyn Disassembler>,
-    /// By encoding, for instructions of one and of two words.
-    known: FxHashMap<(u8, u64), Operations>,
+    parser: Parser,
+    /// By length and encoding, for instructions of up to three words.
+    known: FxHashMap<[u32; 4], Issued>,
 }
 
 impl Decoder {
-    pub fn new(disassembler: Box<dyn Disassembler>) -> Self {
-        Self { disassembler, known: FxHashMap::default() }
+    fn decode(&mut self, code: &[u8]) -> Option<(u32, Issued)> {
+        for size in [4, 8, 12] {
+            if let Some(known) = encoding(code, size).and_then(|key| self.known.get(&key)) {
+                return Some((size as u32, known.clone()));
+            }
+        }
+        let (size, issued) = self.parse(code).or_else(|| self.parse(&opcodes::respell_comparison(code)?))?;
+        if self.known.len() < REMEMBERED_INSTRUCTIONS {
+            self.known.extend(encoding(code, size).map(|key| (key, issued.clone())));
+        }
+        Some((size as u32, issued))
     }
 
-    /// The instruction that `code` starts with, as it is printed.
-    pub fn text(&mut self, code: &[u8]) -> Option<String> {
-        let mut print = |code: &[u8]| Some(self.disassembler.decode(code)?.1.trim().to_owned());
-        print(code).or_else(|| print(&opcodes::respell_comparison(code)?))
-    }
-
-    fn decode(&mut self, code: &[u8]) -> Option<(u32, Operations)> {
-        let key = |size: usize| match size {
-            4 => Some((4, u32::from_le_bytes(*code.first_chunk()?).into())),
-            8 => Some((8, u64::from_le_bytes(*code.first_chunk()?))),
-            _ => None,
-        };
-        if let Some(known) =
-            [4, 8].into_iter().find_map(|size| Some((size as u32, *self.known.get(&key(size)?)?)))
-        {
-            return Some(known);
-        }
-        let mut parse = |code: &[u8]| {
-            let (size, text) = self.disassembler.decode(code)?;
-            let (mnemonic, operands) = text.trim().split_once(' ').unwrap_or((text.trim(), ""));
-            Some((size, Instruction::parse(mnemonic, operands)))
-        };
-        let (size, operations) = parse(code).or_else(|| parse(&opcodes::respell_comparison(code)?))?;
-        if let Some(key) = key(size).filter(|_| self.known.len() < REMEMBERED_INSTRUCTIONS) {
-            self.known.insert(key, operations);
-        }
-        Some((size as u32, operations))
+    fn parse(&mut self, code: &[u8]) -> Option<(usize, Issued)> {
+        let (size, text) = self.disassembler.decode(code)?;
+        let text = text.trim_ascii();
+        let (mnemonic, operands) = text.split_once(' ').unwrap_or((text, ""));
+        Some((size, self.parser.parse(mnemonic, operands)))
     }
 }
 
-/// In address order, so the entry is first. `is_entry` tells where other functions start.
-pub fn instructions(
+fn encoding(code: &[u8], size: usize) -> Option<[u32; 4]> {
+    let mut key = [size as u32, 0, 0, 0];
+    for (slot, &word) in key.get_mut(1..=size / 4)?.iter_mut().zip(code.get(..size)?.as_chunks().0) {
+        *slot = u32::from_le_bytes(word);
+    }
+    Some(key)
+}
+
+/// In address order, so the entry is first.
+fn instructions(
     image: &Image<'_>,
     extent: &Range<Address>,
     decoder: &mut Decoder,
@@ -125,14 +167,14 @@ fn decode_run(
             break;
         }
         let undecodable = || Problem::input(format!("LLVM cannot decode the instruction at {address:#x}"));
-        let (size, (instruction, paired)) = decoder.decode(code).ok_or_else(undecodable)?;
+        let (size, issued) = decoder.decode(code).ok_or_else(undecodable)?;
         let next = address + size;
-        let target = match instruction.kind {
-            Kind::Branch | Kind::BranchIf(_) => Some(next.wrapping_add_signed(instruction.offset)),
-            Kind::Jump => computed_target(&run, &instruction, setting).filter(|&target| is_local(target)),
+        let target = match issued.first.kind {
+            Kind::Branch | Kind::BranchIf(_) => Some(next.wrapping_add_signed(issued.first.offset)),
+            Kind::Jump => computed_target(&run, &issued.first, setting).filter(|&target| is_local(target)),
             _ => None,
         };
-        Placed::push(&mut run, (instruction, paired), address..next, target, &mut banks);
+        Placed::push(&mut run, issued, address..next, target, &mut banks);
         address = next;
     }
     Ok(run)

@@ -1,27 +1,25 @@
 //! Finds every function, with or without a symbol, and reads it.
 
-use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Open;
-use super::decode::{self, Decoder};
+use super::decode::Code;
 use super::image::Image;
 use super::kernels::{Kernel, Mode};
-use crate::codeobject::flow::{Address, Destination, Routine, Setting};
+use crate::codeobject::flow::{Destination, Routine, Setting};
+use crate::codeobject::instruction::Address;
 use crate::codeobject::machine::may_grow_stack;
 use crate::codeobject::machine::opcodes::Opcodes;
-use crate::support::problem::Problem;
+use crate::support::problem::{Problem, ProblemKind};
 use crate::target::Target;
 
 /// The functions by address. A kernel that has nothing to show is not decoded, and has an empty routine.
 pub fn routines(
-    image: &Image<'_>,
+    code: &mut Code<'_>,
     kernels: &[Kernel],
     target: &Target,
-    open: &Open,
 ) -> Result<BTreeMap<Address, Routine>, Problem> {
     let hardware = target.hardware();
     let possible_modes = modes_of_pointer_calls(kernels);
@@ -29,7 +27,7 @@ pub fn routines(
     // The largest scale gives the least that a frame can be.
     let likeliest = possible_modes.iter().copied().max_by_key(|mode| mode.stack_scale).unwrap_or(by_default);
     let mut search = Search {
-        image,
+        image: code.image,
         opcodes: Opcodes::of(hardware),
         kernels: kernels.iter().map(|kernel| (kernel.entry, kernel)).collect(),
         starts: BTreeMap::new(),
@@ -39,16 +37,11 @@ pub fn routines(
     };
     search.seed();
 
-    let mut decoders = FxHashMap::default();
     // Functions that kernels reach come first: they run in their callers' mode.
     while let Some((_, start)) = search.pending.pop_first() {
         let known = search.starts[&start].mode;
         let mode = known.unwrap_or(likeliest);
-        let decoder = match decoders.entry(mode.wave_size) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(place) => place.insert(Decoder::new(open(&target.processor, mode.wave_size)?)),
-        };
-        let mut routine = search.read(start, mode, decoder);
+        let mut routine = search.read(start, mode, code)?;
         routine.stack.is_scale_unknown =
             known.is_none() && possible_modes.iter().any(|other| other.stack_scale != mode.stack_scale);
         search.follow(start, routine, known);
@@ -115,27 +108,29 @@ impl Search<'_> {
         start..self.starts[&start].end.unwrap_or(next).min(next).min(area_end)
     }
 
-    fn read(&self, start: Address, mode: Mode, decoder: &mut Decoder) -> Routine {
+    fn read(&self, start: Address, mode: Mode, code: &mut Code<'_>) -> Result<Routine, Problem> {
         let extent = self.extent(start);
         let kernel = self.kernels.get(&start);
-        let code = &self.image.code(start)[..extent.len()];
+        let bytes = &self.image.code(start)[..extent.len()];
         let is_leaf_kernel =
-            kernel.is_some_and(|kernel| !may_grow_stack(&kernel.figures) && !self.opcodes.may_call(code));
+            kernel.is_some_and(|kernel| !may_grow_stack(&kernel.figures) && !self.opcodes.may_call(bytes));
         let empty = Routine { end: extent.end, ..Routine::default() };
-        if is_leaf_kernel && !self.opcodes.may_take_address(code) {
-            return empty;
+        if is_leaf_kernel && !self.opcodes.may_take_address(bytes) {
+            return Ok(empty);
         }
         let setting = Setting { memory: &self.image.memory, stack_scale: mode.stack_scale };
         let has_size = self.starts[&start].end.is_some();
         let is_entry = |target| target == start || (!has_size && self.looks_like_entry(target));
-        match decode::instructions(self.image, &extent, decoder, setting, is_entry)
-            .and_then(|instructions| Routine::read(instructions, kernel.is_some(), setting))
-        {
-            // It may be written by hand, and then follows no convention for jumps or the stack pointer.
-            found if is_leaf_kernel => Routine { taken: found.unwrap_or_default().taken, ..empty },
-            Ok(routine) => routine,
-            Err(cause) => Routine { obstacle: Some(cause.message), ..empty },
-        }
+        let cfg = match code.decode(&extent, mode, is_entry) {
+            Ok(cfg) => cfg,
+            Err(cause) if cause.kind == ProblemKind::Tool => return Err(cause),
+            Err(_) if is_leaf_kernel => return Ok(empty),
+            Err(cause) => return Ok(Routine { obstacle: Some(cause.message), ..empty }),
+        };
+        let routine = Routine::read(&cfg, kernel.is_some(), setting);
+        code.decoded.insert((start, mode.wave_size), cfg);
+        // It may be written by hand, and then follows no convention for jumps or the stack pointer.
+        Ok(if is_leaf_kernel { Routine { taken: routine.taken, ..empty } } else { routine })
     }
 
     /// Records a routine, and queues the functions that it reveals.

@@ -10,7 +10,8 @@ use goblin::elf::{Elf, SectionHeader};
 use rustc_hash::FxHashMap;
 
 use crate::codeobject::elf::{CONTEXT, contents};
-use crate::codeobject::flow::{Address, Memory};
+use crate::codeobject::flow::Memory;
+use crate::codeobject::instruction::Address;
 use crate::program::Linkage;
 use crate::support::problem::Problem;
 

@@ -7,12 +7,14 @@ use rustc_hash::FxHashMap;
 use super::image::Image;
 use crate::codeobject::CodeObject;
 use crate::codeobject::descriptor::{ENTRY_AT, PRIVATE_SEGMENT_BUFFER, PROPERTIES_AT};
-use crate::codeobject::flow::Address;
+use crate::codeobject::instruction::Address;
 use crate::program::Figures;
 use crate::support::le_reader::LeReader;
 use crate::target::AssumedSizes;
 
 pub struct Kernel {
+    /// Among the object's kernels.
+    pub position: usize,
     pub name: String,
     pub entry: Address,
     pub figures: Figures,
@@ -47,12 +49,13 @@ pub fn find(image: &Image<'_>, object: &CodeObject) -> Vec<Kernel> {
         }
     }
     let architected = object.target.hardware().architected_flat_scratch;
-    let found = object.kernels.iter().filter_map(|kernel| {
+    let found = object.kernels.iter().enumerate().filter_map(|(position, kernel)| {
         let descriptor = descriptors.get_mut(kernel.name.as_str())?.pop_front()?;
         let word = |offset| LeReader::at(image.bytes(descriptor), offset).u32();
         let flag = |suffix| Some((*image.numbers.get(format!("{}.{suffix}", kernel.name).as_str())?)? != 0);
         let flat_scratch = architected || word(PROPERTIES_AT)? & PRIVATE_SEGMENT_BUFFER == 0;
         Some(Kernel {
+            position,
             name: kernel.name.clone(),
             entry: descriptor.wrapping_add(word(ENTRY_AT)?),
             figures: kernel.figures.clone(),

@@ -1,14 +1,18 @@
 //! Source locations from DWARF.
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::path::Path;
 
 use addr2line::Context;
-use addr2line::gimli::{self, Dwarf, EndianSlice, FileEntry, LittleEndian, SectionId, UnitRef};
+use addr2line::gimli::{
+    self, Dwarf, EndianSlice, FileEntry, LittleEndian, SectionId, UnitOffset, UnitRef, UnitSectionOffset,
+};
 use rustc_hash::FxHashMap;
 
 use super::image::Image;
-use crate::codeobject::flow::Address;
+use crate::codeobject::inspect::LineTable;
+use crate::codeobject::instruction::Address;
 use crate::program::Location;
 use crate::support::number::hexadecimal;
 use crate::support::problem::Problem;
@@ -19,6 +23,8 @@ pub struct Lines<'a> {
     context: Context<Bytes<'a>>,
     /// Each file that was met, as a location with no line, by its full path.
     files: RefCell<FxHashMap<String, Location>>,
+    /// For each unit that was met, the entry of each of its functions.
+    subprograms: RefCell<FxHashMap<UnitSectionOffset, FxHashMap<u64, UnitOffset>>>,
 }
 
 impl<'a> Lines<'a> {
@@ -36,11 +42,20 @@ impl<'a> Lines<'a> {
         };
         let context = Dwarf::load(load).and_then(Context::from_dwarf);
         context
-            .map(|context| Some(Self { context, files: RefCell::default() }))
+            .map(|context| Some(Self { context, files: RefCell::default(), subprograms: RefCell::default() }))
             .map_err(|error| Problem::input(format!("its debug information is unreadable: {error}")))
     }
 
-    pub fn unit(&self, address: Address) -> Option<UnitRef<'_, Bytes<'a>>> {
+    /// The entry of the debug information for the function that starts at `address`.
+    pub fn subprogram(&self, address: Address) -> Option<(UnitRef<'_, Bytes<'a>>, UnitOffset)> {
+        let unit = self.unit(address)?;
+        let mut by_unit = self.subprograms.borrow_mut();
+        let by_start =
+            by_unit.entry(unit.header.offset()).or_insert_with(|| subprograms(unit).unwrap_or_default());
+        Some((unit, *by_start.get(&address.into())?))
+    }
+
+    fn unit(&self, address: Address) -> Option<UnitRef<'_, Bytes<'a>>> {
         self.context.find_dwarf_and_unit(address.into()).skip_all_loads()
     }
 
@@ -53,9 +68,22 @@ impl<'a> Lines<'a> {
         places.filter_map(|frame| self.location(address, frame.location?)).collect()
     }
 
-    /// What the line table says. `None` for line 0.
-    pub fn innermost(&self, address: Address) -> Option<Location> {
-        self.location(address, self.context.find_location(address.into()).ok()??)
+    /// What the line table says of these addresses.
+    pub fn table(&self, extent: Range<Address>) -> LineTable {
+        let rows = self.context.find_location_range(extent.start.into(), extent.end.into());
+        let mut rows = Vec::from_iter(rows.into_iter().flatten());
+        rows.sort_by_key(|&(start, ..)| start);
+        let mut table = LineTable::default();
+        let mut end = 0;
+        for (start, length, place) in rows {
+            if end < start {
+                table.push(end as Address, None);
+            }
+            table.push(start as Address, self.location((start as Address).max(extent.start), place));
+            end = start.saturating_add(length);
+        }
+        table.push(end as Address, None);
+        table
     }
 
     fn location(&self, address: Address, place: addr2line::Location<'_>) -> Option<Location> {
@@ -71,6 +99,26 @@ impl<'a> Lines<'a> {
         }
         Some(Location { line: place.line?, column: place.column.unwrap_or(0), ..files[path].clone() })
     }
+}
+
+fn subprograms(unit: UnitRef<'_, Bytes<'_>>) -> gimli::Result<FxHashMap<u64, UnitOffset>> {
+    let mut found = FxHashMap::default();
+    let mut entries = unit.entries_raw(None)?;
+    while !entries.is_empty() {
+        let offset = entries.next_offset();
+        let Some(abbreviation) = entries.read_abbreviation()? else { continue };
+        entries.skip_attributes(abbreviation.attributes())?;
+        let has_start =
+            || abbreviation.attributes().iter().any(|attribute| attribute.name() == gimli::DW_AT_low_pc);
+        if abbreviation.tag() == gimli::DW_TAG_subprogram
+            && has_start()
+            && let Some(start) = unit.entry(offset)?.attr_value(gimli::DW_AT_low_pc)
+            && let Some(start) = unit.attr_address(start)?
+        {
+            found.entry(start).or_insert(offset);
+        }
+    }
+    Ok(found)
 }
 
 /// An entry of the unit's line table, as a location with no line yet.

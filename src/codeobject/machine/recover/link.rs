@@ -7,7 +7,8 @@ use goblin::elf::{Elf, Reloc};
 
 use super::image::{Area, Image, LIMIT, address_range};
 use crate::codeobject::elf::{contents, damaged};
-use crate::codeobject::flow::{Address, NOT_UNDERSTOOD};
+use crate::codeobject::flow::NOT_UNDERSTOOD;
+use crate::codeobject::instruction::Address;
 use crate::support::problem::Problem;
 
 pub const R_NONE: u32 = 0;

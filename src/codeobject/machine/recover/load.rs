@@ -12,7 +12,8 @@ use super::image::{Area, Image, Symbol, address_range};
 use super::link::{self, R_ABS64, R_NONE, R_RELATIVE64};
 use crate::codeobject::HIP_MARK;
 use crate::codeobject::elf::damaged;
-use crate::codeobject::flow::{Address, NOT_UNDERSTOOD};
+use crate::codeobject::flow::NOT_UNDERSTOOD;
+use crate::codeobject::instruction::Address;
 use crate::program::Linkage;
 use crate::support::problem::Problem;
 

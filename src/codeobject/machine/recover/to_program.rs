@@ -9,9 +9,13 @@ use super::graph::{Findings, Graph};
 use super::image::Image;
 use super::kernels::Kernel;
 use super::lines::Lines;
-use crate::codeobject::flow::{Address, CallSite, Destination, Pointee, Routine, Stack, Tables};
+use super::variables;
+use crate::codeobject::flow::{CallSite, Destination, Pointee, Routine, Stack, Tables};
+use crate::codeobject::instruction::Address;
 use crate::names::is_vtable;
-use crate::program::{Call, Callee, FrameSize, Function, FunctionId, Linkage, Location, Program, Targets};
+use crate::program::{
+    Call, Callee, FrameSize, Function, FunctionId, Linkage, Location, Program, Targets, place,
+};
 
 pub fn graph<'a>(
     image: &Image<'_>,
@@ -34,13 +38,13 @@ pub fn graph<'a>(
     let follows_aliases = kernels.iter().any(|kernel| kernel.has_recursion.is_some());
     let mut findings = Vec::new();
     for (address, routine) in routines {
-        let (kernel, names) = (by_entry.get(address).copied(), image.names(*address));
+        let kernel = by_entry.get(address).copied();
+        let names = image.names(*address);
         let function = builder.function(*address, routine, kernel, listed.get(address).copied());
         let is_local =
             !image.joins_modules || (!names.is_empty() && names.iter().all(|name| name.is_internal));
         findings.push(Findings {
             seen_by_callers: is_local && (names.len() <= 1 || follows_aliases),
-
             obstacle: routine.obstacle.as_ref().map(|cause| format!("in `{}`, {cause}", function.name)),
         });
         builder.program.functions.push(function);
@@ -53,6 +57,7 @@ pub fn graph<'a>(
     builder.mark_taken(routines);
     builder.mark_virtual();
     builder.widen_for_arguments(routines, &listed);
+    builder.widen_for_variables();
 
     findings.resize_with(builder.program.functions.len(), Findings::default);
     let kernels =
@@ -141,7 +146,7 @@ impl Builder<'_, '_> {
             is_cold: site.is_cold,
             is_above_alloca: site.is_above_alloca,
             locations: self.locations(site.address),
-            linked_later: (!is_doubtful).then_some(false),
+            linked_later: if is_doubtful { None } else { Some(false) },
             ..Call::to(callee)
         }
     }
@@ -176,6 +181,20 @@ impl Builder<'_, '_> {
         }
     }
 
+    /// A frame that the code does not show holds at least the variables that debug information puts in it.
+    fn widen_for_variables(&mut self) {
+        let Some(lines) = self.lines else { return };
+        for function in &mut self.program.functions {
+            if let (FrameSize::Between { least, .. }, Some(entry)) =
+                (&mut function.frame.size, function.entry)
+            {
+                let sizes =
+                    variables::in_frame(lines, entry).into_iter().filter_map(|(_, variable)| variable.bytes);
+                *least = sizes.fold(0, |end, bytes| place(end, bytes, 1)).max(*least);
+            }
+        }
+    }
+
     /// Arguments on the stack are part of the callee's frame, even if it never reads them.
     fn widen_for_arguments(
         &mut self,
@@ -185,7 +204,8 @@ impl Builder<'_, '_> {
         let by_id = Vec::from_iter(routines);
         // For each function that may be passed any, the least that it is passed.
         let mut passed: FxHashMap<FunctionId, u64> = FxHashMap::default();
-        let (mut tables, mut has_unknown_callee) = (FxHashMap::default(), false);
+        let mut tables = FxHashMap::default();
+        let mut has_unknown_callee = false;
         for (function, routine) in self.program.functions.iter().zip(routines.values()) {
             if !routine.stack.passes_arguments {
                 continue;

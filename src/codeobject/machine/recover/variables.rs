@@ -8,7 +8,7 @@ use addr2line::gimli::{
 use memchr::memmem;
 
 use super::lines::{Bytes, Lines, source_file};
-use crate::codeobject::flow::Address;
+use crate::codeobject::instruction::Address;
 use crate::program::{Location, StackObject};
 use crate::target::address_space::PRIVATE;
 
@@ -22,31 +22,33 @@ type Entry<'b> = DebuggingInformationEntry<Bytes<'b>>;
 
 /// Each with the bytes of the frame that it takes. Of those that share a slot, the largest is given.
 pub fn in_frame(lines: &Lines<'_>, entry: Address) -> Vec<(Range<i64>, StackObject)> {
-    let mut found = lines.unit(entry).and_then(|unit| within_function(unit, entry).ok()).unwrap_or_default();
+    let mut found = lines
+        .subprogram(entry)
+        .and_then(|(unit, function)| within_function(unit, function).ok())
+        .unwrap_or_default();
     found.sort_by_key(|(place, _)| (place.start, std::cmp::Reverse(place.end)));
     found.dedup_by(|(later, _), (kept, _)| later.start < kept.end);
     found
 }
 
-fn within_function(unit: Unit<'_, '_>, address: Address) -> gimli::Result<Vec<(Range<i64>, StackObject)>> {
-    let (mut entries, mut found, mut function_depth) = (unit.entries(), Vec::new(), None);
-    while let Some(entry) = entries.next_dfs()? {
-        match (function_depth, entry.tag()) {
-            (Some(depth), _) if entry.depth() <= depth => break,
-            (Some(_), gimli::DW_TAG_variable | gimli::DW_TAG_formal_parameter) => {
-                found.extend(variable(unit, entry))
+fn within_function(
+    unit: Unit<'_, '_>,
+    function: UnitOffset,
+) -> gimli::Result<Vec<(Range<i64>, StackObject)>> {
+    let mut found = Vec::new();
+    let mut entries = unit.entries_raw(Some(function))?;
+    loop {
+        let offset = entries.next_offset();
+        if let Some(abbreviation) = entries.read_abbreviation()? {
+            entries.skip_attributes(abbreviation.attributes())?;
+            if matches!(abbreviation.tag(), gimli::DW_TAG_variable | gimli::DW_TAG_formal_parameter) {
+                found.extend(variable(unit, &unit.entry(offset)?));
             }
-            (None, gimli::DW_TAG_subprogram) => {
-                let start = entry
-                    .attr_value(gimli::DW_AT_low_pc)
-                    .map(|value| unit.attr_address(value))
-                    .transpose()?;
-                function_depth = (start.flatten() == Some(address.into())).then_some(entry.depth());
-            }
-            _ => {}
+        }
+        if entries.next_depth() <= 0 || entries.is_empty() {
+            return Ok(found);
         }
     }
-    Ok(found)
 }
 
 fn variable<'b>(unit: Unit<'_, 'b>, entry: &Entry<'b>) -> Option<(Range<i64>, StackObject)> {
@@ -150,7 +152,9 @@ impl Type {
     fn of<'b>(unit: Unit<'_, 'b>, start: Option<AttributeValue<Bytes<'b>>>) -> Self {
         let entry = |value| unit.entry(reference(value)?).ok();
         let chain = std::iter::successors(entry(start), |outer| entry(outer.attr_value(gimli::DW_AT_type)));
-        let (mut name, mut lengths, mut element_bytes) = (None, Vec::new(), None);
+        let mut name = None;
+        let mut lengths = Vec::new();
+        let mut element_bytes = None;
         let mut dimensions = String::new();
         for entry in chain.take(LONGEST_CHAIN) {
             let is_pointer = matches!(entry.tag(), gimli::DW_TAG_pointer_type | gimli::DW_TAG_reference_type);
@@ -159,7 +163,9 @@ impl Type {
                 .or(is_pointer.then(|| "pointer".into()));
             if entry.tag() == gimli::DW_TAG_array_type {
                 let own = lengths_of(unit, entry.offset()).unwrap_or_default();
-                dimensions.extend(own.iter().filter(|_| name.is_none()).map(|length| format!("[{length}]")));
+                if name.is_none() {
+                    dimensions.extend(own.iter().map(|length| format!("[{length}]")));
+                }
                 lengths.extend(own);
                 continue;
             }
@@ -176,7 +182,8 @@ impl Type {
 
 fn lengths_of(unit: Unit<'_, '_>, array: UnitOffset) -> Option<Vec<u64>> {
     let mut tree = unit.entries_tree(Some(array)).ok()?;
-    let (mut children, mut lengths) = (tree.root().ok()?.children(), Vec::new());
+    let mut children = tree.root().ok()?.children();
+    let mut lengths = Vec::new();
     while let Some(child) = children.next().ok()? {
         let number = |name| child.entry().attr_value(name)?.udata_value();
         lengths.push(number(gimli::DW_AT_count).or_else(|| number(gimli::DW_AT_upper_bound))?);

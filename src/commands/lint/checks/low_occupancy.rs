@@ -6,15 +6,12 @@ use crate::explain::machine::{limiter, next_wave};
 use crate::launch::{Limiter, NextOccupancy};
 use crate::target::Language;
 
-/// Occupancy is low at this part of what the processor holds, or less.
-const LOW_SHARE: u32 = 4;
-
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_kernel(|subject| {
         let (reported, launch, most) =
             (subject.reported, &subject.kernel.launch, context.hardware.waves_per_simd);
         let occupancy = launch.occupancy(reported, context.hardware)?;
-        if occupancy.waves == 0 || occupancy.waves * LOW_SHARE > most {
+        if occupancy.waves == 0 || !occupancy.is_low(context.hardware) {
             return None;
         }
         let remedy = match (occupancy.limited_by, context.language(subject)) {

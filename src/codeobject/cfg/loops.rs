@@ -1,6 +1,6 @@
 //! A function's natural loops, as LLVM's `MachineLoopInfo` finds them. A cycle with several entries is none.
 
-use super::Block;
+use super::Cfg;
 use crate::support::graph;
 
 /// Both by block.
@@ -11,15 +11,15 @@ pub struct Loops {
 }
 
 impl Loops {
-    pub(super) fn of(blocks: &[Block<'_>]) -> Self {
-        let successors: Vec<Vec<usize>> = blocks.iter().map(|block| block.successors.clone()).collect();
-        let predecessors =
-            graph::successors(blocks.len(), graph::edges(&successors).map(|(from, to)| (to, from)));
+    pub fn of(cfg: &Cfg) -> Self {
+        let successors = cfg.successors();
+        let predecessors = cfg.predecessors();
         let dominance = Dominance::of(&successors);
         let order = graph::reverse_postorder(&successors, 0);
 
         // Inner loops come first. Each is then passed over as a whole, through its header.
-        let (mut innermost, mut parents) = (vec![None; blocks.len()], vec![None; blocks.len()]);
+        let mut innermost = vec![None; successors.len()];
+        let mut parents = vec![None; successors.len()];
         for &header in order.iter().rev() {
             let mut pending = predecessors[header].clone();
             pending.retain(|&latch| dominance.holds(header, latch));
@@ -37,7 +37,7 @@ impl Loops {
                 }
             }
         }
-        let mut depths = vec![0; blocks.len()];
+        let mut depths = vec![0; successors.len()];
         for &block in &order {
             depths[block] = match innermost[block] {
                 Some(header) if header == block => 1 + parents[header].map_or(0, |parent| depths[parent]),
