@@ -9,6 +9,7 @@ mod kernel;
 pub mod lds;
 pub mod machine;
 pub mod objects;
+pub mod rows;
 pub mod words;
 
 pub use causes::{CauseDetail, ExplainedCause};

@@ -4,41 +4,23 @@ use std::io::{self, Write};
 
 use super::frames::bar;
 use crate::explain::machine::{Inspected, Spot};
+use crate::explain::rows::AccessRow;
 use crate::names::display_name;
 use crate::output::excerpt::{Sources, Withheld};
 use crate::output::terminal::{BAD, FAINT, STRONG, escape_controls, paint, shorten, width};
 use crate::program::{Function, LinePressure};
 use crate::support::phrase::count;
 
-const SPOTS_SHOWN: usize = 8;
 /// Of a function's lines, those with the most live registers.
 const LINES_SHOWN: usize = 30;
 /// What stands before the source text in a row.
 const MARGIN: usize = 46;
 
-pub fn write_accesses(spots: &[Spot<'_>], all: bool, out: &mut dyn Write) -> io::Result<()> {
-    let (shown, others) = spots.split_at(if all { spots.len() } else { spots.len().min(SPOTS_SHOWN) });
+pub fn write_accesses(rows: &[AccessRow], out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "  {}", paint(FAINT, "Loop depth  Stores  Loads  For"))?;
-    for spot in shown {
-        let Spot { function, first, loads, stores, .. } = spot;
-        let within =
-            if function.is_kernel { String::new() } else { format!(" in {}", display_name(&function.name)) };
-        let place = escape_controls(&format!("{}{within}", spot.place())).into_owned();
-        writeln!(
-            out,
-            "  {:>10}  {stores:>6}  {loads:>5}  {:<14}  {place}",
-            first.loop_depth,
-            first.kind.word()
-        )?;
-    }
-    if !others.is_empty() {
-        let instructions = others.iter().map(|spot| (spot.loads + spot.stores) as usize).sum();
-        let rest = format!(
-            "{} in {}; `--all` lists them",
-            count(instructions, "more instruction"),
-            count(others.len(), "place")
-        );
-        writeln!(out, "  {}", paint(FAINT, rest))?;
+    for AccessRow { loop_depth, stores, loads, purpose, place } in rows {
+        let depth = loop_depth.map(|depth| depth.to_string()).unwrap_or_default();
+        writeln!(out, "  {depth:>10}  {stores:>6}  {loads:>5}  {purpose:<14}  {}", escape_controls(place))?;
     }
     Ok(())
 }

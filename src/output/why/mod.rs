@@ -1,6 +1,5 @@
 //! The causes of a kernel's figures, as a tree.
 
-mod causes;
 mod frames;
 mod machine;
 mod text;

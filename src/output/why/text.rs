@@ -4,21 +4,22 @@ use std::io::{self, Write};
 
 use rustc_hash::FxHashMap;
 
-use super::frames::{Rows, place, reason_lines};
-use super::{causes, frames, machine};
+use super::frames::{self, Rows, label, place, reason_lines};
+use super::machine;
 use crate::analysis::{Options, Report};
-use crate::explain::machine::{limiter, next_wave, register_budget, waves_by_block_size};
-use crate::explain::words::{amount, crowding_of, device_total};
-use crate::explain::{Explanation, lds, most_notable};
+use crate::explain::machine::register_budget;
+use crate::explain::rows::{CauseRow, Room};
+use crate::explain::words::amount;
+use crate::explain::{Explanation, most_notable};
 use crate::names::{demangle, display_name};
 use crate::needed::Bound;
 use crate::output::context::{assumptions, write_notes};
 use crate::output::excerpt::Sources;
 use crate::output::terminal::{BAD, CAUTION, FAINT, STRONG, escape_controls, paint};
-use crate::support::phrase::count;
 
 const KERNELS_SHOWN: usize = 10;
-const VARIABLES_SHOWN: usize = 8;
+const SCREEN: Room = Room { frames: 20, objects: 4, entries: 8, path_ends: 3, hint: "; `--all` lists them" };
+const ALL: Room = Room { frames: usize::MAX, objects: usize::MAX, entries: usize::MAX, ..SCREEN };
 
 pub fn text(report: &Report, options: &Options, all: bool, out: &mut dyn Write) -> io::Result<()> {
     let kernels = most_notable(report, if all { usize::MAX } else { KERNELS_SHOWN });
@@ -52,6 +53,10 @@ struct Page<'a> {
 }
 
 impl Page<'_> {
+    fn room(&self) -> &'static Room {
+        if self.all { &ALL } else { &SCREEN }
+    }
+
     fn write(&self, sources: &mut Sources, out: &mut dyn Write) -> io::Result<()> {
         let Explanation { unit, kernel, .. } = self.explanation;
         let (name, full_name) = (display_name(&kernel.name), demangle(&kernel.name));
@@ -75,87 +80,42 @@ impl Page<'_> {
         let Explanation { unit, kernel, inspected: Some(inspected), .. } = &self.explanation else {
             return Ok(());
         };
-        let spots = inspected.spots();
-        if !spots.is_empty() {
+        let accesses = self.explanation.access_rows(self.room());
+        if !accesses.is_empty() {
             heading("Scratch instructions, deepest loops first", out)?;
-            machine::write_accesses(&spots, self.all, out)?;
+            machine::write_accesses(&accesses, out)?;
         }
         let budget = register_budget(&kernel.reported, unit.target.hardware());
         machine::Listing { budget, all: self.all, sources }.write(inspected, out)
     }
 
     fn figures(&self, out: &mut dyn Write) -> io::Result<()> {
-        let Explanation { unit, kernel, .. } = self.explanation;
-        let (reported, launch, hardware) = (&kernel.reported, &kernel.launch, unit.target.hardware());
-        let about = if reported.scratch_exact { "" } else { "about " };
-        let dynamic = if reported.has_dynamic_stack() {
-            paint(CAUTION, ", and a dynamic stack")
-        } else {
-            String::new()
-        };
-        writeln!(out, "  scratch    {about}{} bytes per lane{dynamic}", reported.scratch_bytes)?;
-        if reported.scratch_range.most != Some(reported.scratch_range.least) {
-            writeln!(out, "             the compiler will give {}", reported.scratch_range)?;
+        let explanation = &self.explanation;
+        let kernel = explanation.kernel;
+        let about = if kernel.reported.scratch_exact { "" } else { "about " };
+        let mut scratch = format!("{about}{} bytes per lane", kernel.reported.scratch_bytes);
+        if kernel.reported.has_dynamic_stack() {
+            scratch += &paint(CAUTION, ", and a dynamic stack");
         }
-        for (bytes, what) in &self.explanation.assumed {
-            writeln!(
-                out,
-                "             {bytes} of them are the compiler's guess for {}",
-                escape_controls(what)
-            )?;
+        let remarks =
+            explanation.scratch_remarks().into_iter().map(|remark| escape_controls(&remark).into_owned());
+        titled("scratch", std::iter::once(scratch).chain(remarks), out)?;
+        if let Some(reason) = explanation.grant_reason() {
+            let mut granted = format!("{} bytes", kernel.granted_bytes);
+            if kernel.falls_short() {
+                granted += &paint(BAD, format!(", {} too few", kernel.needed.bytes - kernel.granted_bytes));
+            }
+            titled("needed", [amount(kernel.needed)], out)?;
+            titled("granted", [format!("{granted}: {reason}")], out)?;
         }
-        if self.explanation.counts_freed_frames {
-            writeln!(out, "             that includes frames which a tail call has freed")?;
-        }
-        let grant = launch.grant(reported, hardware);
-        if !kernel.has_one_stack_size() {
-            writeln!(out, "  needed     {}", amount(kernel.needed))?;
-            let short = kernel.needed.bytes.checked_sub(grant.bytes).filter(|&short| short > 0);
-            let short = short.map(|short| paint(BAD, format!(", {short} too few"))).unwrap_or_default();
-            writeln!(out, "  granted    {} bytes{short}: {}", grant.bytes, grant.reason(launch.runtime))?;
-        }
-        let on_device = launch.device_scratch(grant.bytes, reported.wave_size);
-        if let Some(total) = on_device.filter(|total| total.bytes > 0) {
-            writeln!(out, "  device     {}", device_total(&total))?;
-        }
-        self.registers(out)
-    }
-
-    fn registers(&self, out: &mut dyn Write) -> io::Result<()> {
-        let Explanation { unit, kernel, occupancy, next_occupancy, crowded, .. } = &self.explanation;
-        let counts = [(kernel.reported.vgpr_spills, ""), (kernel.callee_vgpr_spills, " in its callees")];
-        let spills = counts.iter().filter_map(|&(spills, whose)| {
-            spills
-                .filter(|&spills| spills > 0)
-                .map(|spills| format!("{}{whose}", count(spills as usize, "VGPR")))
-        });
-        if let spills @ [_, ..] = &Vec::from_iter(spills)[..] {
-            writeln!(out, "  spills     {}", spills.join(", and "))?;
-        }
-        if let Some((function, crowding)) = crowded {
-            let words = escape_controls(&crowding_of(function, crowding)).into_owned();
-            writeln!(
-                out,
-                "  spills     {}: {words}{}",
-                crowding.risk.word(),
-                place(crowding.location.as_ref())
-            )?;
-        }
-        if let Some(occupancy) = occupancy {
-            let limit = limiter(occupancy, &kernel.reported)
-                .map(|limit| format!(", limited by {limit}"))
-                .unwrap_or_default();
-            let most = unit.target.hardware().waves_per_simd;
-            writeln!(out, "  occupancy  {} of {most} waves per SIMD{limit}", occupancy.waves)?;
-        }
-        if let Some(next) = next_occupancy {
-            writeln!(out, "             {}", next_wave(next))?;
-        }
-        if let Some(sizes) = self.explanation.occupancy_by_block_size.as_deref().and_then(waves_by_block_size)
-        {
-            writeln!(out, "             {sizes}")?;
-        }
-        Ok(())
+        titled("device", explanation.device_remark(), out)?;
+        let spills = explanation.spill_remark();
+        titled(
+            "spills",
+            spills.map(|(words, location)| format!("{}{}", escape_controls(&words), place(location))),
+            out,
+        )?;
+        titled("occupancy", explanation.occupancy_remarks(), out)
     }
 
     fn stack(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -168,7 +128,10 @@ impl Page<'_> {
         } else if kernel.needed.bytes > 0 || (deepest_path.len() > 1 && kernel.needed.bound == Bound::AtLeast)
         {
             heading("Deepest path, in bytes", out)?;
-            frames::write(&self.explanation, self.all, out)?;
+            frames::write(
+                &self.explanation.steps(self.room()),
+                &mut Rows { total: kernel.needed.bytes, out },
+            )?;
             let mut objects = deepest_path.iter().flat_map(|frame| frame.function.frame_objects());
             if unit.ir().is_none() && objects.next().is_some() {
                 writeln!(
@@ -181,47 +144,44 @@ impl Page<'_> {
         if causes.is_empty() {
             return Ok(());
         }
-        if kernel.reported.has_dynamic_stack() {
-            heading("Why the stack is dynamic", out)?;
-        } else {
-            heading("What the compiler could not count", out)?;
-        }
-        causes::write(&self.explanation, self.all, out)
+        heading(self.explanation.causes_title(), out)?;
+        self.explanation.cause_rows(self.room()).iter().try_for_each(|row| write_cause(row, out))
     }
 
     fn lds(&self, out: &mut dyn Write) -> io::Result<()> {
-        let Explanation { unit, kernel, lds: parts, .. } = &self.explanation;
-        let (own, total) = (kernel.reported.lds_bytes, kernel.lds_bytes());
-        if total == 0 && parts.is_empty() {
+        let Explanation { unit, kernel, lds, .. } = &self.explanation;
+        let total = kernel.lds_bytes();
+        if total == 0 && lds.is_empty() {
             return Ok(());
         }
         heading(&format!("LDS: {total} of {} bytes", unit.target.hardware().lds_bytes), out)?;
         let mut rows = Rows { total, out };
-        let (shown, others) =
-            parts.split_at(if self.all { parts.len() } else { parts.len().min(VARIABLES_SHOWN) });
-        for part in shown {
-            let remark = part.remark.map(|remark| format!(" ({remark})")).unwrap_or_default();
-            rows.main(
-                Some(part.bytes),
-                &format!("{}{remark}{}", escape_controls(&part.name), place(part.location)),
-            )?;
-            if let Some((object, each)) = part.promoted.and_then(|object| Some((object, object.bytes?))) {
-                rows.under(&format!("  {each} bytes for each of {} threads", part.bytes / each.max(1)))?;
-                reason_lines(object)
-                    .iter()
-                    .try_for_each(|line| rows.under(&format!("  {}", paint(CAUTION, line))))?;
+        for part in self.explanation.lds_rows(self.room()) {
+            rows.main(part.bytes, &label(&part))?;
+            for line in part.share.iter().chain(&reason_lines(&part)) {
+                rows.under(&format!("  {line}"))?;
             }
         }
-        let sum = |parts: &[lds::Part<'_>]| parts.iter().map(|part| part.bytes).fold(0, u64::saturating_add);
-        let rest = if parts.is_empty() { "in variables whose names are not kept" } else { "padding" };
-        let totals = [
-            (sum(others), count(others.len(), "smaller variable")),
-            (own.saturating_sub(sum(parts)), rest.into()),
-            (total - own, "added by the launch".into()),
-        ];
-        let is_telling = |&(bytes, _): &(u64, String)| bytes > 0 && (bytes < total || own == 0);
-        totals.into_iter().filter(is_telling).try_for_each(|(bytes, what)| rows.main(Some(bytes), &what))
+        Ok(())
     }
+}
+
+/// The title stands beside the first line.
+fn titled(title: &str, lines: impl IntoIterator<Item = String>, out: &mut dyn Write) -> io::Result<()> {
+    let titles = std::iter::once(title).chain(std::iter::repeat(""));
+    titles.zip(lines).try_for_each(|(title, line)| writeln!(out, "  {title:<9}  {line}"))
+}
+
+fn write_cause(row: &CauseRow<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let message = escape_controls(&row.message);
+    let Some(label) = row.label else { return writeln!(out, "    {}", paint(FAINT, message)) };
+    writeln!(out, "    {}: {message}", paint(CAUTION, label))?;
+    let trail =
+        Vec::from_iter(row.path.clone().into_iter().chain(row.location.map(|place| format!("at {place}"))));
+    if trail.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "      {}", paint(FAINT, escape_controls(&trail.join(", "))))
 }
 
 fn heading(title: &str, out: &mut dyn Write) -> io::Result<()> {

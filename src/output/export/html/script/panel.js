@@ -81,7 +81,7 @@ function drawKernel(kernel) {
     section("Source", panel.listing !== null && drawListing(shared[panel.listing]),
       panel.is_listing_cut && prose("p", "faint", "The page has room for the source of the first kernels only; choose this one with `--kernel`.")),
     section("Scratch instructions, deepest loops first", accesses && smallTable(["Where", "For", "Loop depth", "Stores", "Loads"], accesses)),
-    section(kernel.dynamic_stack ? "Why the stack is dynamic" : "What the compiler could not count", shared[panel.causes]?.map(drawCause)),
+    section(shared[panel.remarks][3], shared[panel.causes]?.map(drawCause)),
     section(`LDS: ${figure(kernel, "total_lds_bytes")} of ${number(unit.most_lds)} bytes`, shared[panel.lds]?.map(drawPart)),
     section("Registers", drawRegisters(kernel), shared[panel.remarks][2].map((remark) => prose("p", "", remark))),
     section("All call paths", tree),

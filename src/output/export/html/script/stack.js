@@ -59,19 +59,13 @@ function figureLanes(kernel) {
 }
 
 /** The lanes of the deepest path, which add up to the need. @type {(kernel: object) => Lane[]} */
-function pathLanes({ panel, needed_bytes: needed }) {
+function pathLanes({ panel }) {
   let start = 0;
-  const lanes = (shared[panel.steps] ?? []).map(({ name, bytes, repeated, sign, remarks, parts }, depth) => {
-    const bars = [[start, bytes, "frame"], [start + bytes, repeated, "open frame"]];
+  return (shared[panel.steps] ?? []).map(({ name, bytes, repeated, sign, is_frame: isFrame, remarks, parts }, depth) => {
+    const bars = [[start, bytes, isFrame ? "frame" : "open faint"], [start + bytes, repeated, "open frame"]];
     start += bytes + repeated;
-    const levels = repeated && `${number(repeated)} in further levels, to the depth in your facts`;
-    return { label: name, amount: frameAmount(sign, bytes + repeated), bars, depth, parts, remarks: [levels, ...remarks] };
+    return { label: name, amount: frameAmount(sign, bytes + repeated), bars, depth: isFrame ? depth : undefined, parts, remarks };
   });
-  if (needed > start) {
-    lanes.push({ label: "Not attributed", amount: number(needed - start), bars: [[start, needed - start, "open faint"]],
-      remarks: [lanes.length ? "in frames whose size the machine code does not show" : "the descriptor gives only the total"] });
-  }
-  return lanes;
 }
 
 /** Every call path, deepest first, with each function's callees shown once. @type {(root: number) => Lane[]} */
