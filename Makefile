@@ -1,5 +1,5 @@
 # Each target installs what it needs and the machine lacks.
-.PHONY: build demo test bench wheel dist conformance
+.PHONY: build demo quick test bench wheel dist conformance
 
 build:
 	scripts/setup build
@@ -7,6 +7,11 @@ build:
 
 demo: build
 	target/release/scratchlint compare corpus/programs/demo.ll
+
+# What most changes need, with no browser and no download.
+quick:
+	scripts/setup quick
+	cargo test --locked --workspace --lib --test gate --test lint --test inputs --test library
 
 # The build without LLVM comes first, since both write target/debug/scratchlint.
 # With --workspace, every build chooses the same features of the dependencies, and so shares them.

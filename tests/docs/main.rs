@@ -27,7 +27,9 @@ impl Page {
     }
 
     fn all() -> Vec<Self> {
-        let files = ["README.md", "CHANGELOG.md", "docs", "rules"].into_iter().flat_map(files_under);
+        let files = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs", "rules"]
+            .into_iter()
+            .flat_map(files_under);
         files.filter(|path| path.extension().is_some_and(|ending| ending == "md")).map(Self::at).collect()
     }
 

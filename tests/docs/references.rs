@@ -36,7 +36,7 @@ fn links_lead_somewhere() {
 #[test]
 fn the_options_in_the_manual_are_those_of_the_program() {
     // Those of clang, cargo and the benchmarks.
-    let of_others = ["--offload-device-only", "--traits", "--no-default-features"];
+    let of_others = ["--offload-device-only", "--traits", "--no-default-features", "--workspace"];
     let man = Folder::new().scratchlint("man").exits(0).stdout.replace(r"\-", "-");
     let real: BTreeSet<&str> = captures(r"\\fB(--[a-z-]+)", &man).into_iter().collect();
     let pages = Page::all();
