@@ -78,21 +78,29 @@ def fits(value, hint):
     return hint is typing.Any or isinstance(value, origin or hint)
 
 
-@pytest.mark.parametrize("command", ["report", "why", "lint", "advise", "compare", "baseline", "gate"])
-def test_every_option_is_a_keyword(command):
-    usage = subprocess.check_output([PROGRAM, command, "--help"], text=True)
-    flags = set(re.findall(r"^ +(?:-\w, )?--([\w-]+)", usage, re.MULTILINE)) - {
-        "help",
-        "format",
-        "against",
-        "no-source",
-    }
-    keywords = getattr(options, f"{command.title()}Options").__annotations__
-    assert {flag.replace("-", "_") for flag in flags} == set(keywords)
+def test_the_type_hints_are_those_of_the_programs_options():
+    expected = subprocess.check_output([sys.executable, ROOT / "scripts/python-hints", PROGRAM], text=True)
+    assert Path(options.__file__).read_text() == expected, "write it again with scripts/python-hints"
+
+
+@pytest.mark.parametrize(
+    ("keywords", "flags"),
+    [
+        ({"notes": True}, "--notes"),
+        ({"all": True}, "--all"),
+        ({"deny": "recursion", "allow": "recursion"}, "--deny recursion --allow recursion"),
+        ({"allow": "recursion", "deny": "recursion"}, "--allow recursion --deny recursion"),
+    ],
+)
+def test_a_result_prints_as_the_command_does(keywords, flags):
+    printed = subprocess.run([PROGRAM, "lint", DEMO, *flags.split()], text=True, capture_output=True, check=False)
+    lints = scratchlint.lint(DEMO, **keywords)
+    assert (f"{lints}\n", lints.ok) == (printed.stdout, printed.returncode == 0)
 
 
 def test_every_shared_keyword_reaches_the_library():
-    for name in options.Options.__annotations__:
+    # These take any text, or none.
+    for name in options.Options.__annotations__.keys() - {"verbose", "source_root", "compiler", "arguments"}:
         with pytest.raises(scratchlint.Error) as raised:
             scratchlint.report(DEMO, **{name: "[ nonsense"})
         assert "nonsense" in str(raised.value), name

@@ -29,7 +29,7 @@ pub struct Settings {
     #[arg(long, value_name = "BYTES")]
     pub stack_limit: Option<Bytes>,
     /// Threads per block, as 256 or 16x16 [default: any that the kernel allows]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "THREADS")]
     pub block_size: Option<BlockSize>,
     /// LDS that the launch adds to the kernel's own
     #[arg(long, value_name = "BYTES")]

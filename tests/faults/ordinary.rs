@@ -79,5 +79,5 @@ fn an_invisible_character_in_the_settings_is_named() {
     let folder = project();
     folder.write("scratchlint.toml", "[ir]\ncpu\u{a0}= \"gfx90a\"\n");
     let stderr = folder.scratchlint("report k.s").exits(2).stderr;
-    assert!(stderr.contains("scratchlint.toml:2") && stderr.contains("U+00A0"), "{stderr}");
+    assert!(stderr.contains("scratchlint.toml:2") && stderr.contains(r"\u{a0}"), "{stderr}");
 }

@@ -80,7 +80,8 @@ fn a_replaced_file_keeps_its_links_and_permissions() {
     let mode = |name| folder.path(name).metadata().unwrap().permissions().mode() & 0o777;
     Outcome::of(&mut shell(&folder, "umask 027; \"$0\" baseline k.s -o new")).exits(0);
     assert_eq!(mode("new"), 0o640);
-    std::fs::set_permissions(folder.write("old", "text"), PermissionsExt::from_mode(0o604)).unwrap();
+    std::fs::set_permissions(folder.write("old", "scratchlint-baseline 1"), PermissionsExt::from_mode(0o604))
+        .unwrap();
     symlink("old", folder.path("link")).unwrap();
     folder.scratchlint("baseline k.s -o link").exits(0);
     assert_eq!((mode("old"), folder.read("old")), (0o604, folder.read("new")));

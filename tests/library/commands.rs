@@ -31,7 +31,7 @@ fn results_serialize_as_the_json_of_the_commands() -> Result<(), Problem> {
     macro_rules! same {
         ($result:expr, $($command:tt)*) => {
             let result = $result?;
-            let options = "--config limits.toml --device MI300X --cpu gfx942 --format json";
+            let options = format!("--config {} --device MI300X --cpu gfx942 --format json", config.display());
             let outcome = folder.scratchlint(&format!("{} {options}", format!($($command)*)));
             assert_eq!(to_value(&result).unwrap(), outcome.json());
             assert_eq!(result.status() as i32, outcome.code);

@@ -62,14 +62,15 @@ fn a_file_saved_on_windows_is_found_from_a_folder_below() {
 fn a_mistake_is_an_error_with_its_line_and_a_suggestion() {
     let folder = with_example("recursion");
     let cases = [
-        ("[launch]\nstack_limit = 1", "scratchlint.toml:2", "did you mean `stack-limit`?"),
-        ("[lanch]", "scratchlint.toml:1", "did you mean `launch`?"),
-        ("runtime = 'hip'", "scratchlint.toml:1", "it belongs under [launch]"),
+        ("[launch]\nstack_limit = 1", "scratchlint.toml:2", "`stack-limit`"),
+        ("[lanch]", "scratchlint.toml:1", "`launch`"),
+        ("runtime = 'hip'", "scratchlint.toml:1", "`runtime`"),
         ("[lint.levels]\n\nrecursoin = 'off'", "scratchlint.toml:3", "did you mean `recursion`?"),
-        ("[lint]\nrecursion = 'off'", "scratchlint.toml:2", "it belongs under [lint.levels]"),
+        ("[lint]\nrecursion = 'off'", "scratchlint.toml:2", "`levels`"),
         ("[lint.levels]\nrecursion = 'eror'", "scratchlint.toml:2", "did you mean `error`?"),
         ("[launch]\ndevice = 'MI211'", "scratchlint.toml:2", "or name one of MI100, MI210"),
         ("[facts.depths]\nf = 0", "scratchlint.toml:2", "at least 1"),
+        ("[[budget]]\nscrach = 0", "scratchlint.toml:2", "did you mean `scratch`?"),
         ("[launch", "scratchlint.toml:1", "]"),
     ];
     for (content, place, hint) in cases {

@@ -106,7 +106,9 @@ fn it_works_in_a_pipe_and_refuses_compiled_code() {
 #[test]
 fn for_another_release_it_says_what_was_checked_and_what_was_written() {
     let folder = with_example("needless-dynamic-stack");
-    let predicted = folder.scratchlint("fix bad.ll -o out.bc --llvm 16 --cov 4").exits(0).stdout;
+    // With no llc-16 to be found.
+    let arguments = "fix bad.ll -o out.bc --llvm 16 --cov 4".split(' ');
+    let predicted = Outcome::of(folder.command(SCRATCHLINT).args(arguments).env("PATH", "")).exits(0).stdout;
     for words in ["16384 → 0", "the figures are predicted", "which LLVM 16 may not read"] {
         assert!(predicted.contains(words), "{predicted}");
     }
