@@ -60,7 +60,7 @@ impl Report {
         folded(self.units.iter().map(|unit| (&unit.source, &unit.notes)))
     }
 
-    /// The same for its kernels.
+    /// The notes on its kernels, each said once for all that share it.
     pub fn notes_on_kernels(&self) -> impl Iterator<Item = Note> {
         folded(self.kernels().map(|(_, kernel)| (&kernel.name, &kernel.notes)))
     }

@@ -43,7 +43,8 @@ pub fn man(out: &mut Stdout) -> Result<Status, Failure> {
 }
 
 fn write_section(command: &Command, out: &mut Stdout) -> std::io::Result<()> {
-    let (page, mut text) = (Man::new(command.clone()), Vec::new());
+    let page = Man::new(command.clone());
+    let mut text = Vec::new();
     page.render_description_section(&mut text)?;
     page.render_options_section(&mut text)?;
     writeln!(out, ".SH \"SCRATCHLINT {}\"", command.get_name().to_uppercase())?;

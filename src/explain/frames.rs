@@ -74,7 +74,8 @@ impl<'a> PathFrame<'a> {
 
     /// What the frame holds beside its objects, in bytes. The two add up to its size, unless nothing is known of it.
     pub fn overhead(&self) -> Vec<(u64, &'static str)> {
-        let (frame, parts) = (self.function.frame.size.bytes(), self.function.frame.parts);
+        let frame = self.function.frame.size.bytes();
+        let parts = self.function.frame.parts;
         let objects = self.objects();
         let mut overhead = vec![
             (parts.stack_arguments, "arguments"),

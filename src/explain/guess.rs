@@ -85,7 +85,8 @@ fn in_machine_code(
     kernel: FunctionId,
     reported: &Figures,
 ) -> Option<Guess> {
-    let (call_bytes, alloca_bytes) = (ASSUMED_CALL_BYTES, ASSUMED_ALLOCA_BYTES);
+    let call_bytes = ASSUMED_CALL_BYTES;
+    let alloca_bytes = ASSUMED_ALLOCA_BYTES;
     if !unit.adds_assumed_sizes(reported) {
         return None;
     }

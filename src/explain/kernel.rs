@@ -78,7 +78,8 @@ impl<'a> Explanation<'a> {
     }
 
     fn add_calls(&mut self, stacks: &StackAnalysis<'a>, function: FunctionId) {
-        let (kernel, reported) = (self.kernel, &self.kernel.reported);
+        let kernel = self.kernel;
+        let reported = &self.kernel.reported;
         let causes = stacks.causes(function, reported);
         self.causes =
             causes.list.iter().map(|cause| ExplainedCause::new(stacks, cause, function, kernel)).collect();

@@ -54,12 +54,12 @@ impl<'a> Inspected<'a> {
         accesses
     }
 
-    /// The same for people: columns do not count, and instructions without a line go with the nearest.
+    /// The accesses for people: columns do not count, and instructions without a line go with the nearest.
     pub fn spots(&self) -> Vec<Spot<'a>> {
         let mut spots: indexmap::IndexMap<_, Spot<'a>> = indexmap::IndexMap::new();
         for (function, first) in self.accesses() {
             let line = first.place().map(Location::whole_line);
-            let offset = first.offset.filter(|_| line.is_none());
+            let offset = if line.is_none() { first.offset } else { None };
             let key = (&function.name, line.clone(), offset, first.loop_depth, first.kind);
             let spot = spots.entry(key).or_insert(Spot { function, line, first, loads: 0, stores: 0 });
             spot.loads += first.loads;
@@ -121,7 +121,7 @@ pub fn register_budget(figures: &Figures, hardware: &'static Hardware) -> u32 {
         hardware,
         figures.max_block_size.unwrap_or(MAX_BLOCK_SIZE).clamp(1, MAX_BLOCK_SIZE),
     );
-    let used = figures.vgprs.filter(|_| figures.vgpr_spills > Some(0));
+    let used = if figures.vgpr_spills > Some(0) { figures.vgprs } else { None };
     let budget = used.map_or(by_block, |used| {
         by_block.min(used.next_multiple_of(hardware.vgpr_granule(figures.wave_size)))
     });

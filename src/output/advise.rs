@@ -14,7 +14,8 @@ use crate::support::phrase::count;
 pub fn text(advised: &Advice, out: &mut dyn Write) -> io::Result<()> {
     let report = &advised.report;
     write_ir_assumptions(report, out)?;
-    let (mut troubled, mut helped) = (0, 0);
+    let mut troubled = 0;
+    let mut helped = 0;
     for (unit, kernel, advice) in advised.by_kernel() {
         // A kernel that was only near another wave is not worth a word if that is out of reach.
         let is_in_trouble = kernel.reported.scratch_bytes > 0

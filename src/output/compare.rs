@@ -96,8 +96,8 @@ fn write_details(pair: &Pair<'_>, out: &mut dyn Write) -> io::Result<()> {
         number => number.to_string(),
     };
     for Difference { field, predicted, actual, tolerated } in &pair.differences {
-        let (name, remark) =
-            (field.replace('_', " ").replace("lds", "LDS"), if *tolerated { " (tolerated)" } else { "" });
+        let name = field.replace('_', " ").replace("lds", "LDS");
+        let remark = if *tolerated { " (tolerated)" } else { "" };
         writeln!(out, "  {name}: predicted {}, actual {}{remark}", word(predicted), word(actual))?;
     }
     if let Some((_, kernel)) = pair.predicted.filter(|(_, kernel)| kernel.reported.is_in_doubt()) {
@@ -131,7 +131,8 @@ fn write_summary(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let number = |is: &dyn Fn(&Pair<'_>) -> bool| pairs.iter().filter(|pair| is(pair)).count();
-    let (agreeing, one_sided) = (number(&|pair| pair.agrees()), number(&|pair| !pair.is_two_sided()));
+    let agreeing = number(&|pair| pair.agrees());
+    let one_sided = number(&|pair| !pair.is_two_sided());
     let counts = [
         (same, "matching"),
         (agreeing - same, "close"),
@@ -152,12 +153,13 @@ fn write_summary(
         unit.codegen().is_some_and(|codegen| matches!(codegen.compiler.from, Basis::Default | Basis::Module))
     };
     let holds = |pair: &Pair<'_>| {
-        let (predicted, actual) = (&pair.predicted?.1.reported, &pair.actual?.1.reported);
+        let predicted = &pair.predicted?.1.reported;
+        let actual = &pair.actual?.1.reported;
         (!predicted.scratch_exact)
             .then(|| predicted.scratch_range.covers(SizeRange::exactly(actual.scratch_bytes)))
     };
-    let (estimates, in_range) =
-        (number(&|pair| holds(pair).is_some()), number(&|pair| holds(pair) == Some(true)));
+    let estimates = number(&|pair| holds(pair).is_some());
+    let in_range = number(&|pair| holds(pair) == Some(true));
     let remarks = [
         Some("Predicted and Actual are scratch, in bytes per lane.".to_owned()),
         predictions()

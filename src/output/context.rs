@@ -81,7 +81,7 @@ pub fn write_assumptions<'a>(
     if groups.is_empty() { Ok(()) } else { writeln!(out) }
 }
 
-/// The same for the IR among the inputs. Compiled code needs no assumptions.
+/// The assumptions for the IR among the inputs. Compiled code needs none.
 pub fn write_ir_assumptions(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     write_assumptions(report.units.iter().filter(|unit| unit.codegen().is_some()), out)
 }

@@ -89,10 +89,8 @@ fn function_attributes(stacks: &StackAnalysis<'_>, id: FunctionId) -> String {
     ];
     let mut lines = vec![display_name(&function.name), size];
     lines.extend(troubles.into_iter().filter(|&(applies, _)| applies).map(|(_, words)| words.to_owned()));
-    let (colour, outline) = (
-        if lines.len() > 2 { ", color=red" } else { "" },
-        if function.is_kernel { ", peripheries=2" } else { "" },
-    );
+    let colour = if lines.len() > 2 { ", color=red" } else { "" };
+    let outline = if function.is_kernel { ", peripheries=2" } else { "" };
     format!("label={}{colour}{outline}", quote(&lines))
 }
 

@@ -17,8 +17,8 @@ const KERNELS_SHOWN: usize = 20;
 const NAMES_SHOWN: usize = 6;
 
 pub fn text(fixed: &Fixed, destination: &str, options: &Options, out: &mut dyn Write) -> io::Result<()> {
-    let (functions, kernels) =
-        (count(fixed.changes.marked.len(), "function"), count(fixed.changes.marked_kernels.len(), "kernel"));
+    let functions = count(fixed.changes.marked.len(), "function");
+    let kernels = count(fixed.changes.marked_kernels.len(), "kernel");
     let added = match (fixed.changes.marked.len(), fixed.changes.marked_kernels.len()) {
         (0, 0) => "in which nothing could be marked `norecurse`".into(),
         (_, 0) => format!("with `norecurse` added to {functions}"),

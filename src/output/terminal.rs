@@ -89,7 +89,7 @@ pub fn write_table(
     write_narrowing_table(columns, columns.len(), rows, out)
 }
 
-/// The same, but the columns after the first `essential` go if the terminal has no room for them.
+/// A table whose columns after the first `essential` go if the terminal has no room for them.
 pub fn write_narrowing_table(
     columns: &[(&str, Column)],
     essential: usize,

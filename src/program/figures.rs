@@ -38,7 +38,7 @@ pub struct Figures {
     /// The VGPRs that the descriptor reserves, which can be more than `vgprs`.
     #[serde(skip)]
     pub reserved_vgprs: Option<u32>,
-    /// The same for SGPRs, which limit waves only before RDNA.
+    /// The SGPRs that the descriptor reserves, which limit waves only before RDNA.
     #[serde(skip)]
     pub reserved_sgprs: Option<u32>,
     /// On RDNA, whether a work-group is confined to one CU rather than a WGP.

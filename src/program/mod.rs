@@ -69,7 +69,9 @@ impl Program {
     /// The function and all that it calls directly, in no set order. It stops after `most` of them.
     pub fn below(&self, function: FunctionId, most: usize) -> Vec<FunctionId> {
         let (mut found, mut seen, mut next) = (vec![function], FxHashSet::from_iter([function]), 0);
-        while let Some(&caller) = found.get(next).filter(|_| found.len() < most) {
+        while found.len() < most
+            && let Some(&caller) = found.get(next)
+        {
             let room = most - found.len();
             found.extend(self[caller].direct_callees().filter(|&callee| seen.insert(callee)).take(room));
             next += 1;
@@ -144,7 +146,7 @@ pub struct Location {
 }
 
 impl Location {
-    /// The same without its column.
+    /// This place without its column.
     pub fn whole_line(&self) -> Self {
         Self { column: 0, ..self.clone() }
     }

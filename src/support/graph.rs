@@ -81,7 +81,8 @@ pub fn reached<Next: IntoIterator<Item = usize>>(
     starts: impl IntoIterator<Item = usize>,
     next: impl Fn(usize) -> Next,
 ) -> Vec<bool> {
-    let (mut pending, mut reached) = (Vec::from_iter(starts), vec![false; nodes]);
+    let mut pending = Vec::from_iter(starts);
+    let mut reached = vec![false; nodes];
     while let Some(node) = pending.pop() {
         if !std::mem::replace(&mut reached[node], true) {
             pending.extend(next(node));

@@ -30,7 +30,8 @@ pub fn count(number: usize, noun: &str) -> String {
 /// `a`, `a and b`, `a, b and 3 more`. Where the items are long, fewer than `most` are shown.
 pub fn list(items: impl Iterator<Item = String>, total: usize, most: usize) -> String {
     const USUAL_ITEM: usize = 28;
-    let (mut shown, mut length) = (Vec::new(), 0);
+    let mut shown = Vec::new();
+    let mut length = 0;
     for item in items.take(if total > most + 1 { most } else { total }) {
         length += item.len();
         if length > most * USUAL_ITEM && total > 2 && !shown.is_empty() {

@@ -39,7 +39,7 @@ struct Case<'a> {
 pub fn for_ir(unit: &Unit, kernel: &Kernel, kept: &[Edit]) -> Vec<Vec<Edit>> {
     let Some(case) = Case::of(unit, kernel) else { return Vec::new() };
     let (mut edits, is_clear) = (Vec::new(), Rank::of(unit, kernel).is_clear());
-    // Memory that registers are not short for is not helped by more of them, unless an array could then move.
+    // More registers help a kernel that spills or cannot launch, and one with an array that could then move into them.
     let is_short = case.spills()
         || kernel.reported.scratch_bytes == 0 && !is_clear && !kernel.reported.has_dynamic_stack();
     let is_crowded_out =
@@ -99,7 +99,11 @@ fn has_obstacle(object: &StackObject) -> bool {
 
 impl<'a> Case<'a> {
     fn of(unit: &'a Unit, kernel: &'a Kernel) -> Option<Self> {
-        let (program, codegen) = unit.program.as_ref().zip(unit.codegen()).filter(|_| kernel.is_measured)?;
+        if !kernel.is_measured {
+            return None;
+        }
+        let program = unit.program.as_ref()?;
+        let codegen = unit.codegen()?;
         let functions =
             program.below(kernel.function?, MOST_CALLEES).into_iter().map(|id| &program[id]).collect();
         Some(Self { unit, kernel, codegen, program, functions })

@@ -40,8 +40,11 @@ impl<'a> VariantCompiler<'a> {
                 None => self.edited(edits)?,
             };
             let is_same = |kernel: &Kernel| kernel.name == self.kernel.name && kernel.is_measured;
-            let position =
-                unit.kernels.iter().position(is_same).ok_or("it is then over a limit of the processor")?;
+            let position = unit
+                .kernels
+                .iter()
+                .position(is_same)
+                .ok_or_else(|| Problem::tool("it is then over a limit of the processor"))?;
             Ok(Trial::new(edits.to_vec(), unit, position))
         })
     }
@@ -49,12 +52,12 @@ impl<'a> VariantCompiler<'a> {
     fn edited(&self, edits: &[Edit]) -> Result<Unit, Problem> {
         let Subject { modules, plan, unit, tools, .. } = self.subject;
         let (Some(written), Some(codegen)) = (unit.as_written(), unit.codegen()) else {
-            return Err("it has no IR".into());
+            return Err(Problem::tool("it has no IR"));
         };
         let id = written
             .kernels()
             .find(|&id| written[id].name == self.kernel.name)
-            .ok_or("the back end makes this kernel")?;
+            .ok_or_else(|| Problem::tool("the back end makes this kernel"))?;
         let excerpt = self
             .excerpt
             .get_or_init(|| modules.to_text(plan, codegen, self.unneeded(), tools))

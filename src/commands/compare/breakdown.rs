@@ -41,16 +41,17 @@ impl Breakdown {
         for id in successors(Some(kernel), deeper) {
             let change =
                 |bytes: fn(&Frame) -> u64| bytes(&after[id].frame) as i64 - bytes(&before[id].frame) as i64;
-            let (allocas, spills) = (change(|frame| frame.parts.allocas), change(|frame| frame.parts.spills));
-            let (saved_registers, whole) =
-                (change(|frame| frame.parts.saved_registers), change(|frame| frame.size.bytes()));
+            let allocas = change(|frame| frame.parts.allocas);
+            let spills = change(|frame| frame.parts.spills);
+            let saved_registers = change(|frame| frame.parts.saved_registers);
+            let whole = change(|frame| frame.size.bytes());
             breakdown.allocas += allocas;
             breakdown.spills += spills;
             breakdown.saved_registers += saved_registers;
             breakdown.padding += whole - allocas - spills - saved_registers;
             if whole != 0 {
-                let (predicted_bytes, actual_bytes) =
-                    (before[id].frame.size.bytes(), after[id].frame.size.bytes());
+                let predicted_bytes = before[id].frame.size.bytes();
+                let actual_bytes = after[id].frame.size.bytes();
                 breakdown.functions.push(FrameDifference {
                     name: after[id].name.clone(),
                     predicted_bytes,

@@ -69,7 +69,8 @@ pub fn pairs(sides: &Sides, tolerance: Tolerance) -> Vec<Pair<'_>> {
             let key = (Some(build), kernel.name.as_str());
             // Nothing but their figures tells kernels of one name apart, as static ones from several files.
             let distance = |&&(number, position): &&(usize, usize)| {
-                let (guess, real) = (&side((number, position)).1.reported, &kernel.reported);
+                let guess = &side((number, position)).1.reported;
+                let real = &kernel.reported;
                 let bytes = guess
                     .scratch_bytes
                     .abs_diff(real.scratch_bytes)

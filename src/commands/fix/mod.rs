@@ -76,8 +76,11 @@ pub fn fix(
     let predicting = input.plan_to_predict(None, &options, tools)?;
     let read = input.read(&predicting, true, tools)?;
     let compiler = read.codegen.compiler.value;
-    let proof =
-        prove(read.as_written.ok_or("the LLVM worker did not return the module as written")?, request);
+    let proof = prove(
+        read.as_written
+            .ok_or_else(|| Problem::tool("the LLVM worker did not return the module as written"))?,
+        request,
+    );
     drop(read.scanned);
 
     let compiling = match options.ir.llvm {
@@ -93,7 +96,11 @@ pub fn fix(
         _ if proof.defined_functions > MOST_FUNCTIONS_COMPILED && !is_asked_to_compile => Err(format!(
             "a module of over {MOST_FUNCTIONS_COMPILED} functions is compiled only with --measure"
         )),
-        Ok(plan) => check.compiled(plan)?.map_err(not_checked),
+        Ok(plan) => match check.compiled(plan) {
+            Ok(both) => Ok(both),
+            Err(NotCompiled::BrokenToolchain(problem)) => return Err(problem),
+            Err(NotCompiled::Refused(problem)) => Err(not_checked(problem)),
+        },
         Err(failure) => Err(not_checked(failure)),
     };
     let (before, after, notes) = match compiled {
@@ -143,16 +150,16 @@ fn prove(program: Program, request: Request) -> Proof {
 
 impl Changes {
     /// Text is edited by position, so this makes sure that the attribute went to the functions that were meant.
-    fn confirm(&self, after: &Unit) -> Result<(), String> {
+    fn confirm(&self, after: &Unit) -> Result<(), Problem> {
         let functions = after.program.iter().flat_map(|program| &program.functions);
         let is_marked: FxHashMap<&str, bool> =
             functions.map(|function| (function.name.as_str(), function.norecurse == Some(true))).collect();
         let meant = self.marked.iter().chain(&self.marked_kernels).map(|name| (name, true));
         let mut expected = meant.chain(self.left.iter().map(|(name, _)| (name, false)));
         match expected.find(|(name, wanted)| is_marked.get(name.as_str()).is_some_and(|has| has != wanted)) {
-            Some((name, _)) => {
-                Err(format!("the edit went wrong at `{name}`, so nothing was written; give bitcode"))
-            }
+            Some((name, _)) => Err(Problem::tool(format!(
+                "the edit went wrong at `{name}`, so nothing was written; give bitcode"
+            ))),
             None => Ok(()),
         }
     }
@@ -166,16 +173,26 @@ struct Check<'a> {
     tools: &'a Tools,
 }
 
+enum NotCompiled {
+    /// The user must see this, so it ends the command.
+    BrokenToolchain(Problem),
+    /// The model can stand in.
+    Refused(Problem),
+}
+
 impl Check<'_> {
-    /// The outer error is a toolchain's that does not work, which the user must see. After the inner, the model stands in.
-    fn compiled(&self, mut plan: Plan) -> Result<Result<(Unit, Unit), Problem>, Problem> {
+    fn compiled(&self, mut plan: Plan) -> Result<(Unit, Unit), NotCompiled> {
         plan.options.measure = Measure::All;
-        let before = match planned_unit(self.input, &plan, self.options, self.tools) {
-            Err(failure) if matches!(plan.backend, Backend::External(_)) => return Err(failure),
-            before => before,
-        };
-        Ok(before
-            .and_then(|before| Ok((before, planned_unit(self.output, &plan, self.options, self.tools)?))))
+        let before =
+            planned_unit(self.input, &plan, self.options, self.tools).map_err(|problem| {
+                match plan.backend {
+                    Backend::External(_) => NotCompiled::BrokenToolchain(problem),
+                    _ => NotCompiled::Refused(problem),
+                }
+            })?;
+        let after =
+            planned_unit(self.output, &plan, self.options, self.tools).map_err(NotCompiled::Refused)?;
+        Ok((before, after))
     }
 
     /// Rewriting can change the writer that a module names, so both are modelled as `compiler`.

@@ -66,7 +66,8 @@ pub fn examine(program: &Program, is_whole_program: bool) -> Vec<(FunctionId, Op
             edges.push((outside, id.0));
         }
     }
-    let (recurses, may_recurse) = (program.on_direct_cycles(), on_cycles(outside + 1, edges.into_iter()));
+    let recurses = program.on_direct_cycles();
+    let may_recurse = on_cycles(outside + 1, edges.into_iter());
     let obstacle = |id: FunctionId| {
         if recurses[id.0] {
             Some(Obstacle::Recursive)
@@ -134,7 +135,8 @@ mod tests {
 
     /// Whether `from` can call `to` when the rest of the program does its worst.
     fn can_call(program: &Program, whole: bool, from: FunctionId, to: FunctionId) -> bool {
-        let (caller, callee) = (&program[from], &program[to]);
+        let caller = &program[from];
+        let callee = &program[to];
         let is_open =
             !callee.is_kernel && (callee.address_taken || (!whole && callee.linkage != Linkage::Local));
         let is_foreign = !caller.is_defined || (!whole && caller.linkage == Linkage::Replaceable);
@@ -148,9 +150,11 @@ mod tests {
 
     #[test]
     fn marks_exactly_the_functions_on_no_possible_cycle() {
-        let (mut marked, mut left) = (0, 0);
+        let mut marked = 0;
+        let mut left = 0;
         for seed in 0..3000 {
-            let (program, whole) = (random_program(&mut Rng::with_seed(seed)), seed % 2 == 0);
+            let program = random_program(&mut Rng::with_seed(seed));
+            let whole = seed % 2 == 0;
             for (id, obstacle) in examine(&program, whole) {
                 let mut reached = vec![id];
                 let mut returns = false;

@@ -31,9 +31,9 @@ impl Marks {
         Self { ids, definitions }
     }
 
-    fn add_to(&self, text: &[u8]) -> Result<Vec<u8>, String> {
+    fn add_to(&self, text: &[u8]) -> Result<Vec<u8>, Problem> {
         text::add_attribute(text, &self.definitions, "norecurse")
-            .ok_or_else(|| "its definitions could not be found in the text; give bitcode".into())
+            .ok_or_else(|| Problem::input("its definitions could not be found in the text; give bitcode"))
     }
 }
 
@@ -45,7 +45,7 @@ impl Rewritten {
             compiler.llvm < BUILT_IN.llvm
                 || (compiler.llvm == BUILT_IN.llvm && compiler.lineage != Lineage::Upstream)
         };
-        compilers.find(is_older).filter(|_| self.is_from_built_in)
+        if self.is_from_built_in { compilers.find(is_older) } else { None }
     }
 }
 

@@ -24,7 +24,8 @@ impl Record {
     ///
     /// A guess stands in for the frames below it, and a path can hold several. All are multiples of the smallest.
     pub fn least_without_guesses(&self) -> u64 {
-        let (size, smallest) = (self.values.stored.scratch, ASSUMED_ALLOCA_BYTES);
+        let size = self.values.stored.scratch;
+        let smallest = ASSUMED_ALLOCA_BYTES;
         if self.may_hold(smallest) { size % smallest } else { size }
     }
 
@@ -38,7 +39,7 @@ impl Record {
     fn is_from_a_guessing_compiler(&self) -> bool {
         // An object names the compiler of its IR, which can be older than the llc that made it.
         let shows_no_guess = self.is_dynamic() && self.values.stored.scratch < ASSUMED_ALLOCA_BYTES;
-        let compiler = self.build.llvm.filter(|_| !shows_no_guess).map(Compiler::upstream);
+        let compiler = if shows_no_guess { None } else { self.build.llvm.map(Compiler::upstream) };
         AssumedSizes::of(compiler, self.build.cov, self.values.stored.stack != Stack::Unrecorded).are_added()
     }
 
@@ -61,7 +62,8 @@ pub fn flag_stands_for_guess(old: &Record, new: &Record) -> bool {
 
 /// Whether `old`, which records no flag, can already have had the dynamic stack that `new` has.
 pub fn was_perhaps_dynamic(old: &Record, new: &Record) -> bool {
-    let (before, after) = (old.values.stored.scratch, new.values.stored.scratch);
+    let before = old.values.stored.scratch;
+    let after = new.values.stored.scratch;
     if old.build == new.build && old.build.llvm.is_some() && before != after {
         // The compiler that sets the flag now would have set it then.
         return false;

@@ -27,7 +27,7 @@ pub fn stable_name(symbol: &str) -> String {
     }
 }
 
-/// The same, whatever the parameter types and the linkage.
+/// The stable name without parameter types and linkage.
 pub fn bare_name(symbol: &str) -> String {
     let bare = |symbol: &str| without_anonymous_namespaces(&short_name(without_suffix(symbol)));
     match Region::of(symbol) {
@@ -57,7 +57,8 @@ pub fn family(symbol: &str) -> String {
 pub fn before_additions(name: &str) -> Vec<String> {
     const MOST_ADDED: usize = 4;
     let Some(closer @ ('>' | ')')) = name.chars().next_back() else { return Vec::new() };
-    let (mut earlier, mut depth) = (Vec::new(), 0);
+    let mut earlier = Vec::new();
+    let mut depth = 0;
     for (position, character) in name.char_indices().rev() {
         match character {
             '>' | ')' => depth += 1,

@@ -106,24 +106,48 @@ impl Judge<'_> {
         }
     }
 
-    /// The regression of a kernel that has no predecessor.
-    pub fn arrival(&self, new: &Record) -> Option<Difference> {
-        let metric = Metric::DynamicStack;
-        let message = if new.is_dynamic() {
+    /// The regression of a kernel that has no predecessor, if its stack is dynamic.
+    pub fn dynamic_arrival(&self, new: &Record) -> Option<Difference> {
+        let message = if !self.gated.contains(&Metric::DynamicStack) {
+            return None;
+        } else if new.is_dynamic() {
             "is new and has a dynamic stack".to_owned()
         } else if new.may_hold_call_guess() {
             format!("is new and seems to have a dynamic stack: {}", new.guess_remark())
         } else {
             return None;
         };
-        let found = Difference {
-            kind: Kind::Regression,
+        Some(Difference::of_new(Kind::Regression, Metric::DynamicStack, new, message))
+    }
+
+    /// A new kernel's scratch is held against that of the largest old kernel of its name, or else against none.
+    pub fn scratch_arrival(&self, new: &Record, namesake: Option<&Record>) -> Option<Difference> {
+        let metric = Metric::Scratch;
+        if let Some(old) = namesake {
+            let mut differences = self.compare(old, new, &mut Vec::new()).into_iter();
+            let mut worse =
+                differences.find(|found| found.kind == Kind::Regression && found.metric == metric)?;
+            worse.message += ", against the largest of the old kernels of this name";
+            return Some(worse);
+        }
+        let bytes = new.values.stored.scratch;
+        let is_held = self.gated.contains(&metric) && self.settings.deny_new_scratch != Some(false);
+        if !is_held || bytes <= self.settings.tolerance_of(metric).margin(0) {
+            return None;
+        }
+        Some(Difference::of_new(
+            Kind::Regression,
             metric,
-            old: Value::Absent,
-            new: value(new, metric),
-            message,
-        };
-        self.gated.contains(&metric).then_some(found)
+            new,
+            format!("is new and has {bytes} bytes of scratch"),
+        ))
+    }
+}
+
+impl Difference {
+    /// For a kernel that only the new side has.
+    pub fn of_new(kind: Kind, metric: Metric, new: &Record, message: String) -> Self {
+        Self { kind, metric, old: Value::Absent, new: value(new, metric), message }
     }
 }
 
@@ -182,7 +206,8 @@ fn reach(record: &Record) -> (u64, u64) {
 }
 
 fn scratch(old: &Record, new: &Record, tolerance: Tolerance, caveats: &mut Vec<Caveat>) -> Outcome {
-    let (before, after) = (old.values.stored.scratch, new.values.stored.scratch);
+    let before = old.values.stored.scratch;
+    let after = new.values.stored.scratch;
     let (least_before, least_after) = if flag_stands_for_guess(old, new) {
         (old.least_without_guesses(), new.least_without_guesses())
     } else {
@@ -193,7 +218,8 @@ fn scratch(old: &Record, new: &Record, tolerance: Tolerance, caveats: &mut Vec<C
         |record: &Record| record.build.origin == Origin::Predicted && record.values.stored.is_estimate;
     let mixed = from_ir(old) != from_ir(new);
     // Only a change that the estimate's range cannot account for counts.
-    let (mut up, mut down) = (0, 0);
+    let mut up = 0;
+    let mut down = 0;
     if mixed {
         margin = margin.max(Tolerance::CLOSE.margin(before));
         let ((old_below, old_above), (new_below, new_above)) = (reach(old), reach(new));

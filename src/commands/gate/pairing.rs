@@ -212,7 +212,8 @@ impl<'a> Pairing<'a> {
         if sides.old.is_empty() || sides.new.is_empty() {
             return sides;
         }
-        let (mut old, mut new) = (sequence(&sides.old, &place), sequence(&sides.new, &place));
+        let mut old = sequence(&sides.old, &place);
+        let mut new = sequence(&sides.new, &place);
         let Some(pairs) = align(&old, &new, numbering) else { return sides };
         if old.len() != new.len() {
             self.doubts.push(Doubt::Renumbered(bare_name(&new[0].1[0].name)));

@@ -19,7 +19,7 @@ const ASPECTS: [(&str, Aspect); 3] = [
 ];
 
 fn producers(build: &Build, texts: &BTreeSet<String>) -> Vec<String> {
-    let modelled = build.llvm.filter(|_| build.origin != Origin::Compiled);
+    let modelled = if build.origin == Origin::Compiled { None } else { build.llvm };
     match (modelled, texts.is_empty()) {
         (None, true) => vec!["an unnamed compiler".into()],
         (None, false) => texts.iter().cloned().collect(),

@@ -49,7 +49,8 @@ pub fn align<Place: Eq>(
     new: &Sequence<'_, Place>,
     numbering: Numbering,
 ) -> Option<Vec<(usize, usize)>> {
-    let (pairs, most_skipped) = (old.len().min(new.len()), old.len().abs_diff(new.len()));
+    let pairs = old.len().min(new.len());
+    let most_skipped = old.len().abs_diff(new.len());
     if pairs.saturating_mul(most_skipped) > MOST_CANDIDATES {
         return None;
     }
@@ -90,7 +91,8 @@ fn evidence(old: &[&Record], new: &[&Record], has_stayed: bool, numbering: Numbe
     const GROWTH: u64 = 1;
 
     let (Some(old), Some(new)) = (worst_of(old), worst_of(new)) else { return 0 };
-    let (old, new) = (old.values.stored, new.values.stored);
+    let old = old.values.stored;
+    let new = new.values.stored;
     let (of_figures, of_ordinal) = match old.scratch.cmp(&new.scratch) {
         Ordering::Equal if old.scratch > 0 => (SAME_SCRATCH, 0),
         Ordering::Equal if old == new => (SAME_FIGURES, SAME_ORDINAL),

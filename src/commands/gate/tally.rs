@@ -42,14 +42,18 @@ impl Tally {
                 tally.add_arrival(added, judge, case);
             }
         }
-        for old in pairing.removed.into_iter().filter(|_| case.report.problems.is_empty()) {
-            let (kind, metric) = (Kind::Removed, Metric::Scratch);
-            let message = "is gone".into();
-            tally.add(
-                Difference { kind, metric, old: value(old, metric), new: Value::Absent, message },
-                old,
-                case,
-            );
+        if case.report.problems.is_empty() {
+            for old in pairing.removed {
+                let metric = Metric::Scratch;
+                let gone = Difference {
+                    kind: Kind::Removed,
+                    metric,
+                    old: value(old, metric),
+                    new: Value::Absent,
+                    message: "is gone".into(),
+                };
+                tally.add(gone, old, case);
+            }
         }
         tally
     }
@@ -68,7 +72,7 @@ impl Tally {
 
     fn add(&mut self, difference: Difference, record: &Record, case: &Case<'_>) -> &mut Change {
         let Difference { kind, metric, old, new, message } = difference;
-        let found = record.within(case.report).filter(|_| kind != Kind::Removed);
+        let found = if kind == Kind::Removed { None } else { record.within(case.report) };
         let position = self.changes.len();
         self.changes.push(Change {
             kind,
@@ -119,50 +123,28 @@ impl Tally {
     }
 
     fn add_arrival(&mut self, &Added { new, namesake }: &Added<'_>, judge: &Judge<'_>, case: &Case<'_>) {
-        let (kind, metric) = (Kind::Added, Metric::Scratch);
         let message = match new.values.stored.scratch {
             0 => "is new".into(),
             bytes => format!("is new, with {bytes} bytes of scratch"),
         };
-        self.add(
-            Difference { kind, metric, old: Value::Absent, new: value(new, metric), message },
-            new,
-            case,
-        );
+        self.add(Difference::of_new(Kind::Added, Metric::Scratch, new, message), new, case);
         self.add_errors(None, new, &new_errors(namesake, new, case), case);
         if is_stub(new, case.report) {
             return;
         }
-        let is_accepted = namesake.is_some_and(|old| judge.arrival(old).is_some());
-        if let Some(regression) =
-            judge.arrival(new).filter(|_| !is_accepted && !is_accounted_for(new, case.report))
+        let is_accepted = namesake.is_some_and(|old| judge.dynamic_arrival(old).is_some());
+        if let Some(regression) = judge.dynamic_arrival(new)
+            && !is_accepted
+            && !is_accounted_for(new, case.report)
         {
             self.add(regression, new, case);
         }
-        let budget = Limits::of(case.budgets, &new.name, &new.build.target).get(metric);
+        let budget = Limits::of(case.budgets, &new.name, &new.build.target).get(Metric::Scratch);
         let is_over_budget = budget.is_some_and(|budget| new.values.stored.scratch > budget);
-        let is_held_to_zero = !is_over_budget
-            && namesake.is_none()
-            && judge.gated.contains(&metric)
-            && case.settings.deny_new_scratch != Some(false);
-        if is_held_to_zero && new.values.stored.scratch > case.settings.tolerance_of(metric).margin(0) {
-            let message = format!("is new and has {} bytes of scratch", new.values.stored.scratch);
-            let difference = Difference {
-                kind: Kind::Regression,
-                metric,
-                old: Value::Absent,
-                new: value(new, metric),
-                message,
-            };
-            self.add(difference, new, case);
-            return;
-        }
-        let against_namesake = namesake.into_iter().flat_map(|old| judge.compare(old, new, &mut Vec::new()));
-        for mut worse in
-            against_namesake.filter(|found| found.kind == Kind::Regression && found.metric == metric)
+        if let Some(regression) = judge.scratch_arrival(new, namesake)
+            && !is_over_budget
         {
-            worse.message += ", against the largest of the old kernels of this name";
-            self.add(worse, new, case);
+            self.add(regression, new, case);
         }
     }
 

@@ -18,7 +18,8 @@ pub struct Targets<'a> {
 }
 
 pub fn pair<'a>(old: &'a Snapshot, new: &'a Snapshot) -> Targets<'a> {
-    let (olds, news) = (old.targets(), new.targets());
+    let olds = old.targets();
+    let news = new.targets();
     let is_match = |&(before, after): &(&Target, &Target)| {
         before == after || (before.agrees_with(after) && !news.contains(before) && !olds.contains(after))
     };

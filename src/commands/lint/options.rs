@@ -83,11 +83,11 @@ impl LintOptions {
 
     /// A level that the user chose holds even for a finding that is in doubt.
     pub(super) fn level_of(&self, rule: &Rule, kernel: &str, is_in_doubt: bool) -> Option<Level> {
-        let mut overrides = self.overrides.iter().rev();
-        let own = || {
-            overrides.find_map(|entry| set_in(&entry.levels, rule).filter(|_| entry.kernel.matches(kernel)))
+        let overridden = || {
+            let naming_it = self.overrides.iter().filter(|entry| set_in(&entry.levels, rule).is_some());
+            set_in(&naming_it.rev().find(|entry| entry.kernel.matches(kernel))?.levels, rule)
         };
-        match set_in(&self.given.0, rule).or_else(own).or(set_in(&self.levels, rule)) {
+        match set_in(&self.given.0, rule).or_else(overridden).or(set_in(&self.levels, rule)) {
             Some(setting) => setting.0,
             None if is_in_doubt => Some(rule.level.min(Level::Warning)),
             None => Some(rule.level),
@@ -96,7 +96,8 @@ impl LintOptions {
 
     pub(super) fn is_off_everywhere(&self, rule: &Rule) -> bool {
         let is_overridden = self.overrides.iter().any(|entry| set_in(&entry.levels, rule).is_some());
-        let setting = set_in(&self.given.0, rule).or(set_in(&self.levels, rule).filter(|_| !is_overridden));
+        let in_file = if is_overridden { None } else { set_in(&self.levels, rule) };
+        let setting = set_in(&self.given.0, rule).or(in_file);
         setting.is_some_and(|setting| setting.0.is_none())
     }
 }

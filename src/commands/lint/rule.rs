@@ -13,7 +13,7 @@ pub struct Rule {
     page: &'static str,
     /// IR that draws the finding. A first line `; options: …` gives what it must be linted with.
     pub bad_example: &'static str,
-    /// The same, mended.
+    /// The bad example, mended.
     pub good_example: &'static str,
     pub(super) check: for<'a> fn(&Context<'a>) -> Drafts<'a>,
 }

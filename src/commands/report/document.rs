@@ -86,8 +86,10 @@ impl<'a> FunctionEntry<'a> {
     }
 
     fn new(unit: &'a Unit, usage: FunctionUsage<'a>) -> Self {
-        let (function, is_modelled) = (usage.function, usage.total_bytes.is_some());
-        let (size, range) = (function.frame.size, function.frame.size.range());
+        let function = usage.function;
+        let is_modelled = usage.total_bytes.is_some();
+        let size = function.frame.size;
+        let range = function.frame.size.range();
         let frame_bytes = matches!(size, FrameSize::Exact(_) | FrameSize::Estimate(..)).then(|| size.bytes());
         Self {
             name: &function.name,

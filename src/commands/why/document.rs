@@ -120,7 +120,7 @@ pub struct Variable {
     pub type_name: Option<String>,
     pub reason: Option<ReasonKind>,
     pub reason_location: Option<Location>,
-    /// The same in words.
+    /// `reason` in words.
     pub explanation: Option<String>,
 }
 

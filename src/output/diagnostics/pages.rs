@@ -18,7 +18,8 @@ pub fn table(out: &mut dyn Write) -> io::Result<()> {
 
 /// Markdown, which reads well enough as it is.
 pub fn page(rule: &Rule, out: &mut dyn Write) -> io::Result<()> {
-    let (page, level) = (rule.page(), rule.level.word());
+    let page = rule.page();
+    let level = rule.level.word();
     let examples = [("Bad", rule.bad_example), ("Good", rule.good_example)]
         .map(|(title, code)| format!("\n## {title} example\n\n```llvm\n{code}```\n"))
         .concat();

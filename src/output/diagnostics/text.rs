@@ -49,7 +49,8 @@ pub fn text(findings: &[Finding], report: &Report, show: Show, out: &mut dyn Wri
     let renderer = Renderer::styled().term_width(width().unwrap_or(140));
     let mut sources = Sources::of(report);
     write_ir_assumptions(report, out)?;
-    let (mut printed, mut held_back) = (BTreeMap::new(), BTreeMap::new());
+    let mut printed = BTreeMap::new();
+    let mut held_back = BTreeMap::new();
     for group in fold(findings.iter().filter(is_shown), show == Show::All) {
         let so_far: &mut usize = printed.entry((group[0].rule, group[0].level)).or_default();
         *so_far += 1;

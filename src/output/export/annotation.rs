@@ -82,7 +82,7 @@ impl<'a> Annotations<'a> {
     }
 }
 
-/// The same in every release, so that an alert outlives an upgrade.
+/// A hash that no release may change, so that an alert outlives an upgrade.
 pub fn fingerprint(text: &str) -> String {
     let mut hasher = fnv::FnvHasher::default();
     hasher.write(text.as_bytes());
@@ -160,7 +160,8 @@ impl<'a> Annotation<'a> {
 
 pub fn source_file(location: &Location) -> PathBuf {
     // With -fdebug-prefix-map, the file is relative to the project and not to the compiler's folder.
-    let (file, joined) = (Path::new(&*location.file), Path::new(&*location.directory).join(&*location.file));
+    let file = Path::new(&*location.file);
+    let joined = Path::new(&*location.directory).join(&*location.file);
     relative(if !joined.exists() && file.exists() { file.into() } else { joined })
 }
 
@@ -188,9 +189,7 @@ fn rule_of(change: &Change) -> Rule {
 
 /// The file that a source such as `libm.a(fft.o, gfx90a)` begins with. A path can hold parentheses too.
 fn file_within(source: &str) -> &str {
-    let mut prefixes = source.rmatch_indices('(').map(|(end, _)| &source[..end]);
-    prefixes
-        .find(|prefix| Path::new(prefix).is_file())
-        .filter(|_| !Path::new(source).is_file())
-        .unwrap_or(source)
+    let mut prefixes =
+        std::iter::once(source).chain(source.rmatch_indices('(').map(|(end, _)| &source[..end]));
+    prefixes.find(|prefix| Path::new(prefix).is_file()).unwrap_or(source)
 }

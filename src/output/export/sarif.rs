@@ -81,7 +81,8 @@ pub fn write(annotations: &Annotations<'_>, out: &mut dyn Write) -> io::Result<(
 }
 
 fn descriptor(rule: &Rule) -> Value {
-    let (summary, help) = (message(&[&rule.summary]), rule.page.unwrap_or(GATE_HELP));
+    let summary = message(&[&rule.summary]);
+    let help = rule.page.unwrap_or(GATE_HELP);
     json!({
         "id": rule.id,
         "shortDescription": summary,

@@ -14,6 +14,7 @@ pub fn recorded(
     write_ir_assumptions(report, out)?;
     write_notes(report, out)?;
     let Some(file) = written else { return Ok(()) };
-    let (kernels, targets) = (count(snapshot.len(), "kernel"), count(snapshot.targets().len(), "target"));
+    let kernels = count(snapshot.len(), "kernel");
+    let targets = count(snapshot.targets().len(), "target");
     writeln!(out, "Baseline {kernels} for {targets} in {}", escape_controls(&file.display().to_string()))
 }

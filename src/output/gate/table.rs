@@ -16,7 +16,7 @@ const SHOWN_OTHERS: usize = 10;
 pub fn table(verdict: &Verdict, report: &Report, all: bool, out: &mut dyn Write) -> io::Result<()> {
     write_ir_assumptions(report, out)?;
     let limit = |shown: usize| if all { usize::MAX } else { shown };
-    let name_columns = width().filter(|_| !all).map_or(usize::MAX, |columns| (columns * 2 / 3).max(20));
+    let name_columns = limit(width().map_or(usize::MAX, |columns| (columns * 2 / 3).max(20)));
     let kinds = [
         (Kind::Regression, BAD),
         (Kind::Growth, CAUTION),

@@ -23,7 +23,8 @@ const ALL: Room = Room { frames: usize::MAX, objects: usize::MAX, entries: usize
 
 pub fn text(report: &Report, options: &Options, all: bool, out: &mut dyn Write) -> io::Result<()> {
     let kernels = most_notable(report, if all { usize::MAX } else { KERNELS_SHOWN });
-    let (mut analysed, mut sources) = (FxHashMap::default(), Sources::of(report));
+    let mut analysed = FxHashMap::default();
+    let mut sources = Sources::of(report);
     for &(index, kernel) in &kernels {
         let unit = &report.units[index];
         let stacks = analysed.entry(index).or_insert_with(|| {
@@ -59,7 +60,8 @@ impl Page<'_> {
 
     fn write(&self, sources: &mut Sources, out: &mut dyn Write) -> io::Result<()> {
         let Explanation { unit, kernel, .. } = self.explanation;
-        let (name, full_name) = (display_name(&kernel.name), demangle(&kernel.name));
+        let name = display_name(&kernel.name);
+        let full_name = demangle(&kernel.name);
         let configuration = kernel.configuration.map(|options| format!(" ({options})")).unwrap_or_default();
         writeln!(out, "{}{configuration}", paint(STRONG, escape_controls(&name)))?;
         if self.all && name.contains('…') {

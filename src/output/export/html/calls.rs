@@ -59,7 +59,8 @@ impl Functions {
         let position = self.reserve(root, &mut pending);
         while let Some((id, position)) = pending.pop() {
             let function = &stacks.program[id];
-            let (mut calls, mut more) = (Vec::new(), 0);
+            let mut calls = Vec::new();
+            let mut more = 0;
             for (index, call) in function.calls.iter().enumerate() {
                 let (callees, left_out) = match call.direct_callee() {
                     Some(callee) => (vec![callee], 0),
