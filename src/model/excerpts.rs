@@ -5,13 +5,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::empirical::{FUNCTION_COST, MOST_COST_OF_PARTS, SMALLEST_PART};
 use crate::program::{FunctionId, Linkage, Program};
 use crate::target::{Attributor, Release};
-
-/// Empirical: what an empty function costs to compile, in instructions.
-const FUNCTION_COST: u64 = 30;
-/// Empirical: a share of less than this many instructions does not pay for a worker of its own.
-const SMALLEST_SHARE: u64 = 2000;
 
 /// Some kernels, and all that must be compiled with them.
 #[derive(Default)]
@@ -75,7 +71,7 @@ impl<'a> Cutter<'a> {
     /// `None` if the module must be compiled whole.
     pub fn excerpts(&self, kernels: &[FunctionId], most: usize) -> Option<Vec<Excerpt<'a>>> {
         let together = self.excerpt(kernels)?;
-        let count = most.min(kernels.len()).min((together.cost / SMALLEST_SHARE) as usize);
+        let count = most.min(kernels.len()).min((together.cost / SMALLEST_PART) as usize);
         if count < 2 {
             return Some(vec![together]);
         }
@@ -92,7 +88,8 @@ impl<'a> Cutter<'a> {
             shares.iter().map(|(_, share)| self.excerpt(share)).collect::<Option<_>>()?;
         excerpts.sort_by_key(|excerpt| std::cmp::Reverse(excerpt.cost));
         // Each excerpt compiles its own copy of the callees that kernels share.
-        let is_worthwhile = excerpts.iter().map(|excerpt| excerpt.cost).sum::<u64>() * 2 <= together.cost * 3;
+        let is_worthwhile = excerpts.iter().map(|excerpt| excerpt.cost).sum::<u64>() * 100
+            <= together.cost * MOST_COST_OF_PARTS;
         Some(if is_worthwhile { excerpts } else { vec![together] })
     }
 

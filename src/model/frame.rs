@@ -7,12 +7,11 @@ use super::inputs::{Argument, FunctionScan, ObjectUse, Scans};
 use super::registers::{Allocator, Saves};
 use super::subtarget::Subtarget;
 use super::{calls, order};
-use crate::ir::llvm::BUILT_IN;
 use crate::program::{
     Crowding, Frame, FrameParts, FrameSize, Function, Placement, Program, SizeRange, SpillRisk, StackObject,
     place,
 };
-use crate::target::{CfiSaves, Codegen, EvaluationOrder, STACK_ALIGN, WORD};
+use crate::target::{CfiSaves, Codegen, EvaluationOrder, Intrinsics, STACK_ALIGN, WORD};
 
 /// Code is generated callees first, and a caller keeps what it can in registers that they leave alone.
 pub fn lay_out_all(program: &mut Program, scans: &Scans, codegen: &Codegen) {
@@ -40,6 +39,7 @@ fn crowding(
             risk: saves.spill_risk,
             live_vgprs: pressure.map(|pressure| pressure.as_written),
             location: pressure.and_then(|pressure| pressure.location.clone()),
+            uncounted: scan.registers.uncounted.clone(),
             inlined: pressure.and_then(|pressure| pressure.inlined.clone()),
             budget: Subtarget::of(function, codegen).vector_registers(),
         })
@@ -223,7 +223,7 @@ impl<'a> Plan<'a> {
     }
 
     fn offset_limit(&self) -> u64 {
-        1 << self.codegen.hardware().scratch_offset_bits
+        1 << Subtarget::of(self.function, self.codegen).hardware.scratch_offset_bits
     }
 
     /// As `MachineFrameInfo::estimateStackSize`, which leaves out incoming arguments and puts saved registers last.
@@ -292,7 +292,7 @@ fn may_lack_intrinsic(function: &Function, codegen: &Codegen) -> bool {
     ];
     let is_oldest =
         |name: &String| OLDEST.iter().any(|oldest| name["llvm.amdgcn.".len()..].starts_with(oldest));
-    codegen.compiler.value.llvm < BUILT_IN.llvm && !function.ir.intrinsics.iter().all(is_oldest)
+    codegen.release().intrinsics == Intrinsics::Fewer && !function.ir.intrinsics.iter().all(is_oldest)
 }
 
 fn slot_align(function: &Function, object: &StackObject, usage: &ObjectUse, codegen: &Codegen) -> u64 {

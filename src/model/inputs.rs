@@ -51,7 +51,7 @@ pub struct FunctionScan {
     pub callees_before_cleanup: Option<Vec<Option<FunctionId>>>,
     /// The back end annotates kernels at that point.
     pub has_call_before_codegenprepare: bool,
-    pub vector_temporaries: Vec<VectorTemporary>,
+    pub temporaries: Vec<StackTemporary>,
     pub registers: RegisterDemand,
     /// Present if two or more stack objects have lifetime markers.
     pub lifetimes: Option<Lifetimes>,
@@ -83,7 +83,7 @@ pub struct CallAbi {
 pub enum Argument {
     /// This many 32-bit pieces, in vector registers while they last.
     Vector(u64),
-    /// The same for `inreg`, in scalar registers.
+    /// This many pieces of an `inreg` argument, in scalar registers.
     Scalar(u64),
     /// A `byval` copy.
     Copy { bytes: u64, align: u64 },
@@ -110,13 +110,21 @@ pub struct CallSite {
     pub live_scalar: u32,
 }
 
-/// Stack memory through which a vector is indexed.
+/// Stack memory that instruction selection makes for one operation.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct VectorTemporary {
+pub struct StackTemporary {
     pub bytes: u64,
     pub align: u64,
-    /// For a run of insertions, which only some releases do in memory.
-    pub is_chain: bool,
+    pub purpose: Purpose,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Purpose {
+    Indexing,
+    /// A run of insertions, which only some releases do in memory.
+    Insertions,
+    WideShift,
+    Conversion,
 }
 
 /// What IR shows of a function's demand for registers.
@@ -134,6 +142,8 @@ pub struct RegisterDemand {
     pub has_branches: bool,
     /// Has an operation that needs a stack temporary or whole-wave registers of its own.
     pub has_hidden_stack_use: bool,
+    /// The first thing in it whose registers and stack slots are not known to be counted, as IR writes it.
+    pub uncounted: Option<String>,
 }
 
 /// The most 32-bit values that a function holds at once.
@@ -141,13 +151,25 @@ pub struct RegisterDemand {
 pub struct Pressure {
     /// In vector registers, with the instructions in the order of the IR.
     pub as_written: u32,
-    /// The same, in an order that is chosen to keep it low.
+    /// In vector registers, in an order that is chosen to keep it low.
     pub rescheduled: u32,
+    /// As written, with the constants and copies that are hoisted out of loops only where there is room.
+    pub with_optional: u32,
+    /// With those, and with every load of a block at its start, as the scheduler likes them where there is room.
+    pub with_early_loads: u32,
+    /// The most that a loop keeps for what was hoisted out of it, room or not.
+    pub hoisted: u32,
     /// Those that outlive a block, and a call. No schedule changes them.
     pub across_blocks: u32,
     pub across_calls: u32,
+    /// Those across a call that are parts of a tuple for which no run of callee-saved registers is long enough.
+    pub tuples_across_calls: u32,
+    /// All that is hoisted out of a loop that has a call.
+    pub hoisted_across_calls: u32,
     /// In scalar registers, across blocks.
     pub scalar: u32,
+    /// The constants that are hoisted into scalar registers where there is room.
+    pub scalar_constants: u32,
     /// Of the peak, if that comes near the budget.
     pub location: Option<Location>,
     /// The inlined function that the peak lies in.
@@ -206,5 +228,5 @@ pub struct VectorForm {
     pub needs: Vec<PromoteCapability>,
     pub is_indexed_behind_cast: bool,
     /// What its stores would then take, as insertions.
-    pub temporaries: Vec<VectorTemporary>,
+    pub temporaries: Vec<StackTemporary>,
 }

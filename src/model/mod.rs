@@ -43,9 +43,11 @@ pub use prediction::*;
 pub use unsupported::limit_violations;
 
 #[cfg(feature = "llvm")]
-mod indexed_vectors;
+mod intrinsics;
 #[cfg(feature = "llvm")]
 mod pipeline;
+#[cfg(feature = "llvm")]
+mod temporaries;
 #[cfg(feature = "llvm")]
 mod uniformity;
 

@@ -3,25 +3,32 @@
 //! Upstream: `AMDGPUSubtarget` and `GCNSubtarget`.
 
 use crate::program::Function;
-use crate::target::attribute::{REGISTER_CAP, WAVES_PER_EU};
+use crate::target::attribute::{AGPR_ALLOC, NO_AGPR, REGISTER_CAP, WAVES_PER_EU};
 use crate::target::{
-    Agprs, BARRIERS_PER_CU, Codegen, ComputeUnit, Hardware, LdsOccupancy, MAX_BLOCK_SIZE, feature_in,
+    Agprs, BARRIERS_PER_CU, Codegen, ComputeUnit, Hardware, LdsOccupancy, MAX_BLOCK_SIZE, Release, Target,
+    feature_in,
 };
 
+/// ABI: an instruction can name this many VGPRs.
+const MOST_VGPRS: u32 = 256;
 /// Upstream: the oldest formulas take every processor to hold this many waves in a CU.
 const OLD_WAVES_PER_CU: u32 = 40;
 
 pub struct Subtarget<'a> {
     function: &'a Function,
-    hardware: &'static Hardware,
-    wave_size: u32,
-    formula: LdsOccupancy,
+    /// That of the function's own `target-cpu`, which wins over the module's processor.
+    pub hardware: &'static Hardware,
+    pub release: &'static Release,
+    pub wave_size: u32,
 }
 
 impl<'a> Subtarget<'a> {
     pub fn of(function: &'a Function, codegen: &Codegen) -> Self {
-        let formula = codegen.release().lds_occupancy;
-        Self { function, hardware: codegen.hardware(), wave_size: codegen.wave_size.value, formula }
+        let other = function.attribute("target-cpu").filter(|&name| name != codegen.cpu.value.processor);
+        let own = other.map(Target::new).filter(Target::is_known);
+        let hardware = own.map_or(codegen.hardware(), |target| target.hardware());
+        let wave_size = codegen.wave_size.value.max(hardware.default_wave_size);
+        Self { function, hardware, release: codegen.release(), wave_size }
     }
 
     pub fn feature(&self, name: &str) -> Option<bool> {
@@ -53,7 +60,7 @@ impl<'a> Subtarget<'a> {
     /// The waves per SIMD that the back end must allow, and that it aims for.
     fn waves_per_simd(&self, lds_bytes: u64) -> (u32, u32) {
         let hardware_most = self.hardware.waves_per_simd;
-        let is_capped = self.formula == LdsOccupancy::SizeRangeCapped;
+        let is_capped = self.release.lds_occupancy == LdsOccupancy::SizeRangeCapped;
         let most = if is_capped { self.occupancy(lds_bytes) } else { hardware_most };
         let least = self.unit().waves_per_simd_for(self.work_group_sizes().1).min(most);
         let stated = self.function.range_attribute(WAVES_PER_EU);
@@ -83,6 +90,18 @@ impl<'a> Subtarget<'a> {
         self.allocatable_vgprs() * if self.hardware.agprs == Agprs::None { 1 } else { 2 }
     }
 
+    /// How many of those are AGPRs. Where the two kinds share a file, a function that needs none has only VGPRs.
+    pub fn allocatable_agprs(&self) -> u32 {
+        let all = self.vector_registers();
+        let needs_none =
+            self.function.attribute(NO_AGPR).is_some() || self.function.attribute(AGPR_ALLOC) == Some("0");
+        match self.hardware.agprs {
+            Agprs::None => 0,
+            Agprs::Unified if needs_none => all.saturating_sub(MOST_VGPRS),
+            Agprs::Unified | Agprs::Separate => all / 2,
+        }
+    }
+
     /// The largest work-groups that fit in a CU, by the oldest formulas.
     fn old_groups_per_cu(&self) -> u32 {
         match self.unit().waves_in(self.work_group_sizes().1) {
@@ -100,7 +119,7 @@ impl<'a> Subtarget<'a> {
     /// The most waves per SIMD that a kernel with this much LDS can have.
     fn occupancy(&self, lds_bytes: u64) -> u32 {
         let (unit, (smallest, largest)) = (self.unit(), self.work_group_sizes());
-        let per_simd = match self.formula {
+        let per_simd = match self.release.lds_occupancy {
             LdsOccupancy::Linear => (self.old_lds_times_waves() / lds_bytes.max(1)) as u32,
             LdsOccupancy::WavesPerCu => {
                 let fitting = (self.hardware.lds_bytes / lds_bytes.max(1)) as u32;
@@ -118,7 +137,7 @@ impl<'a> Subtarget<'a> {
     pub fn lds_allowance(&self, lds_bytes: u64) -> u64 {
         let (unit, largest) = (self.unit(), self.work_group_sizes().1);
         let waves = self.occupancy(lds_bytes).min(self.waves_per_simd(lds_bytes).1);
-        match self.formula {
+        match self.release.lds_occupancy {
             LdsOccupancy::Linear | LdsOccupancy::WavesPerCu if waves == 1 => self.hardware.lds_bytes,
             LdsOccupancy::Linear | LdsOccupancy::WavesPerCu => self.old_lds_times_waves() / u64::from(waves),
             _ => unit.lds_bytes() / u64::from((waves * unit.simds() / unit.waves_in(largest)).max(1)),

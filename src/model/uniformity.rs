@@ -33,7 +33,7 @@ pub fn is_uniform(value: Value<'_>) -> bool {
     true
 }
 
-/// The same for all values of a function, which are shown to it in order.
+/// Judges all values of a function, which are shown to it in order.
 #[derive(Default)]
 pub struct UniformValues<'m>(FxHashSet<Value<'m>>);
 
@@ -80,10 +80,16 @@ pub fn origin(value: Value<'_>) -> Origin {
             Origin::Operands
         }
         Some(Opcode::Call | Opcode::Invoke) => match value.callee().and_then(Value::assembly) {
-            Some((_, constraints)) if constraints.starts_with("=s") => Origin::Uniform,
+            Some((_, constraints)) if has_only_scalar_results(&constraints) => Origin::Uniform,
             _ => Origin::Divergent,
         },
         None | Some(Opcode::AtomicRMW | Opcode::AtomicCmpXchg | Opcode::Phi) => Origin::Divergent,
         Some(_) => Origin::Operands,
     }
+}
+
+fn has_only_scalar_results(constraints: &str) -> bool {
+    let results = constraints.split(',').filter_map(|constraint| constraint.strip_prefix('='));
+    let mut files = results.map(|result| result.trim_start_matches(['&', '{'])).peekable();
+    files.peek().is_some() && files.all(|file| file.starts_with('s'))
 }

@@ -95,6 +95,8 @@ pub struct Crowding {
     pub location: Option<Location>,
     /// The inlined function that this place lies in.
     pub inlined: Option<String>,
+    /// Something in it whose registers and stack slots the model cannot count, as IR writes it.
+    pub uncounted: Option<String>,
     /// The VGPRs and AGPRs that it may use.
     pub budget: u32,
 }

@@ -54,6 +54,7 @@ pub struct Release {
     pub refuses: Vec<Construct>,
     pub constructors: Constructors,
     pub traces_functions: bool,
+    pub intrinsics: Intrinsics,
 
     pub argument_vgprs: u64,
     pub argument_sgprs: u64,
@@ -67,6 +68,7 @@ pub struct Release {
     pub saves_lane_operands: bool,
     pub stripes_saved_sgprs: bool,
     pub inserts_through_memory: bool,
+    pub copy_loop_bytes: u64,
     pub overallocates_flat_stack: bool,
     pub prefers_type_alignment: bool,
     pub fills_align_to_stack: bool,
@@ -116,6 +118,7 @@ choices! {
     EvaluationOrder { Components, PostOrder }
     Recorded { Never, Always, FromCov5, DescriptorAlways }
     Construct { IndirectCall, CallCycle, VariableAlloca, LateAlloca, VariadicCall }
+    Intrinsics { Fewer, Same, More }
     CfiSaves { NoOption, Lanes, SpareSgprs }
     Constructors { Ignored, Called, Looped }
     FlatScratchRule { FlatScratchAttribute, CallsOrStackObjects, UnlessDenied }

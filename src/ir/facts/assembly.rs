@@ -1,5 +1,7 @@
 //! What inline assembly does that matters to a frame: the registers it names, and hidden calls.
 
+use std::ops::RangeInclusive;
+
 use super::reader::Reader;
 use super::words::capped_words;
 use crate::ir::llvm::ir::Value;
@@ -77,24 +79,29 @@ pub fn read_register_access(call: Value<'_>, facts: &mut IrFacts) {
     }
 }
 
-/// Records a name such as `v40` or `a[0:3]`. Returns how many AGPRs it takes for that one to exist.
-fn note_registers(name: &str, facts: &mut IrFacts) -> u32 {
-    let Some((file, numbers)) = name.split_at_checked(1) else { return 0 };
-    let numbers = numbers.trim_matches(['[', ']']);
+/// The file and the numbers of a name such as `v40` or `a[0:3]`.
+pub fn named_registers(name: &str) -> Option<(char, RangeInclusive<u32>)> {
+    let mut letters = name.chars();
+    let file = letters.next()?;
+    let numbers = letters.as_str().trim_matches(['[', ']']);
     let (first, last) = numbers.split_once(':').unwrap_or((numbers, numbers));
-    let (Ok(first), Ok(last @ ..MOST_REGISTERS)) = (first.parse::<u32>(), last.parse::<u32>()) else {
-        return 0;
-    };
+    let numbers = first.parse().ok()?..=last.parse().ok()?;
+    (*numbers.end() < MOST_REGISTERS).then_some((file, numbers))
+}
+
+/// Records the registers of a name. Returns how many AGPRs it takes for them to exist.
+fn note_registers(name: &str, facts: &mut IrFacts) -> u32 {
+    let Some((file, numbers)) = named_registers(name) else { return 0 };
     let named = match file {
-        "v" => &mut facts.named_registers.vgprs,
-        "a" => &mut facts.named_registers.agprs,
-        "s" => &mut facts.named_registers.sgprs,
+        'v' => &mut facts.named_registers.vgprs,
+        'a' => &mut facts.named_registers.agprs,
+        's' => &mut facts.named_registers.sgprs,
         _ => return 0,
     };
-    for number in first..=last {
+    for number in numbers.clone() {
         if let Err(position) = named.binary_search(&number) {
             named.insert(position, number);
         }
     }
-    if file == "a" { last + 1 } else { 0 }
+    if file == 'a' { numbers.end() + 1 } else { 0 }
 }

@@ -117,6 +117,22 @@ impl<'m> Flow<'m> {
         self.loop_depths.get_or_init(|| self.find_loop_depths())[block]
     }
 
+    /// By block, a number for the outermost loop that it is in. The numbers are below the count of blocks.
+    pub fn outermost_loops(&self) -> Vec<Option<usize>> {
+        let mut loops = vec![None; self.blocks.len()];
+        if graph::edges(&self.successors).all(|(from, to)| from < to) {
+            return loops;
+        }
+        let component =
+            graph::component_numbers(&graph::components(loops.len(), graph::edges(&self.successors)));
+        for (from, to) in graph::edges(&self.successors) {
+            if component[from] == component[to] {
+                loops[from] = Some(component[from]);
+            }
+        }
+        loops
+    }
+
     /// Each round finds the cycles, then cuts the edges into their entries to expose the next level.
     fn find_loop_depths(&self) -> Vec<u32> {
         let mut depths = vec![0; self.blocks.len()];

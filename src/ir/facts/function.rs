@@ -187,6 +187,7 @@ fn note_intrinsic(call: Value<'_>, intrinsic: &str, facts: &mut IrFacts) {
     if !facts.may_call_back {
         facts.may_call_back = !call.has_here_or_on_callee(AttributeSlot::Function, "nocallback");
     }
+    facts.casts_private_to_flat |= intrinsic.starts_with("amdgcn.addrspacecast.nonnull");
     if intrinsic.starts_with("amdgcn.") {
         if !facts.intrinsics.iter().any(|name| name.strip_prefix("llvm.") == Some(intrinsic)) {
             facts.intrinsics.push(format!("llvm.{intrinsic}"));

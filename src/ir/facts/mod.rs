@@ -12,6 +12,7 @@ mod reader;
 mod targets;
 mod words;
 
+pub use assembly::named_registers;
 pub use function::{Reading, read_function};
 pub use globals::complete_program;
 pub use reader::{Reader, functions};

@@ -11,13 +11,14 @@ use crate::program::{Attributes, FunctionId, Location};
 use crate::target::attribute::{OPENMP_THREAD_LIMIT, TRACING_ATTRIBUTES, UNIFORM_GROUPS};
 
 /// The attributes outside `amdgpu-*` that matter to a frame or a lint.
-const OTHER_ATTRIBUTES: [&str; 7] = [
+const OTHER_ATTRIBUTES: [&str; 8] = [
     OPENMP_THREAD_LIMIT,
     UNIFORM_GROUPS,
     "disable-tail-calls",
     "no-realign-stack",
     "stackrealign",
     "frame-pointer",
+    "target-cpu",
     "target-features",
 ];
 /// Likewise among the target features, of which a function has dozens.

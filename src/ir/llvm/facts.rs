@@ -23,7 +23,7 @@ pub fn facts(loaded: &Loaded<'_>, notes: &mut Vec<Note>) -> ModuleFacts {
     if let (Some(target), 2..) = (&target, processors.len()) {
         let names = processors.into_iter().collect::<Vec<_>>().join(", ");
         notes.push(NoteKind::Assumption.note(format!(
-            "its kernels name different processors ({names}); all are modelled as {target} unless told"
+            "its kernels name different processors ({names}); each is modelled for its own, and shown under {target}"
         )));
     }
     let features = attribute("target-features").next().unwrap_or_default();

@@ -49,3 +49,7 @@ pub use link::optimize_at_link;
 pub use load::load;
 #[cfg(feature = "llvm")]
 pub use passes::PassRunner;
+
+/// What replaces `amdgcn.` in the name of an intrinsic that a module declares otherwise than the built-in LLVM does.
+#[cfg(feature = "llvm")]
+pub const CHANGED_INTRINSIC: &str = "amdgcn.changed.";

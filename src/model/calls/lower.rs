@@ -2,7 +2,7 @@
 //!
 //! Upstream: `SITargetLowering::isEligibleForTailCallOptimization` and `LowerCall`.
 
-use crate::model::inputs::{Argument, CallAbi, CallSite, FunctionScan, VectorTemporary};
+use crate::model::inputs::{Argument, CallAbi, CallSite, FunctionScan, Purpose, StackTemporary};
 use crate::model::prediction::MissedTailCall;
 use crate::program::{Function, StackObject, place};
 use crate::target::address_space::PRIVATE;
@@ -101,7 +101,7 @@ pub fn variadic_bytes(abi: &CallAbi) -> u64 {
 pub fn add_temporaries(
     function: &mut Function,
     scan: &FunctionScan,
-    promoted_vectors: &[VectorTemporary],
+    promoted_vectors: &[StackTemporary],
     release: &Release,
 ) {
     // The variadic arguments of all calls share one.
@@ -114,10 +114,14 @@ pub fn add_temporaries(
             function.objects.push(temporary("(returned value)", abi.result_bytes, abi.result_align));
         }
     }
-    for vector in scan.vector_temporaries.iter().chain(promoted_vectors) {
-        if !vector.is_chain || release.inserts_through_memory {
-            function.objects.push(temporary("(indexed vector)", vector.bytes, vector.align));
-        }
+    for &StackTemporary { bytes, align, purpose } in scan.temporaries.iter().chain(promoted_vectors) {
+        let name = match purpose {
+            Purpose::Insertions if !release.inserts_through_memory => continue,
+            Purpose::Indexing | Purpose::Insertions => "(indexed vector)",
+            Purpose::WideShift => "(shifted integer)",
+            Purpose::Conversion => "(converted value)",
+        };
+        function.objects.push(temporary(name, bytes, align));
     }
 }
 

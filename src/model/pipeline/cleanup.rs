@@ -75,6 +75,7 @@ fn folds(instruction: Value<'_>) -> bool {
             condition.is_constant()
                 || (condition.is_instruction() && condition.operands().all(Value::is_constant))
         }),
+        Some(Opcode::Select) if instruction.operand(0).is_some_and(Value::is_constant) => true,
         Some(Opcode::Call) => match instruction.intrinsic() {
             Some(name) => is_lowered(instruction, name),
             None => instruction.is_unused() && instruction.is_pure_call(),

@@ -5,26 +5,23 @@
 use crate::ir::facts::{Reader, Reading};
 use crate::ir::llvm::ir::{Opcode, Value};
 use crate::model::inputs::FunctionScan;
-use crate::model::{calls, indexed_vectors, promotion, registers};
+use crate::model::{calls, promotion, registers, temporaries};
 use crate::target::Codegen;
 
 pub fn scan_function<'m>(reader: &Reader<'m>, reading: &Reading<'m>, codegen: &Codegen) -> FunctionScan {
-    let (layout, value) = (&reader.layout, reading.value);
+    let layout = &reader.layout;
+    let value = reading.value;
     let mut scan = FunctionScan { abi: calls::scan_abi(layout, value), ..FunctionScan::default() };
     if !reading.function.is_defined {
         return scan;
     }
     scan.has_call_before_codegenprepare = !reading.calls.is_empty();
     for instruction in value.instructions() {
-        match instruction.opcode() {
-            Some(Opcode::ExtractElement | Opcode::InsertElement) => {
-                scan.vector_temporaries.extend(indexed_vectors::temporary(layout, instruction));
-            }
-            // A call to null is no call of the program's, but the back end has not dropped it yet.
-            Some(Opcode::Call | Opcode::Invoke) if !scan.has_call_before_codegenprepare => {
-                scan.has_call_before_codegenprepare = instruction.is_real_call();
-            }
-            _ => {}
+        let Some(opcode) = instruction.opcode() else { continue };
+        scan.temporaries.extend(temporaries::temporary(layout, instruction, opcode));
+        // A call to null is no call of the program's, but the back end has not dropped it yet.
+        if matches!(opcode, Opcode::Call | Opcode::Invoke) && !scan.has_call_before_codegenprepare {
+            scan.has_call_before_codegenprepare = instruction.is_real_call();
         }
     }
     scan.sites = reading.calls.iter().map(|&call| calls::scan_site(layout, &reading.flow, call)).collect();

@@ -26,6 +26,8 @@ use crate::target::Codegen;
 /// Changes the runner's module.
 pub fn scan(runner: &PassRunner<'_, '_>, codegen: &Codegen) -> Result<Scanned, String> {
     let passes = Passes::new(runner, codegen);
+    passes.demote_unknown_intrinsics();
+    passes.replace_printf()?;
     passes.inline()?;
     passes.instrument()?;
     passes.infer_address_spaces()?;
@@ -114,6 +116,8 @@ fn rescan<'m>(
     }
     for (object, usage) in earlier.into_iter().flatten() {
         function.objects.push(StackObject { placement: Placement::Removed, ..object });
-        scan.objects.push(usage);
+        // Unless SROA took it, nothing used it, and so nothing uses what promotion made of it.
+        scan.objects
+            .push(ObjectUse { is_accessed: usage.is_accessed && codegen.release().runs_sroa, ..usage });
     }
 }

@@ -1,14 +1,16 @@
 //! The passes that `llc` runs before instruction selection and that change calls or allocas.
 //!
 //! Upstream: `AMDGPUAlwaysInline`, `AMDGPUSwLowerLDS`, `EntryExitInstrumenter`, `InferAddressSpaces`, `AtomicExpand`,
-//! `SROA`, `EarlyCSE`, `CodeGenPrepare` and `AMDGPUUnifyDivergentExitNodes`. These are run, not modelled.
+//! `AMDGPUPrintfRuntimeBinding`, `SROA`, `EarlyCSE`, `LoadStoreVectorizer`, `Sink`,
+//! `CodeGenPrepare` and `AMDGPUUnifyDivergentExitNodes`. These are run, not modelled.
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::llvm::PassRunner;
 use crate::ir::llvm::ir::{Block, Opcode, Value};
-use crate::target::Codegen;
+use crate::ir::llvm::{CHANGED_INTRINSIC, PassRunner};
+use crate::model::intrinsics;
 use crate::target::address_space::{LDS, PRIVATE, REGION};
+use crate::target::{Codegen, Intrinsics};
 
 /// Limit: the structurizer takes more than linear time.
 const MOST_STRUCTURED_BLOCKS: usize = 2000;
@@ -29,6 +31,37 @@ impl<'r, 'm, 'c> Passes<'r, 'm, 'c> {
 
     fn functions(&self) -> impl Iterator<Item = Value<'m>> + use<'m> {
         self.runner.module().functions()
+    }
+
+    /// Makes an ordinary function of each `llvm.*` name that the release does not know.
+    pub fn demote_unknown_intrinsics(&self) {
+        let is_unknown = |name: &str| match self.codegen.release().intrinsics {
+            // Its signature was not the one known here, but the name was.
+            _ if name.starts_with(CHANGED_INTRINSIC) => false,
+            Intrinsics::Fewer => !intrinsics::is_counted(name),
+            Intrinsics::Same => true,
+            Intrinsics::More => false,
+        };
+        for function in self.functions().filter(|function| !function.is_known_intrinsic()) {
+            let name = function.name().into_owned();
+            if name.strip_prefix("llvm.").is_some_and(is_unknown) {
+                // This prefix is not part of the symbol.
+                function.rename(&format!("\u{1}{name}"));
+            }
+        }
+    }
+
+    /// Replaces OpenCL's `printf` by stores to a buffer, which the runtime's `__printf_alloc` gives.
+    pub fn replace_printf(&self) -> Result<(), String> {
+        let is_printf =
+            |function: &Value<'_>| function.name_bytes() == b"printf" && function.is_declaration();
+        let Some(printf) = self.functions().find(is_printf) else { return Ok(()) };
+        // The pass takes any other format for an error.
+        let has_constant_format = |call: Value<'_>| call.arguments().next().is_some_and(Value::is_constant);
+        if printf.users().all(has_constant_format) {
+            self.runner.run("amdgpu-printf-runtime-binding")?;
+        }
+        Ok(())
     }
 
     /// Inlines what is marked `alwaysinline`, and what this release forces inline.
@@ -95,9 +128,12 @@ impl<'r, 'm, 'c> Passes<'r, 'm, 'c> {
             allocas.filter(|&alloca| has_flat_volatile_access(alloca)).for_each(Value::block_sroa);
         }
         let sroa = if release.runs_sroa { "sroa<modify-cfg>," } else { "" };
-        self.runner.run_on(optimized, &format!("{sroa}early-cse,early-cse"))?;
-        self.runner
-            .run_on(functions.iter().copied(), "lower-constant-intrinsics,lower-invoke,unreachableblockelim")
+        self.runner.run_on(optimized.clone(), &format!("{sroa}early-cse"))?;
+        self.runner.run_on(
+            functions.iter().copied(),
+            "lower-constant-intrinsics,lower-invoke,unreachableblockelim",
+        )?;
+        self.runner.run_on(optimized, "early-cse,dce")
     }
 
     /// Folds constant branches, and gives each tail call its own return unless lanes diverge around it.
@@ -107,10 +143,11 @@ impl<'r, 'm, 'c> Passes<'r, 'm, 'c> {
         self.runner.run_on(functions.iter().copied(), "lower-switch,amdgpu-unify-divergent-exit-nodes")
     }
 
-    /// Lets addresses that differ by a constant share their base.
-    pub fn share_addresses(&self, functions: &[Value<'m>]) -> Result<(), String> {
+    /// Lets addresses that differ by a constant share their base, joins neighbouring accesses, and sinks values to
+    /// the blocks that use them.
+    pub fn shape_live_ranges(&self, functions: &[Value<'m>]) -> Result<(), String> {
         let optimized = functions.iter().copied().filter(|&function| self.optimizes(function));
-        self.runner.run_on(optimized, "separate-const-offset-from-gep,early-cse")
+        self.runner.run_on(optimized, "separate-const-offset-from-gep,early-cse,load-store-vectorizer,sink")
     }
 
     /// Lays divergent branches out one after the other, as the hardware runs them.

@@ -31,21 +31,22 @@ pub fn scan<'m>(
             scan.registers.pressure = Some(Pressure::default());
             continue;
         }
-        let first = registers::measure_pressure(reader, value, &promoted, u32::MAX, codegen);
-        let near = Subtarget::of(function, codegen).vector_registers() * NEAR_BUDGET / 100;
+        let subtarget = Subtarget::of(function, codegen);
+        let first = registers::measure_pressure(reader, value, &promoted, u32::MAX, &subtarget);
+        let near = subtarget.vector_registers() * NEAR_BUDGET / 100;
         if first.as_ref().is_some_and(|first| first.as_written > near) {
-            crowded.push((value, promoted, near));
+            crowded.push((value, promoted, near, subtarget));
         }
         scan.registers.pressure = first;
     }
     let functions: Vec<_> = crowded.iter().map(|&(value, ..)| value).collect();
-    passes.share_addresses(&functions)?;
+    passes.shape_live_ranges(&functions)?;
     passes.structurize(&functions)?;
-    for (value, promoted, near) in crowded {
+    for (value, promoted, near, subtarget) in crowded {
         // The passes may have removed an alloca that nothing used.
         let promoted: Vec<_> = value.allocas().filter(|alloca| promoted.contains(alloca)).collect();
         scans[reader.ids[&value].0].registers.pressure =
-            registers::measure_pressure(reader, value, &promoted, near, codegen);
+            registers::measure_pressure(reader, value, &promoted, near, &subtarget);
     }
     if codegen.optimizes() { Ok(()) } else { count_structured_values(reader, passes, scans) }
 }

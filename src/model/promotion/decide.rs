@@ -4,7 +4,7 @@
 
 use std::cmp::Reverse;
 
-use crate::model::inputs::{FunctionScan, ObjectUse, VectorForm, VectorTemporary};
+use crate::model::inputs::{FunctionScan, ObjectUse, StackTemporary, VectorForm};
 use crate::model::lds::{KernelLds, LdsShare};
 use crate::model::subtarget::Subtarget;
 use crate::program::{Function, Obstacle, Placement, Reason, ReasonKind, StackObject, place};
@@ -23,7 +23,7 @@ pub fn promote(
     scan: &FunctionScan,
     codegen: &Codegen,
     lds: Option<&mut KernelLds>,
-) -> Vec<VectorTemporary> {
+) -> Vec<StackTemporary> {
     let mut temporaries = Vec::new();
     let limits = (!function.objects.is_empty()).then(|| {
         let vgprs = Subtarget::of(function, codegen)

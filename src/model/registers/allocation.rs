@@ -3,7 +3,7 @@
 //! Upstream: `SIMachineFunctionInfo`, and the register masks of the function's calls.
 
 use super::convention::{IMPLICIT_SGPRS, SavedSet};
-use super::spills::Words;
+use super::words::Words;
 use crate::model::empirical::VGPR_MARGIN;
 use crate::model::inputs::FunctionScan;
 use crate::model::subtarget::Subtarget;
@@ -31,8 +31,8 @@ pub struct Saves {
 pub struct CalleeRegUsage {
     /// How many of the free ones, at most. `None` is all of them.
     pub free: Option<u32>,
-    /// How many it and its callees use, of any kind, if that is known.
-    pub demand: Option<Words>,
+    /// How many it and its callees change, of any kind, if that is known.
+    pub changed: Option<Words>,
     /// Callee-saved ones that it does not vouch for, which its caller saves in turn. A register
     /// whose lanes hold scalars is among them.
     pub saved: SavedSet,
@@ -47,7 +47,7 @@ impl CalleeRegUsage {
     /// A callee that has not been compiled keeps to the convention, and no more is known.
     pub const UNKNOWN: Self = Self {
         free: None,
-        demand: None,
+        changed: None,
         saved: 0,
         return_address: false,
         frame_pointer: false,
@@ -120,6 +120,7 @@ impl Allocation<'_> {
     pub fn fits(&self, vgprs: u32) -> bool {
         vgprs.saturating_add(VGPR_MARGIN) <= self.subtarget().allocatable_vgprs()
             && !self.scan.registers.has_hidden_stack_use
+            && self.scan.registers.uncounted.is_none()
             && self.function.attribute("amdgpu-num-sgpr").is_none()
             && self.scan.sites.iter().all(|site| site.is_uniform)
             && self.callees.iter().all(|callee| callee.is_certain)

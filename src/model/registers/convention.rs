@@ -11,8 +11,6 @@ use crate::target::WORD;
 pub const FREE_VGPRS: u32 = 40;
 /// ABI: from there, this many callee-saved registers alternate with as many free ones.
 pub const STRIPE: u32 = 8;
-/// ABI: an instruction can name this many.
-pub const MOST_VGPRS: u32 = 256;
 /// ABI: a0 to a31 are free to use.
 pub const FREE_AGPRS: u32 = 32;
 /// ABI: s0 to s29 are free to use.
@@ -21,6 +19,12 @@ pub const FREE_SGPRS: u32 = 30;
 pub const IMPLICIT_SGPRS: u32 = 16;
 /// ABI: the return address and the frame pointer, which a caller keeps in lanes of a VGPR.
 pub const FRAME_LANES: u32 = 3;
+/// ABI: the SGPRs of a lane mask, which is a comparison's result or what a branch saves. Wave32 needs only one.
+#[cfg(feature = "llvm")]
+pub const MASK: u32 = 2;
+/// Upstream: the default of `-amdgpu-mem-intrinsic-expand-size`. A longer copy becomes a loop.
+#[cfg(feature = "llvm")]
+pub const LONGEST_INLINE_COPY: u64 = 1024;
 
 /// ABI: where scalar registers are striped too, every other stripe of these is free, from the first.
 const FREE_SGPR_STRIPES: Range<u32> = 40..96;

@@ -15,6 +15,7 @@ mod saves;
 mod spills;
 mod unoptimized;
 mod usage;
+mod words;
 
 pub use allocation::Saves;
 pub use convention::most_saved_bytes;

@@ -8,7 +8,9 @@ use super::convention::{
     saved_among,
 };
 use super::spills;
-use crate::model::empirical::{SGPR_MARGIN, UNFORESEEN_SAVES, VGPR_MARGIN};
+use crate::model::empirical::{
+    CALLS_WITH_UNFORESEEN_SAVES, SGPR_MARGIN, UNFORESEEN_SAVES, VGPR_MARGIN, WORST_SAVES, percent,
+};
 use crate::program::{Call, Function, SpillRisk};
 use crate::target::{Agprs, CfiSaves, STACK_ALIGN, WORD};
 
@@ -49,7 +51,7 @@ pub fn of_function(allocation: &Allocation<'_>) -> (Saves, CalleeRegUsage) {
 
     // Where there are AGPRs to spare, saved registers go there and not to the stack.
     let has_spare_agprs =
-        allocation.codegen.hardware().agprs != Agprs::None && !allocation.loses_all_free_registers();
+        allocation.subtarget().hardware.agprs != Agprs::None && !allocation.loses_all_free_registers();
     let for_calls = if has_spare_agprs { 0 } else { changed.count_ones() };
     let for_room = spills::saved_for_room(allocation);
     let (saved, most_saved) = if allocation.saves_nothing {
@@ -78,9 +80,7 @@ pub fn of_function(allocation: &Allocation<'_>) -> (Saves, CalleeRegUsage) {
     }
     let usage = CalleeRegUsage {
         free: free_vgprs_changed(allocation),
-        demand: allocation.scan.registers.pressure.as_ref().map(spills::demand).and_then(|own| {
-            allocation.callees.iter().try_fold(own, |most, callee| Some(most.max(callee.demand?)))
-        }),
+        changed: spills::changed_by_call(allocation),
         saved: left_to_callers,
         return_address: loses_return_address(allocation),
         frame_pointer: has_frame_pointer(allocation.function) || loses_frame_pointer(allocation),
@@ -91,8 +91,10 @@ pub fn of_function(allocation: &Allocation<'_>) -> (Saves, CalleeRegUsage) {
 
 /// How many values outlive a call depends on the schedule, and on the constants and addresses that are kept.
 fn most_saved_for_calls(allocation: &Allocation<'_>, predicted: SavedSet) -> u32 {
-    let calls = allocation.unknown_usage_calls().count().min(4) as u32;
-    predicted.count_ones() * 3 / 2 + UNFORESEEN_SAVES * calls
+    let calls = allocation.unknown_usage_calls().take(CALLS_WITH_UNFORESEEN_SAVES).count() as u32;
+    let pressure = allocation.scan.registers.pressure.as_ref();
+    let hoisted = pressure.filter(|_| calls > 0).map_or(0, |pressure| pressure.hoisted_across_calls);
+    percent(predicted.count_ones(), WORST_SAVES) + hoisted + UNFORESEEN_SAVES * calls
 }
 
 /// Those that its assembly names, that its callees leave to it, and that hold its values across unknown calls.

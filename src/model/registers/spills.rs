@@ -3,102 +3,138 @@
 //! Upstream: none. It stands in for `RAGreedy`, with constants that are fitted to it.
 
 use super::allocation::Allocation;
-use super::convention::{FREE_AGPRS, MOST_VGPRS, saved_vgprs_below};
+use super::convention::{FREE_AGPRS, saved_vgprs_below};
+use super::words::Words;
 use crate::model::empirical::*;
 use crate::model::inputs::Pressure;
-use crate::program::SpillRisk;
 use crate::target::Agprs;
 
-/// A number of 32-bit registers.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Words {
-    pub least: u32,
-    pub likely: u32,
-    pub most: u32,
-}
-
-impl Words {
-    fn beyond(self, room: u32) -> Self {
-        let [least, likely, most] =
-            [self.least, self.likely, self.most].map(|words| words.saturating_sub(room));
-        Self { least, likely, most }
-    }
-
-    pub fn max(self, other: Self) -> Self {
-        Self {
-            least: self.least.max(other.least),
-            likely: self.likely.max(other.likely),
-            most: self.most.max(other.most),
-        }
-    }
-
-    pub fn risk(self) -> SpillRisk {
-        match (self.likely, self.most) {
-            (1.., _) => SpillRisk::Likely,
-            (0, 1..) => SpillRisk::Possible,
-            (0, 0) => SpillRisk::None,
-        }
-    }
-}
-
-/// The registers and spill slots that its values take together.
-pub fn demand(pressure: &Pressure) -> Words {
-    let Pressure { as_written, rescheduled, scalar, .. } = *pressure;
-    let scheduled = as_written.min(percent(rescheduled, SCHEDULER_SHORTFALL));
+/// The registers and spill slots that its values take together, when it tries to take few.
+fn demand(pressure: &Pressure) -> Words {
+    let scheduled = pressure.as_written.min(percent(pressure.rescheduled, SCHEDULER_SHORTFALL));
+    let loads = (pressure.with_early_loads - pressure.with_optional).min(scheduled);
     Words {
-        least: percent(rescheduled, LEAST_DEMAND),
-        likely: percent(scheduled, LIKELY_DEMAND) + WORKING_VGPRS,
-        most: percent(as_written, CROWDED_DEMAND) + CROWDED_VGPRS + scalar / 4,
+        least: percent(pressure.rescheduled, LEAST_DEMAND),
+        likely: percent(scheduled, LIKELY_DEMAND) + percent(loads, EARLY_LOADS_IN_NEED) + WORKING_VGPRS,
+        most: percent(pressure.as_written, CROWDED_DEMAND)
+            + percent(pressure.scalar, SCALARS_MOVED)
+            + CROWDED_VGPRS,
     }
 }
 
 /// `None` if its pressure is not known.
 pub fn spilled(allocation: &Allocation<'_>) -> Option<Words> {
     let pressure = allocation.scan.registers.pressure.as_ref()?;
-    let (demand, budget) = (demand(pressure), allocation.subtarget().vector_registers());
-    let mut words = demand.beyond(budget);
+    let budget = allocation.subtarget().vector_registers();
+    let mut words = demand(pressure).beyond(budget);
     // Once anything spills, splitting and tuples waste registers, so the worst case jumps.
     if words.most > 0 {
-        words.most = (percent(pressure.as_written, WORST_DEMAND) + 2 * pressure.scalar + CROWDED_VGPRS)
-            .saturating_sub(budget);
+        let worst = percent(pressure.as_written, WORST_DEMAND) + percent(pressure.scalar, WORST_SPILLS);
+        words.most = (worst + CROWDED_VGPRS).saturating_sub(budget);
         words.likely += percent(words.likely.min(pressure.across_blocks), SPILL_WASTE);
     }
     let words = words.max(around_calls(allocation, pressure, budget));
     Some(Words { most: words.most.max(words.likely), ..words })
 }
 
-/// The callee-saved registers that a function uses, and so saves, because the free ones have run out.
-pub fn saved_for_room(allocation: &Allocation<'_>) -> Words {
-    let Some(pressure) = &allocation.scan.registers.pressure else { return Words::default() };
+/// The registers that it and its known callees change, where there is room for all.
+///
+/// Neither the scheduler nor `MachineLICM` knows that a callee-saved register costs more than a free one.
+fn used(allocation: &Allocation<'_>) -> Words {
     let budget = allocation.subtarget().vector_registers();
-    let free = free_registers(allocation);
-    let Words { likely, most, .. } = demand(pressure).beyond(free);
-    let saved = budget.saturating_sub(free);
-    Words { least: 0, likely: likely.min(saved), most: most.min(saved) }
+    let Some(pressure) = &allocation.scan.registers.pressure else {
+        return Words { least: 0, likely: 0, most: budget };
+    };
+    let needed = demand(pressure);
+    let optional = pressure.with_optional - pressure.as_written;
+    let loads = pressure.with_early_loads - pressure.with_optional;
+    // A scalar constant can end up as the low half of a pair of vector registers.
+    let constants = 2 * pressure.scalar_constants;
+    let mut used = Words {
+        least: 0,
+        likely: needed.likely + optional + percent(loads.min(budget), EARLY_LOADS_WITH_ROOM),
+        most: needed.most.max(pressure.with_early_loads + constants + CROWDED_VGPRS),
+    };
+    for (call, callee) in allocation.function.calls.iter().zip(&allocation.callees) {
+        if let Some(changed) = callee.changed {
+            let held = if call.is_tail { Words::default() } else { held_across_calls(pressure) };
+            used = used.max(changed.plus(held));
+        }
+    }
+    used
 }
 
-/// Those within its budget that a function need not save.
-fn free_registers(allocation: &Allocation<'_>) -> u32 {
-    let (agprs, budget) = (allocation.codegen.hardware().agprs, allocation.subtarget().vector_registers());
-    let vgprs = if agprs == Agprs::Separate { budget / 2 } else { budget.min(MOST_VGPRS) };
-    vgprs - saved_vgprs_below(vgprs) + (budget - vgprs).min(FREE_AGPRS)
+/// The callee-saved registers that a function uses, and so saves, because the free ones have run out.
+pub fn saved_for_room(allocation: &Allocation<'_>) -> Words {
+    let files = RegisterFiles::of(allocation);
+    let used = used(allocation);
+    // It may keep clear of AGPRs, and may overshoot the budget that it tries to fill.
+    let beyond_free = used.most.saturating_sub(files.vgprs - files.preserved_vgprs);
+    let most = percent(beyond_free, WORST_SAVES).min(files.preserved() + WORKING_VGPRS);
+    Words { least: 0, likely: used.likely.saturating_sub(files.free()).min(files.preserved()), most }
+}
+
+/// How many vector registers a call to it changes, if that is known.
+pub fn changed_by_call(allocation: &Allocation<'_>) -> Option<Words> {
+    if allocation.callees.iter().any(|callee| callee.changed.is_none()) && !allocation.saves_nothing {
+        return None;
+    }
+    let files = RegisterFiles::of(allocation);
+    Some(used(allocation).at_most(if allocation.saves_nothing {
+        files.vgprs + files.agprs
+    } else {
+        files.free()
+    }))
+}
+
+/// The vector registers within a function's budget, and those of them that a callee must preserve.
+struct RegisterFiles {
+    vgprs: u32,
+    agprs: u32,
+    preserved_vgprs: u32,
+    preserved_agprs: u32,
+}
+
+impl RegisterFiles {
+    fn of(allocation: &Allocation<'_>) -> Self {
+        let subtarget = allocation.subtarget();
+        let agprs = subtarget.allocatable_agprs();
+        let vgprs = subtarget.vector_registers() - agprs;
+        let is_unified = subtarget.hardware.agprs == Agprs::Unified;
+        let preserved_agprs = if is_unified { agprs.saturating_sub(FREE_AGPRS) } else { 0 };
+        Self { vgprs, agprs, preserved_vgprs: saved_vgprs_below(vgprs), preserved_agprs }
+    }
+
+    fn preserved(&self) -> u32 {
+        self.preserved_vgprs + self.preserved_agprs
+    }
+
+    fn free(&self) -> u32 {
+        self.vgprs + self.agprs - self.preserved()
+    }
+}
+
+fn held_across_calls(pressure: &Pressure) -> Words {
+    let held = pressure.across_calls;
+    Words { least: 0, likely: held, most: percent(held, CROWDED_DEMAND) + WORKING_VGPRS }
 }
 
 /// The values that outlive a call, and find no register that the callee leaves alone.
 fn around_calls(allocation: &Allocation<'_>, pressure: &Pressure, budget: u32) -> Words {
-    let held = pressure.across_calls;
-    let beside = |taken: Option<u32>| match taken {
-        Some(taken) => held.saturating_sub(budget.saturating_sub(taken)),
-        None => held.saturating_sub(budget.saturating_sub(free_registers(allocation))),
-    };
-    let most_of = |words: &dyn Fn(Option<Words>) -> u32| {
-        allocation.callees.iter().map(|callee| words(callee.demand)).max()
-    };
-    let likely = most_of(&|demand| beside(demand.map(|demand| demand.likely))).unwrap_or(0);
-    let most = most_of(&|demand| beside(demand.map(|demand| demand.most))).unwrap_or(0);
-    Words { least: 0, likely, most: if most > 0 { 2 * most + CROWDED_VGPRS } else { 0 } }
-}
-
-fn percent(words: u32, percentage: u32) -> u32 {
-    (u64::from(words) * u64::from(percentage) / 100) as u32
+    let preserved = RegisterFiles::of(allocation).preserved();
+    let held = held_across_calls(pressure);
+    let tuples = Words { least: 0, likely: pressure.tuples_across_calls, most: pressure.tuples_across_calls };
+    let mut words = Words::default();
+    for callee in allocation.returning_calls().map(|call| call.callee) {
+        if let Some(changed) = callee.changed {
+            words = words.max(changed.at_most(budget).plus(held).beyond(budget));
+        }
+        if callee.free.is_none() {
+            words = words.max(held.beyond(preserved)).max(tuples);
+        }
+    }
+    if words.most > 0 {
+        words.most = percent(words.most, WORST_SPILLS) + CROWDED_VGPRS;
+    }
+    words
 }

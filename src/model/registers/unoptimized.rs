@@ -5,12 +5,12 @@
 use super::allocation::{Allocation, Saves};
 use super::convention::{FREE_AGPRS, FREE_VGPRS, IMPLICIT_SGPRS};
 use super::spills;
-use crate::model::empirical::{CROWDED_VGPRS, VGPR_MARGIN};
+use crate::model::empirical::{
+    CROWDED_VGPRS, UNFORESEEN_UNOPTIMIZED_SPILLS, UNSPILLED_RESULT_WORDS, VGPR_MARGIN,
+    WORST_UNOPTIMIZED_SPILLS, percent,
+};
 use crate::program::SpillRisk;
 use crate::target::{Agprs, RESULT_REGISTERS, WORD};
-
-/// Empirical: of a call's result, this many words stay in registers while the others are copied out through slots.
-const UNSPILLED_RESULT_WORDS: u64 = 2;
 
 pub fn with_fast_allocator(allocation: &Allocation<'_>, saves: Saves) -> Saves {
     let Allocation { function, scan, codegen, .. } = allocation;
@@ -37,8 +37,11 @@ pub fn with_fast_allocator(allocation: &Allocation<'_>, saves: Saves) -> Saves {
 
     // Scalars may be kept in vector registers, and the allocator gives up registers that it still needs.
     let peak = demand.pressure.as_ref().map_or(0, |pressure| pressure.as_written);
-    let unforeseen = u64::from(demand.cross_block_sgprs / 2 + peak / 2 + CROWDED_VGPRS);
-    let most = crowded.map(|words| spilled * 3 / 2 + unforeseen + u64::from(words.most));
+    let unforeseen = u64::from(
+        percent(demand.cross_block_sgprs.saturating_add(peak), UNFORESEEN_UNOPTIMIZED_SPILLS) + CROWDED_VGPRS,
+    );
+    let most =
+        crowded.map(|words| spilled * WORST_UNOPTIMIZED_SPILLS / 100 + unforeseen + u64::from(words.most));
     let saved_spill_vgprs = if function.is_kernel { 0 } else { spill_vgprs };
     let is_trivial = allocation.callees.is_empty()
         && !demand.has_branches
@@ -59,7 +62,7 @@ pub fn with_fast_allocator(allocation: &Allocation<'_>, saves: Saves) -> Saves {
 /// Spills go to these before they go to memory.
 fn spare_agprs(allocation: &Allocation<'_>) -> u32 {
     let clobbered = if allocation.loses_all_free_registers() { FREE_AGPRS } else { 0 };
-    match allocation.codegen.hardware().agprs {
+    match allocation.subtarget().hardware.agprs {
         Agprs::None => 0,
         _ if allocation.function.is_kernel => {
             allocation.subtarget().allocatable_vgprs().saturating_sub(clobbered)

@@ -6,7 +6,7 @@ use super::allocation::{Allocation, CalleeRegUsage, Saves};
 use super::{saves, unoptimized};
 use crate::model::attributes;
 use crate::model::inputs::FunctionScan;
-use crate::program::{Call, Callee, Function, FunctionId, Linkage, Placement, Program};
+use crate::program::{Call, Callee, Function, FunctionId, Linkage, Placement, Program, SpillRisk};
 use crate::target::Codegen;
 
 /// All by function id.
@@ -58,7 +58,13 @@ impl Allocator {
             self.usage[id.0] = usage;
             saves
         };
-        if codegen.optimizes() { saves } else { unoptimized::with_fast_allocator(&allocation, saves) }
+        let saves =
+            if codegen.optimizes() { saves } else { unoptimized::with_fast_allocator(&allocation, saves) };
+        if scan.registers.uncounted.is_none() {
+            return saves;
+        }
+        let spill_risk = saves.spill_risk.max(SpillRisk::Possible);
+        Saves { least_bytes: 0, most_extra_bytes: None, spill_risk, ..saves }
     }
 
     fn usage_behind(&self, program: &Program, call: &Call) -> CalleeRegUsage {

@@ -59,6 +59,11 @@ impl<'m> Value<'m> {
         self.is_function() && self.name_bytes().starts_with(b"llvm.")
     }
 
+    /// Whether it is an intrinsic that this LLVM has.
+    pub fn is_known_intrinsic(self) -> bool {
+        given!(self.is_function(), LLVMGetIntrinsicID(self.raw()) != 0) == Some(true)
+    }
+
     /// Of a function or a call.
     pub fn calling_convention(self) -> Option<u32> {
         given!(self.is_function(), LLVMGetFunctionCallConv(self.raw()))

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::{LLVMAtomicOrdering, LLVMTailCallKind};
+use inkwell::llvm_sys::{LLVMAtomicOrdering, LLVMFastMathAllowContract, LLVMTailCallKind};
 
 use super::{Block, Opcode, Value, bytes};
 
@@ -83,6 +83,18 @@ impl<'m> Value<'m> {
         let accesses = matches!(self.opcode(), Some(Opcode::Load | Opcode::Store));
         given!(accesses, LLVMGetOrdering(self.raw())) == Some(LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic)
             && !self.is_volatile()
+    }
+
+    /// Whether a floating-point operation may be fused with another.
+    pub fn may_contract(self) -> bool {
+        let is_arithmetic = matches!(self.opcode(), Some(Opcode::FAdd | Opcode::FSub | Opcode::FMul));
+        let flags = given!(is_arithmetic && self.is_instruction(), LLVMGetFastMathFlags(self.raw()));
+        flags.is_some_and(|flags| flags & LLVMFastMathAllowContract != 0)
+    }
+
+    /// Whether it is inline assembly that is marked `sideeffect`.
+    pub fn has_side_effects(self) -> bool {
+        given!(self.is_inline_assembly(), LLVMGetInlineAsmHasSideEffects(self.raw()) != 0) == Some(true)
     }
 
     pub fn is_in_bounds(self) -> bool {

@@ -40,3 +40,14 @@ unsafe fn bytes<'a>(start: *const c_char, length: usize) -> &'a [u8] {
     // SAFETY: the caller's promise.
     if start.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(start.cast(), length) } }
 }
+
+/// # Safety
+/// `message` is a string that LLVM made for its caller to dispose of.
+unsafe fn take_message(message: *mut c_char) -> String {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let text = std::ffi::CStr::from_ptr(message).to_string_lossy().into_owned();
+        inkwell::llvm_sys::core::LLVMDisposeMessage(message);
+        text
+    }
+}

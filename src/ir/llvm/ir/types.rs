@@ -92,6 +92,18 @@ impl<'m> Type<'m> {
         Some(name.split('.').nth(1).unwrap_or(&name).to_owned())
     }
 
+    /// A vector's element. Any other type is its own.
+    pub fn element(self) -> Self {
+        given!(self.kind() == LLVMTypeKind::LLVMVectorTypeKind, Self::new(LLVMGetElementType(self.0)))
+            .unwrap_or(self)
+    }
+
+    /// The type as LLVM prints it.
+    pub fn to_text(self) -> String {
+        // SAFETY: this takes any type, and gives a message.
+        unsafe { super::take_message(LLVMPrintTypeToString(self.0)) }
+    }
+
     pub fn is_void(self) -> bool {
         self.kind() == LLVMTypeKind::LLVMVoidTypeKind
     }

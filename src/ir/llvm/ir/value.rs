@@ -1,7 +1,6 @@
 //! What every value has.
 
 use std::borrow::Cow;
-use std::ffi::CStr;
 use std::iter::successors;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
@@ -10,7 +9,10 @@ use inkwell::llvm_sys::LLVMValue;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::LLVMValueRef;
 
-use super::{Opcode, Type, bytes};
+use super::{Opcode, Shape, Type, bytes};
+
+/// No register file has room for a longer vector.
+const MOST_ELEMENTS: u64 = 1024;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Value<'m>(NonNull<LLVMValue>, PhantomData<&'m ()>);
@@ -49,6 +51,7 @@ impl<'m> Value<'m> {
         is_null_pointer => LLVMIsAConstantPointerNull,
         is_undefined => LLVMIsAUndefValue,
         is_integer_constant => LLVMIsAConstantInt,
+        is_float_constant => LLVMIsAConstantFP,
         is_metadata_node => LLVMIsAMDNode,
     }
 
@@ -114,12 +117,34 @@ impl<'m> Value<'m> {
         )
     }
 
-    /// The same, zero-extended.
+    /// An integer constant of up to 64 bits, zero-extended.
     pub fn unsigned(self) -> Option<u64> {
         given!(
             self.is_integer_constant() && self.ty().integer_bits() <= 64,
             LLVMConstIntGetZExtValue(self.raw())
         )
+    }
+
+    /// A floating-point constant, rounded to a double.
+    pub fn real(self) -> Option<f64> {
+        let mut loses_bits = 0;
+        let is_scalar = self.is_float_constant() && self.ty().element() == self.ty();
+        given!(is_scalar, LLVMConstRealGetDouble(self.raw(), &mut loses_bits))
+    }
+
+    /// Whether it is a constant with no bit set.
+    pub fn is_zero(self) -> bool {
+        given!(self.is_constant(), LLVMIsNull(self.raw()) != 0) == Some(true)
+    }
+
+    /// The elements of a constant vector.
+    pub fn constant_elements(self) -> impl Iterator<Item = Self> {
+        let length = match self.ty().shape() {
+            Shape::Vector { length, .. } if self.is_constant() => length.min(MOST_ELEMENTS) as u32,
+            _ => 0,
+        };
+        // SAFETY: it is a constant, and an element that cannot be told is null.
+        (0..length).map_while(move |index| unsafe { Self::new(LLVMGetAggregateElement(self.raw(), index)) })
     }
 
     pub fn metadata_text(self) -> Option<Cow<'m, str>> {
@@ -131,13 +156,8 @@ impl<'m> Value<'m> {
 
     /// The value as LLVM prints it.
     pub fn to_text(self) -> String {
-        // SAFETY: this takes any value, and the message is freed once.
-        unsafe {
-            let message = LLVMPrintValueToString(self.raw());
-            let text = CStr::from_ptr(message).to_string_lossy().into_owned();
-            LLVMDisposeMessage(message);
-            text
-        }
+        // SAFETY: this takes any value, and gives a message.
+        unsafe { super::take_message(LLVMPrintValueToString(self.raw())) }
     }
 
     /// The value under any casts between pointer types.
@@ -150,10 +170,13 @@ impl<'m> Value<'m> {
         successors(Some(self), inner).take(64).last().unwrap_or(self)
     }
 
-    /// The stated alignment of an alloca or a variable; 0 if there is none.
+    /// The stated alignment of an alloca, a load or a variable; 0 if there is none.
     pub fn alignment(self) -> u64 {
-        given!(self.is_variable() || self.is(Opcode::Alloca), LLVMGetAlignment(self.raw()))
-            .map_or(0, u64::from)
+        given!(
+            self.is_variable() || matches!(self.opcode(), Some(Opcode::Alloca | Opcode::Load)),
+            LLVMGetAlignment(self.raw())
+        )
+        .map_or(0, u64::from)
     }
 
     /// The type that an alloca or global holds, that a call calls, or that a GEP steps through.

@@ -5,6 +5,7 @@ use inkwell::targets::TargetTriple;
 
 use super::{Loaded, summary};
 use crate::ir::llvm::BUILT_IN;
+use crate::ir::llvm::CHANGED_INTRINSIC;
 use crate::ir::llvm::ir::{self, Opcode, Value};
 use crate::support::note::NoteKind;
 use crate::support::phrase::first_few;
@@ -66,7 +67,7 @@ fn disown_changed_intrinsics(loaded: &mut Loaded<'_>, complaints: &str) {
         if let Some(operation) = name.strip_prefix("llvm.amdgcn.")
             && is_named(&name)
         {
-            function.rename(&format!("llvm.amdgcn.changed.{operation}"));
+            function.rename(&format!("llvm.{CHANGED_INTRINSIC}{operation}"));
             changed.push(name);
         }
     }

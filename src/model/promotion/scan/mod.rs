@@ -37,8 +37,7 @@ pub fn scan<'m>(
     let mut usage = ObjectUse {
         rank,
         is_pinned: users().any(pins),
-        is_accessed: users()
-            .any(|user| !user.is_marker() && !user.is(Opcode::GetElementPtr) && !user.is(Opcode::ICmp)),
+        is_accessed: accesses.iter().any(needs_address),
         is_indexed: accesses.iter().any(is_beyond_folding),
         has_markers: users().any(Value::is_marker),
         is_filled: accesses.iter().any(is_fill),
@@ -69,6 +68,16 @@ fn two_largest_offsets(accesses: &[Access<'_>]) -> [Option<u64>; 2] {
         largest = largest.max(offset);
     }
     [largest, second]
+}
+
+/// Two addresses in one object are compared by their offsets, but a variable one may turn out to be null.
+fn needs_address(access: &Access<'_>) -> bool {
+    let is_variable = access.offset.as_ref().is_none_or(|offset| !offset.variables.is_empty());
+    match access.user.opcode() {
+        Some(Opcode::GetElementPtr) => false,
+        Some(Opcode::ICmp) => is_variable && access.user.operands().any(Value::is_null_pointer),
+        _ => !access.user.is_marker(),
+    }
 }
 
 fn is_beyond_folding(access: &Access<'_>) -> bool {

@@ -9,8 +9,8 @@ use rustc_hash::FxHashSet;
 use super::accesses::{Access, accessed_type, underlying_object};
 use crate::ir::facts::offsets::Offset;
 use crate::ir::llvm::ir::{Layout, Opcode, Shape, Type, Value};
-use crate::model::indexed_vectors;
 use crate::model::inputs::VectorForm;
+use crate::model::temporaries;
 use crate::target::PromoteCapability;
 
 pub(super) fn vector_form<'m>(
@@ -43,7 +43,7 @@ pub(super) fn vector_form<'m>(
         return None;
     }
     let is_indexed_behind_cast = accesses.iter().any(|access| access.is_behind_cast && is_variable(access));
-    let temporary = indexed_vectors::for_chain(layout.size(element), elements, layout.size(ty));
+    let temporary = temporaries::for_chain(layout.size(element), elements, layout.size(ty));
     let temporaries = temporary.map(|one| vec![one; runs_of_insertions(layout, element, accesses)]);
     Some(VectorForm {
         elements,
@@ -64,7 +64,7 @@ fn runs_of_insertions<'m>(layout: &Layout<'m>, element: Type<'m>, accesses: &[Ac
         of_kind(Opcode::Store).filter(|access| is_variable(access)).map(|access| access.user).collect();
     let loads: FxHashSet<Value<'m>> = of_kind(Opcode::Load).map(|access| access.user).collect();
     let next_in_run = |store: Value<'m>| {
-        let later = successors(store.next(), |step| step.next()).take(indexed_vectors::LONGEST_RUN);
+        let later = successors(store.next(), |step| step.next()).take(temporaries::LONGEST_RUN);
         later.take_while(|step| !loads.contains(step)).find(|step| stores.contains(step))
     };
     let continuing: FxHashSet<Value<'m>> = stores.iter().copied().filter_map(next_in_run).collect();

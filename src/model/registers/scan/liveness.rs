@@ -4,11 +4,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{MASK, kept_constants};
+use super::kept_constants;
 use crate::ir::facts::flow::Flow;
 use crate::ir::facts::{MOST_WORDS, Reading, capped_words};
 use crate::ir::llvm::ir::{Layout, Opcode, Value};
 use crate::model::inputs::{CallSite, RegisterDemand};
+use crate::model::registers::convention::MASK;
 use crate::model::uniformity::UniformValues;
 
 /// Limit: the search gives up after this many steps for each instruction, so that it stays linear.

@@ -2,6 +2,7 @@
 //!
 //! Upstream: none. It stands in for instruction selection and `LiveIntervals`.
 
+mod counted;
 mod kept_constants;
 mod liveness;
 mod pressure;
@@ -14,9 +15,6 @@ use crate::ir::llvm::ir::Layout;
 use crate::model::inputs::{CallSite, RegisterDemand};
 use crate::target::Codegen;
 
-/// ABI: the SGPRs of a lane mask, which is a comparison's result or what a branch saves. Wave32 needs only one.
-const MASK: u32 = 2;
-
 /// Also sets what outlives each of the function's call `sites`.
 pub fn scan<'m>(
     layout: &Layout<'m>,
@@ -27,6 +25,7 @@ pub fn scan<'m>(
     let Reading { function, value, flow, calls, .. } = reading;
     let mut demand = RegisterDemand { has_branches: flow.blocks.len() > 1, ..RegisterDemand::default() };
     upper_bound::count(layout, *value, &mut demand);
+    demand.uncounted = counted::first_uncounted(layout, *value);
     // A kernel saves nothing for a caller. What outlives its calls only serves to prove that it spills nothing,
     // and past the size of the register file there is no such proof.
     let exceeds_register_ceiling = function.is_kernel && demand.vgpr_upper_bound >= MOST_WORDS;

@@ -2,18 +2,17 @@
 //!
 //! Upstream: none. It is meant to exceed whatever instruction selection makes.
 
-use super::MASK;
 use crate::ir::facts::{MOST_WORDS, capped_words};
-use crate::ir::llvm::ir::{Layout, Opcode, Shape, Type, Value};
+use crate::ir::llvm::ir::{AttributeSlot, Layout, Opcode, Shape, Type, Value};
 use crate::model::empirical::{
     ADDRESS_TEMPORARIES, COPY_LOOP_TEMPORARIES, DIVISION_TEMPORARIES, EXPANSION_TEMPORARIES,
     INDEXING_TEMPORARIES, WIDE_ARITHMETIC_TEMPORARIES,
 };
 use crate::model::inputs::RegisterDemand;
+use crate::model::registers::convention::{LONGEST_INLINE_COPY, MASK};
 use crate::model::uniformity::UniformValues;
+use crate::target::WORD;
 
-/// Upstream: the default of `-amdgpu-mem-intrinsic-expand-size`. A longer copy becomes a loop.
-const LONGEST_INLINE_COPY: u64 = 1024;
 /// Upstream: intrinsics that are one instruction, or none.
 const CHEAP: [&str; 8] = [
     "amdgcn.workitem.id",
@@ -115,9 +114,19 @@ fn temporaries<'m>(layout: &Layout<'m>, value: Value<'m>, demand: &mut RegisterD
             demand.has_hidden_stack_use = true;
             INDEXING_TEMPORARIES * words()
         }
-        Some(Call) => value.intrinsic().map_or(0, |name| intrinsic_temporaries(layout, value, name, demand)),
+        Some(Call) => match value.intrinsic() {
+            Some(name) => intrinsic_temporaries(layout, value, name, demand),
+            None => copied_words(layout, value),
+        },
         _ => 0,
     }
+}
+
+/// The words of a call's `byval` arguments, which go through registers on their way to the stack.
+fn copied_words<'m>(layout: &Layout<'m>, call: Value<'m>) -> u32 {
+    let slots = (0..call.arguments().count()).map(AttributeSlot::Parameter);
+    let copies = slots.filter_map(|slot| call.attribute_type(slot, "byval"));
+    sum(copies.map(|ty| layout.size(ty).div_ceil(WORD).min(MOST_WORDS.into()) as u32))
 }
 
 fn intrinsic_temporaries<'m>(

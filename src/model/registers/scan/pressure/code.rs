@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use super::hoisting::Hoisted;
 use crate::ir::llvm::ir::Value;
 
 /// A virtual register of 32 bits.
@@ -44,6 +45,8 @@ pub struct Block {
     pub steps: Range<usize>,
     /// What the phis of its successors take from it, each with the phi's own register.
     pub handed_on: Vec<(Register, Register)>,
+    /// Out of the loop that it is in. These have no registers of their own here.
+    pub hoisted: Hoisted,
 }
 
 #[derive(Default)]
@@ -56,6 +59,8 @@ pub struct Code<'m> {
     pub files: Vec<File>,
     /// By register, the block that writes it.
     pub homes: Vec<u32>,
+    /// The runs of registers that must be neighbours, and are longer than any run of callee-saved ones. In order.
+    pub wide_tuples: Vec<Range<Register>>,
 }
 
 impl Code<'_> {

@@ -3,29 +3,28 @@
 //! Upstream: `GCNRegPressure`, before and after `GCNSchedStrategy`.
 
 mod code;
+mod expansion;
 mod files;
+mod hoisting;
 mod live;
+mod machine;
 mod memory;
+mod operands;
 mod parts;
 mod peaks;
 mod schedule;
 mod select;
 
+use code::Effect;
+use machine::Machine;
 use peaks::Walk;
 
-use super::MASK;
 use crate::ir::facts::Reader;
 use crate::ir::facts::flow::Flow;
 use crate::ir::llvm::ir::Value;
 use crate::model::inputs::Pressure;
-use crate::target::Codegen;
-
-/// What instruction selection depends on.
-struct Machine {
-    has_scalar_floats: bool,
-    global_offset_bits: u32,
-    mask_words: u32,
-}
+use crate::model::registers::convention::MASK;
+use crate::model::subtarget::Subtarget;
 
 /// `promoted` are the allocas that become vectors. A block that holds more than `crowded` VGPRs is scheduled.
 ///
@@ -35,42 +34,54 @@ pub fn measure<'m>(
     function: Value<'m>,
     promoted: &[Value<'m>],
     crowded: u32,
-    codegen: &Codegen,
+    subtarget: &Subtarget<'_>,
 ) -> Option<Pressure> {
-    let (hardware, flow) = (codegen.hardware(), Flow::of(function));
-    let machine = Machine {
-        has_scalar_floats: hardware.has_scalar_floats,
-        global_offset_bits: hardware.global_offset_bits,
-        mask_words: codegen.wave_size.value / u32::BITS,
-    };
-    let code = select::select(&reader.layout, function, &flow, promoted, &machine)?;
+    let flow = Flow::of(function);
+    let code = select::select(&reader.layout, function, &flow, promoted, &Machine::of(subtarget))?;
     let needed = code.needed_registers();
     let ends = live::at_block_ends(&code, &flow, &needed)?;
 
-    let (mut pressure, mut walk) = (Pressure::default(), Walk::new(&code));
+    let mut pressure = Pressure::default();
+    let mut walk = Walk::new(&code);
     for ((block, end), masks) in code.blocks.iter().zip(&ends).zip(open_masks(&flow)) {
         let steps: Vec<_> =
             code.steps[block.steps.clone()].iter().filter(|step| step.is_needed(&needed)).collect();
         let written = walk.backwards(steps.iter().rev().copied(), end);
-        let scheduled = if written.vector > crowded {
-            walk.backwards(schedule::backwards(&code, &steps, end).into_iter(), end)
-                .vector
-                .min(written.vector)
-        } else {
-            written.vector
-        };
-        if written.vector > pressure.as_written.max(crowded) {
+        let hoisted = block.hoisted;
+        let as_written = written.vector + hoisted.kept;
+        let mut scheduled = as_written;
+        if as_written > crowded.max(pressure.rescheduled) {
+            let order = schedule::backwards(&code, &steps, end);
+            scheduled = scheduled.min(walk.backwards(order.into_iter(), end).vector + hoisted.kept);
+        }
+        if as_written > pressure.as_written.max(crowded) {
             let from_peak = steps.iter().rev().skip(written.steps_after);
             let placed =
                 from_peak.take(NEAR).find_map(|step| Some((step.source, reader.location_of(step.source)?)));
             pressure.inlined = placed.as_ref().and_then(|&(source, _)| reader.inlined_function(source));
             pressure.location = placed.map(|(_, location)| location);
         }
-        pressure.as_written = pressure.as_written.max(written.vector);
+        pressure.as_written = pressure.as_written.max(as_written);
         pressure.rescheduled = pressure.rescheduled.max(scheduled);
+        pressure.with_optional = pressure.with_optional.max(as_written + hoisted.optional);
+        let loaded = steps
+            .iter()
+            .filter(|step| matches!(step.effect, Effect::Load(_)))
+            .flat_map(|step| step.writes.clone());
+        let early = as_written
+            + hoisted.optional
+            + loaded.filter(|&register| code.is_vector(register)).count() as u32;
+        pressure.with_early_loads = pressure.with_early_loads.max(early);
         pressure.across_blocks = pressure.across_blocks.max(written.vector_at_end);
-        pressure.across_calls = pressure.across_calls.max(written.vector_across_calls);
+        pressure.hoisted = pressure.hoisted.max(hoisted.kept);
         pressure.scalar = pressure.scalar.max(written.scalar_at_end + MASK * masks);
+        pressure.scalar_constants = pressure.scalar_constants.max(hoisted.scalar);
+        if let Some(across_calls) = written.vector_across_calls {
+            pressure.across_calls = pressure.across_calls.max(across_calls + hoisted.kept);
+            pressure.tuples_across_calls = pressure.tuples_across_calls.max(written.tuples_across_calls);
+            pressure.hoisted_across_calls =
+                pressure.hoisted_across_calls.max(hoisted.kept + hoisted.optional);
+        }
     }
     Some(pressure)
 }

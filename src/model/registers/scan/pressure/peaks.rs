@@ -9,7 +9,10 @@ pub struct Peaks {
     pub vector: u32,
     /// How many steps follow that peak.
     pub steps_after: usize,
-    pub vector_across_calls: u32,
+    /// `None` if it makes no call.
+    pub vector_across_calls: Option<u32>,
+    /// Those of them that belong to wide tuples.
+    pub tuples_across_calls: u32,
     pub vector_at_end: u32,
     pub scalar_at_end: u32,
 }
@@ -38,14 +41,23 @@ impl<'a, 'm> Walk<'a, 'm> {
                 live -= u32::from(std::mem::take(&mut self.live_in[written as usize]) == self.number);
             }
             if step.effect == Effect::Wall && step.source.is_real_call() {
-                peaks.vector_across_calls = peaks.vector_across_calls.max(live);
+                peaks.vector_across_calls = peaks.vector_across_calls.max(Some(live));
+                peaks.tuples_across_calls = peaks.tuples_across_calls.max(self.live_in_tuples());
             }
             live += self.revive(self.code.reads(step));
             if live.max(while_running) > peaks.vector {
-                (peaks.vector, peaks.steps_after) = (live.max(while_running), steps_after);
+                peaks.vector = live.max(while_running);
+                peaks.steps_after = steps_after;
             }
         }
         peaks
+    }
+
+    fn live_in_tuples(&self) -> u32 {
+        /// Limit: it keeps the work for each call constant.
+        const MOST_TUPLES: usize = 256;
+        let registers = self.code.wide_tuples.iter().take(MOST_TUPLES).cloned().flatten();
+        registers.filter(|&register| self.live_in[register as usize] == self.number).count() as u32
     }
 
     /// Marks the vector registers among these as live, and counts those that were not.

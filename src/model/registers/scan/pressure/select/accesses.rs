@@ -1,0 +1,122 @@
+//! Loads, stores and copies, in pieces that one instruction can move.
+//!
+//! Upstream: `SITargetLowering::isLegalAddressingMode`, `getMemcpyLoadsAndStores` and `LowerMemIntrinsics`.
+
+use std::ops::Range;
+
+use super::selector::{Selector, WIDEST_ACCESS};
+use crate::ir::facts::offsets::Offset;
+use crate::ir::llvm::ir::{AttributeSlot, Opcode, Value};
+use crate::model::registers::convention::LONGEST_INLINE_COPY;
+use crate::model::registers::scan::pressure::code::{Effect, File, Register};
+use crate::model::registers::scan::pressure::memory::Region;
+use crate::model::registers::scan::pressure::parts::Registers;
+use crate::target::WORD;
+use crate::target::address_space::{LDS, PRIVATE};
+
+/// Limit: a number that no other region of memory reaches.
+const OUTGOING_ARGUMENTS: usize = usize::MAX;
+
+impl<'m> Selector<'_, 'm> {
+    /// A wide access is made of several.
+    pub fn add_access(&mut self, access: Value<'m>, opcode: Opcode) {
+        let is_load = opcode == Opcode::Load;
+        let Some(pointer) = access.operand(u32::from(!is_load)) else { return };
+        let effect = match self.regions.number(pointer) {
+            _ if !access.is_simple_access() => Effect::Fence,
+            region if is_load => Effect::Load(region),
+            region => Effect::Store(region),
+        };
+        let array = self.array_behind(pointer);
+        let moved = self.move_operands(access, opcode);
+        let mut data = Vec::new();
+        let mut loaded = 0..0;
+        if is_load {
+            loaded = self.new_result(access);
+        } else if let Some(stored) = access.operand(0) {
+            data = self.words(stored);
+        }
+        for piece in 0..data.len().max(loaded.len()).div_ceil(WIDEST_ACCESS).max(1) {
+            self.read_moved(access, &moved, None);
+            self.read(pointer);
+            self.reads.extend(array.clone());
+            self.reads.extend(data.iter().skip(piece * WIDEST_ACCESS).take(WIDEST_ACCESS).flatten());
+            let start = loaded.end.min(loaded.start + (piece * WIDEST_ACCESS) as u32);
+            self.push(access, start..loaded.end.min(start + WIDEST_ACCESS as u32), effect, 0);
+        }
+    }
+
+    /// A short copy is all its loads, and then all its stores. So is each turn of the loop that a long one becomes.
+    pub fn add_copy(&mut self, copy: Value<'m>) {
+        let (Some(to), Some(from)) = (copy.operand(0), copy.operand(1)) else { return };
+        let bytes = match copy.operand(2).and_then(Value::unsigned) {
+            Some(bytes @ ..=LONGEST_INLINE_COPY) => bytes,
+            Some(_) => self.machine.copy_loop_bytes,
+            None => WORD * WIDEST_ACCESS as u64,
+        };
+        let load = Effect::Load(self.regions.number(from));
+        let store = Effect::Store(self.regions.number(to));
+        self.load_and_store(copy, bytes, [(from, load), (to, store)]);
+    }
+
+    /// A `byval` argument is copied to the stack.
+    pub fn copy_arguments(&mut self, call: Value<'m>) {
+        for (position, argument) in call.arguments().enumerate() {
+            if argument.ty().address_space() == Some(PRIVATE)
+                && let Some(ty) = call.attribute_type(AttributeSlot::Parameter(position), "byval")
+            {
+                let bytes = self.layout.size(ty).min(LONGEST_INLINE_COPY);
+                let load = Effect::Load(self.regions.number(argument));
+                self.load_and_store(
+                    call,
+                    bytes,
+                    [(argument, load), (argument, Effect::Store(OUTGOING_ARGUMENTS))],
+                );
+            }
+        }
+    }
+
+    fn load_and_store(&mut self, source: Value<'m>, bytes: u64, ends: [(Value<'m>, Effect); 2]) {
+        let [(from, load), (to, store)] = ends;
+        let words = self.new_registers(bytes.div_ceil(WORD) as u32, File::Vector);
+        let pieces =
+            words.clone().step_by(WIDEST_ACCESS).map(|at| at..words.end.min(at + WIDEST_ACCESS as u32));
+        for piece in pieces.clone() {
+            self.read(from);
+            self.push(source, piece, load, 0);
+        }
+        for piece in pieces {
+            self.read(to);
+            self.reads.extend(piece);
+            self.push(source, 0..0, store, 0);
+        }
+    }
+
+    /// The registers of the promoted alloca that `pointer` points into, if it does.
+    fn array_behind(&mut self, pointer: Value<'m>) -> Range<Register> {
+        if self.arrays.is_empty() || pointer.ty().address_space() != Some(PRIVATE) {
+            return 0..0;
+        }
+        let Region::Object(alloca) = Region::of(pointer) else { return 0..0 };
+        let Some(known) = self.arrays.get(&alloca).cloned() else { return 0..0 };
+        known.unwrap_or_else(|| {
+            let bytes = alloca.content_type().map_or(0, |ty| self.layout.size(ty));
+            let registers = self.new_registers(bytes.div_ceil(WORD) as u32, File::Vector);
+            self.push(alloca, registers.clone(), Effect::None, 0);
+            self.arrays.insert(alloca, Some(registers.clone()));
+            registers
+        })
+    }
+
+    /// Whether it adds a constant that the instructions which use the address have room for.
+    pub fn is_folded(&self, address: Value<'m>) -> bool {
+        if !address.operands().skip(1).all(Value::is_integer_constant) {
+            return false;
+        }
+        let Some(offset) = Offset::default().plus(self.layout, address) else { return false };
+        let is_lds = address.ty().address_space() == Some(LDS);
+        let bits = if is_lds { 16 } else { self.machine.global_offset_bits };
+        let is_address_of = |user: Value<'m>| !matches!(user.opcode(), Some(Opcode::Phi | Opcode::ICmp));
+        offset.constant.unsigned_abs() < 1 << bits && address.users().all(is_address_of)
+    }
+}
