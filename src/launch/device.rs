@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::Runtime;
+use crate::support::problem::Problem;
 use crate::target::{Hardware, Target};
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
@@ -104,10 +105,10 @@ impl Device {
 }
 
 impl FromStr for Device {
-    type Err = String;
+    type Err = Problem;
 
     /// Takes a name as it is sold, such as `AMD Instinct MI300X` or `Radeon RX 7900 XTX`, or a description.
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, Problem> {
         if text.trim().to_lowercase().starts_with("gfx") {
             // A program names few devices, so each can last as long as those of the table.
             return Ok(Self(Box::leak(Box::new(described(&text.trim().to_lowercase())?))));
@@ -117,7 +118,10 @@ impl FromStr for Device {
         // No name is suggested: one letter apart, two GPUs can have different processors.
         TABLE.device.iter().find(named).map(Self).ok_or_else(|| {
             let listed: Vec<&str> = TABLE.device.iter().map(|row| row.names[0].as_str()).collect();
-            format!("unknown device `{text}`: {HOW_TO_DESCRIBE}, or name one of {}", listed.join(", "))
+            Problem::setting(format!(
+                "unknown device `{text}`: {HOW_TO_DESCRIBE}, or name one of {}",
+                listed.join(", ")
+            ))
         })
     }
 }
@@ -134,7 +138,7 @@ const HOW_TO_DESCRIBE: &str = "give its processor and compute units as `rocminfo
     and for one with several XCCs their number too, as in `gfx942:80:4`";
 
 /// `gfx1201:64`, or with XCCs `gfx942:80:4`.
-fn described(text: &str) -> Result<Row, String> {
+fn described(text: &str) -> Result<Row, Problem> {
     let number = |part: &str| part.trim().parse().ok().filter(|number| (1..=4096).contains(number));
     let parts: Vec<&str> = text.split(':').collect();
     let found = match parts[..] {
@@ -145,11 +149,13 @@ fn described(text: &str) -> Result<Row, String> {
         _ => None,
     };
     let (processor, cus, async_xccs) =
-        found.ok_or_else(|| format!("`{text}` is no device: {HOW_TO_DESCRIBE}"))?;
+        found.ok_or_else(|| Problem::setting(format!("`{text}` is no device: {HOW_TO_DESCRIBE}")))?;
     let target: Target = processor.parse()?;
     let sibling = TABLE.device.iter().find(|row| row.processor == target.processor);
     if async_xccs.is_none() && sibling.is_some_and(|row| row.async_xccs.is_some()) {
-        return Err(format!("a GPU of {processor} has several XCCs; add their number, as in `{text}:8`"));
+        return Err(Problem::setting(format!(
+            "a GPU of {processor} has several XCCs; add their number, as in `{text}:8`"
+        )));
     }
     Ok(Row {
         names: vec![format!("{processor} with {cus} CUs")],

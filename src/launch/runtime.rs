@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use crate::program::Figures;
 use crate::support::phrase::did_you_mean;
+use crate::support::problem::Problem;
 use crate::target::{Compiler, Hardware, Language, RocmVersion};
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
@@ -233,10 +234,10 @@ impl Grant {
 }
 
 impl FromStr for Runtime {
-    type Err = String;
+    type Err = Problem;
 
     /// A name, then perhaps a ROCm version: `hip`, `HIP 6.2`, `hip-6.2.1`, `opencl@5.7`.
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, Problem> {
         let lowercase = text.to_lowercase().replace('_', "-");
         let (name, version) = lowercase.split_at(lowercase.find(char::is_numeric).unwrap_or(lowercase.len()));
         let name = name.trim_matches(|c: char| !c.is_alphabetic());
@@ -245,17 +246,22 @@ impl FromStr for Runtime {
             let listed: Vec<&str> = TABLE.runtime.iter().map(|row| row.names[0].as_str()).collect();
             let hint =
                 did_you_mean(name, TABLE.runtime.iter().flat_map(|row| &row.names).map(String::as_str));
-            return Err(format!("unknown runtime `{text}`: expected one of {}{hint}", listed.join(", ")));
+            return Err(Problem::setting(format!(
+                "unknown runtime `{text}`: expected one of {}{hint}",
+                listed.join(", ")
+            )));
         };
         if version.is_empty() {
             return Ok(Self { index, release: RocmRelease::Unknown });
         }
         if !TABLE.runtime[index].rocm {
-            return Err(format!("the runtime `{name}` takes no version"));
+            return Err(Problem::setting(format!("the runtime `{name}` takes no version")));
         }
         match version.parse() {
             Ok(version) => Ok(Self { index, release: RocmRelease::Exactly(version) }),
-            Err(_) => Err(format!("`{version}` is not a ROCm version; write it as in `{name}-6.2`")),
+            Err(_) => Err(Problem::setting(format!(
+                "`{version}` is not a ROCm version; write it as in `{name}-6.2`"
+            ))),
         }
     }
 }

@@ -98,7 +98,8 @@ impl StackAnalysis<'_> {
     /// The causes that `kernel` reaches. `reported` tells whether a missing `norecurse` has any effect.
     pub fn causes(&self, kernel: FunctionId, reported: &Figures) -> Causes {
         let searches = self.cause_searches();
-        let (mut causes, is_from_ir) = (Causes::default(), self.program.is_from_ir);
+        let mut causes = Causes::default();
+        let is_from_ir = self.program.is_from_ir;
         for (kind, search) in &searches.real {
             self.add(&mut causes, *kind, search, kernel);
         }
@@ -189,7 +190,8 @@ impl StackAnalysis<'_> {
             let calls = program.functions.iter().flat_map(|function| &function.calls);
             calls.filter(|call| call.linked_later == state).filter_map(Call::direct_callee).collect()
         };
-        let (later, maybe_later) = (callees_linked_later(Some(true)), callees_linked_later(None));
+        let later = callees_linked_later(Some(true));
+        let maybe_later = callees_linked_later(None);
         let real = vec![
             (CauseKind::Recursion, self.search(Trust::Listed, |id| self.cycle_of(id).is_some())),
             (

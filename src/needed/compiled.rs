@@ -11,7 +11,8 @@ pub fn of_compiled(
     reported: &Figures,
     holds_assumed_sizes: bool,
 ) -> Needed {
-    let (found, described) = (stacks.needed(kernel), from_descriptor(reported, holds_assumed_sizes));
+    let found = stacks.needed(kernel);
+    let described = from_descriptor(reported, holds_assumed_sizes);
     if found.bound != Bound::AtLeast || found.bytes > described.bytes {
         return found;
     }

@@ -49,7 +49,8 @@ impl Depths {
         let mut depth = self.nodes[node];
         let mut deepest = Deepest { bytes: depth.own_bytes, next: None };
         for edge in graph.edges(node, self.trust) {
-            let (held, below) = (depth.held_during(edge), &self.nodes[edge.to]);
+            let held = depth.held_during(edge);
+            let below = &self.nodes[edge.to];
             deepest.offer(held.saturating_add(below.bytes), edge);
             let through_cycle = below.bytes_through_cycle.map(|bytes| bytes.saturating_add(held));
             depth.bytes_through_cycle = depth.bytes_through_cycle.max(through_cycle);

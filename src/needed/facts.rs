@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer, de};
 
 use crate::names::NameSet;
 use crate::program::{Function, FunctionId, Program};
+use crate::support::problem::Problem;
 use crate::support::quantity::Bytes;
 use crate::support::serde_from_str::read_as_typed;
 
@@ -60,13 +61,15 @@ impl Facts {
 struct Levels(u64);
 
 impl std::str::FromStr for Levels {
-    type Err = String;
+    type Err = Problem;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, Problem> {
         let levels = text.trim().parse().ok().filter(|&levels| levels > 0);
-        levels
-            .map(Self)
-            .ok_or_else(|| format!("`{text}` is not a depth; it counts the first call, so it is at least 1"))
+        levels.map(Self).ok_or_else(|| {
+            Problem::setting(format!(
+                "`{text}` is not a depth; it counts the first call, so it is at least 1"
+            ))
+        })
     }
 }
 
@@ -130,7 +133,8 @@ impl StatedTargets {
 impl<'de> Deserialize<'de> for StatedTargets {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         let ByFunction { keys, values: lists } = ByFunction::<Vec<String>>::deserialize(input)?;
-        let (mut names, mut values) = (Vec::new(), Vec::new());
+        let mut names = Vec::new();
+        let mut values = Vec::new();
         for list in lists {
             values.push(names.len()..names.len() + list.len());
             names.extend(list);

@@ -182,13 +182,8 @@ impl<'a> Builder<'a> {
                 self.add_pointer_call(id, stated, if call.is_above_alloca { excess } else { 0 });
                 continue;
             };
-            let (to, trust) = (callee.0, Trust::Direct);
-            let takes_no_stack = |callee: &Function| {
-                callee.is_defined
-                    && callee.frame.size.is_zero()
-                    && callee.calls.is_empty()
-                    && !callee.has_dynamic_alloca()
-            };
+            let to = callee.0;
+            let trust = Trust::Direct;
             let is_lifted = call.is_above_alloca && !takes_no_stack(&self.program[callee]);
             let bytes_between = if is_lifted { excess } else { 0 };
             let edge =
@@ -219,14 +214,14 @@ impl<'a> Builder<'a> {
         let unlisted =
             stated.zip(in_table).and_then(|(stated, in_table)| self.graph.first_not_in(in_table, stated));
         self.graph.unlisted_targets.extend(unlisted.map(|function| (id, function)));
-        let resolved = match (stated.filter(|_| unlisted.is_none()), targets) {
-            (Some(node), _) => Some((Resolution::Stated, node)),
-            (None, Targets::All(_)) => in_table.map(|node| (Resolution::Table, node)),
-            (None, Targets::Virtual(functions)) => {
+        let resolved = match (stated, targets) {
+            (Some(node), _) if unlisted.is_none() => Some((Resolution::Stated, node)),
+            (_, Targets::All(_)) => in_table.map(|node| (Resolution::Table, node)),
+            (_, Targets::Virtual(functions)) => {
                 let node = self.set(SetKey::Virtual(functions), |_| Some(functions.to_vec()));
                 node.map(|node| (Resolution::Vtable, node))
             }
-            (None, Targets::Some(_) | Targets::Unknown) => self
+            (_, Targets::Some(_) | Targets::Unknown) => self
                 .set(SetKey::Signature(*signature), |builder| builder.address_taken(*signature))
                 .map(|node| (Resolution::AddressTaken, node)),
         };
@@ -256,7 +251,8 @@ impl<'a> Builder<'a> {
 
     /// Code that is handed a function may call it. OpenMP's runtime is sure to: that is how a parallel region runs.
     fn add_callbacks(&mut self, caller: FunctionId, excess: u64) {
-        let (program, function) = (self.program, &self.program[caller]);
+        let program = self.program;
+        let function = &self.program[caller];
         if function.callbacks.is_empty() {
             return;
         }
@@ -267,8 +263,8 @@ impl<'a> Builder<'a> {
             Some((runs_regions(&callee.name), bytes, index))
         });
         let Some((is_sure, bytes_between, index)) = external.max() else { return };
-        let (call, trust) =
-            (Some(CallId { caller, index }), if is_sure { Trust::Listed } else { Trust::Guessed });
+        let call = Some(CallId { caller, index });
+        let trust = if is_sure { Trust::Listed } else { Trust::Guessed };
         let callable =
             function.callbacks.iter().filter(|&&id| program[id].is_defined && !program[id].is_kernel);
         let edge =
@@ -296,14 +292,16 @@ impl<'a> Builder<'a> {
 
     /// A list with a name that matches nothing is not used: leaving a target out would understate the need.
     fn stated_targets(&mut self, caller: &str) -> Option<usize> {
-        let (program, facts) = (self.program, self.facts);
+        let program = self.program;
+        let facts = self.facts;
         let (entries, lists): (Vec<usize>, Vec<_>) = facts.targets.matching(caller).unzip();
         if entries.is_empty() {
             return None;
         }
         self.set(SetKey::Stated(entries), |builder| {
             let listed = builder.listed.get_or_init(|| facts.targets.functions_by_name(program));
-            let (mut targets, mut all_match) = (Vec::new(), true);
+            let mut targets = Vec::new();
+            let mut all_match = true;
             for name in lists.into_iter().cloned().flatten() {
                 targets.extend(&listed[name]);
                 if listed[name].is_empty() {
@@ -350,6 +348,13 @@ impl<'a> Builder<'a> {
         self.sets.insert(key, node);
         node
     }
+}
+
+fn takes_no_stack(function: &Function) -> bool {
+    function.is_defined
+        && function.frame.size.is_zero()
+        && function.calls.is_empty()
+        && !function.has_dynamic_alloca()
 }
 
 /// Whether this function of OpenMP's runtime calls what it is handed: a parallel region, or the body of a loop.

@@ -39,7 +39,7 @@ impl StackAnalysis<'_> {
         self.search_along(trust, |_| true, marked)
     }
 
-    /// The same, along only the calls that `follows` accepts. It serves [`Self::nearest`] alone.
+    /// Prepares a search along only the calls that `follows` accepts. It serves [`Self::nearest`] alone.
     pub fn search_along(
         &self,
         trust: Trust,
@@ -96,7 +96,8 @@ impl StackAnalysis<'_> {
 
     /// `None` if it runs out of steps.
     fn collect(&self, search: &Search, kernel: FunctionId, paths: &mut Vec<CallPath>) -> Option<()> {
-        let (mut steps, mut calls) = (self.steps_per_kernel, self.calls_per_kernel());
+        let mut steps = self.steps_per_kernel;
+        let mut calls = self.calls_per_kernel();
         let mut entered_by: FxHashMap<usize, Option<Edge>> = FxHashMap::from_iter([(kernel.0, None)]);
         let mut queue = VecDeque::from([kernel.0]);
         while let Some(node) = queue.pop_front() {

@@ -8,6 +8,7 @@ use serde::{Serialize, Serializer};
 use super::TRIPLE;
 use super::processor::{self, Hardware};
 use crate::support::phrase::did_you_mean;
+use crate::support::problem::Problem;
 use crate::support::serde_from_str::read_as_typed;
 
 /// A processor and the features that its code depends on. `None` is "any" or "unsupported".
@@ -38,12 +39,12 @@ impl Target {
         text.get(text.rfind("gfx")?..)?.parse().ok()
     }
 
-    /// The same for an offload ID, in which the triple alone may name the processor.
+    /// The target of an offload ID, in which the triple alone may name the processor.
     pub fn of_offload_id(id: &str) -> Option<Self> {
         Self::within(id).or_else(|| Self::of_triple(&id[id.find("amdgpu")?..]))
     }
 
-    /// The same without its features, however they are spelled.
+    /// The processor named at the end of a triple or bundle ID, however its features are spelled.
     pub fn processor_within(text: &str) -> Option<Self> {
         Self::within(text.split([':', '+']).next()?)
     }
@@ -117,10 +118,10 @@ impl Target {
 }
 
 impl FromStr for Target {
-    type Err = String;
+    type Err = Problem;
 
     /// Takes any name of a processor's shape, so that a GPU newer than the table is no error.
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, Problem> {
         let lowercase = text.trim().to_lowercase();
         // `rocminfo` names an ISA with its triple.
         let id = lowercase.strip_prefix(TRIPLE).map_or(&*lowercase, |rest| rest.trim_start_matches('-'));
@@ -128,7 +129,9 @@ impl FromStr for Target {
         let name = parts.next().unwrap_or_default();
         if processor::version(name).is_none() {
             let hint = did_you_mean(name, processor::names());
-            return Err(format!("unknown processor `{text}`: expected a name such as gfx90a{hint}"));
+            return Err(Problem::setting(format!(
+                "unknown processor `{text}`: expected a name such as gfx90a{hint}"
+            )));
         }
         let mut target = Self::new(name);
         for feature in parts {
@@ -136,9 +139,9 @@ impl FromStr for Target {
                 "sramecc+" | "sramecc-" => target.sramecc = Some(feature.ends_with('+')),
                 "xnack+" | "xnack-" => target.xnack = Some(feature.ends_with('+')),
                 _ => {
-                    return Err(format!(
+                    return Err(Problem::setting(format!(
                         "unknown feature `{feature}` in `{text}`: expected xnack or sramecc, then + or -"
-                    ));
+                    )));
                 }
             }
         }

@@ -61,8 +61,8 @@ impl ComputeUnit {
 
     /// How many work-groups of this size and with this much LDS are resident at once.
     pub fn groups(self, threads: u32, lds_bytes: u64) -> u32 {
-        let (waves, is_wgp) =
-            (self.waves_in(threads), self.hardware.has_work_group_processors && !self.is_half);
+        let waves = self.waves_in(threads);
+        let is_wgp = self.hardware.has_work_group_processors && !self.is_half;
         let barriers = if waves == 1 { u32::MAX } else { BARRIERS_PER_CU << u32::from(is_wgp) };
         let fitting = u32::try_from(self.lds_bytes() / lds_bytes.max(1)).unwrap_or(u32::MAX);
         (self.slots() / waves).clamp(1, barriers).min(fitting)

@@ -120,8 +120,10 @@ pub(super) fn version(processor: &str) -> Option<u32> {
             _ => digits.to_owned(),
         },
     };
-    let plausible = (3..=4).contains(&digits.len()) && digits.starts_with(|c: char| c.is_ascii_digit());
-    u32::from_str_radix(&digits, 16).ok().filter(|_| plausible)
+    if !(3..=4).contains(&digits.len()) || !digits.starts_with(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    u32::from_str_radix(&digits, 16).ok()
 }
 
 fn is_word(text: &str) -> bool {

@@ -13,15 +13,7 @@ const ALSO: [(&str, &str); 3] = [
 ];
 
 /// What both examples of a lint may draw, because it is not what the good one mends.
-const REMAINING: [(&str, &str); 4] = [
-    ("unlaunchable-block", "indirect-call"),
-    ("lds-forced-inline", "needless-flat-scratch-init"),
-    ("scratch-reallocation", "needless-flat-scratch-init"),
-    ("register-spill", "needless-flat-scratch-init"),
-];
-
-const ABOUT_SPEED: [&str; 6] =
-    ["likely-spill", "spill-in-loop", "array-in-scratch", "array-in-lds", "low-occupancy", "hostcall"];
+const REMAINING: &[(&str, &[&str])] = &[];
 
 fn rules() -> Vec<String> {
     let listed = Folder::new().scratchlint("rules --format json").exits(0).json();
@@ -42,12 +34,8 @@ fn drawn(rule: &str, example: &str) -> BTreeSet<String> {
     } else {
         findings(&folder, &format!("{example} {options}"))
     };
-    // The examples of the other lints are not written to be fast, and those about speed overlap.
-    let is_beside_the_point = |drawn: &str| {
-        let overlaps =
-            ABOUT_SPEED.contains(&rule) && ["register-spill", "needless-flat-scratch-init"].contains(&drawn);
-        drawn != rule && (REMAINING.contains(&(rule, drawn)) || ABOUT_SPEED.contains(&drawn) || overlaps)
-    };
+    let is_beside_the_point =
+        |drawn: &str| REMAINING.iter().any(|&(of, others)| of == rule && others.contains(&drawn));
     found
         .iter()
         .map(|finding| text(&finding["rule"]).to_owned())

@@ -78,7 +78,7 @@ impl<'a> Context<'a> {
         self.subjects.iter().filter_map(finding).collect()
     }
 
-    /// The same, for the kernels whose calls are known.
+    /// Checks each kernel whose calls are known.
     pub fn each_graph(
         &self,
         mut check: impl FnMut(&Subject<'a>, &StackAnalysis<'a>, FunctionId) -> Option<Draft>,
@@ -165,10 +165,12 @@ impl<'a> Context<'a> {
         format!("a launch gets {} bytes per lane: {reason}", subject.grant.bytes)
     }
 
-    /// The same, with the room that this leaves for what has no bound.
+    /// What a launch gets, and the room that this leaves for what has no bound.
     pub fn what_is_left(&self, subject: &Subject<'_>) -> String {
-        let (gets, needed) = (self.what_a_launch_gets(subject), subject.kernel.needed);
-        match subject.grant.bytes.checked_sub(needed.bytes).filter(|_| needed.bytes > 0) {
+        let gets = self.what_a_launch_gets(subject);
+        let needed = subject.kernel.needed;
+        match subject.grant.bytes.checked_sub(needed.bytes) {
+            _ if needed.bytes == 0 => gets,
             Some(0) => format!("{gets}; the known frames take all of that"),
             Some(spare) => format!("{gets}; the known frames leave {spare} of them"),
             None => gets,

@@ -56,6 +56,10 @@ impl Draft {
         self.notes([note.into()])
     }
 
+    pub fn note_if(self, applies: bool, note: impl Into<String>) -> Self {
+        if applies { self.note(note) } else { self }
+    }
+
     pub fn notes(mut self, notes: impl IntoIterator<Item = String>) -> Self {
         self.notes.extend(notes);
         self

@@ -9,7 +9,8 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_kernel(|subject| {
         let parts = lds::parts(context.unit, subject.kernel);
         let (object, total) = parts.iter().find_map(|part| Some((part.promoted?, part.bytes)))?;
-        let (name, each) = (objects::name(object), object.bytes?);
+        let name = objects::name(object);
+        let each = object.bytes?;
         let threads = total / each.max(1);
         let launched = subject.kernel.launch.block_size.filter(|&launched| u64::from(launched) < threads);
         let bound =

@@ -12,29 +12,29 @@ use crate::target::Language;
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_graph(|subject, stacks, kernel| {
         let program = stacks.program;
-        let is_notable = |object: &&StackObject| {
-            let kind = object.reason.as_ref().map(|reason| reason.kind);
-            !object.is_temporary && !matches!(kind, Some(ReasonKind::Unoptimized | ReasonKind::TrapPath))
-        };
-        let has_scratch = subject.reported.scratch_bytes > 0 && !subject.kernel.is_stub;
-        let below = program.below(kernel, if has_scratch { stacks.steps_per_kernel() } else { 0 });
-        let functions = below
-            .into_iter()
-            .map(|id| &program[id])
-            .filter(|function| has_scratch && !is_library_function(&function.name));
+        if subject.reported.scratch_bytes == 0 || subject.kernel.is_stub {
+            return None;
+        }
+        let below = program.below(kernel, stacks.steps_per_kernel());
+        let functions =
+            below.into_iter().map(|id| &program[id]).filter(|function| !is_library_function(&function.name));
         let found: Vec<_> = functions
             .flat_map(|function| {
-                function.frame_objects().filter(is_notable).map(move |object| (function, object))
+                function
+                    .frame_objects()
+                    .filter(|object| is_notable(object))
+                    .map(move |object| (function, object))
             })
             .collect();
         let &(function, object) = found.iter().max_by_key(|(_, object)| object.bytes)?;
-        let (name, bytes) = (objects::name(object), object.bytes?);
-        let draft =
-            Draft::new(format!("keeps {name} ({bytes} bytes) in scratch"))
-                .notes(objects::reason(object).map(|reason| format!("it {reason}")))
-                .notes((found.len() > 1).then(|| {
-                    format!("`scratchlint why` also lists {}", count(found.len() - 1, "other object"))
-                }));
+        let name = objects::name(object);
+        let bytes = object.bytes?;
+        let draft = Draft::new(format!("keeps {name} ({bytes} bytes) in scratch"))
+            .notes(objects::reason(object).map(|reason| format!("it {reason}")))
+            .note_if(
+                found.len() > 1,
+                format!("`scratchlint why` also lists {}", count(found.len() - 1, "other object")),
+            );
         let draft = match object.reason.as_ref().and_then(|reason| reason.location.as_ref()) {
             Some(blamed) => draft.at(Some(blamed), format!("this keeps {name} in memory")),
             None => {
@@ -44,6 +44,11 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let remedy = context.with_advise(subject, remedy(object, context.language(subject)));
         Some(draft.about(&function.name).remedy(remedy).weight(bytes))
     })
+}
+
+fn is_notable(object: &StackObject) -> bool {
+    let kind = object.reason.as_ref().map(|reason| reason.kind);
+    !object.is_temporary && !matches!(kind, Some(ReasonKind::Unoptimized | ReasonKind::TrapPath))
 }
 
 fn remedy(object: &StackObject, language: Language) -> String {

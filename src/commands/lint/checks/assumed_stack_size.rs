@@ -14,7 +14,8 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let guesses = guesses(context.unit, stacks, kernel, subject.reported);
         let largest = guesses.iter().max_by_key(|guess| guess.bytes)?;
         let total = guesses.iter().map(|guess| guess.bytes).fold(0, u64::saturating_add);
-        let (scratch, what) = (subject.reported.scratch_bytes, largest.what(program));
+        let scratch = subject.reported.scratch_bytes;
+        let what = largest.what(program);
         let more = if guesses.len() > 1 { ", and for dynamic allocas" } else { "" };
         let are = if context.unit.codegen().is_some() { "are" } else { "appear to be" };
         let draft = Draft::new(format!(
@@ -49,7 +50,8 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
 /// A real tail call to a defined function is not charged the guess.
 fn tail_call_advice(program: &Program, prediction: &Prediction, guess: &Guess) -> Option<String> {
     let Guessed::Call(id) = guess.kind else { return None };
-    let (caller, callee) = (&program[id.caller], &program[program[id].direct_callee()?]);
+    let caller = &program[id.caller];
+    let callee = &program[program[id].direct_callee()?];
     if !callee.is_defined {
         return None;
     }

@@ -76,7 +76,8 @@ fn is_dynamic_when_warm(program: &Program, function: &Function) -> bool {
 
 /// A function whose calls are all cold has a small frame because of them, to save its return address.
 fn has_frame_when_warm(program: &Program, function: &Function) -> bool {
-    let (parts, size) = (function.frame.parts, function.frame.size);
+    let parts = function.frame.parts;
+    let size = function.frame.size;
     let only_cold_calls = !function.calls.is_empty() && function.calls.iter().all(|call| call.is_cold);
     let is_for_calls = only_cold_calls
         && parts.saved_registers > 0

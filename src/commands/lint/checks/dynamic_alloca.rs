@@ -42,9 +42,9 @@ fn in_code<'a>(context: &Context<'a>) -> Drafts<'a> {
                 let spare = subject.grant.bytes.saturating_sub(subject.kernel.needed.bytes);
                 format!("{cause}, which leaves room for {} bytes more", spare / function.alloca_factor())
             }))
-            .notes(
-                (!others.is_empty())
-                    .then(|| format!("there are more in {}", names(program, others, NAMES_SHOWN))),
+            .note_if(
+                !others.is_empty(),
+                format!("there are more in {}", names(program, others, NAMES_SHOWN)),
             );
         Some(draft.remedy(remedy))
     })

@@ -18,7 +18,8 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         callees.sort_by_key(|cause| program[cause.function()].name.starts_with(OPENMP_RUNTIME_PREFIX));
         let first = *callees.first()?;
         let callee = &program[first.function()];
-        let (listed, consequence) = (names(program, &callees, NAMES_SHOWN), subject.consequence());
+        let listed = names(program, &callees, NAMES_SHOWN);
+        let consequence = subject.consequence();
         let draft = if callee.is_defined && !program.is_from_ir {
             Draft::new(format!("calls {listed} in another object, {consequence}"))
                 .note(format!(

@@ -30,7 +30,8 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_graph(|subject, stacks, kernel| {
         let path = stacks.nearest(&certain, kernel).or_else(|| stacks.nearest(&possible, kernel))?;
         let liar = path.last().function;
-        let (function, cycle) = (&program[liar], stacks.cycle_of(liar)?);
+        let function = &program[liar];
+        let cycle = stacks.cycle_of(liar)?;
         let harm = match (cycle.grows, subject.is_dynamic()) {
             (true, false) => format!(
                 "the descriptor says {} bytes and no dynamic stack, but each level takes another {}",

@@ -15,7 +15,8 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
 
 fn in_code<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_graph(|subject, stacks, kernel| {
-        let (program, needed) = (stacks.program, subject.kernel.needed);
+        let program = stacks.program;
+        let needed = subject.kernel.needed;
         let has_limit = subject.kernel.launch.stack_limit.is_some();
         // A user who has set a limit knows that the stack is dynamic; all that is left to check is its size.
         let fits = stacks
@@ -45,9 +46,10 @@ fn in_code<'a>(context: &Context<'a>) -> Drafts<'a> {
             .caused_by(program, first, "the compiler does not count this callee's stack")
             .note(targets(stacks, first.call?))
             .note(format!("the kernel needs {}, and {}", amount(needed), context.what_a_launch_gets(subject)))
-            .notes((!others.is_empty()).then(|| {
-                format!("there are more indirect calls in {}", names(program, others, NAMES_SHOWN))
-            }));
+            .note_if(
+                !others.is_empty(),
+                format!("there are more indirect calls in {}", names(program, others, NAMES_SHOWN)),
+            );
         Some(draft.remedy(remedy).weight(needed.bytes))
     })
 }

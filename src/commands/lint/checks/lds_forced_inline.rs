@@ -8,7 +8,8 @@ use crate::target::LdsInlining;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let Some(codegen) = context.unit.codegen() else { return Vec::new() };
-    let (rule, release) = (codegen.release().lds_forces_inlining, codegen.compiler.value.llvm);
+    let rule = codegen.release().lds_forces_inlining;
+    let release = codegen.compiler.value.llvm;
     let describe = |program: &Program, id: FunctionId| {
         let name = quoted(&program[id].name);
         let variable =

@@ -10,7 +10,8 @@ use crate::target::Language;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_kernel(|subject| {
-        let (own, most) = (subject.reported.lds_bytes, context.hardware.lds_bytes);
+        let own = subject.reported.lds_bytes;
+let most = context.hardware.lds_bytes;
         let bytes = subject.kernel.lds_bytes();
         let whose = match bytes {
             0 => return None,
@@ -24,12 +25,9 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let described = parts
             .iter()
             .map(|part| format!("`{}` ({} bytes{})", part.name, part.bytes, part.remark_after(", ")));
-        let mut draft =
-            Draft::new(format!("uses {bytes} bytes of LDS, over {whose}"))
-                .notes((bytes > own).then(|| {
-                    format!("{own} bytes are the kernel's own, and the launch adds {}", bytes - own)
-                }))
-                .notes((!parts.is_empty()).then(|| format!("it holds {}", list(described, parts.len(), 5))));
+        let mut draft = Draft::new(format!("uses {bytes} bytes of LDS, over {whose}"))
+            .note_if(bytes > own, format!("{own} bytes are the kernel's own, and the launch adds {}", bytes - own))
+            .note_if(!parts.is_empty(), format!("it holds {}", list(described, parts.len(), 5)));
         if bytes > most {
             draft = draft.doubt(context.hardware_doubt());
         }

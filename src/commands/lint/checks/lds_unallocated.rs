@@ -23,15 +23,19 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     });
     context.each_graph(|subject, stacks, kernel| {
         let missed: FxHashSet<&LdsId> = prediction.kernel(kernel)?.unallocated_lds.iter().collect();
-        let (trust, path, variable) =
-            users.iter().filter(|_| !missed.is_empty()).find_map(|(trust, search)| {
-                stacks.all(search, kernel).0.into_iter().find_map(|path| {
-                    let used =
-                        program[path.last().function].lds_uses.iter().find(|used| missed.contains(used))?;
-                    Some((*trust, path, &program[*used]))
-                })
-            })?;
-        let (name, user) = (quoted(&variable.name), &program[path.last().function]);
+        if missed.is_empty() {
+            return None;
+        }
+        let (trust, path, variable) = users.iter().find_map(|(trust, search)| {
+            let (paths, _) = stacks.all(search, kernel);
+            paths.into_iter().find_map(|path| {
+                let used =
+                    program[path.last().function].lds_uses.iter().find(|used| missed.contains(used))?;
+                Some((*trust, path, &program[*used]))
+            })
+        })?;
+        let name = quoted(&variable.name);
+        let user = &program[path.last().function];
         let message = format!(
             "{} uses {name} ({} bytes of LDS), which LLVM {} does not allocate for this kernel",
             quoted(&user.name),

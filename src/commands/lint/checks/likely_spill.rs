@@ -13,8 +13,10 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     }
     context.each_kernel(|subject| {
         let reported = subject.reported;
-        let (function, crowding) = crowded(context.unit, subject.kernel)
-            .filter(|_| reported.spill_risk == Some(SpillRisk::Likely))?;
+        if reported.spill_risk != Some(SpillRisk::Likely) {
+            return None;
+        }
+        let (function, crowding) = crowded(context.unit, subject.kernel)?;
         let draft = Draft::new(format!("will likely spill: {}", crowding_of(function, crowding)))
             .at(crowding.location.as_ref(), "most values are live here")
             .note(format!(

@@ -49,7 +49,8 @@ fn contradicted_facts<'a>(context: &Context<'a>, is_wanted: fn(Contradiction) ->
     if wrong.is_empty() {
         return Vec::new();
     }
-    let (program, search) = (stacks.program, stacks.search(Trust::Listed, |id| wrong.contains_key(&id)));
+    let program = stacks.program;
+    let search = stacks.search(Trust::Listed, |id| wrong.contains_key(&id));
     context.each_graph(|_, _, kernel| {
         let path = stacks.nearest(&search, kernel)?;
         let function = path.last().function;

@@ -1,73 +1,108 @@
 //! The remedy that the lints on spills share: what limits a kernel's registers, and how its language loosens that.
 
+use crate::analysis::Kernel;
 use crate::commands::lint::context::{Context, Subject};
 use crate::commands::lint::draft::Draft;
 use crate::explain::edit::Edit;
 use crate::launch::vgpr_budget;
+use crate::program::Function;
 use crate::target::attribute::{REGISTER_CAP, WAVES_PER_EU};
-use crate::target::{Language, MAX_BLOCK_SIZE};
+use crate::target::{Hardware, Language, MAX_BLOCK_SIZE};
 
 /// `wanted` is how many registers the kernel's values would take. No figure in the remedy is promised to be enough.
 pub fn with_remedy<'a>(draft: Draft, context: &Context<'a>, subject: &Subject<'a>, wanted: u32) -> Draft {
-    let (reported, language) = (subject.reported, context.language(subject));
-    let declared = reported.max_block_size.unwrap_or(MAX_BLOCK_SIZE).clamp(1, MAX_BLOCK_SIZE);
-    let budget = |threads| vgpr_budget(reported, context.hardware, threads);
-    let has = budget(declared);
-    let function = context.graph(subject).map(|(stacks, id)| &stacks.program[id]);
-    let stated = |name| function?.range_attribute(name).map(|(number, _)| number);
-    let granule = context.hardware.vgpr_granule(reported.wave_size);
-    let is_below_bound = reported.vgprs.is_some_and(|vgprs| vgprs.saturating_add(granule) <= has);
+    let limits = RegisterLimits::of(context, subject);
+    let is_compiled = subject.reported.vgprs.is_some();
+    let usage = format!(
+        "it uses {} of the {} that blocks of {} threads allow",
+        subject.reported.vector_registers(),
+        limits.allowed(),
+        limits.largest_block
+    );
+    draft.note_if(is_compiled, usage).remedy(context.with_advise(subject, limits.remedy(wanted)))
+}
 
-    let required = function
-        .and_then(|function| function.work_group_sizes())
-        .map_or(0, |(least, _)| least)
-        .max(reported.min_block_size);
-    let smallest = subject.kernel.launch.block_size.unwrap_or(0).max(required).max(reported.wave_size);
-    let halves = std::iter::successors(Some(MAX_BLOCK_SIZE), |threads| Some(threads / 2));
-    let roomier: Vec<u32> = halves
-        .take_while(|&threads| threads >= smallest.max(1))
-        .filter(|&threads| budget(threads) > has)
-        .collect();
-    let enough = wanted.min(roomier.last().map_or(0, |&threads| budget(threads)));
-    let bound = roomier.into_iter().find(|&threads| budget(threads) >= enough);
-    let written =
-        bound.and_then(|threads| Some((threads, Edit::MaxBlockSize(threads).written_in(language)?)));
+/// What a kernel declares that limits its VGPRs.
+struct RegisterLimits<'a> {
+    kernel: &'a Kernel,
+    /// For its attributes, which only IR has.
+    function: Option<&'a Function>,
+    hardware: &'static Hardware,
+    language: Language,
+    largest_block: u32,
+}
 
-    let waves = stated(WAVES_PER_EU).filter(|&waves| waves > 0);
-    let binding_waves =
-        waves.filter(|&waves| context.hardware.vgprs_per_simd(reported.wave_size) / waves + granule <= has);
-    let remedy = match (stated(REGISTER_CAP), binding_waves, written) {
-        (Some(cap), ..) => format!("its `amdgpu_num_vgpr` of {cap} caps its registers: raise or remove that"),
-        (_, Some(waves), _) => {
-            let setting = Edit::WavesPerEu { waves, block: declared }.written_in(language);
-            format!(
-                "{} caps its registers, so that {waves} waves fit: ask for fewer",
-                setting.unwrap_or("its waves-per-eu".into())
-            )
+impl<'a> RegisterLimits<'a> {
+    fn of(context: &Context<'a>, subject: &Subject<'a>) -> Self {
+        Self {
+            kernel: subject.kernel,
+            function: context.graph(subject).map(|(stacks, id)| &stacks.program[id]),
+            hardware: context.hardware,
+            language: context.language(subject),
+            largest_block: subject.reported.max_block_size.unwrap_or(MAX_BLOCK_SIZE).clamp(1, MAX_BLOCK_SIZE),
         }
-        _ if language == Language::Triton => {
-            "use smaller block sizes, a larger `num_warps` or a smaller `waves_per_eu`".into()
+    }
+
+    fn remedy(&self, wanted: u32) -> String {
+        if let Some(cap) = self.attribute(REGISTER_CAP) {
+            return format!("its `amdgpu_num_vgpr` of {cap} caps its registers: raise or remove that");
         }
-        _ if is_below_bound && subject.kernel.callee_vgpr_spills == Some(0) => {
-            "the block size is not what limits it: look for a waves-per-EU request, for calls, or for -O0"
-                .into()
+        if let Some(waves) = self.limiting_waves() {
+            let setting = Edit::WavesPerEu { waves, block: self.largest_block }.written_in(self.language);
+            let setting = setting.unwrap_or("its waves-per-eu".into());
+            return format!("{setting} caps its registers, so that {waves} waves fit: ask for fewer");
         }
-        (.., Some((threads, written))) => {
-            format!(
-                "if its blocks have at most {threads} threads, {written} allows it {} VGPRs",
-                budget(threads)
-            )
+        if self.language == Language::Triton {
+            return "use smaller block sizes, a larger `num_warps` or a smaller `waves_per_eu`".into();
         }
-        _ => {
-            "keep fewer values live at once, as with less unrolling; `scratchlint why --pressure` shows where"
-                .into()
+        let leaves_room = self.kernel.reported.vgprs.is_some_and(|used| self.is_short_of_allowed(used));
+        if leaves_room && self.kernel.callee_vgpr_spills == Some(0) {
+            return "the block size is not what limits it: look for a waves-per-EU request, for calls, or for -O0".into();
         }
-    };
-    let note = reported.vgprs.map(|_| {
-        format!(
-            "it uses {} of the {has} that blocks of {declared} threads allow",
-            reported.vector_registers()
-        )
-    });
-    draft.notes(note).remedy(context.with_advise(subject, remedy))
+        if let Some(threads) = self.launch_bound_for(wanted)
+            && let Some(bound) = Edit::MaxBlockSize(threads).written_in(self.language)
+        {
+            let vgprs = self.allowed_with(threads);
+            return format!("if its blocks have at most {threads} threads, {bound} allows it {vgprs} VGPRs");
+        }
+        "keep fewer values live at once, as with less unrolling; `scratchlint why --pressure` shows where"
+            .into()
+    }
+
+    fn attribute(&self, name: &str) -> Option<u32> {
+        Some(self.function?.range_attribute(name)?.0)
+    }
+
+    fn allowed(&self) -> u32 {
+        self.allowed_with(self.largest_block)
+    }
+
+    fn allowed_with(&self, threads: u32) -> u32 {
+        vgpr_budget(&self.kernel.reported, self.hardware, threads)
+    }
+
+    /// Whether its block size would allow a whole granule more than `vgprs`.
+    fn is_short_of_allowed(&self, vgprs: u32) -> bool {
+        vgprs.saturating_add(self.hardware.vgpr_granule(self.kernel.reported.wave_size)) <= self.allowed()
+    }
+
+    /// The waves per SIMD that it asks for, if they leave it fewer registers than its block size does.
+    fn limiting_waves(&self) -> Option<u32> {
+        let waves = self.attribute(WAVES_PER_EU)?;
+        let share = self.hardware.vgprs_per_simd(self.kernel.reported.wave_size).checked_div(waves)?;
+        self.is_short_of_allowed(share).then_some(waves)
+    }
+
+    /// The largest power of two that allows `wanted` VGPRs, or else as many as any block that it can be launched with.
+    fn launch_bound_for(&self, wanted: u32) -> Option<u32> {
+        let reported = &self.kernel.reported;
+        let required = self.function.and_then(Function::work_group_sizes).map_or(0, |(least, _)| least);
+        let launched = self.kernel.launch.block_size.unwrap_or(0);
+        let smallest = launched.max(required).max(reported.min_block_size).max(reported.wave_size);
+        let sizes = (0..=MAX_BLOCK_SIZE.ilog2()).rev().map(|exponent| 1 << exponent);
+        let bounds =
+            sizes.filter(|&threads| threads >= smallest && self.allowed_with(threads) > self.allowed());
+        let attainable = wanted.min(bounds.clone().map(|threads| self.allowed_with(threads)).max()?);
+        bounds.into_iter().find(|&threads| self.allowed_with(threads) >= attainable)
+    }
 }

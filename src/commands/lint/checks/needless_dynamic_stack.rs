@@ -13,8 +13,12 @@ const NAMES_IN_NOTE: usize = 8;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_graph(|subject, stacks, _| {
-        let (program, unmarked) = (stacks.program, subject.causes(CauseKind::MissingNorecurse));
-        let first = *unmarked.first().filter(|_| unmarked.len() == subject.causes.list.len())?;
+        let program = stacks.program;
+        let unmarked = subject.causes(CauseKind::MissingNorecurse);
+        if unmarked.len() < subject.causes.list.len() {
+            return None;
+        }
+        let first = *unmarked.first()?;
         let listed = names(program, &unmarked, NAMES_SHOWN);
         let culprits = match (unmarked.len(), first.is_certain) {
             (1, _) => format!("{listed} lacks"),
@@ -35,9 +39,10 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let draft = Draft::new(format!("{effect} only because {culprits} `norecurse`"))
             .caused_by(program, first, "this call could recurse, as far as the compiler knows")
             .note(format!("nothing that the kernel calls is on a cycle; {}", cost(subject)))
-            .notes((unmarked.len() > NAMES_SHOWN + 1).then(|| {
-                format!("`scratchlint why` lists them all: {}", names(program, &unmarked, NAMES_IN_NOTE))
-            }))
+            .note_if(
+                unmarked.len() > NAMES_SHOWN + 1,
+                format!("`scratchlint why` lists them all: {}", names(program, &unmarked, NAMES_IN_NOTE)),
+            )
             .notes(context.device_scratch(subject).map(|total| format!("that is {}", device_total(&total))));
         Some(draft.notes(context.older_cap(subject)).remedy(remedy).weight(subject.grant.bytes))
     })
@@ -50,19 +55,7 @@ fn remedy(
     is_replaceable: bool,
 ) -> String {
     const FIX: &str = "`scratchlint fix IR -o OUT`";
-    let language = context.language(subject);
-    let editable = Vec::from_iter(symbols.iter().filter(|name| !is_library_function(name)).cloned());
-    let inlining =
-        (editable.len() == symbols.len()).then(|| Edit::Inline(editable).written_in(language)).flatten();
-    let option =
-        (symbols.len() <= NAMES_SHOWN).then(|| Edit::Norecurse(symbols).written_in(language)).flatten();
-    let in_source = match (inlining, option) {
-        _ if language == Language::Unknown => None,
-        (Some(inlining), Some(option)) => Some(format!("put {inlining}, or compile with {option}")),
-        (inlining, option) => {
-            inlining.map(|how| format!("put {how}")).or(option.map(|how| format!("compile with {how}")))
-        }
-    };
+    let in_source = change_in_source(context.language(subject), symbols);
     match (context.unit.ir(), in_source) {
         (Some(ir), _) if ir.module.unoptimized && !is_replaceable => {
             format!("build with -O1 or more, which infers the attribute, or add it with {FIX}")
@@ -77,8 +70,25 @@ fn remedy(
     }
 }
 
+/// What ends the dynamic stack without touching IR: inlining the callees, or forcing the attribute on them.
+fn change_in_source(language: Language, callees: Vec<String>) -> Option<String> {
+    if language == Language::Unknown {
+        return None;
+    }
+    let mut changes = Vec::new();
+    if !callees.iter().any(|name| is_library_function(name)) {
+        changes.extend(Edit::Inline(callees.clone()).written_in(language).map(|how| format!("put {how}")));
+    }
+    if callees.len() <= NAMES_SHOWN {
+        changes
+            .extend(Edit::Norecurse(callees).written_in(language).map(|how| format!("compile with {how}")));
+    }
+    if changes.is_empty() { None } else { Some(changes.join(", or ")) }
+}
+
 fn cost(subject: &Subject<'_>) -> String {
-    let (needed, granted) = (subject.kernel.needed, subject.grant.bytes);
+    let needed = subject.kernel.needed;
+    let granted = subject.grant.bytes;
     let runtime = subject.kernel.launch.runtime;
     if granted > needed.bytes {
         format!("it needs {}, yet each launch under {runtime} gets {granted} bytes per lane", amount(needed))

@@ -7,7 +7,7 @@ use crate::target::FlatScratchRule;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let unit = context.unit;
-    let stacks = context.stacks.as_ref().filter(|_| unit.codegen().is_some());
+    let stacks = context.stacks.as_ref().filter(|stacks| stacks.program.is_from_ir);
     let casts =
         stacks.map(|stacks| stacks.search(Trust::Direct, |id| stacks.program[id].ir.casts_private_to_flat));
 

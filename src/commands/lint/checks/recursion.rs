@@ -16,17 +16,9 @@ const MEMBERS_LOOKED_AT: usize = 64;
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_graph(|subject, stacks, kernel| {
         let program = stacks.program;
-        let is_false_claim = |cycle: &Cycle| {
-            !subject.is_dynamic()
-                && cycle
-                    .trip
-                    .iter()
-                    .take(MEMBERS_LOOKED_AT)
-                    .all(|&member| program[member].norecurse == Some(true))
-        };
         let mut cycles: Vec<(&Cause, &Cycle)> = (subject.causes.of_kind(CauseKind::Recursion))
             .filter_map(|cause| Some((cause, stacks.cycle_of(cause.function())?)))
-            .filter(|(_, cycle)| !is_false_claim(cycle))
+            .filter(|(_, cycle)| subject.is_dynamic() || !claims_not_to_recurse(program, cycle))
             .collect();
         let stated: Vec<_> = cycles.extract_if(.., |(_, cycle)| cycle.stated_depth.is_some()).collect();
         if cycles.is_empty() {
@@ -37,8 +29,8 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         cycles.sort_by_key(|(_, cycle)| std::cmp::Reverse((cycle.grows, cycle.level_bytes)));
         let (&(cause, cycle), others) = cycles.split_first()?;
         let others: Vec<&Cause> = others.iter().map(|&(cause, _)| cause).collect();
-        let (trip, name) =
-            (trip(program, cycle, cause.function()), fact_key(&program[cause.function()].name));
+        let trip = trip(program, cycle, cause.function());
+        let name = fact_key(&program[cause.function()].name);
         let draft = match stacks.levels_that_fit(kernel, cycle, subject.grant.bytes) {
             _ if !cycle.grows => {
                 let effect = if subject.is_dynamic() {
@@ -54,13 +46,22 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                 growing(context, subject, &trip, cycle, levels, &name, is_estimate(program, cycle))
             }
         };
-        let also = (!others.is_empty())
-            .then(|| format!("there is more recursion in {}", names(program, &others, NAMES_SHOWN)));
+        let also = format!("there is more recursion in {}", names(program, &others, NAMES_SHOWN));
         let is_in_runtime =
             cause.path.symbols(program).iter().any(|name| name.starts_with(FORTRAN_RUNTIME_PREFIX));
         let draft = if is_in_runtime { draft.remedy(AVOID_FORTRAN_RUNTIME) } else { draft };
-        Some(draft.caused_by(program, cause, "the recursive call").notes(also).weight(cycle.level_bytes))
+        Some(
+            draft
+                .caused_by(program, cause, "the recursive call")
+                .note_if(!others.is_empty(), also)
+                .weight(cycle.level_bytes),
+        )
     })
+}
+
+/// `false-norecurse` reports such a cycle.
+fn claims_not_to_recurse(program: &Program, cycle: &Cycle) -> bool {
+    cycle.trip.iter().take(MEMBERS_LOOKED_AT).all(|&member| program[member].norecurse == Some(true))
 }
 
 fn is_estimate(program: &Program, cycle: &Cycle) -> bool {
@@ -70,20 +71,22 @@ fn is_estimate(program: &Program, cycle: &Cycle) -> bool {
 
 /// A stated depth multiplies the error of an estimated frame.
 fn fits_by_estimate(subject: &Subject<'_>, program: &Program, cause: &Cause, cycle: &Cycle) -> Option<Draft> {
-    let (depth, spare) = (cycle.stated_depth?, subject.grant.bytes.checked_sub(subject.kernel.needed.bytes)?);
-    (is_estimate(program, cycle) && spare / depth < LEVEL_MARGIN).then(|| {
-        let trip = trip(program, cycle, cause.function());
-        Draft::new(format!(
-            "{trip}, and its {depth} levels fit only if each takes no more than about {} bytes",
-            cycle.level_bytes + spare / depth
-        ))
-        .caused_by(program, cause, "the recursive call")
-        .note(format!(
-            "a level is estimated from IR at {} bytes, and saved registers often add to it",
-            cycle.level_bytes
-        ))
-        .remedy("check the real frame with `--measure`, or lint the compiled code")
-    })
+    let depth = cycle.stated_depth?;
+    let spare = subject.grant.bytes.checked_sub(subject.kernel.needed.bytes)?;
+    if !is_estimate(program, cycle) || spare / depth >= LEVEL_MARGIN {
+        return None;
+    }
+    let trip = trip(program, cycle, cause.function());
+    let draft = Draft::new(format!(
+        "{trip}, and its {depth} levels fit only if each takes no more than about {} bytes",
+        cycle.level_bytes + spare / depth
+    ))
+    .caused_by(program, cause, "the recursive call")
+    .note(format!(
+        "a level is estimated from IR at {} bytes, and saved registers often add to it",
+        cycle.level_bytes
+    ));
+    Some(draft.remedy("check the real frame with `--measure`, or lint the compiled code"))
 }
 
 fn growing(
@@ -101,7 +104,7 @@ fn growing(
     let (Remedy::Setting(deeper) | Remedy::Obstacle(deeper)) = context.how_to_get(subject, bytes);
     let caveat = "that frame is estimated from IR, and saved registers often add to it; `--measure` gives the real one";
     Draft::new(format!("{trip}: each level takes {} bytes of stack, and {fit}", cycle.level_bytes))
-        .notes(is_estimate.then(|| caveat.to_owned()))
+        .note_if(is_estimate, caveat)
         .note(context.what_a_launch_gets(subject))
         .remedy(format!(
             "write it as a loop, or have its depth checked with `facts.depths.{name} = LEVELS` in \

@@ -3,9 +3,10 @@
 use super::more_registers::with_remedy;
 use crate::commands::lint::context::{Context, Subject};
 use crate::commands::lint::draft::{Draft, Drafts};
+use crate::launch::vgpr_budget;
 use crate::names::quoted;
 use crate::support::phrase::count;
-use crate::target::{Agprs, WORD};
+use crate::target::{Agprs, MAX_BLOCK_SIZE, WORD};
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     if context.is_unoptimized() {
@@ -13,9 +14,10 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     }
     context.each_kernel(|subject| {
         let reported = subject.reported;
-        let own = reported.vgpr_spills.filter(|_| has_room_for_spills(context, subject)).unwrap_or(0);
+        let own = if has_room_for_spills(context, subject) { reported.vgpr_spills.unwrap_or(0) } else { 0 };
         let worst = context.inspected(subject).and_then(|inspected| inspected.worst_spill());
-        let (in_callees, bytes) = (spills_in_full_callees(context, subject), reported.scratch_bytes);
+        let in_callees = spills_in_full_callees(context, subject);
+        let bytes = reported.scratch_bytes;
         let spills = match (own, in_callees) {
             (0, 0) => return None,
             (_, 0) => count(own as usize, "VGPR"),
@@ -24,14 +26,11 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         };
         let into_agprs = own > 0 && context.hardware.agprs != Agprs::None && reported.agprs > Some(0);
         let mut draft = Draft::new(format!("spills {spills}, and uses {bytes} bytes of scratch per lane"))
-            .notes(
-                into_agprs.then(|| "the count includes spills to AGPRs, which do not reach memory".into()),
-            );
+            .note_if(into_agprs, "the count includes spills to AGPRs, which do not reach memory");
         if let Some(spot) = worst {
             let label = format!("{} here, at loop depth {}", spot.instructions(), spot.first.loop_depth);
-            let within = (!spot.function.is_kernel)
-                .then(|| format!("the worst are in {}", quoted(&spot.function.name)));
-            draft = draft.at(spot.line.as_ref(), label).notes(within);
+            let within = format!("the worst are in {}", quoted(&spot.function.name));
+            draft = draft.at(spot.line.as_ref(), label).note_if(!spot.function.is_kernel, within);
         }
         let wanted = reported.vgprs?.saturating_add(own.max(in_callees));
         Some(with_remedy(draft, context, subject, wanted).weight(u64::from(own) + u64::from(in_callees)))
@@ -50,12 +49,11 @@ fn has_room_for_spills<'a>(context: &Context<'a>, subject: &Subject<'a>) -> bool
     room >= WORD
 }
 
-/// Machine code does not say that it is unoptimized. But then callees spill with most of their registers unused.
+/// Leaves out the spills of unoptimized machine code, which shows itself by spilling with most registers unused.
 fn spills_in_full_callees(context: &Context<'_>, subject: &Subject<'_>) -> u32 {
-    let smallest_budget =
-        crate::launch::vgpr_budget(subject.reported, context.hardware, crate::target::MAX_BLOCK_SIZE);
+    let smallest_budget = vgpr_budget(subject.reported, context.hardware, MAX_BLOCK_SIZE);
     let is_full = subject.reported.vgprs.is_some_and(|vgprs| {
         vgprs + context.hardware.vgpr_granule(subject.reported.wave_size) > smallest_budget
     });
-    subject.kernel.callee_vgpr_spills.filter(|_| is_full || context.unit.ir().is_some()).unwrap_or(0)
+    if is_full || context.unit.ir().is_some() { subject.kernel.callee_vgpr_spills.unwrap_or(0) } else { 0 }
 }

@@ -12,15 +12,14 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_kernel(|subject| {
         let mut spots = context.inspected(subject)?.spots();
         spots.retain(|spot| spot.first.kind == AccessKind::Spill && spot.first.loop_depth > 0);
-        let (worst, total) = (spots.first()?, spots.iter().map(|spot| spot.loads + spot.stores).sum::<u32>());
+        let worst = spots.first()?;
+        let total = spots.iter().map(|spot| spot.loads + spot.stores).sum::<u32>();
         let depth = worst.first.loop_depth;
         let draft = Draft::new(format!(
             "spills inside a loop, with {total} stores and loads at depths up to {depth}"
         ))
         .at(worst.line.as_ref(), format!("{} here", worst.instructions()))
-        .notes(
-            worst.line.is_none().then(|| format!("the worst are at {}; -g gives them a line", worst.place())),
-        );
+        .note_if(worst.line.is_none(), format!("the worst are at {}; -g gives them a line", worst.place()));
         let wanted = subject.reported.vgprs?.saturating_add(subject.reported.vgpr_spills?);
         Some(with_remedy(draft, context, subject, wanted).weight(u64::from(depth) << 32 | u64::from(total)))
     })

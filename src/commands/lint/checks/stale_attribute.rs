@@ -32,20 +32,19 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
 }
 
 /// The attributes that a function's own instructions rule out, each with what does so.
-fn ruled_out(function: &Function) -> impl Iterator<Item = (&'static str, String)> {
+fn ruled_out(function: &Function) -> Vec<(&'static str, String)> {
     let body = &function.ir;
-    let intrinsics = body
-        .intrinsics
-        .iter()
-        .filter_map(|name| Some((attribute_ruled_out_by(name)?, format!("calls `{name}`"))));
-    let agprs = [NO_AGPR, AGPR_ALLOC]
-        .into_iter()
-        .filter(|_| body.agprs_needed > 0)
-        .map(|name| (name, "uses AGPRs".into()));
-    let cast = body
-        .casts_private_to_flat
-        .then(|| (NO_FLAT_SCRATCH_INIT, "casts a stack address to a flat pointer".into()));
-    intrinsics.chain(agprs).chain(cast)
+    let mut found = Vec::new();
+    for intrinsic in &body.intrinsics {
+        found.extend(attribute_ruled_out_by(intrinsic).map(|name| (name, format!("calls `{intrinsic}`"))));
+    }
+    if body.agprs_needed > 0 {
+        found.extend([NO_AGPR, AGPR_ALLOC].map(|name| (name, "uses AGPRs".into())));
+    }
+    if body.casts_private_to_flat {
+        found.push((NO_FLAT_SCRATCH_INIT, "casts a stack address to a flat pointer".into()));
+    }
+    found
 }
 
 fn denies(function: &Function, attribute: &str) -> bool {
@@ -61,11 +60,12 @@ fn denies(function: &Function, attribute: &str) -> bool {
 
 /// Only what the code visibly does counts: an unknown callee contradicts nothing.
 fn contradicted<'a>(context: &Context<'a>, source: &Source<'a>) -> Drafts<'a> {
-    let (stacks, program) = (&source.stacks, source.stacks.program);
+    let stacks = &source.stacks;
+    let program = source.stacks.program;
     let attributes: BTreeSet<&str> =
         program.functions.iter().flat_map(ruled_out).map(|(name, _)| name).collect();
     let users = |attribute| {
-        stacks.search(Trust::Direct, |id| ruled_out(&program[id]).any(|(name, _)| name == attribute))
+        stacks.search(Trust::Direct, |id| ruled_out(&program[id]).iter().any(|(name, _)| *name == attribute))
     };
     let searches: Vec<(&str, Search)> =
         attributes.into_iter().map(|attribute| (attribute, users(attribute))).collect();
@@ -75,7 +75,7 @@ fn contradicted<'a>(context: &Context<'a>, source: &Source<'a>) -> Drafts<'a> {
     let describe = |program: &Program, id: FunctionId| {
         let (attribute, users) = broken(program, id)?;
         let user = stacks.nearest(users, id)?.last().function;
-        let (_, deed) = ruled_out(&program[user]).find(|(name, _)| name == attribute)?;
+        let (_, deed) = ruled_out(&program[user]).into_iter().find(|(name, _)| name == attribute)?;
         let who =
             if user == id { "it".into() } else { format!("its callee {}", quoted(&program[user].name)) };
         let value = if *attribute == AGPR_ALLOC { "=\"0\"" } else { "" };
@@ -106,7 +106,8 @@ impl Groups {
 }
 
 fn narrower_than_kernel<'a>(source: &Source<'a>) -> Drafts<'a> {
-    let (stacks, program) = (&source.stacks, source.stacks.program);
+    let stacks = &source.stacks;
+    let program = source.stacks.program;
     let mut searches: BTreeMap<Groups, Search> = BTreeMap::new();
     let mut drafts = Vec::new();
     for &(kernel, id) in source.kernels.iter().filter(|&&(_, id)| !program[id].calls.is_empty()) {
@@ -119,7 +120,8 @@ fn narrower_than_kernel<'a>(source: &Source<'a>) -> Drafts<'a> {
         let search = searches.entry(groups).or_insert_with(|| stacks.search(Trust::Listed, assumes_more));
         let Some(path) = stacks.nearest(search, id) else { continue };
         let callee = &program[path.last().function];
-        let (name, assumed) = (quoted(&callee.name), Groups::of(callee).largest);
+        let name = quoted(&callee.name);
+        let assumed = Groups::of(callee).largest;
         let message = if assumed < groups.largest {
             format!(
                 "{name} has \"{WORK_GROUP_SIZE}\" up to {assumed}, but the kernel allows {} threads",
@@ -138,53 +140,55 @@ fn narrower_than_kernel<'a>(source: &Source<'a>) -> Drafts<'a> {
 }
 
 fn ignored(codegen: &Codegen, context: &Context<'_>, function: &Function) -> Option<Draft> {
-    let (release, has) = (codegen.release(), |attribute| function.attribute(attribute).is_some());
-    let has_agprs = context.hardware.agprs != Agprs::None;
-    let knows_alloc = matches!(release.agpr_attribute, AgprAttribute::AllocZero | AgprAttribute::AllocCount);
-    let knows_no_agpr = release.agpr_attribute == AgprAttribute::NoAgpr;
-    let (attribute, remedy) =
-        if has_agprs && has(NO_AGPR) && !knows_no_agpr && !(knows_alloc && has(AGPR_ALLOC)) {
-            (
-                NO_AGPR,
-                if knows_alloc {
-                    "write \"amdgpu-agpr-alloc\"=\"0\" instead"
-                } else {
-                    "remove it, or compile with the LLVM that wrote it"
-                },
-            )
-        } else if has_agprs && has(AGPR_ALLOC) && !knows_alloc && !(knows_no_agpr && has(NO_AGPR)) {
-            (
-                AGPR_ALLOC,
-                if knows_no_agpr {
-                    "write \"amdgpu-no-agpr\" if it uses none"
-                } else {
-                    "remove it, or compile with the LLVM that wrote it"
-                },
-            )
-        } else if has(WORK_GROUP_SIZE) && function.work_group_sizes().is_none() {
-            (WORK_GROUP_SIZE, "write \"least,most\", with 1 ≤ least ≤ most ≤ 1024")
-        } else if function.is_kernel
-            && has(NO_FLAT_SCRATCH_INIT)
-            && release.flat_scratch_init != FlatScratchRule::UnlessDenied
-            && !context.hardware.architected_flat_scratch
-            && !is_from_this_release(context, codegen)
-        {
-            (NO_FLAT_SCRATCH_INIT, "remove it, or compile with the LLVM that wrote it")
-        } else {
-            return None;
-        };
-    let value =
-        function.attribute(attribute).filter(|value| !value.is_empty()).map(|value| format!("={value:?}"));
-    let (number, name) = (codegen.compiler.value.llvm, quoted(&function.name));
-    Some(
-        Draft::new(format!("LLVM {number} ignores \"{attribute}\"{} on {name}", value.unwrap_or_default()))
-            .remedy(remedy),
-    )
+    let (attribute, remedy) = ignored_attribute(codegen, context, function)?;
+    let value = match function.attribute(attribute) {
+        None | Some("") => String::new(),
+        Some(value) => format!("={value:?}"),
+    };
+    let release = codegen.compiler.value.llvm;
+    let message = format!("LLVM {release} ignores \"{attribute}\"{value} on {}", quoted(&function.name));
+    Some(Draft::new(message).remedy(remedy))
+}
+
+/// An attribute of `function` that has no effect in this release, and what to do about it.
+fn ignored_attribute(
+    codegen: &Codegen,
+    context: &Context<'_>,
+    function: &Function,
+) -> Option<(&'static str, &'static str)> {
+    const REMOVE: &str = "remove it, or compile with the LLVM that wrote it";
+    let release = codegen.release();
+    if context.hardware.agprs != Agprs::None {
+        let has_no_agpr = function.attribute(NO_AGPR).is_some();
+        let has_alloc = function.attribute(AGPR_ALLOC).is_some();
+        match (release.agpr_attribute, has_no_agpr, has_alloc) {
+            (AgprAttribute::AllocZero | AgprAttribute::AllocCount, true, false) => {
+                return Some((NO_AGPR, "write \"amdgpu-agpr-alloc\"=\"0\" instead"));
+            }
+            (AgprAttribute::NoAgpr, false, true) => {
+                return Some((AGPR_ALLOC, "write \"amdgpu-no-agpr\" if it uses none"));
+            }
+            (AgprAttribute::AllocZero | AgprAttribute::AllocCount | AgprAttribute::NoAgpr, ..)
+            | (_, false, false) => {}
+            (_, true, _) => return Some((NO_AGPR, REMOVE)),
+            (_, false, true) => return Some((AGPR_ALLOC, REMOVE)),
+        }
+    }
+    if function.attribute(WORK_GROUP_SIZE).is_some() && function.work_group_sizes().is_none() {
+        return Some((WORK_GROUP_SIZE, "write \"least,most\", with 1 ≤ least ≤ most ≤ 1024"));
+    }
+    let denies_flat_scratch_in_vain = function.is_kernel
+        && function.attribute(NO_FLAT_SCRATCH_INIT).is_some()
+        && release.flat_scratch_init != FlatScratchRule::UnlessDenied
+        && !context.hardware.architected_flat_scratch
+        && !is_from_this_release(context, codegen);
+    denies_flat_scratch_in_vain.then_some((NO_FLAT_SCRATCH_INIT, REMOVE))
 }
 
 fn ignored_version_flag(context: &Context<'_>, codegen: &Codegen) -> Option<Draft> {
     let facts = &context.unit.ir()?.module;
-    let (asked, used) = (facts.cov?, codegen.cov.value);
+    let asked = facts.cov?;
+    let used = codegen.cov.value;
     let is_settled = codegen.cov.from == Basis::Option && asked == used;
     let remedy = match codegen.release().cov_flag {
         // A front end passes the version to its own back end as an option too.

@@ -158,13 +158,15 @@ fn assembly_call(subject: &Subject<'_>, program: &Program) -> Option<Draft> {
 
 /// Machine code does not tell what the compiler missed, only that it did.
 fn shortfall(subject: &Subject<'_>, stacks: &StackAnalysis<'_>, kernel: FunctionId) -> Option<Draft> {
-    let (reported, bytes) = (subject.reported.scratch_bytes, stacks.bytes_without_guesses(kernel));
-    (bytes > reported && subject.causes.list.is_empty()).then(|| {
-        Draft::new(format!(
-            "the descriptor says {reported} bytes, but the frames on this path add up to {bytes}"
-        ))
-        .along(stacks.program, &stacks.deepest_known_path(kernel).call_path())
-        .note("the linker may have replaced a weak function, or inline assembly may make a call")
-        .remedy("link the device code as IR, so that the compiler sees the callees that will run")
-    })
+    let reported = subject.reported.scratch_bytes;
+    let bytes = stacks.bytes_without_guesses(kernel);
+    if bytes <= reported || !subject.causes.list.is_empty() {
+        return None;
+    }
+    let draft = Draft::new(format!(
+        "the descriptor says {reported} bytes, but the frames on this path add up to {bytes}"
+    ))
+    .along(stacks.program, &stacks.deepest_known_path(kernel).call_path())
+    .note("the linker may have replaced a weak function, or inline assembly may make a call");
+    Some(draft.remedy("link the device code as IR, so that the compiler sees the callees that will run"))
 }

@@ -28,7 +28,8 @@ fn in_code<'a>(context: &Context<'a>) -> Drafts<'a> {
 const LINT_THE_IR: &str = "run `scratchlint lint` on its optimized IR, from `-p BUILD` or clang's `--offload-device-only -emit-llvm`";
 
 fn undecided_cause(subject: &Subject<'_>, stacks: &StackAnalysis<'_>) -> Option<Draft> {
-    let (program, cause) = (stacks.program, subject.causes.of_kind(CauseKind::Unknown).next()?);
+    let program = stacks.program;
+    let cause = subject.causes.of_kind(CauseKind::Unknown).next()?;
     let draft = Draft::new(format!("the stack is dynamic, and {}", undecided(program, cause)));
     Some(draft.caused_by(program, cause, "perhaps the cause").remedy(LINT_THE_IR))
 }
