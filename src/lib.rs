@@ -80,6 +80,7 @@ pub use commands::report::{Report, ReportOptions};
 pub use commands::why::document::{Access, Cause, Explanation, Frame, Peak, Pressure, Variable};
 pub use commands::why::{Why, WhyOptions};
 pub use containers::Configuration;
+pub use launch::LaunchSummary as Launches;
 pub use needed::{Bound, CauseKind};
 pub use program::SpillRisk;
 pub use support::note::{Note, NoteKind};

@@ -83,6 +83,17 @@ class Configuration(Record):
     waves_per_eu: Optional[int]
 
 
+class Launches(Record):
+    """A kernel's launches in a trace. A log has no times."""
+
+    count: int
+    total_ns: Optional[int]
+    time_share: Optional[float]
+    block_sizes: list[int]
+    lds_bytes: Optional[int]
+    granted_bytes: Optional[int]
+
+
 class Kernel(Record):
     """A kernel's figures."""
 
@@ -117,6 +128,7 @@ class Kernel(Record):
     needed: Needed
     granted_bytes: int
     runtime: str
+    launches: Optional[Launches]
     device_scratch_bytes: Optional[int]
     configuration: Optional[Configuration]
     notes: list[str]

@@ -13,6 +13,7 @@ class Options(TypedDict, total=False):
     kernel: str | Iterable[str] | None
     target: str | Iterable[str] | None
     config: str | os.PathLike[str] | None
+    trace: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
     build: str | os.PathLike[str] | None
     toolchain: str | os.PathLike[str] | None
     llc: str | os.PathLike[str] | None

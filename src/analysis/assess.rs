@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::{Kernel, Options, Unit};
-use crate::launch::Runtime;
+use super::{Kernel, Options, Unit, launching, other_possible_grant, traced};
 use crate::needed::{self, Bound, StackAnalysis};
 use crate::support::note::NoteKind;
-use crate::target::{Basis, Compiler};
 
 pub fn assess(unit: &mut Unit, options: &Options) {
+    if let Some(trace) = &options.launch.traced {
+        traced::add_launches(unit, trace);
+    }
     let stacks = unit.program.as_ref().map(|program| StackAnalysis::new(program, &options.facts));
     let mut kernels = std::mem::take(&mut unit.kernels);
     let mut refused_limits = BTreeSet::new();
@@ -25,30 +26,19 @@ pub fn assess(unit: &mut Unit, options: &Options) {
             kernel.is_stub = program[function].always_traps;
         }
         kernel.callee_vgpr_spills = callee_spills(stacks.as_ref(), kernel);
-        let own_runtime = Runtime::of_kernel(unit.language_of(kernel), compiler_of_program(unit));
-        let mut launch = options.launch.of_kernel(&kernel.name, &unit.target, own_runtime);
         if let Some(triton) = &unit.triton {
-            launch = launch.by_triton(triton, kernel.reported.wave_size);
             kernel.configuration = Some(triton.configuration);
             kernel.reported.takes_dynamic_lds = triton.shared > 0;
         }
-        if kernel.set_launch(launch, unit.target.hardware(), unit.names_processor()).limit_is_refused {
+        if launching::launch(unit, kernel, options).limit_is_refused {
+            let launch = kernel.launch;
             refused_limits.extend(launch.stack_limit.map(|limit| (launch.runtime.to_string(), limit)));
         }
-        kernel.is_shown_to_fit = is_shown_to_fit(stacks.as_ref(), kernel);
-        if let Some((other, bytes)) = other_possible_grant(unit, kernel, options) {
-            kernel.is_shown_to_fit &= kernel.needed.bytes <= bytes;
-            kernel.notes.push(NoteKind::Assumption.note(format!(
-                "it names no compiler, so it is judged by {}; {other} would grant {bytes} bytes (--runtime {})",
-                launch.runtime,
-                other.name()
-            )));
-        }
-        if kernel.has_unknown_lds() {
-            kernel.notes.push(NoteKind::Unknown.note(
-                "it takes LDS of a size that only the launch knows, which is not counted; --dynamic-lds gives it",
-            ));
-        }
+        kernel.is_shown_to_fit = is_shown_to_fit(stacks.as_ref(), kernel)
+            && other_possible_grant(unit, kernel, options)
+                .is_none_or(|(_, bytes)| kernel.needed.bytes <= bytes);
+        let notes = launching::notes(unit, kernel, options);
+        kernel.notes.extend(notes);
     }
     unit.kernels = kernels;
     for (runtime, limit) in refused_limits {
@@ -65,25 +55,6 @@ pub fn assess(unit: &mut Unit, options: &Options) {
         let text = format!("`{name}` in [facts.targets] matches no function, so its list is not used");
         unit.notes.push(NoteKind::IdleSetting.note(text));
     }
-}
-
-/// The compiler that tells which runtime the program is linked with. Another that only stands in for it does not.
-fn compiler_of_program(unit: &Unit) -> Option<Compiler> {
-    let named = unit.producer.as_ref().and_then(|producer| producer.compiler);
-    match unit.codegen().map(|codegen| &codegen.compiler) {
-        Some(chosen) if chosen.from == Basis::Option && chosen.value.is_amd_fork() => Some(chosen.value),
-        _ => named,
-    }
-}
-
-/// The runtime that may launch it instead, and what that grants, where the code does not tell and the two differ.
-pub fn other_possible_grant(unit: &Unit, kernel: &Kernel, options: &Options) -> Option<(Runtime, u64)> {
-    let other = kernel.launch.runtime.counterpart()?;
-    if options.launch.runtime.is_some() || compiler_of_program(unit).is_some() {
-        return None;
-    }
-    let bytes = other.grant(&kernel.reported, unit.target.hardware(), kernel.launch.stack_limit).bytes;
-    (bytes != kernel.granted_bytes).then_some((other, bytes))
 }
 
 fn is_shown_to_fit(stacks: Option<&StackAnalysis<'_>>, kernel: &Kernel) -> bool {

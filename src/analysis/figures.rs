@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::metric::{Cell, Figure, When};
 use super::{Kernel, Origin, Unit};
 use crate::containers::Configuration;
+use crate::launch::LaunchSummary;
 use crate::needed::{Bound, Needed};
 use crate::program::{SizeRange, SpillRisk};
 use crate::support::note::{NoteKind, texts_and_kinds};
@@ -51,6 +52,8 @@ macro_rules! figures {
             needed: Needed,
             /// The runtime behind `granted_bytes`, such as `HIP on ROCm 6.2`.
             pub runtime: String,
+            /// What a trace has on it. `None` without one.
+            pub launches: Option<LaunchSummary>,
             /// For a kernel of Triton's.
             pub configuration: Option<Configuration>,
             /// Remarks on this kernel.
@@ -72,6 +75,7 @@ macro_rules! figures {
                     $($key: { let $kernel = kernel; $value },)*
                     needed: kernel.needed,
                     runtime: kernel.launch.runtime.to_string(),
+                    launches: kernel.launches.as_ref().map(|launches| launches.summary()),
                     configuration: kernel.configuration,
                     notes,
                     note_kinds,
@@ -187,4 +191,13 @@ figures! {
     WaveSize => pub wave_size: u32 = |kernel| kernel.reported.wave_size;
     /// The largest block that it declares it can be launched with.
     MaxBlockSize => pub max_block_size: Option<u32> = |kernel| kernel.reported.max_block_size;
+    /// Its part of the time of all traced kernels, rounded.
+    #[serde(skip)]
+    TimePercent => pub time_percent: Option<u64> =
+        |kernel| kernel.launches.as_ref().and_then(|launches| launches.time_percent()),
+        .column("Time %", 0, When::Known);
+    /// How often it was launched in a trace.
+    #[serde(skip)]
+    LaunchCount => pub launch_count: Option<u64> = |kernel| kernel.launches.as_ref().map(|launches| launches.count),
+        .column("Launches", 6, When::Known);
 }

@@ -1,7 +1,7 @@
 //! One kernel's figures, and how those that no compiler gives follow from the others.
 
 use crate::containers::Configuration;
-use crate::launch::{Grant, Launch};
+use crate::launch::{Grant, Launch, Launches};
 use crate::needed::{Bound, Needed};
 use crate::program::{Figures, FunctionId};
 use crate::support::note::Note;
@@ -30,6 +30,8 @@ pub struct Kernel {
     /// For a kernel of Triton's.
     pub configuration: Option<Configuration>,
     pub launch: Launch,
+    /// `None` without a trace.
+    pub launches: Option<Box<Launches>>,
     /// Its place in the unit's `program`.
     pub function: Option<FunctionId>,
     pub notes: Vec<Note>,
@@ -38,6 +40,8 @@ pub struct Kernel {
 /// Larger for a kernel that deserves attention sooner. The default is that of one with no stack and no LDS.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Severity {
+    /// A trace shows which kernels matter.
+    traced: (u64, u64),
     cannot_launch: bool,
     /// A stub is never meant to run, so what it has does not count before this.
     is_costly_to_run: bool,
@@ -98,8 +102,14 @@ impl Kernel {
         self.needed.bytes > self.granted_bytes
     }
 
+    /// Its time and its launches in the trace, if there is one.
+    pub fn traced_weight(&self) -> (u64, u64) {
+        self.launches.as_ref().map_or((0, 0), |launches| launches.weight())
+    }
+
     pub fn severity(&self) -> Severity {
         Severity {
+            traced: self.traced_weight(),
             cannot_launch: self.occupancy == Some(0),
             is_costly_to_run: !self.is_stub
                 && (self.reported.scratch_bytes > 0

@@ -47,8 +47,8 @@ impl Options {
         if !self.filter.targets.is_empty() {
             return selected;
         }
-        if let Some(device) = self.launch.device {
-            select_best(&device.target(), Suitability::OtherMode, code, &mut selected);
+        if let Some((gpu, _)) = self.launch.gpu() {
+            select_best(&gpu, Suitability::OtherMode, code, &mut selected);
         }
         if selected.contains(&true) { selected } else { vec![true; code.len()] }
     }
@@ -93,7 +93,7 @@ pub(super) fn keep_selected(report: &mut Report, options: &Options) {
     let mut selected = options.selected(&Vec::from_iter(code)).into_iter();
     let dropped = report.units.extract_if(.., |_| selected.next() == Some(false));
     let left_out: BTreeSet<String> = dropped.map(|unit| unit.target.to_string()).collect();
-    if let Some(device) = options.launch.device
+    if let Some((_, device)) = options.launch.gpu()
         && options.filter.targets.is_empty()
         && !left_out.is_empty()
     {

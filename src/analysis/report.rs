@@ -33,6 +33,10 @@ impl Report {
         self.units.iter().flat_map(|unit| unit.kernels.iter().map(move |kernel| (unit, kernel)))
     }
 
+    pub fn is_traced(&self) -> bool {
+        self.kernels().next().is_some_and(|(_, kernel)| kernel.launches.is_some())
+    }
+
     /// The runtimes behind the kernels' grants: `HIP`, or `HIP or ROCm OpenCL`.
     pub fn runtimes(&self, options: &Options) -> String {
         let mut runtimes: IndexSet<Runtime> =
@@ -50,9 +54,9 @@ impl Report {
         kernels
     }
 
-    /// For programs: as the user asked, or else in input order.
+    /// For programs: as the user asked, or by the time in a trace, or else in input order.
     pub fn listed(&self) -> Vec<(&Unit, &Kernel)> {
-        if self.order.is_some() { self.in_order() } else { self.kernels().collect() }
+        if self.order.is_some() || self.is_traced() { self.in_order() } else { self.kernels().collect() }
     }
 
     /// The notes on its units, each said once for all that share it.

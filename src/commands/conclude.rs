@@ -5,7 +5,7 @@
 use super::Setup;
 use crate::analysis::{
     Budget, Detail, Evidence, Kernel, Limits, Metric, Options, Origin, Report, Unit, Unread, idle,
-    must_be_linked,
+    must_be_linked, settle_launches,
 };
 use crate::codeobject::machine::may_grow_stack;
 use crate::names::quoted;
@@ -30,6 +30,7 @@ pub enum Purpose {
 impl Setup {
     pub(super) fn conclude(&self, report: &mut Report, options: &Options, purpose: Purpose) {
         report.settings_file.clone_from(&self.config.file);
+        settle_launches(report, options);
         let notes = self.remarks(report, options, purpose);
         report.notes.extend(notes);
         let gaps = self.gaps(report, purpose);

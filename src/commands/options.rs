@@ -41,6 +41,10 @@ pub struct Options {
     #[arg(long, value_name = "DIR", hide_short_help = true)]
     #[merge(strategy = merge::vec::prepend)]
     pub source_root: Vec<PathBuf>,
+    /// Check each kernel against its real launches: rocprofv3's CSV or database, or HIP's log (repeatable)
+    #[arg(long, value_name = "FILE")]
+    #[merge(strategy = merge::vec::prepend)]
+    pub trace: Vec<PathBuf>,
     /// Compile the sources to IR by their lines in BUILD's compile_commands.json; with no PATH, all device sources
     #[arg(short = 'p', long, value_name = "BUILD")]
     pub build: Option<PathBuf>,

@@ -69,7 +69,7 @@ impl Setup {
         }
         Ok(analysis::Options {
             ir,
-            launch: self.given.launch.clone().or(&self.config.launch),
+            launch: self.given.launch.clone().with_traces(&self.given.trace)?.or(&self.config.launch),
             facts: self.config.facts.clone(),
             filter: Filter { kernels: self.given.kernel.clone(), targets: self.given.target.clone() },
             detail: if self.is_for_page { Detail::Source } else { detail },

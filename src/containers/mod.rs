@@ -25,6 +25,7 @@ mod signature;
 mod sqlite;
 mod stages;
 mod text;
+mod traces;
 mod triton;
 mod unpack;
 mod walk;
@@ -35,6 +36,7 @@ pub use file::{Contents, is_stream};
 pub use passed::{PassedOver, Skip};
 pub use progress::{Progress, with_progress};
 pub use scan::{Buffer, Content, Item, Scan, settle_kpack_users};
+pub use traces::TraceForm;
 pub use triton::{Configuration, TritonLaunch};
 
 use crate::support::problem::Problem;

@@ -13,6 +13,7 @@ use super::piece::{self, Data, Piece, Place, Role};
 use super::progress::Progress;
 use super::scan::{Buffer, Content, Item, Scan};
 use super::stages::{self, Standing};
+use super::traces::{TRACE_IS_NO_CODE, is_trace};
 use super::triton::{self, TritonLaunch};
 use super::unpack::Packed;
 use super::{archive, bundle, embedded, folder, host, host_bitcode, identify, names, signature, sqlite};
@@ -247,6 +248,7 @@ impl<T: Send> Walk<'_, T> {
             Form::HostBitcode if may_be_unrelated => skip(Skip::HostBitcode),
             Form::OtherCodeObject if may_be_unrelated => skip(Skip::OtherTarget),
             _ if may_be_unrelated => skip(Skip::Unrelated),
+            Form::Sqlite | Form::Unknown | Form::OtherIr if is_trace(bytes) => fail(TRACE_IS_NO_CODE),
             // Their readers say what is wrong with these.
             Form::OtherCodeObject | Form::CodeObject => self.code(Content::CodeObject, bytes, site),
             Form::OtherIr => self.code(Content::Ir, bytes, site),

@@ -1,6 +1,6 @@
 //! Sizes, cycles and calls as findings and explanations word them.
 
-use crate::launch::DeviceScratch;
+use crate::launch::{DeviceScratch, Launches};
 use crate::names::{display_name, quoted};
 use crate::needed::{Bound, Cause, Cycle, Needed, Resolution, StackAnalysis};
 use crate::program::{CallId, Crowding, Function, FunctionId, Placement, Program, SpillRisk, StackObject};
@@ -148,5 +148,15 @@ pub fn crowding_of(function: &Function, crowding: &Crowding) -> String {
             format!("{who} keeps values across calls or blocks, which may take slots")
         }
         Some(live) => format!("{who} holds about {live} values at once, for {} registers", crowding.budget),
+    }
+}
+
+/// `it took 62% of the traced time, in 120 launches`.
+pub fn traced_use(launches: &Launches) -> String {
+    let times = if launches.count == 1 { "1 launch".into() } else { format!("{} launches", launches.count) };
+    match launches.time_percent() {
+        _ if launches.count == 0 => "the trace has no launch of it".into(),
+        Some(percent) => format!("it took {percent}% of the traced time, in {times}"),
+        None => format!("the trace has {times} of it"),
     }
 }

@@ -1,6 +1,7 @@
 //! The scratch that a whole GPU sets aside for a queue, from `rules/devices.toml`.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 use std::sync::LazyLock;
 
@@ -40,7 +41,7 @@ impl Generation {
     }
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Row {
     names: Vec<String>,
@@ -48,10 +49,26 @@ struct Row {
     cus: u64,
     sramecc: Option<bool>,
     async_xccs: Option<u64>,
+    /// Only a trace tells.
+    #[serde(skip)]
+    wave_slots_per_cu: Option<u64>,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Device(&'static Row);
+
+/// A GPU that need not be in the table.
+pub(super) struct Description<'a> {
+    pub target: &'a Target,
+    /// Empty if it is not known.
+    pub product: &'a str,
+    pub cus: u64,
+    pub xccs: Option<u64>,
+    pub wave_slots_per_cu: Option<u64>,
+}
+
+/// No count of a GPU's parts comes near this.
+const PLAUSIBLE_COUNTS: RangeInclusive<u64> = 1..=4096;
 
 #[derive(Debug, Clone, Copy)]
 pub struct DeviceScratch {
@@ -68,6 +85,31 @@ pub struct DeviceScratch {
 }
 
 impl Device {
+    /// `None` if its counts are implausible, or if that of its XCCs matters and is missing.
+    pub(super) fn described(description: &Description<'_>) -> Option<Self> {
+        let &Description { target, product, cus, xccs, wave_slots_per_cu } = description;
+        let sibling = TABLE.device.iter().find(|row| row.processor == target.processor);
+        let async_xccs = match sibling {
+            Some(row) if row.async_xccs.is_some() => Some(xccs?),
+            _ => xccs.filter(|&xccs| xccs > 1),
+        };
+        if ![Some(cus), async_xccs].iter().flatten().all(|count| PLAUSIBLE_COUNTS.contains(count)) {
+            return None;
+        }
+        let name =
+            if product.is_empty() { format!("{} with {cus} CUs", target.processor) } else { product.into() };
+        let row = Row {
+            names: vec![name],
+            processor: target.processor.clone(),
+            cus,
+            sramecc: sibling.and_then(|row| row.sramecc),
+            async_xccs,
+            wave_slots_per_cu: wave_slots_per_cu.filter(|slots| PLAUSIBLE_COUNTS.contains(slots)),
+        };
+        // A program names few devices, so each can last as long as those of the table.
+        Some(Self(Box::leak(Box::new(row))))
+    }
+
     pub fn processor(self) -> &'static str {
         &self.0.processor
     }
@@ -84,7 +126,7 @@ impl Device {
     pub(super) fn scratch(self, bytes_per_lane: u64, wave_size: u32, runtime: Runtime) -> DeviceScratch {
         let granule = Generation::of(Target::new(self.processor()).hardware()).scratch_granule_bytes;
         let lanes = u64::from(wave_size.max(1));
-        let slots = self.0.cus * TABLE.wave_slots_per_cu;
+        let slots = self.0.cus * self.0.wave_slots_per_cu.unwrap_or(TABLE.wave_slots_per_cu);
         let pool_bytes = self.0.async_xccs.unwrap_or(1) * TABLE.pool_bytes_per_xcc;
         let (retained_bytes, variable, most) = match self.0.async_xccs {
             Some(xccs) if runtime.reclaims_in_background() => {
@@ -110,8 +152,7 @@ impl FromStr for Device {
     /// Takes a name as it is sold, such as `AMD Instinct MI300X` or `Radeon RX 7900 XTX`, or a description.
     fn from_str(text: &str) -> Result<Self, Problem> {
         if text.trim().to_lowercase().starts_with("gfx") {
-            // A program names few devices, so each can last as long as those of the table.
-            return Ok(Self(Box::leak(Box::new(described(&text.trim().to_lowercase())?))));
+            return by_its_parts(&text.trim().to_lowercase());
         }
         let name = model_name(text);
         let named = |row: &&Row| row.names.iter().any(|known| model_name(known) == name);
@@ -138,31 +179,19 @@ const HOW_TO_DESCRIBE: &str = "give its processor and compute units as `rocminfo
     and for one with several XCCs their number too, as in `gfx942:80:4`";
 
 /// `gfx1201:64`, or with XCCs `gfx942:80:4`.
-fn described(text: &str) -> Result<Row, Problem> {
-    let number = |part: &str| part.trim().parse().ok().filter(|number| (1..=4096).contains(number));
-    let parts: Vec<&str> = text.split(':').collect();
-    let found = match parts[..] {
-        [processor, cus] => number(cus).map(|cus| (processor, cus, None)),
-        [processor, cus, xccs] => {
-            number(cus).zip(number(xccs)).map(|(cus, xccs)| (processor, cus, Some(xccs)))
-        }
-        _ => None,
+fn by_its_parts(text: &str) -> Result<Device, Problem> {
+    let count = |part: &str| {
+        let count = part.trim().parse().ok().filter(|count| PLAUSIBLE_COUNTS.contains(count));
+        count.ok_or_else(|| Problem::setting(format!("`{text}` is no device: {HOW_TO_DESCRIBE}")))
     };
-    let (processor, cus, async_xccs) =
-        found.ok_or_else(|| Problem::setting(format!("`{text}` is no device: {HOW_TO_DESCRIBE}")))?;
-    let target: Target = processor.parse()?;
-    let sibling = TABLE.device.iter().find(|row| row.processor == target.processor);
-    if async_xccs.is_none() && sibling.is_some_and(|row| row.async_xccs.is_some()) {
-        return Err(Problem::setting(format!(
-            "a GPU of {processor} has several XCCs; add their number, as in `{text}:8`"
-        )));
-    }
-    Ok(Row {
-        names: vec![format!("{processor} with {cus} CUs")],
-        processor: target.processor,
-        cus,
-        sramecc: None,
-        async_xccs,
+    let mut parts = text.splitn(3, ':');
+    let processor = parts.next().unwrap_or_default();
+    let cus = count(parts.next().unwrap_or_default())?;
+    let xccs = parts.next().map(count).transpose()?;
+    let description =
+        Description { target: &processor.parse()?, product: "", cus, xccs, wave_slots_per_cu: None };
+    Device::described(&description).ok_or_else(|| {
+        Problem::setting(format!("a GPU of {processor} has several XCCs; add their number, as in `{text}:8`"))
     })
 }
 

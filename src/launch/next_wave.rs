@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::kernel::Block;
 use super::{Launch, Limiter, Occupancy};
 use crate::program::Figures;
 use crate::target::Hardware;
@@ -24,14 +25,15 @@ impl NextOccupancy {
     /// `None` if using fewer registers and less LDS would not give more waves.
     pub fn of(figures: &Figures, launch: &Launch, hardware: &'static Hardware) -> Option<Self> {
         let now = launch.occupancy(figures, hardware)?;
-        let trial = Trial { figures, hardware, block_size: launch.block_size };
+        let block = launch.block(figures);
+        let trial = Trial { figures, hardware, block_size: block.threads };
         if now.limited_by == Limiter::WavesPerEu || trial.waves_with(&[]) <= now.waves {
             return None;
         }
         let used = [
             (Limiter::Vgprs, figures.vgprs?.into()),
             (Limiter::Sgprs, figures.sgprs.unwrap_or(0).into()),
-            (Limiter::Lds, launch.lds_bytes(figures)),
+            (Limiter::Lds, block.lds_bytes),
         ];
         let limits = used.map(|(resource, has)| trial.most_that_beats(now.waves, resource, has));
         let needs: Vec<Need> = limits.into_iter().filter(|need| need.at_most < need.has).collect();
@@ -61,7 +63,8 @@ impl Trial<'_> {
             reserved_sgprs: None,
             ..self.figures.clone()
         };
-        let occupancy = Occupancy::of(&figures, self.hardware, amount(Limiter::Lds), self.block_size);
+        let block = Block { threads: self.block_size, lds_bytes: amount(Limiter::Lds) };
+        let occupancy = Occupancy::of(&figures, self.hardware, block);
         occupancy.map_or(0, |occupancy| occupancy.waves)
     }
 

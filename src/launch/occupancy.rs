@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::device::Generation;
+use super::kernel::Block;
 use crate::program::Figures;
 use crate::target::{ComputeUnit, Hardware, MAX_BLOCK_SIZE};
 
@@ -38,17 +39,12 @@ impl Occupancy {
         self.waves * 4 <= hardware.waves_per_simd
     }
 
-    /// Without a `block_size`, the kernel may be launched with any that it allows.
-    pub(super) fn of(
-        figures: &Figures,
-        hardware: &'static Hardware,
-        lds_bytes: u64,
-        block_size: Option<u32>,
-    ) -> Option<Self> {
+    pub(super) fn of(figures: &Figures, hardware: &'static Hardware, block: Block) -> Option<Self> {
+        let lds_bytes = block.lds_bytes;
         let unit = unit(figures, hardware);
         let largest = figures.max_block_size.unwrap_or(MAX_BLOCK_SIZE);
         let required = (figures.min_block_size == largest).then_some(largest);
-        let block_size = block_size.or(required);
+        let block_size = block.threads.or(required);
         let sizes = block_size.map_or((1, largest), |threads| (threads, threads));
         // A block's waves are resident together, so room for only some of them is of no use.
         let in_blocks = |waves: u32| match block_size {

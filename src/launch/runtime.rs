@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::program::Figures;
+use crate::program::{Figures, SizeRange};
 use crate::support::phrase::did_you_mean;
 use crate::support::problem::Problem;
 use crate::target::{Compiler, Hardware, Language, RocmVersion};
@@ -115,6 +115,7 @@ pub enum Decider {
     DefaultLimit,
     StatedLimit,
     Cap,
+    Trace,
 }
 
 impl Runtime {
@@ -221,6 +222,14 @@ impl Runtime {
 }
 
 impl Grant {
+    /// A packet that holds the kernel's own size confirms a prediction of that, rather than falls short of it.
+    pub(super) fn traced(bytes: u64, reported: &Figures) -> Self {
+        let is_own_size =
+            reported.scratch_range.most.is_some() && reported.scratch_range.covers(SizeRange::exactly(bytes));
+        let bytes = if is_own_size { bytes.max(reported.scratch_bytes) } else { bytes };
+        Self { bytes, decided_by: Decider::Trace, limit_is_refused: false }
+    }
+
     /// Where the figure comes from, to follow it in a sentence.
     pub fn reason(self, runtime: Runtime) -> String {
         match self.decided_by {
@@ -229,6 +238,7 @@ impl Grant {
             Decider::DefaultLimit => format!("the default stack limit of {runtime}"),
             Decider::StatedLimit => format!("your stack limit for {runtime}"),
             Decider::Cap => format!("the most that {runtime} gives a dynamic stack"),
+            Decider::Trace => "the least that a traced launch got".into(),
         }
     }
 }

@@ -1,16 +1,18 @@
-//! How kernels will be launched: as the user says, and as it comes out for one kernel.
+//! How kernels will be launched: as the user says, or as a trace shows.
+
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use merge::Merge;
 use serde::Deserialize;
 
-use super::device::{Device, DeviceScratch};
-use super::{BlockOccupancy, Grant, Occupancy, Runtime};
-use crate::containers::TritonLaunch;
+use super::device::Device;
+use super::{Launch, Runtime, Trace};
 use crate::names::NameGlob;
-use crate::program::Figures;
+use crate::support::problem::Problem;
 use crate::support::quantity::Bytes;
 use crate::support::serde_from_str::read_as_typed;
-use crate::target::{Hardware, MAX_BLOCK_SIZE, Target};
+use crate::target::{MAX_BLOCK_SIZE, Target};
 
 /// How kernels will be launched. Also the `[launch]` section of the configuration.
 #[derive(Debug, Clone, Default, clap::Args, Deserialize, Merge)]
@@ -34,6 +36,10 @@ pub struct Settings {
     /// LDS that the launch adds to the kernel's own
     #[arg(long, value_name = "BYTES")]
     pub dynamic_lds: Option<Bytes>,
+    /// The launches that really happened.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub traced: Option<Arc<Trace>>,
     #[arg(skip)]
     #[merge(strategy = merge::vec::prepend)]
     #[serde(rename = "override")]
@@ -65,6 +71,25 @@ impl Settings {
         self
     }
 
+    /// Reads the traces, which also name the device unless the user does.
+    pub fn with_traces(mut self, paths: &[PathBuf]) -> Result<Self, Problem> {
+        if !paths.is_empty() {
+            let trace = Trace::read(paths)?;
+            self.device = self.device.or(trace.device());
+            self.traced = Some(Arc::new(trace));
+        }
+        Ok(self)
+    }
+
+    /// The GPU that the kernels run on, with its name. A log tells only its processor.
+    pub fn gpu(&self) -> Option<(Target, String)> {
+        if let Some(device) = self.device {
+            return Some((device.target(), device.to_string()));
+        }
+        let target = self.traced.as_ref()?.target()?;
+        Some((Target { xnack: Some(false), ..target.clone() }, format!("traced {target}")))
+    }
+
     /// For each setting the last override that covers the kernel wins.
     pub fn of_kernel(&self, name: &str, target: &Target, own_runtime: Runtime) -> Launch {
         let mut stack_limit = self.stack_limit;
@@ -82,77 +107,9 @@ impl Settings {
             device: self.device.filter(|device| device.runs(target)),
             stack_limit: stack_limit.map(|bytes| bytes.0),
             block_size: block_size.map(|threads| threads.0),
-            is_block_size_fixed: false,
             dynamic_lds: dynamic_lds.map(|bytes| bytes.0),
+            ..Launch::default()
         }
-    }
-}
-
-/// How one kernel is launched.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Launch {
-    pub runtime: Runtime,
-    /// The named device, if it runs this kernel.
-    device: Option<Device>,
-    pub stack_limit: Option<u64>,
-    pub block_size: Option<u32>,
-    /// The code works with no other size, although its metadata does not say so.
-    is_block_size_fixed: bool,
-    /// `None` where it is not known.
-    pub dynamic_lds: Option<u64>,
-}
-
-impl Launch {
-    /// Triton launches with what it recorded, so no setting can lower that.
-    pub fn by_triton(self, triton: &TritonLaunch, wave_size: u32) -> Self {
-        let threads = triton.configuration.num_warps.map(|waves| waves.saturating_mul(wave_size));
-        Self {
-            block_size: threads.or(self.block_size),
-            is_block_size_fixed: threads.is_some(),
-            dynamic_lds: self.dynamic_lds.max(Some(triton.shared)),
-            ..self
-        }
-    }
-
-    pub fn grant(&self, reported: &Figures, hardware: &Hardware) -> Grant {
-        self.runtime.grant(reported, hardware, self.stack_limit)
-    }
-
-    pub fn device_scratch(&self, bytes_per_lane: u64, wave_size: u32) -> Option<DeviceScratch> {
-        self.device.map(|device| device.scratch(bytes_per_lane, wave_size, self.runtime))
-    }
-
-    /// The kernel's LDS and the launch's together, as far as that is known.
-    pub fn lds_bytes(&self, reported: &Figures) -> u64 {
-        reported.lds_bytes.saturating_add(self.dynamic_lds.unwrap_or(0))
-    }
-
-    /// `None` where registers are not known.
-    pub fn occupancy(&self, reported: &Figures, hardware: &'static Hardware) -> Option<Occupancy> {
-        Occupancy::of(reported, hardware, self.lds_bytes(reported), self.block_size)
-    }
-
-    /// For each number of waves in a block that can be launched. `None` where registers are not known.
-    pub fn occupancy_by_block_size(
-        &self,
-        reported: &Figures,
-        hardware: &'static Hardware,
-    ) -> Option<Vec<BlockOccupancy>> {
-        let (smallest, largest) = match self.block_size {
-            Some(threads) if self.is_block_size_fixed => (threads, threads),
-            _ => (reported.min_block_size, reported.max_block_size.unwrap_or(MAX_BLOCK_SIZE)),
-        };
-        let largest = largest.clamp(1, MAX_BLOCK_SIZE);
-        let wave_size = reported.wave_size.max(1);
-        let mut sizes = Vec::new();
-        for waves_in_block in 1..=largest.div_ceil(wave_size) {
-            let threads = (waves_in_block * wave_size).min(largest);
-            let waves = Occupancy::of(reported, hardware, self.lds_bytes(reported), Some(threads))?.waves;
-            if threads >= smallest && waves > 0 {
-                sizes.push(BlockOccupancy { threads, waves });
-            }
-        }
-        Some(sizes)
     }
 }
 
@@ -161,13 +118,15 @@ impl Launch {
 pub struct BlockSize(pub u32);
 
 impl std::str::FromStr for BlockSize {
-    type Err = String;
+    type Err = Problem;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, Problem> {
         let mut dimensions = text.split(['x', 'X', ',']).map(|part| part.trim().parse::<u32>().ok());
         let threads = dimensions.try_fold(1, |threads: u32, dimension| threads.checked_mul(dimension?));
         threads.filter(|threads| (1..=MAX_BLOCK_SIZE).contains(threads)).map(Self).ok_or_else(|| {
-            format!("`{text}` is not a block size; write 1 to {MAX_BLOCK_SIZE} threads, as `256` or `16x16`")
+            Problem::setting(format!(
+                "`{text}` is not a block size; write 1 to {MAX_BLOCK_SIZE} threads, as `256` or `16x16`"
+            ))
         })
     }
 }

@@ -2,6 +2,7 @@
 
 mod glob;
 mod openmp;
+mod spelling;
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -12,6 +13,7 @@ pub use openmp::{OPENMP_PREFIX, Region};
 use rayon::prelude::*;
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
+pub use spelling::{bare_name, comparable, without_descriptor_suffix};
 
 /// How the functions of OpenMP's device runtime begin. It is linked last.
 pub const OPENMP_RUNTIME_PREFIX: &str = "__kmpc_";

@@ -12,8 +12,29 @@ const ALSO: [(&str, &str); 3] = [
     ("assumed-stack-size", "needless-dynamic-stack"),
 ];
 
-/// What both examples of a lint may draw, because it is not what the good one mends.
-const REMAINING: &[(&str, &[&str])] = &[];
+/// Each lint that the examples of these others rightly draw, because it is not what their good one mends.
+const REMAINING: [(&str, &[&str]); 6] = [
+    ("indirect-call", &["unlaunchable-block"]),
+    ("needless-flat-scratch-init", &["lds-forced-inline", "scratch-reallocation", "register-spill"]),
+    ("register-spill", &["spill-in-loop"]),
+    (
+        "array-in-scratch",
+        &[
+            "alloca-address-space",
+            "cold-path-scratch",
+            "dynamic-alloca",
+            "external-call",
+            "false-norecurse",
+            "indirect-call",
+            "recursion",
+            "scratch-limit",
+            "scratch-reallocation",
+            "under-reported-stack",
+        ],
+    ),
+    ("hostcall", &["needless-flat-scratch-init", "stale-attribute", "unexplained-dynamic-stack"]),
+    ("low-occupancy", &["register-spill", "unlaunchable-block"]),
+];
 
 fn rules() -> Vec<String> {
     let listed = Folder::new().scratchlint("rules --format json").exits(0).json();
@@ -35,7 +56,7 @@ fn drawn(rule: &str, example: &str) -> BTreeSet<String> {
         findings(&folder, &format!("{example} {options}"))
     };
     let is_beside_the_point =
-        |drawn: &str| REMAINING.iter().any(|&(of, others)| of == rule && others.contains(&drawn));
+        |drawn: &str| REMAINING.iter().any(|&(lint, examples)| lint == drawn && examples.contains(&rule));
     found
         .iter()
         .map(|finding| text(&finding["rule"]).to_owned())

@@ -88,3 +88,26 @@ fn waves_are_those_of_the_blocks_that_hip_counts() {
         assert_eq!(compared, 21 * 16 * 5);
     }
 }
+
+#[test]
+#[ignore = "needs HIP: make conformance"]
+fn the_log_gives_what_was_in_the_packets() {
+    // The first launch of a kernel that may call malloc has HIP launch one of its own, between the name and the packet.
+    let module = definition("tiled", 1000, "~{v1}", "")
+        + "define amdgpu_kernel void @calling(ptr %f) { call void %f() ret void }";
+    let folder = linked("gfx90a", &module);
+    folder.write("launches", "calling 128 100\ntiled 192 3000\ncalling 512 0\n");
+    let hip = folder.shell("AMD_LOG_LEVEL=4 hip-launch gfx90a k.so --stack-limit 5000 <launches").exits(0);
+    assert!(hip.stderr.contains("__amd_rocclr_initHeap"), "{}", hip.stderr);
+    folder.write("log", hip.stderr);
+    let packets: Vec<Value> = hip.stdout.lines().map(|line| line.parse().unwrap()).collect();
+    let report = folder.json("report k.so --trace log");
+    for (name, packet, sizes) in [("calling", &packets[0], vec![128, 512]), ("tiled", &packets[1], vec![192])]
+    {
+        let kernel = named(&report["kernels"], name);
+        assert_eq!(kernel["launches"]["block_sizes"], Value::from(sizes));
+        assert_eq!(kernel["launches"]["lds_bytes"], packet["lds_bytes"]);
+        assert_eq!(kernel["granted_bytes"], packet["granted_bytes"]);
+    }
+    assert_eq!(report["notes"], Value::Array(Vec::new()));
+}

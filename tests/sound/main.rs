@@ -16,6 +16,7 @@ mod meanings;
 mod occupancy;
 mod runtimes;
 mod tight;
+mod traces;
 mod triton;
 mod unknown;
 

@@ -1,5 +1,6 @@
 //! The job of `advise`.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
@@ -52,9 +53,11 @@ pub struct Advice {
 impl Advice {
     pub(crate) fn by_kernel(&self) -> impl Iterator<Item = (&Unit, &Kernel, &KernelAdvice)> {
         let units = self.report.units.iter().zip(&self.advice);
-        units.flat_map(|(unit, all)| {
+        let mut kernels = Vec::from_iter(units.flat_map(|(unit, all)| {
             all.iter().map(move |advice| (unit, &unit.kernels[advice.kernel], advice))
-        })
+        }));
+        kernels.sort_by_key(|(_, kernel, _)| Reverse(kernel.traced_weight()));
+        kernels.into_iter()
     }
 }
 

@@ -9,6 +9,7 @@ use super::draft::{Draft, Drafts};
 use crate::analysis::{Budget, Kernel, Limits, Options, Unit};
 use crate::explain::edit::pointer_to_advise;
 use crate::explain::machine::Inspected;
+use crate::explain::words::traced_use;
 use crate::launch::{DeviceScratch, Grant};
 use crate::names::quoted;
 use crate::needed::{CallPath, Cause, CauseKind, Causes, StackAnalysis, Trust};
@@ -73,7 +74,8 @@ impl<'a> Context<'a> {
             let location = self.graph(subject).and_then(|(stacks, id)| stacks.program[id].location.as_ref());
             let configuration =
                 subject.kernel.configuration.map(|options| format!("it is compiled with {options}"));
-            Some((subject.kernel.name.as_str(), draft.notes(configuration).or_at(location)))
+            let traced = subject.kernel.launches.as_deref().map(traced_use);
+            Some((subject.kernel.name.as_str(), draft.notes(configuration).notes(traced).or_at(location)))
         };
         self.subjects.iter().filter_map(finding).collect()
     }

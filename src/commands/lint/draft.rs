@@ -153,6 +153,7 @@ impl Draft {
             },
             variant: self.variant,
             weight: self.weight,
+            traced_weight: (0, 0),
         }
     }
 }

@@ -58,6 +58,8 @@ pub struct Finding {
     pub variant: Variant,
     /// Larger is worse, among findings of one rule.
     pub weight: u64,
+    /// Its kernel's time and launches in a trace.
+    pub traced_weight: (u64, u64),
 }
 
 /// Tells apart the different things that one lint can say, by the place in its check that says each.

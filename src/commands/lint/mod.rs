@@ -10,6 +10,8 @@ mod options;
 mod rule;
 mod run;
 
+use std::cmp::Reverse;
+
 use context::Context;
 pub use finding::{Finding, Level};
 pub use levels::RuleName;
@@ -17,17 +19,26 @@ pub use options::LintOptions;
 use rayon::prelude::*;
 pub use rule::{RULES, Rule};
 pub use run::{Linted, run};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{Budget, Options, Report, Unit};
 
-/// Runs every lint that is not turned off. The findings are in input order, then by rule.
+/// Runs every lint that is not turned off. The findings are by their time in a trace, or in input order; then by rule.
 pub fn check(report: &Report, options: &Options, settings: &LintOptions, budgets: &[Budget]) -> Vec<Finding> {
-    report
+    let mut findings: Vec<Finding> = report
         .units
         .par_iter()
         .flat_map_iter(|unit| check_unit(unit, RULES.iter(), options, settings, budgets))
-        .collect()
+        .collect();
+    if report.is_traced() {
+        let weights: FxHashMap<_, _> =
+            report.kernels().map(|(_, kernel)| (&kernel.name, kernel.traced_weight())).collect();
+        for finding in &mut findings {
+            finding.traced_weight = weights.get(&finding.name).copied().unwrap_or_default();
+        }
+        findings.sort_by_key(|finding| Reverse(finding.traced_weight));
+    }
+    findings
 }
 
 pub fn check_unit(

@@ -26,10 +26,12 @@ pub fn fold<'a>(findings: impl Iterator<Item = &'a Finding>, keep_apart: bool) -
             |alike: Vec<Vec<_>>| if alike.len() > FEW_SUBJECTS { vec![alike.concat()] } else { alike };
         grouped(grouped(findings, key), numberless).into_iter().flat_map(merge).collect()
     };
-    groups.iter_mut().for_each(|group| group.sort_by_key(|finding| Reverse(finding.weight)));
+    groups
+        .iter_mut()
+        .for_each(|group| group.sort_by_key(|finding| Reverse((finding.traced_weight, finding.weight))));
     groups.sort_by_key(|group| {
         let rule = RULES.iter().position(|rule| rule.name == group[0].rule);
-        (Reverse(group[0].level), rule, Reverse(group[0].weight))
+        (Reverse(group[0].level), Reverse(group[0].traced_weight), rule, Reverse(group[0].weight))
     });
     groups
 }

@@ -93,7 +93,7 @@ impl<'a> Extras<'a> {
             extras.advice.extend(advised.by_kernel().map(|(_, kernel, advice)| (&raw const *kernel, advice)));
         }
         let mut ordered = page.report.in_order();
-        if page.report.order.is_none() {
+        if page.report.order.is_none() && !page.report.is_traced() {
             ordered.sort_by_cached_key(|&(unit, kernel)| {
                 Reverse(extras.findings_of(unit, kernel).first().map(|finding| finding.level))
             });
