@@ -27,6 +27,8 @@ class Options(TypedDict, total=False):
     spill_cfi_saved_regs: bool | None
     measure: bool | Literal["risky"] | None
     link: bool | None
+    compiler: str | os.PathLike[str] | None
+    compiler_arg: str | Iterable[str] | None
     runtime: str | None
     device: str | None
     stack_limit: int | str | None

@@ -61,11 +61,6 @@ impl Limits {
         self.0.get(&metric).copied()
     }
 
-    /// Whether one of them is on a figure that a prediction does not give.
-    pub fn need_a_compiler(&self) -> bool {
-        self.0.keys().any(|metric| ![Metric::Scratch, Metric::Lds].contains(metric))
-    }
-
     pub fn exceeded_by(&self, kernel: &Kernel) -> Vec<Excess> {
         let excess = |(&metric, &limit): (&Metric, &u64)| {
             let amount = metric.amount(kernel).filter(|&amount| metric.is_worse(amount, limit))?;

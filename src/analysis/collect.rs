@@ -33,13 +33,18 @@ pub fn analyze(inputs: &Inputs<'_>, options: &Options, tools: &Tools) -> Report 
         skip: |target: &Target, is_ir| rule_out(target, is_ir, options),
         visit: |code: Code<'_>| examine(code, options, tools),
     };
-    gather(&inputs.names(), inputs.scan(tools, &visitor), options, tools)
+    gather(&inputs.names(), inputs.scan(options, tools, &visitor), options, tools)
 }
 
-fn gather(names: &[impl Display], scans: Vec<Scan<Outcome>>, options: &Options, tools: &Tools) -> Report {
+fn gather(
+    names: &[impl Display],
+    scans: Vec<(String, Scan<Outcome>)>,
+    options: &Options,
+    tools: &Tools,
+) -> Report {
     let mut report = Report { source_roots: options.source_roots.clone(), ..Report::default() };
     let (mut passed_over, mut targets, mut to_link) = (PassedOver::default(), BTreeSet::new(), Vec::new());
-    for (name, scan) in names.iter().zip(scans) {
+    for (name, scan) in scans {
         let is_empty = |outcome: &Outcome| matches!(outcome, Outcome::Analysed(unit) if !unit.had_kernels());
         if scan.results.iter().all(is_empty)
             && scan.problems.is_empty()

@@ -44,8 +44,7 @@ impl Modules<'_> {
     /// What its compile command makes with these options too.
     pub fn rebuilt_with(&self, options: &[String], tools: &Tools) -> Result<Modules<'static>, Problem> {
         let command = self.command.as_ref().ok_or_else(|| Problem::input("it has no compile command"))?;
-        let (bitcode, command) = command.again_with(options, tools.llvm()).map_err(Problem::tool)?;
-        Ok(Modules { command: Some(command), ..self.replaced_by(bitcode.into()) })
+        Ok(self.made_as(command.again_with(options, tools)?))
     }
 }
 

@@ -38,7 +38,7 @@ pub fn options(report: &Report, options: &Options, tools: &Tools) -> Vec<Note> {
             "--link takes only IR; link objects first, with `ld.lld -shared`, and give the result".into(),
         );
     }
-    if tools.llc().is_some() && !options.ir.measure.is_on() && has(Origin::Predicted) {
+    if tools.llc().is_some() && options.only_predicts() && has(Origin::Predicted) {
         notes.push("--llc only chose the release to model; with --measure, it compiles".into());
     }
     // A lone glob that matches nothing leaves no kernel, which is an error.

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use super::{Modules, Options, linking};
-use crate::compilers::sources::{self, DeviceIr};
+use crate::compilers::sources::{self, Compilation, DeviceIr, Sources};
 use crate::compilers::toolchain::Tools;
 use crate::containers::{self, Buffer, Content, Item, Scan, is_stream, with_progress};
+use crate::support::phrase::first_few;
 use crate::support::problem::{Problem, ProblemKind};
 use crate::target::Target;
 
@@ -15,6 +16,8 @@ pub struct Inputs<'a> {
     pub buffers: Vec<Buffer<'a>>,
     /// With `-p`: the build whose compile commands make IR of the paths, or of all its sources if there are none.
     pub build: Option<PathBuf>,
+    /// For the paths that are sources, where there is no build.
+    pub compilation: Compilation,
     /// Whether long work draws a bar on standard error, if that is a terminal.
     pub shows_progress: bool,
 }
@@ -76,31 +79,65 @@ impl Inputs<'_> {
         self.paths.is_empty() && self.buffers.is_empty() && self.build.is_none()
     }
 
+    pub fn has_sources(&self) -> bool {
+        self.build.is_some() || self.paths.iter().any(|path| sources::is_source(path))
+    }
+
+    /// Whether the user has said how to compile a source, but named none to which that applies.
+    pub fn has_idle_compilation(&self) -> bool {
+        let Compilation { compiler, arguments } = &self.compilation;
+        (compiler.is_some() || !arguments.is_empty()) && (self.build.is_some() || !self.has_sources())
+    }
+
     /// False for a pipe, which can be read only once, and for sources, which would be compiled again.
     pub fn are_cheap_to_read_again(&self) -> bool {
-        self.build.is_none()
+        !self.has_sources()
             && self.paths.iter().all(|path| !is_stream(path) && (path.is_file() || path.is_dir()))
     }
 
-    /// One scan for each of [`Self::names`]. A build that cannot be read gives a single one for all its paths.
-    pub(super) fn scan<T, Skip, Visit>(&self, tools: &Tools, visitor: &Visitor<Skip, Visit>) -> Vec<Scan<T>>
+    /// Each scan with the name of what it covers: one for all sources, which can be linked, and one for each other input.
+    pub(super) fn scan<T, Skip, Visit>(
+        &self,
+        options: &Options,
+        tools: &Tools,
+        visitor: &Visitor<Skip, Visit>,
+    ) -> Vec<(String, Scan<T>)>
     where
         T: Send,
         Skip: Fn(&Target, bool) -> Option<T> + Sync,
         Visit: Fn(Code<'_>) -> Result<T, Problem> + Sync,
     {
-        let verb = if self.build.is_some() { "Compiling" } else { "Reading" };
+        let is_source = |path: &PathBuf| self.build.is_some() || sources::is_source(path);
+        let (source_paths, files): (Vec<PathBuf>, Vec<PathBuf>) =
+            self.paths.iter().cloned().partition(is_source);
+        let mut names = Vec::new();
+        let mut scans = Vec::new();
+        if self.has_sources() {
+            let sources = Sources {
+                paths: &source_paths,
+                build: self.build.as_deref(),
+                compilation: &self.compilation,
+                processors: &processors(options),
+                kernels: &options.filter.kernels,
+            };
+            let named = if source_paths.is_empty() { self.build.as_slice() } else { &source_paths };
+            names.push(first_few(named.iter().map(|path| path.display()), ", "));
+            scans.push(with_progress(self.shows_progress, "Compiling", |progress| {
+                sources::scan(&sources, tools, progress, visitor)
+            }));
+        }
         let visit = |item: &Item<'_>| {
             tools.interrupt().check()?;
             visitor.item(item)
         };
-        let mut scans = with_progress(self.shows_progress, verb, |progress| match &self.build {
-            Some(build) => sources::scan_each(build, &self.paths, tools.llvm(), progress, visitor),
-            None => containers::scan_each(&self.paths, progress, visit),
-        });
+        names.extend(files.iter().map(|path| path.display().to_string()));
+        scans.extend(with_progress(self.shows_progress, "Reading", |progress| {
+            containers::scan_each(&files, progress, visit)
+        }));
+        names.extend(self.buffers.iter().map(|buffer| buffer.name.clone()));
         scans.extend(self.buffers.iter().map(|buffer| containers::scan_buffer(buffer, visit)));
         containers::settle_kpack_users(&mut scans);
-        scans
+        names.into_iter().zip(scans).collect()
     }
 
     /// The IR among them, linked if the options say so. It is a problem if there is only compiled code.
@@ -114,8 +151,9 @@ impl Inputs<'_> {
             Code::Ir(module) => Ok(Some(module.into_owned())),
             Code::Compiled(_) => Ok(None),
         };
+        let skip = |_: &Target, _| None;
         let scan: Scan<_> =
-            self.scan(tools, &Visitor { skip: |_: &Target, _| None, visit }).into_iter().collect();
+            self.scan(options, tools, &Visitor { skip, visit }).into_iter().map(|(_, scan)| scan).collect();
         if !scan.results.is_empty() && scan.results.iter().all(Option::is_none) {
             let cause = "this is compiled code; give the IR that it was built from (clang writes it with \
                          `--offload-device-only -S -emit-llvm`), or its source with `-p BUILD`";
@@ -124,5 +162,14 @@ impl Inputs<'_> {
         problems.extend(scan.problems);
         let modules = scan.results.into_iter().flatten().collect();
         if options.ir.link { linking::link(modules, options, tools, problems) } else { modules }
+    }
+}
+
+/// What a source without a build is compiled for.
+fn processors(options: &Options) -> Vec<Target> {
+    match (&options.ir.cpu, options.launch.device) {
+        (Some(cpu), _) => vec![cpu.clone()],
+        (None, Some(device)) if options.filter.targets.is_empty() => vec![Target::new(device.processor())],
+        (None, _) => options.filter.targets.clone(),
     }
 }

@@ -8,15 +8,16 @@ use super::{Modules, Options};
 use crate::compilers::toolchain::Tools;
 use crate::support::phrase::first_few;
 use crate::support::problem::Problem;
-use crate::target::Target;
+use crate::target::{CommandOptions, Target};
 
-/// One group for each target, of all the modules that suit it.
+/// One group for each target, of all the modules that suit it. What a build has linked stays as it is.
 pub fn link<'a>(
     modules: Vec<Modules<'a>>,
     options: &Options,
     tools: &Tools,
     problems: &mut Vec<Problem>,
 ) -> Vec<Modules<'a>> {
+    let (mut groups, modules): (Vec<_>, Vec<_>) = modules.into_iter().partition(Modules::is_linked);
     // Reading each by itself also lays the blame for invalid IR on its own file.
     let with_target = |module: Modules<'a>| match module.named_target(options, tools) {
         Ok(target) => Ok(Modules { target, ..module }),
@@ -31,16 +32,13 @@ pub fn link<'a>(
     }
     let named: BTreeSet<&Target> = readable.iter().filter_map(|module| module.target.as_ref()).collect();
     if named.is_empty() {
-        return Vec::from_iter(joined(&readable, None));
+        groups.extend(joined(&readable, None));
     }
     let is_most_specific =
         |target: &&Target| named.iter().all(|other| other == target || !target.selects(other));
-    named
-        .iter()
-        .copied()
-        .filter(is_most_specific)
-        .filter_map(|target| joined(&readable, Some(target)))
-        .collect()
+    let targets = named.iter().copied().filter(is_most_specific);
+    groups.extend(targets.filter_map(|target| joined(&readable, Some(target))));
+    groups
 }
 
 /// `None` if no module suits the target.
@@ -52,24 +50,19 @@ fn joined<'a>(modules: &[Modules<'a>], target: Option<&Target>) -> Option<Module
     // The linker generates the code, and is not given the `-mllvm` options of the compile commands.
     let mut command = members.first()?.command.clone();
     if let Some(command) = &mut command {
-        let options = &mut command.options;
-        (options.external_call_bytes, options.dynamic_alloca_bytes) = (None, None);
-        (options.other_llvm_options, options.is_optimized_again) = (Vec::new(), false);
+        let CommandOptions { opt_level, spills_cfi_saved_regs, .. } = command.options;
+        command.options = CommandOptions { opt_level, spills_cfi_saved_regs, ..CommandOptions::default() };
     }
-    Some(Modules {
-        triton: None,
-        source: first_few(members.iter().map(|module| &module.source), " + "),
-        files: members.iter().flat_map(|module| module.files.clone()).collect(),
-        target: target.cloned(),
-        is_relocatable: target.is_some(),
-        command,
-    })
+    let source = first_few(members.iter().map(|module| &module.source), " + ");
+    let mut joined = Modules::joined(&members, source, target.cloned());
+    joined.command = command;
+    Some(joined)
 }
 
 impl Modules<'_> {
     /// The processor that its wrapper or its kernels name. `None` for a library that suits any.
     pub fn named_target(&self, options: &Options, tools: &Tools) -> Result<Option<Target>, Problem> {
-        let own = self.facts(tools)?.target.filter(|_| options.ir.cpu.is_none());
-        Ok(self.target.clone().or(own))
+        let own = self.facts(tools)?.target;
+        Ok(if options.ir.cpu.is_some() { self.target.clone() } else { self.target.clone().or(own) })
     }
 }

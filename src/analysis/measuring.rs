@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::{Modules, Plan};
 use crate::codeobject;
 use crate::compilers::toolchain::Tools;
-use crate::ir::llvm::{Form, Request};
+use crate::ir::llvm::{Compiled, Form, Request};
 use crate::model::{Cutter, Measurement};
 use crate::program::{FunctionId, Program};
 use crate::support::problem::Problem;
@@ -30,17 +30,18 @@ impl Measurer<'_> {
         as_written: Option<&Program>,
         kernels: &[FunctionId],
     ) -> Result<Measurement, Problem> {
-        let compile = |request: Request| {
-            let request = Request { llvm_options: self.plan.llvm_options.clone(), ..request };
-            self.modules
-                .compile(self.plan, self.codegen, &request, self.tools)
-                .map(|compiled| (request, compiled))
-        };
         let requests = as_written.and_then(|as_written| self.requests(as_written, program, kernels));
-        let outcomes = match requests {
-            Some(requests) => requests.into_iter().par_bridge().map(compile).collect::<Result<_, _>>()?,
-            None => vec![compile(Request::whole(Form::Assembly))?],
-        };
+        let parts = requests.unwrap_or_default();
+        let is_cut = parts.iter().any(|request| !request.dropped.is_empty());
+        let mut outcomes = Vec::new();
+        if is_cut {
+            let compiled = parts.into_iter().par_bridge().map(|request| self.compile(request));
+            outcomes = compiled.collect::<Result<_, _>>().unwrap_or_default();
+        }
+        // A compiler can fail on a part of a module that it takes whole.
+        if outcomes.is_empty() {
+            outcomes.push(self.compile(Request::whole(Form::Assembly))?);
+        }
         let mut measurement = Measurement::default();
         for (request, compiled) in outcomes {
             let listing =
@@ -56,6 +57,12 @@ impl Measurer<'_> {
                 .map_err(Problem::tool)?;
         }
         Ok(measurement)
+    }
+
+    fn compile(&self, request: Request) -> Result<(Request, Compiled), Problem> {
+        let request = Request { llvm_options: self.plan.llvm_options.clone(), ..request };
+        let compiled = self.modules.compile(self.plan, self.codegen, &request, self.tools)?;
+        Ok((request, compiled))
     }
 
     fn requests(

@@ -21,10 +21,13 @@ mod order;
 mod predicted;
 mod recovered;
 mod report;
+mod stack_bounds;
 mod symbols;
 mod traced;
 mod unit;
 mod unlinked;
+mod unsettled;
+mod variables;
 
 pub use budget::{Budget, Excess, Limits};
 pub use collect::{analyze, nothing_left};
@@ -44,3 +47,4 @@ pub use report::Report;
 pub use traced::settle_launches;
 pub use unit::{Evidence, IrEvidence, Origin, Unit, Unread};
 pub use unlinked::must_be_linked;
+pub use unsettled::{Criteria, lacks_processor};

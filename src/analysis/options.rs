@@ -1,9 +1,10 @@
 //! What to analyse, and under which assumptions.
 
+use super::Criteria;
 use crate::launch;
 use crate::names::NameGlob;
 use crate::needed;
-use crate::target::{IrOptions, Target};
+use crate::target::{IrOptions, Measure, Target};
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -12,6 +13,8 @@ pub struct Options {
     pub facts: needed::Facts,
     pub filter: Filter,
     pub detail: Detail,
+    /// For a command that gives a verdict.
+    pub criteria: Option<Criteria>,
     /// Count the live registers of compiled or measured code.
     pub pressure: bool,
     /// Count them where they have source lines, but in a large object only for kernels with scratch.
@@ -20,6 +23,13 @@ pub struct Options {
     pub only_spills: bool,
     /// Where source text may be read from, besides the project.
     pub source_roots: Vec<std::path::PathBuf>,
+}
+
+impl Options {
+    /// Whether a file of IR is never compiled, however open its figures are.
+    pub fn only_predicts(&self) -> bool {
+        self.ir.measure == Measure::Nothing || (self.ir.measure == Measure::Unset && self.criteria.is_none())
+    }
 }
 
 /// How much of each unit outlives its analysis.

@@ -56,7 +56,7 @@ pub struct IrEvidence {
     pub module: ModuleFacts,
     /// Whether a real back end gave the frames of all its kernels.
     pub is_measured: bool,
-    /// Why it did not, although it was asked to.
+    /// Why it did not, where that was asked for or a verdict hangs on it.
     pub unmeasured: Option<String>,
     /// Kept with the unit's program.
     pub prediction: Option<Prediction>,

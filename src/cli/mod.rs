@@ -58,6 +58,7 @@ pub fn main() -> ExitCode {
         return ExitCode::from(Status::Incomplete as u8);
     }
     resources::exit_instead_of_aborting(Status::Incomplete as i32);
+    crate::compilers::remove_folders_on_signals();
     let mut out = printing::Stdout::new();
     let outcome = match command {
         Command::Report(args) => report::run(args, &mut out),

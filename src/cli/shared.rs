@@ -22,7 +22,7 @@ use crate::support::problem::Problem;
 
 #[derive(clap::Args)]
 pub struct Paths {
-    /// IR, code objects, or files and folders that hold them; - is standard input. With -p, source files
+    /// Sources, IR, code objects, or files and folders that hold them; - is standard input. With -p, also headers
     #[arg(required_unless_present = "build", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
 }
@@ -41,6 +41,9 @@ pub struct Shared {
     pub format: Format,
     #[command(flatten)]
     options: Options,
+    /// The compiler's arguments for a source file that is given without -p
+    #[arg(last = true, value_name = "ARGS", help_heading = None)]
+    arguments: Vec<String>,
 }
 
 /// Narrows `--format` to the formats that a command has.
@@ -61,8 +64,9 @@ pub struct Run {
 }
 
 impl Shared {
-    pub fn begin(self, paths: Vec<PathBuf>, out: &mut Stdout) -> Result<Run, Failure> {
+    pub fn begin(mut self, paths: Vec<PathBuf>, out: &mut Stdout) -> Result<Run, Failure> {
         out.select(self.format);
+        self.options.compiler_arg.append(&mut self.arguments);
         let inputs = self.options.inputs(files(paths));
         let mut setup = Setup::new(Tools::new(Workers::default()));
         setup.is_for_page = self.format == Format::Html;

@@ -44,13 +44,11 @@ impl Setup {
         if purpose != Describe {
             gaps.extend(unmeasured(report));
         }
-        if matches!(purpose, Record | Gate) {
-            gaps.extend(must_be_linked(report));
-        }
         if matches!(purpose, Lint | Gate) {
             gaps.extend(unchecked_budget(report, &self.config.budget));
         }
         if matches!(purpose, Lint | Record | Gate) {
+            gaps.extend(must_be_linked(report));
             gaps.extend(unread_calls(report));
             gaps.extend(unsized_lds(report));
         }
@@ -73,14 +71,14 @@ impl Setup {
         if has_findings || purpose == Purpose::Gate {
             notes.extend(idle::budgets(report, options, &self.config.budget));
         }
-        if has_findings {
+        if has_findings && options.only_predicts() {
             notes.extend(unknown_registers(report));
         }
         notes
     }
 }
 
-/// The modules that were only predicted although they were to be measured.
+/// The modules that were only predicted although they were to be measured, or a verdict hangs on that.
 fn unmeasured(report: &Report) -> Vec<Problem> {
     let problem = |unit: &Unit| Some(ProblemKind::Tool.at(&unit.source, unit.ir()?.unmeasured.as_ref()?));
     report.units.iter().filter_map(problem).collect()
@@ -124,10 +122,14 @@ fn why_unread(unit: &Unit) -> Option<String> {
 /// The first kernel that has a budget for a figure which is not known.
 fn unchecked_budget(report: &Report, budgets: &[Budget]) -> Option<Problem> {
     report.kernels().find_map(|(unit, kernel)| {
+        // Why it was not compiled has been said.
+        if unit.ir().is_some_and(|ir| ir.unmeasured.is_some()) {
+            return None;
+        }
         let metric = Limits::of(budgets, &kernel.name, &unit.target).unchecked_for(kernel)?;
         let remedy = match metric {
             Metric::Needed => "state its depths and targets under [facts]",
-            _ => "pass compiled code or --measure",
+            _ => "pass compiled code, or leave out --measure=false",
         };
         let cause =
             format!("{} has a budget for {metric}, which is not known here; {remedy}", quoted(&kernel.name));

@@ -94,7 +94,7 @@ fn beside_sources(inputs: &Inputs<'_>) -> Result<Option<PathBuf>, Problem> {
     let sources = match &inputs.build {
         Some(build) if inputs.paths.is_empty() => sources::files_of(build),
         Some(_) => inputs.paths.clone(),
-        None => Vec::new(),
+        None => inputs.paths.iter().filter(|path| sources::is_source(path)).cloned().collect(),
     };
     let folders = sources.iter().filter_map(|source| Some(source.canonicalize().ok()?.parent()?.to_owned()));
     let files =

@@ -49,7 +49,7 @@ pub struct IrSettings {
     /// Save registers for a debugger, as AMD's fork does under -g [default: if its IR has debug information]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true, hide_short_help = true)]
     pub spill_cfi_saved_regs: Option<bool>,
-    /// Take frames, registers and spills from the real back end (slower); =risky compiles only the kernels in doubt
+    /// Take frames, registers and spills from the real back end; =risky compiles only the kernels in doubt, =false none [default: true for sources, risky for lint, baseline and gate]
     #[arg(long, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     pub measure: Option<Measuring>,
     /// Link the modules of each target first, as -fgpu-rdc does, so that a callee in another file is not external
@@ -78,7 +78,7 @@ impl From<IrSettings> for IrOptions {
             wave_size: settings.wave_size,
             external_call_bytes: settings.assume_external_call_stack_size.map(|size| size.0),
             dynamic_alloca_bytes: settings.assume_dynamic_stack_object_size.map(|size| size.0),
-            measure: settings.measure.map_or(Measure::Nothing, |which| which.0),
+            measure: settings.measure.map_or(Measure::Unset, |which| which.0),
             spills_cfi_saved_regs: settings.spill_cfi_saved_regs,
             link: settings.link.unwrap_or(false),
         }

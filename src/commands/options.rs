@@ -11,6 +11,7 @@ use merge::Merge;
 
 use super::IrSettings;
 use crate::analysis::Inputs;
+use crate::compilers::sources::Compilation;
 use crate::launch;
 use crate::names::NameGlob;
 use crate::support::problem::Problem;
@@ -45,9 +46,16 @@ pub struct Options {
     #[arg(long, value_name = "FILE")]
     #[merge(strategy = merge::vec::prepend)]
     pub trace: Vec<PathBuf>,
-    /// Compile the sources to IR by their lines in BUILD's compile_commands.json; with no PATH, all device sources
+    /// Compile the sources by their lines in BUILD's compile_commands.json; with no PATH, all device sources
     #[arg(short = 'p', long, value_name = "BUILD")]
     pub build: Option<PathBuf>,
+    /// What compiles a source file that is given without -p [default: the toolchain's, or hipcc, amdclang++ or clang]
+    #[arg(long, value_name = "PROGRAM", hide_short_help = true)]
+    pub compiler: Option<PathBuf>,
+    /// One argument for that compiler, as after -- (repeatable)
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true, hide_short_help = true)]
+    #[merge(strategy = merge::vec::prepend)]
+    pub compiler_arg: Vec<String>,
     /// The ROCm or LLVM install that reads its own bitcode and compiles [default: the usual places of ROCm]
     #[arg(long, value_name = "DIR", hide_short_help = true)]
     pub toolchain: Option<PathBuf>,
@@ -65,7 +73,9 @@ pub struct Options {
 impl Options {
     /// The first side of a command, whose paths may be sources.
     pub fn inputs<'a>(&self, given: Inputs<'a>) -> Inputs<'a> {
-        Inputs { build: given.build.or_else(|| self.build.clone()), ..given }
+        let compilation =
+            Compilation { compiler: self.compiler.clone(), arguments: self.compiler_arg.clone() };
+        Inputs { build: given.build.or_else(|| self.build.clone()), compilation, ..given }
     }
 }
 

@@ -62,9 +62,14 @@ impl Setup {
         if inputs.is_empty() {
             return Err(Problem::setting("there is no input"));
         }
+        if inputs.has_idle_compilation() {
+            return Err(Problem::setting(
+                "--compiler and the arguments after `--` are for a source file that is given without -p",
+            ));
+        }
         let ir = self.ir_options();
         // A release that nothing here can compile for is one error, not one for each file.
-        if ir.measure.is_on() && inputs.build.is_none() {
+        if ir.measure.is_on() && !inputs.has_sources() {
             self.tools.select(Wanted { asked: ir.llvm, ..Wanted::default() })?;
         }
         Ok(analysis::Options {
@@ -73,6 +78,7 @@ impl Setup {
             facts: self.config.facts.clone(),
             filter: Filter { kernels: self.given.kernel.clone(), targets: self.given.target.clone() },
             detail: if self.is_for_page { Detail::Source } else { detail },
+            criteria: None,
             pressure: false,
             only_spills: false,
             lists_source: self.is_for_page,

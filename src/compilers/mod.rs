@@ -1,5 +1,8 @@
 //! The programs that are run: the worker that links LLVM, the user's toolchains, and the commands of their build.
 
+mod folder;
 pub mod sources;
 pub mod toolchain;
 pub mod worker;
+
+pub use folder::remove_folders_on_signals;

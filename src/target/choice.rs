@@ -2,7 +2,7 @@
 
 use super::{
     ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, AssumedSizes, Basis, CfiSaves, Chosen, Circumstances, Codegen,
-    Compiler, CovFlag, IrOptions, Lineage, ModuleFacts, Producer, Target,
+    Compiler, CovFlag, IrOptions, Lineage, Measure, ModuleFacts, Producer, Target,
 };
 use crate::support::note::{Note, NoteKind};
 use crate::support::problem::Problem;
@@ -138,8 +138,9 @@ impl Choice<'_> {
                 (Basis::Option, self.options.cpu.clone()),
                 (Basis::Object, built_for),
                 (Basis::Module, own.clone()),
+                (Basis::Option, circumstances.fallback_cpu.clone()),
             ],
-            circumstances.fallback_cpu.clone().unwrap_or_else(|| Target::new(DEFAULT_PROCESSOR)),
+            Target::new(DEFAULT_PROCESSOR),
         );
         match own {
             Some(own) if cpu.value.selects(&own) && cpu.from != Basis::Object => cpu.value = own,
@@ -279,7 +280,7 @@ impl Choice<'_> {
                 "the build optimizes this module again as it links it, which was not replayed".into(),
             );
         }
-        if !command.other_llvm_options.is_empty() && !self.options.measure.is_on() {
+        if !command.other_llvm_options.is_empty() && self.options.measure != Measure::All {
             let options = command.other_llvm_options.join(" ");
             self.approximate(format!("only --measure follows the build's -mllvm {options}"));
         }

@@ -23,16 +23,18 @@ pub struct IrOptions {
 /// Which kernels are compiled, and not only predicted.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Measure {
+    /// All of a source. Of IR, the risky ones for a verdict, and otherwise none.
     #[default]
+    Unset,
     Nothing,
-    /// Those that may spill, or whose range is wide.
+    /// Those that a prediction does not settle.
     Risky,
     All,
 }
 
 impl Measure {
     pub fn is_on(self) -> bool {
-        self != Self::Nothing
+        matches!(self, Self::Risky | Self::All)
     }
 }
 

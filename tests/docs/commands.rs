@@ -87,7 +87,7 @@ fn the_commands_within_the_text_do_their_job() {
     let folder = checkout();
     let files = "cp corpus/programs/demo.ll k.ll; llc-22 -mcpu=gfx90a -filetype=obj k.ll; ld.lld-22 -shared k.o -o k.hsaco
         llvm-as-22 k.ll -o kernels.bc; mkdir build; for copy in kernels.hsaco libfoo.so build/k.hsaco; do cp k.hsaco $copy; done
-        cp kernels.bc k.bc";
+        cp kernels.bc k.bc; cp examples/spill.hip k.hip; cp k.hip k.cu";
     folder.shell(files).exits(0);
     // A command without a file, or with a placeholder in capitals, is only mentioned.
     let whole = Regex::new(r"^scratchlint (?:man$|\w+ [a-z])").unwrap();

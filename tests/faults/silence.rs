@@ -79,7 +79,7 @@ fn what_cannot_be_done_is_an_error() {
         ("compare demo.ll --target gfx942", "there is code for gfx90a"),
         ("fix demo.ll -o fixed.ll --kernel absent", "no kernel matches"),
         ("fix demo.ll -o fixed.ll --target gfx942", "there is code for gfx90a"),
-        ("baseline demo.ll --also vgprs", "IR does not tell vgprs"),
+        ("baseline demo.ll --also vgprs --measure=false", "IR does not tell vgprs"),
         ("baseline refused.ll --measure", "cannot be measured"),
         ("lint refused.ll --measure --kernel small", "cannot be measured"),
         ("gate refused.ll --against refused.ll --measure", "cannot be measured"),

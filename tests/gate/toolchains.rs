@@ -146,7 +146,7 @@ fn an_estimate_against_a_compiled_figure_is_announced() {
         ["regression a scratch_bytes 44 4004"]
     );
     assert_has(
-        gate(&folder, "old.o.ll --against old.o --cpu gfx900 --also vgprs").exits(2).stderr,
+        gate(&folder, "old.o.ll --against old.o --cpu gfx900 --also vgprs --measure=false").exits(2).stderr,
         "cannot gate vgprs",
     );
 }

@@ -21,7 +21,7 @@ fn files_that_only_mention_amdgpu_are_unrelated() {
     folder.run("mkfifo tree/pipe");
     holds(&folder, "tree", &["tree/k.co"]);
     assert!(said(&folder, "tree").contains("passed over 7 unrelated files"));
-    refuses(&folder, "k.hip", "k.hip", "not LLVM IR, AMDGPU assembly or a code object");
+    refuses(&folder, "tree/MZ.txt", "tree/MZ.txt", "not LLVM IR, AMDGPU assembly or a code object");
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn the_launch_s_own_lds_and_block_size_are_checked() {
     let folder = Folder::new();
     folder.copy("rules/lints/lds-limit/good.ll");
     assert!(verdicts(&folder, "good.ll --dynamic-lds 32KiB").is_empty());
-    assert_eq!(verdicts(&folder, "good.ll --dynamic-lds 32769"), ["error lds-limit"]);
+    assert_eq!(verdicts(&folder, "good.ll --dynamic-lds 32769 --cpu gfx942"), ["error lds-limit"]);
     assert!(verdicts(&folder, "good.ll --dynamic-lds 32769 --cpu gfx950").is_empty());
     folder.copy("rules/lints/register-spill/good.ll");
     assert!(verdicts(&folder, "good.ll --block-size 16x16").is_empty());

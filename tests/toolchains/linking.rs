@@ -1,18 +1,16 @@
 //! `--link`, against clang's own link.
 
 use crate::support::Folder;
-use crate::{figures, report};
+use crate::{LAUNCH_STUBS, figures, report};
 
 const PRELUDE: &str = "#define __device__ __attribute__((device))
-    struct dim3 { unsigned x, y, z; };
-    extern \"C\" int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);
     __device__ float middle(float *, int), leaf(float *, int);\n";
 
 /// The array is in memory unless the three are optimized together.
 pub fn three_files() -> Folder {
     let folder = Folder::new();
     let kernel = "__attribute__((global)) void k(float *p) { float v[300]; v[1] = p[1]; *p = middle(v, 1); }";
-    folder.write("a.hip", format!("{PRELUDE}{kernel}"));
+    folder.write("a.hip", format!("{LAUNCH_STUBS}{PRELUDE}{kernel}"));
     folder.write(
         "b.hip",
         format!("{PRELUDE}__device__ float middle(float *v, int n) {{ return leaf(v, n) + 1; }}"),

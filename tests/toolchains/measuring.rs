@@ -81,6 +81,6 @@ fn a_settings_file_cannot_choose_a_program() {
     let folder = from_clang_19();
     for setting in ["toolchain", "llc", "build"] {
         folder.write("scratchlint.toml", format!("[ir]\n{setting} = \"/usr/lib/llvm-19\""));
-        assert!(folder.scratchlint("report demo.bc").exits(2).stderr.contains("unknown setting"));
+        assert!(folder.scratchlint("report demo.bc").exits(2).stderr.contains(&format!("`{setting}`")));
     }
 }

@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 
 use crate::linking::three_files;
 use crate::support::{Folder, named, repository};
-use crate::{figures, report};
+use crate::{LAUNCH_STUBS, figures, report};
 
 const FLAGS: &str = "-x hip -nogpuinc -nogpulib -O2 --offload-arch=gfx90a --offload-arch=gfx1100";
 
-fn write_commands(folder: &Folder, mut entries: Value) {
+pub fn write_commands(folder: &Folder, mut entries: Value) {
     for entry in entries.as_array_mut().unwrap() {
         entry["directory"] = json!(folder.path("build"));
     }
@@ -33,7 +33,7 @@ fn the_cmake_example_gives_the_figures_of_its_objects() {
     folder
         .shell(&format!("cmake -S '{}' -B build {options} && cmake --build build", example.display()))
         .exits(0);
-    assert_eq!(figures(&folder, "-p build --measure"), figures(&folder, "build/libkernels.a"));
+    assert_eq!(figures(&folder, "-p build"), figures(&folder, "build/libkernels.a"));
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn commands_in_every_form_are_replayed_and_write_nothing() {
         entry["file"] = json!("../src dir/k.hip");
         write_commands(&folder, json!([entry]));
         let before = folder.run("find .");
-        assert_eq!(figures(&folder, "-p build --measure"), figures(&folder, "built.o"), "{entry}");
+        assert_eq!(figures(&folder, "-p build"), figures(&folder, "built.o"), "{entry}");
         assert_eq!(folder.run("find ."), before, "{entry}");
     }
 }
@@ -111,7 +111,48 @@ fn relocatable_code_is_linked_as_the_build_links_it() {
         json!({"file": format!("../{file}"), "command": command})
     };
     write_commands(&folder, json!(["a.hip", "b.hip", "c.hip"].map(entry)));
+    assert_eq!(figures(&folder, "-p build"), figures(&folder, "linked.o"));
+    assert_eq!(figures(&folder, "-p build a.hip"), figures(&folder, "linked.o"));
     assert_eq!(figures(&folder, "-p build --link --measure"), figures(&folder, "linked.o"));
+    let alone = "a.hip b.hip c.hip --compiler clang-22 --target gfx90a -- -fgpu-rdc -nogpuinc -nogpulib";
+    assert_eq!(figures(&folder, alone), figures(&folder, "linked.o"));
+    folder.scratchlint("lint a.o b.o c.o").exits(2);
+}
+
+/// Both programs define `far`, and each calls a library that the build compiles apart.
+#[test]
+fn each_program_is_linked_by_its_own_linker_with_the_libraries_that_it_needs() {
+    let folder = Folder::new();
+    let prelude = format!("{LAUNCH_STUBS}#define D __attribute__((device))\nD int far(int), shared(int);\n");
+    let sized = |bytes: u32| {
+        format!("D int far(int i) {{ volatile char a[{bytes}]; a[i] = 1; return shared(a[0]); }}")
+    };
+    let kernel = |name: &str| format!("__attribute__((global)) void {name}(int *p) {{ *p = far(*p); }}");
+    let sources = [
+        ("one.dir/k", kernel("one")),
+        ("one.dir/far", sized(400)),
+        ("two.dir/k", kernel("two")),
+        ("two.dir/far", sized(800)),
+        ("lib.dir/shared", "D int shared(int i) { return i * i; }".to_owned()),
+    ];
+    let clang = "clang++-19 -O2 -fgpu-rdc -nogpulib --offload-arch=gfx90a";
+    let mut entries = Vec::new();
+    for (name, text) in sources {
+        folder.write(&format!("build/{name}.hip"), prelude.clone() + &text);
+        let command = format!("{clang} -nogpuinc -c {name}.hip -o {name}.o");
+        folder.shell(&format!("cd build; {command}")).exits(0);
+        entries.push(json!({"file": format!("{name}.hip"), "command": command}));
+    }
+    write_commands(&folder, json!(entries));
+    for name in ["one", "two"] {
+        folder
+            .shell(&format!(
+                "cd build; {clang} --hip-link -no-hip-rt -r {name}.dir/*.o lib.dir/*.o -o ../{name}.o"
+            ))
+            .exits(0);
+    }
+    assert_eq!(figures(&folder, "-p build"), figures(&folder, "one.o two.o"));
+    assert_eq!(figures(&folder, "-p build build/two.dir/k.hip"), figures(&folder, "two.o"));
 }
 
 #[test]

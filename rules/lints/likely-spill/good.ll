@@ -1,4 +1,4 @@
-; options: --cpu gfx942
+; options: --cpu gfx942 --measure=false
 target triple = "amdgcn-amd-amdhsa"
 
 define amdgpu_kernel void @kernel(ptr addrspace(1) %data) "amdgpu-flat-work-group-size"="1,256" {

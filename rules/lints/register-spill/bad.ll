@@ -1,4 +1,4 @@
-; options: --cpu gfx906 --measure
+; options: --cpu gfx906
 target triple = "amdgcn-amd-amdhsa"
 
 define amdgpu_kernel void @kernel(ptr addrspace(1) %data) "amdgpu-flat-work-group-size"="1,1024" {

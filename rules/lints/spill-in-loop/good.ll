@@ -1,4 +1,4 @@
-; options: --cpu gfx942 --measure
+; options: --cpu gfx942
 target triple = "amdgcn-amd-amdhsa"
 
 define amdgpu_kernel void @kernel(ptr addrspace(1) %data, i32 %rounds) "amdgpu-flat-work-group-size"="1,256" {

@@ -29,6 +29,7 @@ use crate::explain::machine::Inspected;
 use crate::program::{LinePressure, Location};
 use crate::support::note::{Note, NoteKind};
 use crate::support::phrase::count;
+use crate::support::problem::{Problem, ProblemKind};
 use crate::target::Language;
 
 /// How often an edit can be added to the best so far.
@@ -44,6 +45,8 @@ pub struct KernelAdvice {
     pub peak: Option<LinePressure>,
     pub compiles: usize,
     pub notes: Vec<Note>,
+    /// What the compiler said, if it failed on every variant.
+    pub failure: Option<Problem>,
 }
 
 /// One way to change a kernel.
@@ -75,6 +78,9 @@ impl KernelAdvice {
 
     /// For a kernel that has no choices.
     pub fn verdict(&self, kernel: &Kernel) -> String {
+        if self.failure.is_some() {
+            return "No variant could be compiled.".into();
+        }
         let tried = match self.compiles {
             0 => "No setting bears on this".into(),
             compiles => format!("None of {} helps", count(compiles, "variant")),
@@ -162,7 +168,8 @@ fn for_kernel(subject: &Subject<'_>, rebuilds: &Rebuilds, index: usize) -> Kerne
         tried.try_each(variants);
     }
 
-    let Tried { language, trials, mut notes, compiles, left_untried, .. } = tried;
+    let Tried { language, trials, mut notes, compiles, left_untried, failure, .. } = tried;
+    let failure = if trials.is_empty() { failure } else { None };
     if left_untried > 0 {
         notes.push(untried(left_untried, false));
     }
@@ -175,6 +182,7 @@ fn for_kernel(subject: &Subject<'_>, rebuilds: &Rebuilds, index: usize) -> Kerne
         peak: peak(unit, kernel, subject.options),
         compiles,
         notes,
+        failure,
     }
 }
 
@@ -186,11 +194,21 @@ struct Tried<'a> {
     notes: Vec<Note>,
     compiles: usize,
     left_untried: usize,
+    /// The last of a compiler's.
+    failure: Option<Problem>,
 }
 
 impl<'a> Tried<'a> {
     fn new(compiler: VariantCompiler<'a>, language: Language) -> Self {
-        Self { compiler, language, trials: Vec::new(), notes: Vec::new(), compiles: 0, left_untried: 0 }
+        Self {
+            compiler,
+            language,
+            trials: Vec::new(),
+            notes: Vec::new(),
+            compiles: 0,
+            left_untried: 0,
+            failure: None,
+        }
     }
 
     /// Compiles those that the kernel's language can write.
@@ -201,7 +219,12 @@ impl<'a> Tried<'a> {
             self.compiles += usize::from(outcome.is_some());
             match outcome {
                 Some(Ok(trial)) => self.trials.push(trial),
-                Some(Err(problem)) => self.notes.push(left_out(edits, self.language, &problem.message)),
+                Some(Err(problem)) => {
+                    self.notes.push(left_out(edits, self.language, &problem.message));
+                    if problem.kind == ProblemKind::Tool {
+                        self.failure = Some(problem);
+                    }
+                }
                 None => self.left_untried += 1,
             }
         }

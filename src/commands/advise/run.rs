@@ -97,6 +97,11 @@ pub fn run(setup: &Setup, inputs: &Inputs<'_>, asked: &AdviseOptions) -> Result<
         match outcome {
             Ok((unit, found)) => {
                 targets.insert(unit.target.clone());
+                let failure = found.iter().flatten().find_map(|advice| advice.failure.as_ref());
+                report.problems.extend(failure.map(|failure| {
+                    ProblemKind::Tool
+                        .at(&unit.source, format!("no variant could be compiled: {}", failure.message))
+                }));
                 report.units.extend(found.is_some().then_some(unit));
                 advice.extend(found);
             }

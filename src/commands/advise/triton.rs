@@ -89,6 +89,7 @@ pub fn run(
             choices: best.map(|trial| choice(trial, unit, kernel, Language::Triton)).collect(),
             peak: peak(unit, kernel, &options),
             compiles: variants.len(),
+            failure: None,
             notes,
         }]);
     }

@@ -44,12 +44,25 @@ impl<'a> VariantCompiler<'a> {
                 .kernels
                 .iter()
                 .position(is_same)
-                .ok_or_else(|| Problem::tool("it is then over a limit of the processor"))?;
+                .ok_or_else(|| Problem::input("it is then over a limit of the processor"))?;
             Ok(Trial::new(edits.to_vec(), unit, position))
         })
     }
 
     fn edited(&self, edits: &[Edit]) -> Result<Unit, Problem> {
+        let Subject { modules, plan, unit, tools, .. } = self.subject;
+        let codegen = unit.codegen().ok_or_else(|| Problem::input("it has no IR"))?;
+        let excerpt = self.excerpt.get_or_init(|| modules.to_text(plan, codegen, self.unneeded(), tools));
+        match self.edited_in(excerpt.as_ref().map_err(Problem::clone)?, edits) {
+            // A compiler can fail on a part of a module that it takes whole.
+            Err(_) if !self.unneeded().is_empty() => {
+                self.edited_in(&modules.to_text(plan, codegen, Vec::new(), tools)?, edits)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn edited_in(&self, excerpt: &[u8], edits: &[Edit]) -> Result<Unit, Problem> {
         let Subject { modules, plan, unit, tools, .. } = self.subject;
         let (Some(written), Some(codegen)) = (unit.as_written(), unit.codegen()) else {
             return Err(Problem::tool("it has no IR"));
@@ -57,12 +70,7 @@ impl<'a> VariantCompiler<'a> {
         let id = written
             .kernels()
             .find(|&id| written[id].name == self.kernel.name)
-            .ok_or_else(|| Problem::tool("the back end makes this kernel"))?;
-        let excerpt = self
-            .excerpt
-            .get_or_init(|| modules.to_text(plan, codegen, self.unneeded(), tools))
-            .as_ref()
-            .map_err(Problem::clone)?;
+            .ok_or_else(|| Problem::input("the back end makes this kernel"))?;
 
         // The text is linked already, and an excerpt could make another choice of what the module leaves open.
         let mut plan = Plan::clone(plan);

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use merge::Merge;
 use serde::{Deserialize, Deserializer};
 
-use crate::analysis::Metric;
+use crate::analysis::{Budget, Criteria, Metric};
 use crate::support::problem::Problem;
 use crate::support::quantity::Tolerance;
 
@@ -136,6 +136,16 @@ impl GateOptions {
                 && (self.asks_for(metric) || (is_usual(metric) && !follows_scratch))
         };
         Metric::LIMITED.iter().copied().filter(is_gated).collect()
+    }
+
+    /// What a kernel of IR must be compiled for.
+    pub(super) fn criteria(&self, budgets: &[Budget]) -> Criteria {
+        let mut metrics = self.gated();
+        // If it is asked for, the count also holds the spills to AGPRs, which only allocating registers shows.
+        if metrics.contains(&Metric::VgprSpills) && self.asks_for(Metric::VgprSpills) {
+            metrics.insert(Metric::Vgprs);
+        }
+        Criteria { budgets: budgets.to_vec(), metrics }
     }
 
     /// The metrics that a baseline is to name. One that is ignored today may be gated again.

@@ -59,19 +59,23 @@ impl Outcome for Baseline {
 }
 
 pub fn record(setup: &Setup, inputs: &Inputs<'_>, asked: &BaselineOptions) -> Result<Baseline, Problem> {
-    let options = setup.options(inputs, Detail::Calls)?;
+    let mut options = setup.options(inputs, Detail::Calls)?;
     let file = asked.file();
     let mut settings = GateOptions::asking_for(asked.also.clone()).over(&setup.config.gate)?;
     if let Some(file) = file {
         settings.also.extend(gated_in(file)?);
     }
+    options.criteria = Some(settings.criteria(&[]));
 
     let mut report = setup.analyze(inputs, &options, Purpose::Record);
     let mut snapshot = whole_snapshot(setup, &report, &options);
     snapshot.also = settings.beyond_the_usual();
-    if !snapshot.is_empty() {
+    if !snapshot.is_empty() && report.problems.is_empty() {
         for metric in snapshot.lacking(&(&snapshot.also & &settings.gated())) {
-            let cause = format!("IR does not tell {}; pass compiled code or --measure", metric.name());
+            let cause = format!(
+                "IR does not tell {}; pass compiled code, or leave out --measure=false",
+                metric.name()
+            );
             report.problems.push(ProblemKind::Unchecked.at(first_few(inputs.names().iter(), ", "), cause));
         }
     }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::record::whole_snapshot;
-use crate::analysis::{Detail, Inputs, Options, Report};
+use crate::analysis::{Detail, Inputs, Options, Origin, Report};
 use crate::commands::gate::{self, Case, GateOptions, Kind, Old, Snapshot, Verdict, baseline};
 use crate::commands::outcome::write_file;
 use crate::commands::{Outcome, Purpose, Setup};
@@ -45,6 +45,7 @@ pub fn run(
     let mut options = setup.options(new, Detail::Calls)?;
     let mut settings = asked.clone().over(&setup.config.gate)?;
     check_sides(new, against)?;
+    options.criteria = Some(settings.criteria(&setup.config.budget));
     // Call graphs only serve to explain a regression, so they wait for one where a second reading is cheap.
     if options.ir.measure.is_on() || !new.are_cheap_to_read_again() {
         options.detail = options.detail.max(Detail::Program);
@@ -58,12 +59,19 @@ pub fn run(
         (None, rayon::join(|| Old::read(against), || setup.analyze(new, &options, Purpose::Gate)))
     };
     let to_update = if asked.update { baseline_to_update(&old)? } else { None };
+    let compiled_for = settings.criteria(&[]).metrics;
     settings.also.extend(&old.recorded.also);
+    options.criteria = Some(settings.criteria(&setup.config.budget));
+    // The baseline can gate figures for which more kernels must be compiled.
+    let has_predictions = report.units.iter().any(|unit| unit.origin() == Origin::Predicted);
+    if has_predictions && settings.criteria(&[]).metrics != compiled_for && new.are_cheap_to_read_again() {
+        report = setup.analyze(new, &options, Purpose::Gate);
+    }
     if settings.gated().is_empty() && setup.config.budget.is_empty() {
         return Err(Problem::setting("every metric is ignored, so there is nothing to gate"));
     }
     let (mut before, filtered_out) = std::mem::take(&mut old.recorded).split(&options);
-    before.absorb(read_old_builds(setup, &mut old, &options));
+    before.absorb(read_old_builds(setup, &mut old, new, &options));
 
     let old_name = against.names().join(", ");
     // Copies of a kernel are paired by their figures, so both sides must hold the same ones.
@@ -84,7 +92,8 @@ pub fn run(
         gate::verdict(&case)
     };
     let mut verdict = judge(&report, &options);
-    if verdict.count(Kind::Regression) > 0 && options.detail == Detail::Calls {
+    let has_compiled_code = report.units.iter().any(|unit| unit.origin() == Origin::Compiled);
+    if verdict.count(Kind::Regression) > 0 && options.detail == Detail::Calls && has_compiled_code {
         options.detail = Detail::Program;
         report = setup.analyze(new, &options, Purpose::Gate);
         verdict = judge(&report, &options);
@@ -99,12 +108,14 @@ pub fn run(
 }
 
 /// The kernels of the old side that are given as builds. What cannot be read joins its problems.
-fn read_old_builds(setup: &Setup, old: &mut Old, options: &Options) -> Snapshot {
+fn read_old_builds(setup: &Setup, old: &mut Old, new: &Inputs<'_>, options: &Options) -> Snapshot {
     if old.builds().is_empty() {
         return Snapshot::default();
     }
-    let options = Options { detail: Detail::Calls, ..options.clone() };
-    let report = setup.analyze(&old.builds(), &options, Purpose::Record);
+    let mut options = Options { detail: Detail::Calls, ..options.clone() };
+    options.criteria.iter_mut().for_each(|criteria| criteria.budgets.clear());
+    let builds = Inputs { compilation: new.compilation.clone(), ..old.builds() };
+    let report = setup.analyze(&builds, &options, Purpose::Record);
     let snapshot = whole_snapshot(setup, &report, &options);
     old.problems.extend(report.problems);
     snapshot

@@ -79,7 +79,9 @@ impl Values {
             None if figures.private_segment_enabled && figures.scratch_bytes == 0 => Stack::Implied,
             None => Stack::Unrecorded,
         };
-        let mut values = Self::new(figures.scratch_bytes, !figures.scratch_exact, stack, LATEST_VERSION);
+        let is_estimate =
+            !figures.scratch_exact && figures.scratch_range != SizeRange::exactly(figures.scratch_bytes);
+        let mut values = Self::new(figures.scratch_bytes, is_estimate, stack, LATEST_VERSION);
         if !SizeRange::close_to(figures.scratch_bytes).covers(figures.scratch_range) {
             values.stored.wide_range = Some(figures.scratch_range);
         }

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use rustc_hash::FxHashMap;
 
 use super::draft::{Draft, Drafts};
-use crate::analysis::{Budget, Kernel, Limits, Options, Unit};
+use crate::analysis::{Budget, Kernel, Limits, Options, Unit, lacks_processor};
 use crate::explain::edit::pointer_to_advise;
 use crate::explain::machine::Inspected;
 use crate::explain::words::traced_use;
@@ -149,6 +149,9 @@ impl<'a> Context<'a> {
     pub fn hardware_doubt(&self) -> Option<String> {
         let target = &self.unit.target;
         let stand_in = target.modelled_processor();
+        if lacks_processor(self.unit) {
+            return Some(format!("nothing names its processor, so the limits of {stand_in} stand in"));
+        }
         (!target.is_known())
             .then(|| format!("{} is not known here, so the limits of {stand_in} stand in", target.processor))
     }

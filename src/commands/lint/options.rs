@@ -1,11 +1,13 @@
 //! The options of `lint`: which lints run, and at what level.
 
+use std::collections::BTreeSet;
+
 use merge::Merge;
 use serde::Deserialize;
 
 use super::levels::{GivenLevels, Levels, RuleName, Setting};
-use super::{Level, Rule};
-use crate::analysis::{Options, Report, idle};
+use super::{Level, RULES, Rule};
+use crate::analysis::{Metric, Options, Report, idle};
 use crate::names::NameGlob;
 use crate::support::note::{Note, NoteKind};
 use crate::support::problem::Problem;
@@ -79,6 +81,32 @@ impl LintOptions {
             notes.push(format!("{} is checked only with --device", NEEDS_DEVICE.0));
         }
         notes.into_iter().map(|text| NoteKind::IdleSetting.note(text)).collect()
+    }
+
+    /// The lowest level that fails.
+    pub(super) fn failing_level(&self) -> Level {
+        if self.deny_warnings { Level::Warning } else { Level::Error }
+    }
+
+    /// The figures of a real compiler that some lint can fail on.
+    pub(super) fn deciding_metrics(&self, options: &Options) -> BTreeSet<Metric> {
+        let deciding = RULES.iter().filter(|rule| self.can_fail(rule)).filter_map(|rule| match rule.name {
+            "register-spill" | "spill-in-loop" | "likely-spill" => Some(Metric::VgprSpills),
+            "low-occupancy" => Some(Metric::Occupancy),
+            "scratch-reallocation" if options.launch.device.is_some() => Some(Metric::Scratch),
+            _ => None,
+        });
+        deciding.collect()
+    }
+
+    fn can_fail(&self, rule: &Rule) -> bool {
+        let fails = |setting: Setting| setting.0 >= Some(self.failing_level());
+        let overridden = self.overrides.iter().filter_map(|entry| set_in(&entry.levels, rule));
+        let general = set_in(&self.levels, rule).unwrap_or(Setting(Some(rule.level)));
+        match set_in(&self.given.0, rule) {
+            Some(given) => fails(given),
+            None => overridden.chain([general]).any(fails),
+        }
     }
 
     /// A level that the user chose holds even for a finding that is in doubt.

@@ -2,8 +2,8 @@
 
 use merge::Merge;
 
-use super::{Finding, Level, LintOptions, check};
-use crate::analysis::{Detail, Inputs, Options, Report};
+use super::{Finding, LintOptions, check};
+use crate::analysis::{Criteria, Detail, Inputs, Options, Report};
 use crate::commands::{Outcome, Purpose, Setup};
 use crate::support::log;
 use crate::support::note::Note;
@@ -28,15 +28,16 @@ impl Outcome for Linted {
     }
 
     fn fails(&self) -> bool {
-        let failing = if self.asked.deny_warnings { Level::Warning } else { Level::Error };
-        self.findings.iter().any(|finding| finding.level >= failing)
+        self.findings.iter().any(|finding| finding.level >= self.asked.failing_level())
     }
 }
 
 pub fn run(setup: &Setup, inputs: &Inputs<'_>, asked: &LintOptions) -> Result<Linted, Problem> {
-    let options = Options { only_spills: true, ..setup.options(inputs, Detail::Source)? };
+    let mut options = Options { only_spills: true, ..setup.options(inputs, Detail::Source)? };
     let mut asked = asked.clone();
     asked.merge(setup.config.lint.clone());
+    options.criteria =
+        Some(Criteria { budgets: setup.config.budget.clone(), metrics: asked.deciding_metrics(&options) });
     let mut report = setup.analyze(inputs, &options, Purpose::Lint);
     report.notes.extend(asked.idle(&report, &options));
     let findings = log::timed("linting", || check(&report, &options, &asked, &setup.config.budget));

@@ -6,35 +6,38 @@ use std::{env, fs};
 use path_clean::PathClean;
 use serde::Deserialize;
 
+use super::line::Line;
 use crate::ir::text::without_mark;
-use crate::support::phrase::did_you_mean;
-use crate::support::problem::{Problem, ProblemKind};
+use crate::support::note::Note;
+use crate::support::problem::Problem;
 
-const FILE_NAME: &str = "compile_commands.json";
+pub const FILE_NAME: &str = "compile_commands.json";
 const LARGEST_FILE: u64 = 2 << 30;
-/// Response files can name others, and so themselves.
-const MOST_RESPONSE_FILES: usize = 256;
-const LARGEST_RESPONSE_FILE: u64 = 16 << 20;
+/// Ninja lists link lines too, under their first input.
+const LINKED_ENDINGS: [&str; 5] = ["o", "obj", "a", "so", "lib"];
 
 pub struct Database {
     pub name: String,
     pub entries: Vec<Entry>,
 }
 
-/// One compile command.
+/// One command of a build.
 pub struct Entry {
     /// The source file as people know it: relative to the current folder, if it is within that.
     pub name: String,
-    file: PathBuf,
-    pub folder: PathBuf,
-    /// The program and its arguments, or why the line could not be split.
-    pub words: Result<Vec<String>, String>,
+    pub file: PathBuf,
+    /// The object that it writes.
+    pub output: Option<PathBuf>,
+    pub line: Result<Line, Problem>,
+    /// For a command that was made up here, what it assumes.
+    pub notes: Vec<Note>,
 }
 
 #[derive(Deserialize)]
 struct Written {
     directory: PathBuf,
     file: PathBuf,
+    output: Option<PathBuf>,
     arguments: Option<Vec<String>>,
     command: Option<String>,
 }
@@ -43,95 +46,77 @@ impl Database {
     /// `build` is the file, or the folder that holds it.
     pub fn read(build: &Path) -> Result<Self, Problem> {
         let path = if build.is_file() { build.to_owned() } else { build.join(FILE_NAME) };
-        let problem = |cause: String| ProblemKind::Input.at(path.display(), cause);
-        if path.metadata().is_ok_and(|file| file.len() > LARGEST_FILE || !file.is_file()) {
-            return Err(problem("it is not a file of at most 2 GiB".into()));
-        }
-        let bytes = fs::read(&path).map_err(|error| {
-            problem(format!(
-                "cannot read it: {error}; CMake writes one under -DCMAKE_EXPORT_COMPILE_COMMANDS=ON"
-            ))
-        })?;
-        let written: Vec<Written> = serde_json::from_slice(without_mark(&bytes))
-            .map_err(|error| problem(format!("it is not a list of compile commands: {error}")))?;
+        let written = read_entries(&path).map_err(|problem| problem.at(path.display()))?;
         let home = real(path.parent().unwrap_or(build));
-        let here = real(Path::new("."));
-        let entries = written.into_iter().map(|entry| Entry::new(entry, &home, &here)).collect();
+        let entries = written.into_iter().map(|entry| Entry::of_written(entry, &home)).collect();
         Ok(Self { name: path.display().to_string(), entries })
-    }
-
-    /// The commands for a source file, or for all in a folder.
-    pub fn entries_under(&self, path: &Path) -> Result<Vec<&Entry>, Problem> {
-        let wanted = real(path);
-        let found: Vec<&Entry> =
-            self.entries.iter().filter(|entry| entry.file.starts_with(&wanted)).collect();
-        if !found.is_empty() {
-            return Ok(found);
-        }
-        let typed = path.display().to_string();
-        let namesake = self.entries.iter().find(|entry| entry.file.file_name() == path.file_name());
-        let hint = match namesake {
-            Some(entry) => format!("; did you mean `{}`?", entry.name),
-            None if path.is_file() => {
-                "; with -p, give a source file that the build compiles, not a header".into()
-            }
-            None => did_you_mean(&typed, self.entries.iter().map(|entry| entry.name.as_str())),
-        };
-        Err(ProblemKind::Input.at(&typed, format!("{} has no command for it{hint}", self.name)))
     }
 }
 
+fn read_entries(path: &Path) -> Result<Vec<Written>, Problem> {
+    if path.metadata().is_ok_and(|file| file.len() > LARGEST_FILE || !file.is_file()) {
+        return Err(Problem::input("it is not a file of at most 2 GiB"));
+    }
+    let bytes = fs::read(path).map_err(|error| {
+        Problem::input(format!(
+            "cannot read it: {error}; CMake writes one under -DCMAKE_EXPORT_COMPILE_COMMANDS=ON"
+        ))
+    })?;
+    serde_json::from_slice(without_mark(&bytes))
+        .map_err(|error| Problem::input(format!("it is not a list of compile commands: {error}")))
+}
+
 impl Entry {
-    fn new(written: Written, home: &Path, here: &Path) -> Self {
+    pub fn new(file: PathBuf, line: Result<Line, Problem>) -> Self {
+        let output = line.as_ref().ok().and_then(Line::output);
+        Self { name: shown(&file), file, output, line, notes: Vec::new() }
+    }
+
+    fn of_written(written: Written, home: &Path) -> Self {
         let folder = home.join(written.directory);
         let file = real(&folder.join(written.file));
         let words = match (written.arguments, written.command) {
             (Some(arguments), _) => Ok(arguments),
-            (None, Some(command)) => {
-                shlex::split(&command).ok_or("its command has a quote that is not closed")
-            }
-            (None, None) => Err("its entry has neither `arguments` nor `command`"),
+            (None, Some(command)) => shlex::split(&command)
+                .ok_or_else(|| Problem::input("its command has a quote that is not closed")),
+            (None, None) => Err(Problem::input("its entry has neither `arguments` nor `command`")),
         };
-        let name = file.strip_prefix(here).unwrap_or(&file).display().to_string();
-        Self { name, file, folder, words: words.map_err(String::from) }
-    }
-
-    /// Its words, with the contents of each `@file` in its place. One that cannot be read is left to the compiler.
-    pub fn expanded_words(&self) -> Vec<String> {
-        let mut pending: Vec<String> = self.words.iter().flatten().rev().cloned().collect();
-        let (mut words, mut files_left) = (Vec::new(), MOST_RESPONSE_FILES);
-        while let Some(word) = pending.pop() {
-            match word.strip_prefix('@').filter(|_| files_left > 0).and_then(|file| self.response_file(file))
-            {
-                Some(contents) => {
-                    files_left -= 1;
-                    pending.extend(contents.into_iter().rev());
-                }
-                None => words.push(word),
-            }
+        let line = words.and_then(|words| Line::parse(&words, &folder, &file));
+        let mut entry = Self::new(file, line);
+        if entry.output.is_none() {
+            entry.output = written.output.map(|output| real(&folder.join(output)));
         }
-        words
+        entry
     }
 
-    fn response_file(&self, name: &str) -> Option<Vec<String>> {
-        let path = self.folder.join(name);
-        path.metadata().ok().filter(|file| file.is_file() && file.len() <= LARGEST_RESPONSE_FILE)?;
-        shlex::split(&fs::read_to_string(path).ok()?)
+    pub fn is_link_line(&self) -> bool {
+        self.file.extension().is_some_and(|ending| LINKED_ENDINGS.iter().any(|linked| ending == *linked))
     }
 
-    /// Whether the command looks like one for an AMD GPU, which is all there is to go by if its compiler fails.
+    /// Ninja also lists a build's own steps, such as generators, which must not be run.
+    pub fn is_compile(&self) -> bool {
+        let Ok(line) = &self.line else { return true };
+        let has_stage = line.has("-c") || line.has("-S");
+        let is_also_linked =
+            line.names_gpu_option() || (line.has("-o") && super::lone::is_source(&self.file));
+        !self.is_link_line() && (has_stage || is_also_linked)
+    }
+
+    /// Whether the command looks like one for an AMD GPU, which is all there is to go by if it yields no job.
     pub fn mentions_gpu(&self) -> bool {
-        const SIGNS: [&str; 8] =
-            ["hipcc", "amdclang", "amdflang", "--offload-arch", "amdgcn", "amdgpu", "-xhip", "=gfx"];
-        let is_sign = |word: &String| word == "hip" || SIGNS.iter().any(|sign| word.contains(sign));
-        self.words.is_err()
-            || self.file.extension().is_some_and(|ending| ending == "hip")
-            || self.expanded_words().iter().any(is_sign)
+        let Ok(line) = &self.line else { return true };
+        line.mentions_gpu() || self.file.extension().is_some_and(|ending| ending == "hip")
     }
 }
 
 /// An absolute path, through links if the file exists.
-fn real(path: &Path) -> PathBuf {
+pub fn real(path: &Path) -> PathBuf {
     let absolute = env::current_dir().unwrap_or_default().join(path);
     absolute.canonicalize().unwrap_or_else(|_| absolute.clean())
+}
+
+/// Relative to the current folder, if it is within that.
+pub fn shown(path: &Path) -> String {
+    let here = env::current_dir().unwrap_or_default();
+    path.strip_prefix(here).unwrap_or(path).display().to_string()
 }

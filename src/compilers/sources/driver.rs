@@ -1,75 +1,100 @@
 //! Asks a compiler's driver which jobs a command stands for.
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-
-use super::database::Entry;
-use super::job::DeviceJob;
+use super::arguments::value_of;
+use super::database::{Entry, real};
+use super::job::{DeviceJob, is_for_amd_gpu};
+use super::line::Line;
+use crate::compilers::folder::TemporaryFolder;
 use crate::compilers::toolchain;
 use crate::compilers::worker::{Invocation, Llvm};
-use crate::support::temporary;
+use crate::support::problem::Problem;
 
-/// Programs that only pass a command on. They would cache the query or send it elsewhere, and may not be installed.
-const LAUNCHERS: [&str; 7] = ["ccache", "sccache", "buildcache", "distcc", "icecc", "icerun", "gomacc"];
+const INSTEAD: &str = "give the object that it builds instead";
 
-/// The jobs of the command that compile for an AMD GPU.
-pub fn device_jobs(entry: &Entry, llvm: &dyn Llvm) -> Result<Vec<DeviceJob>, String> {
-    let words = without_saved_stages(entry)?;
-    let (mut environment, rest) = leading_assignments(&words);
-    let mut rest = rest.iter().skip_while(|word| is_launcher(word));
-    let program = program_path(rest.next().ok_or("its command is empty")?, &entry.folder);
-    if !entry.folder.is_dir() {
-        return Err(format!("its command runs in {}, which is not a folder here", entry.folder.display()));
+#[derive(Default)]
+pub struct Jobs {
+    pub for_gpus: Vec<DeviceJob>,
+    /// The command compiles to SPIR-V as well.
+    pub has_spirv: bool,
+}
+
+/// The jobs of the command that compile for an AMD GPU. It is an error if it makes device code in another way.
+pub fn device_jobs(entry: &Entry, llvm: &dyn Llvm) -> Result<Jobs, Problem> {
+    let line = entry.line.as_ref().map_err(Problem::clone)?;
+    if line.is_shell_string() {
+        return Err(Problem::tool(format!(
+            "its command is a string for a shell, which is not run; {INSTEAD}"
+        )));
     }
-    // Some drivers make temporary files even for a dry run, and leave them.
-    let scratch = tempfile::tempdir_in(temporary::folder())
-        .map_err(|error| format!("cannot make a temporary folder: {error}"))?;
+    if !line.folder.is_dir() {
+        return Err(Problem::input(format!(
+            "its command runs in {}, which is not a folder here",
+            line.folder.display()
+        )));
+    }
+    // A command with several outputs refuses `-o`.
+    let printed = match dry_run(line, true, llvm) {
+        Err(_) if line.output().is_none() => dry_run(line, false, llvm)?,
+        outcome => outcome?,
+    };
+    let mut for_gpus = DeviceJob::among(&printed, line);
+    // A command with several sources has an entry for each.
+    let is_own = |job: &DeviceJob| real(&line.folder.join(job.source())) == entry.file;
+    if for_gpus.iter().any(is_own) {
+        for_gpus.retain(is_own);
+    }
+    let has_spirv = triples(&printed).any(|triple| triple.starts_with("spirv") && triple.contains("amd"));
+    if for_gpus.is_empty() {
+        check_host_only(line, &printed, has_spirv)?;
+    }
+    Ok(Jobs { for_gpus, has_spirv })
+}
+
+/// The programs that the driver would run, each with its arguments.
+fn dry_run(line: &Line, names_output: bool, llvm: &dyn Llvm) -> Result<Vec<Vec<String>>, Problem> {
+    // Drivers make temporary files even for a dry run, and some leave them.
+    let scratch = TemporaryFolder::new()?;
+    let mut environment = line.environment.clone();
     environment.extend([("TMPDIR".into(), scratch.path().into()), ("CCACHE_DISABLE".into(), "1".into())]);
-    let arguments = rest.cloned().chain(["-###".to_owned()]);
     let invocation = Invocation {
-        folder: Some(entry.folder.clone()),
+        folder: Some(line.folder.clone()),
         environment,
         is_query: true,
-        ..Invocation::new(&program, arguments, &[])
+        ..Invocation::new(&line.program, line.dry_run(&scratch, names_output), &[])
     };
-    let (stdout, stderr) = toolchain::run(invocation, llvm).map_err(|failure| failure.message)?;
+    let (stdout, stderr) = toolchain::run(invocation, llvm)?;
     // Up to LLVM 17 a dry run succeeds after an error.
-    if let Some(error) = stderr.lines().find(|line| !line.starts_with(' ') && line.contains(" error: ")) {
-        return Err(format!("{} failed: {error}", program.display()));
+    if let Some(error) = stderr.lines().find(|said| !said.starts_with(' ') && said.contains(" error: ")) {
+        return Err(Problem::tool(format!("{} failed: {error}", line.program.display())));
     }
     let said = stderr + &String::from_utf8_lossy(&stdout);
-    let lines = said.lines().filter(|line| line.starts_with(" \"")).filter_map(shlex::split);
-    DeviceJob::among(&lines.collect::<Vec<_>>(), &entry.folder)
+    // Clang quotes every word, and GCC only those that need it.
+    let jobs = said.lines().filter(|job| job.starts_with(" \"") || job.starts_with(" /"));
+    Ok(jobs.filter_map(shlex::split).collect())
 }
 
-/// `-save-temps` splits each job into stages that pass files to one another.
-fn without_saved_stages(entry: &Entry) -> Result<Vec<String>, String> {
-    let saves_stages = |word: &String| word.trim_start_matches('-').starts_with("save-temps");
-    let (written, mut expanded) = (entry.words.clone()?, entry.expanded_words());
-    if !expanded.iter().any(saves_stages) {
-        return Ok(written);
-    }
-    expanded.retain(|word| !saves_stages(word));
-    Ok(expanded)
+fn triples(printed: &[Vec<String>]) -> impl Iterator<Item = &str> {
+    printed.iter().filter_map(|job| value_of(job, "-triple"))
 }
 
-/// Splits `NAME=value … program arguments` as a shell does.
-fn leading_assignments(words: &[String]) -> (Vec<(String, OsString)>, &[String]) {
-    let assignment = |word: &String| {
-        let (name, value) = word.split_once('=')?;
-        let is_name = name.bytes().all(|letter| letter.is_ascii_alphanumeric() || letter == b'_');
-        is_name.then(|| (name.to_owned(), value.into()))
+/// For a command that yields no job to replay: an error unless its jobs show that it makes no device code.
+fn check_host_only(line: &Line, printed: &[Vec<String>], has_spirv: bool) -> Result<(), Problem> {
+    let program = line.program.display();
+    let is_host_only = line.has("--offload-host-only") || line.has("--cuda-host-only");
+    let cause = if printed.is_empty() {
+        format!("{program} does not pass -### on to clang, so its jobs are not known; {INSTEAD}")
+    } else if has_spirv {
+        "it is compiled to SPIR-V, which has no figures until it is loaded; add a processor to its --offload-arch".into()
+    } else if triples(printed).any(is_for_amd_gpu) {
+        format!(
+            "only sources are compiled, not IR or assembly; give the file itself without -p, or {INSTEAD}"
+        )
+    } else if line.arguments.iter().any(|word| word.starts_with("-foffload") && word.contains("amdgcn")) {
+        format!("only the commands of clang and flang are replayed; {INSTEAD}")
+    } else if !is_host_only && printed.iter().any(|job| value_of(job, "-x") == Some("hip")) {
+        format!("{program} lists no job for an AMD GPU; {INSTEAD}")
+    } else {
+        return Ok(());
     };
-    let assignments: Vec<_> = words.iter().map_while(assignment).collect();
-    let rest = &words[assignments.len()..];
-    (assignments, rest)
-}
-
-fn is_launcher(word: &str) -> bool {
-    Path::new(word).file_name().is_some_and(|name| LAUNCHERS.iter().any(|launcher| name == *launcher))
-}
-
-/// A bare name is looked for on `PATH`. Any other is relative to the command's folder.
-fn program_path(word: &str, folder: &Path) -> PathBuf {
-    if word.contains('/') { folder.join(word) } else { word.into() }
+    Err(Problem::tool(cause))
 }

@@ -1,48 +1,18 @@
-//! One `clang -cc1` job for an AMD GPU, changed to write IR with debug information and nothing else.
+//! One job of clang or flang for an AMD GPU, as its driver prints it.
 
+use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use crate::compilers::toolchain;
-use crate::compilers::worker::{Invocation, Llvm};
+use super::arguments::{opt_level, value_of, values_of};
+use super::line::Line;
 use crate::target::{
     ASSUMED_ALLOCA_OPTION, ASSUMED_CALL_OPTION, CFI_OPTION, CommandOptions, Target, feature_in,
 };
 
-const ACTIONS: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
+pub const ACTIONS: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
 
 /// OpenMP's device job reads the host's IR, to learn which regions there are.
-const HOST_IR: &str = "-fopenmp-host-ir-file-path";
-
-/// Options that write a file, or need one that does: with a value after them, alone, and by how they begin.
-const WRITING_WITH_VALUE: [&str; 17] = [
-    "-o",
-    "-dependency-file",
-    "-MT",
-    "-dependency-dot",
-    "-module-dependency-dir",
-    "-header-include-file",
-    "-serialize-diagnostic-file",
-    "-diagnostic-log-file",
-    "-opt-record-file",
-    "-opt-record-format",
-    "-opt-record-passes",
-    "-split-dwarf-file",
-    "-split-dwarf-output",
-    "-stack-usage-file",
-    "-coverage-notes-file",
-    "-coverage-data-file",
-    "-index-store-path",
-];
-const WRITING_ALONE: [&str; 6] =
-    ["-sys-header-deps", "-module-file-deps", "-MP", "-MG", "-ftest-coverage", "-fcolor-diagnostics"];
-const WRITING_PREFIXES: [&str; 6] = [
-    "-ftime-trace",
-    "-stats-file=",
-    "-fthin-link-bitcode=",
-    "-fmodule-output=",
-    "-coverage-notes-file=",
-    "-coverage-data-file=",
-];
+pub const HOST_IR: &str = "-fopenmp-host-ir-file-path";
 
 /// How the `-mllvm` options begin that have done their work once there is IR, or that the IR records.
 const SPENT_LLVM_OPTIONS: [&str; 12] = [
@@ -62,138 +32,166 @@ const SPENT_LLVM_OPTIONS: [&str; 12] = [
 
 #[derive(Debug, Clone)]
 pub struct DeviceJob {
-    pub clang: PathBuf,
+    pub program: PathBuf,
+    pub folder: PathBuf,
     pub target: Option<Target>,
-    arguments: Vec<String>,
-    /// For OpenMP, the arguments of the job that makes the host's IR.
-    host_arguments: Option<Vec<String>>,
+    pub front_end: FrontEnd,
+    /// For OpenMP, the job that makes the host's IR.
+    pub host: Option<FrontEnd>,
+    /// It stops at IR, and a later job of the same command generates the code as it links.
+    is_linked_at_once: bool,
+}
+
+/// The arguments of a front end.
+#[derive(Debug, Clone)]
+pub struct FrontEnd {
+    /// `-cc1` or `-fc1`, and the options.
+    pub options: Vec<String>,
+    pub language: String,
+    pub source: String,
+}
+
+impl FrontEnd {
+    /// From a program and its arguments, if they compile a source.
+    fn parse(job: &[String]) -> Option<Self> {
+        let [_, options @ .., x, language, source] = job else { return None };
+        let is_front_end = options.first().is_some_and(|mode| mode == "-cc1" || mode == "-fc1");
+        // A later job can take the IR of an earlier one to code.
+        if !is_front_end
+            || x != "-x"
+            || language == "ir"
+            || !options.iter().any(|word| ACTIONS.contains(&word.as_str()))
+        {
+            return None;
+        }
+        Some(Self { options: options.to_vec(), language: language.clone(), source: source.clone() })
+    }
+
+    pub fn has(&self, option: &str) -> bool {
+        self.options.iter().any(|word| word == option)
+    }
+
+    pub fn is_fortran(&self) -> bool {
+        self.options[0] == "-fc1"
+    }
+
+    /// Clang hashes its arguments into the names of static kernels, and those of a dry run hold a random path.
+    fn fix_unit_id(&mut self, line: &Line) {
+        if line.arguments.iter().any(|word| word.starts_with("-cuid=")) {
+            return;
+        }
+        let mut hasher = fnv::FnvHasher::default();
+        self.source.hash(&mut hasher);
+        for option in self.options.iter_mut().filter(|option| option.starts_with("-cuid=")) {
+            *option = format!("-cuid={:x}", hasher.finish());
+        }
+    }
 }
 
 impl DeviceJob {
-    /// The device jobs among the lines of a dry run, each of which is a program and its arguments.
-    pub fn among(lines: &[Vec<String>], folder: &Path) -> Result<Vec<Self>, String> {
+    /// The device jobs among those that a dry run of `line` printed.
+    pub fn among(printed: &[Vec<String>], line: &Line) -> Vec<Self> {
+        let has_linker = printed.iter().filter_map(|job| job.first()).any(|program| is_linker(program));
         let mut jobs = Vec::new();
-        for line in lines {
-            let [program, mode, arguments @ ..] = &line[..] else { continue };
-            let triple = value_of(arguments, "-triple").unwrap_or_default();
-            let is_for_gpu = triple.starts_with("amdgcn") || triple.starts_with("amdgpu");
-            // A later job can take the IR of an earlier one to code.
-            if !is_for_gpu || mode == "-cc1as" || value_of(arguments, "-x") == Some("ir") {
+        for job in printed {
+            let Some(triple) = value_of(job, "-triple").filter(|triple| is_for_amd_gpu(triple)) else {
                 continue;
-            }
-            if mode != "-cc1" {
-                return Err("only clang's commands are replayed; give the IR or the object instead".into());
-            }
-            if !arguments.iter().any(|word| ACTIONS.contains(&word.as_str())) {
-                continue;
-            }
-            let host_ir = value_of(arguments, HOST_IR);
-            let host_line = lines.iter().find(|line| host_ir.is_some() && value_of(line, "-o") == host_ir);
+            };
+            let Some(mut front_end) = FrontEnd::parse(job) else { continue };
+            front_end.fix_unit_id(line);
+            let host_job = value_of(job, HOST_IR)
+                .and_then(|host_ir| printed.iter().find(|other| value_of(other, "-o") == Some(host_ir)));
             jobs.push(Self {
-                clang: folder.join(program),
-                target: target_of(arguments, triple),
-                arguments: arguments.to_vec(),
-                host_arguments: host_line.and_then(|line| line.get(2..)).map(<[String]>::to_vec),
+                program: line.folder.join(&job[0]),
+                folder: line.folder.clone(),
+                target: target_of(&front_end.options, triple),
+                host: host_job.and_then(|job| FrontEnd::parse(job)),
+                is_linked_at_once: has_linker && front_end.has("-emit-llvm-bc"),
+                front_end,
             });
         }
-        Ok(jobs)
+        jobs
     }
 
     /// These come last, and so win.
     pub fn with(&self, options: &[String]) -> Self {
-        Self { arguments: [&self.arguments, options].concat(), ..self.clone() }
+        let mut job = self.clone();
+        job.front_end.options.extend_from_slice(options);
+        job
     }
 
-    fn has(&self, option: &str) -> bool {
-        self.arguments.iter().any(|word| word == option)
+    pub fn source(&self) -> &Path {
+        Path::new(&self.front_end.source)
     }
 
+    /// The program that reads and compiles its IR. Flang's is the clang that comes with it.
+    pub fn clang(&self) -> Option<PathBuf> {
+        if self.front_end.is_fortran() { self.beside("clang") } else { Some(self.program.clone()) }
+    }
+
+    /// Another program of the same install.
+    pub fn beside(&self, name: &str) -> Option<PathBuf> {
+        Some(self.program.canonicalize().ok()?.with_file_name(name)).filter(|path| path.is_file())
+    }
+
+    pub fn is_openmp(&self) -> bool {
+        self.host.is_some()
+    }
+
+    /// Whether it is linked with the device code of other sources.
     pub fn is_relocatable(&self) -> bool {
-        self.has("-fgpu-rdc") || self.has("-fopenmp")
+        self.front_end.has("-fgpu-rdc") || self.is_openmp()
     }
 
     /// Clang's new driver leaves even a module that stands alone to the linker's optimizer.
-    fn is_linked_alone(&self) -> bool {
-        !self.is_relocatable() && self.arguments.iter().any(|word| word.starts_with("-flto="))
+    pub fn is_linked_alone(&self) -> bool {
+        let has_lto = self.front_end.options.iter().any(|word| word.starts_with("-flto="));
+        !self.is_relocatable() && (has_lto || self.is_linked_at_once)
+    }
+
+    pub fn opt_level(&self) -> u8 {
+        let is_optimized_by_default =
+            self.front_end.language.starts_with("cl") && !self.front_end.has("-cl-opt-disable");
+        opt_level(&self.front_end.options).unwrap_or(if is_optimized_by_default { 2 } else { 0 })
     }
 
     pub fn back_end_options(&self) -> CommandOptions {
-        let level = self.arguments.iter().rev().find_map(|word| match word.as_str() {
-            "-O0" => Some(0),
-            "-O" | "-O1" | "-Og" => Some(1),
-            "-O2" | "-Os" | "-Oz" => Some(2),
-            "-O3" | "-O4" | "-Ofast" => Some(3),
-            _ => None,
-        });
-        let mut options = CommandOptions {
-            opt_level: level.unwrap_or(0),
-            is_optimized_again: self.is_linked_alone(),
-            ..CommandOptions::default()
-        };
-        let mut given = values_of(&self.arguments, "-mllvm").peekable();
-        while let Some(word) = given.next() {
-            let option = word.trim_start_matches('-');
-            // A value follows an equals sign, or is the next `-mllvm`.
-            let separate = given.next_if(|next| !next.starts_with('-'));
-            let (name, value) =
-                option.split_once('=').map_or((option, separate), |(name, value)| (name, Some(value)));
-            match name {
-                CFI_OPTION => options.spills_cfi_saved_regs = !matches!(value, Some("false" | "0")),
-                ASSUMED_CALL_OPTION => options.external_call_bytes = value.and_then(|size| size.parse().ok()),
-                ASSUMED_ALLOCA_OPTION => {
-                    options.dynamic_alloca_bytes = value.and_then(|size| size.parse().ok())
-                }
-                _ if SPENT_LLVM_OPTIONS.iter().any(|start| name.starts_with(start)) => {}
-                _ => options.other_llvm_options.extend([word].into_iter().chain(separate).map(String::from)),
-            }
-        }
-        options
-    }
-
-    /// Runs the job in `folder`, and gives its bitcode.
-    pub fn compile(&self, folder: &Path, llvm: &dyn Llvm) -> Result<Vec<u8>, String> {
-        let run = |arguments: Vec<String>, input: &[u8]| {
-            let invocation = Invocation::new(&self.clang, arguments, input);
-            toolchain::run(Invocation { folder: Some(folder.to_owned()), ..invocation }, llvm)
-                .map(|(ir, _)| ir)
-                .map_err(|failure| failure.message)
-        };
-        let mut arguments = writing_only_ir(&self.arguments);
-        if self.is_linked_alone() {
-            arguments.retain(|word| !word.starts_with("-flto"));
-            arguments.extend(["-mllvm", "-amdgpu-internalize-symbols"].map(String::from));
-        }
-        let kind = arguments.iter().rev().find_map(|word| word.strip_prefix("-debug-info-kind="));
-        if kind.is_none_or(|kind| kind.starts_with("line-")) {
-            arguments.extend(["-debug-info-kind=limited", "-dwarf-version=5"].map(String::from));
-        }
-        let Some(host_arguments) = &self.host_arguments else { return run(arguments, &[]) };
-        let host_ir = run(writing_only_ir(host_arguments), &[])?;
-        arguments.extend([HOST_IR, "/dev/stdin"].map(String::from));
-        run(arguments, &host_ir)
+        let is_optimized_again = self.is_linked_alone();
+        back_end_options(self.opt_level(), is_optimized_again, values_of(&self.front_end.options, "-mllvm"))
     }
 }
 
-/// The same job, with bitcode on standard output as its one product.
-fn writing_only_ir(arguments: &[String]) -> Vec<String> {
-    let mut kept = vec!["-cc1".to_owned()];
-    let mut words = arguments.iter();
-    while let Some(word) = words.next() {
-        let name = word.as_str();
-        if WRITING_WITH_VALUE.contains(&name) {
-            words.next();
-        } else if name == "-mllvm" {
-            kept.extend([word].into_iter().chain(words.next()).cloned());
-        } else if !ACTIONS.contains(&name)
-            && !WRITING_ALONE.contains(&name)
-            && !WRITING_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-        {
-            kept.push(word.clone());
+/// Sorts the values of `-mllvm` by what the model makes of them.
+pub fn back_end_options<'a>(
+    opt_level: u8,
+    is_optimized_again: bool,
+    given: impl Iterator<Item = &'a str>,
+) -> CommandOptions {
+    let mut options = CommandOptions { opt_level, is_optimized_again, ..CommandOptions::default() };
+    let mut given = given.peekable();
+    while let Some(word) = given.next() {
+        let option = word.trim_start_matches('-');
+        // A value follows an equals sign, or is the next `-mllvm`.
+        let separate = given.next_if(|next| !next.starts_with('-'));
+        let (name, value) =
+            option.split_once('=').map_or((option, separate), |(name, value)| (name, Some(value)));
+        match name {
+            CFI_OPTION => options.spills_cfi_saved_regs = !matches!(value, Some("false" | "0")),
+            ASSUMED_CALL_OPTION => options.external_call_bytes = value.and_then(|size| size.parse().ok()),
+            ASSUMED_ALLOCA_OPTION => options.dynamic_alloca_bytes = value.and_then(|size| size.parse().ok()),
+            _ if SPENT_LLVM_OPTIONS.iter().any(|start| name.starts_with(start)) => {}
+            _ => options.other_llvm_options.extend([word].into_iter().chain(separate).map(String::from)),
         }
     }
-    // The order of a value's uses can decide a tie in the back end.
-    kept.extend(["-emit-llvm-bc", "-emit-llvm-uselists", "-o", "-"].map(String::from));
-    kept
+    options
+}
+
+pub fn is_for_amd_gpu(triple: &str) -> bool {
+    triple.starts_with("amdgcn") || triple.starts_with("amdgpu")
+}
+
+fn is_linker(program: &str) -> bool {
+    program.ends_with("lld") || program.ends_with("clang-linker-wrapper")
 }
 
 fn target_of(arguments: &[String], triple: &str) -> Option<Target> {
@@ -203,13 +201,4 @@ fn target_of(arguments: &[String], triple: &str) -> Option<Target> {
     target.sramecc = feature_in(&features, "sramecc");
     target.xnack = feature_in(&features, "xnack");
     Some(target)
-}
-
-fn values_of<'a>(arguments: &'a [String], option: &str) -> impl Iterator<Item = &'a str> {
-    arguments.windows(2).filter(move |pair| pair[0] == option).map(|pair| pair[1].as_str())
-}
-
-/// The last mention counts.
-fn value_of<'a>(arguments: &'a [String], option: &str) -> Option<&'a str> {
-    values_of(arguments, option).last()
 }

@@ -2,6 +2,7 @@
 //!
 //! Only the command line or a compile command names one. A settings file in a checkout never does.
 
+mod drivers;
 mod generate;
 mod install;
 mod search;
@@ -13,9 +14,10 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 pub use install::Toolchain;
 use rustc_hash::FxHashMap;
-pub use select::{Backend, Wanted};
+pub use select::{Backend, Wanted, how_to_get};
 
 use crate::compilers::worker::{Interrupt, Invocation, Llvm};
+use crate::support::log;
 use crate::support::problem::Problem;
 use crate::target::Compiler;
 
@@ -91,7 +93,8 @@ impl Tools {
         self.named.as_ref().map(|toolchain| toolchain.compiler)
     }
 
-    fn of_program(&self, program: &Path) -> Found {
+    /// The toolchain that compiles with `program`.
+    pub fn of_program(&self, program: &Path) -> Found {
         let mut known = self.of_programs.lock().unwrap_or_else(PoisonError::into_inner);
         let found = known.entry(program.to_owned());
         found.or_insert_with(|| Ok(Toolchain::of_program(program, None, self.llvm())?.into())).clone()
@@ -112,7 +115,8 @@ impl Tools {
 pub fn run(invocation: Invocation<'_>, llvm: &dyn Llvm) -> Result<(Vec<u8>, String), Problem> {
     const ERRORS_SHOWN: usize = 3;
     let program = invocation.program.display().to_string();
-    let output = llvm.invoke(invocation)?;
+    tracing::info!("running {}", invocation.command_line());
+    let output = log::timed(&program, || llvm.invoke(invocation))?;
     let Some(ending) = output.failure else { return Ok((output.stdout, output.stderr)) };
     let lines = || output.stderr.lines().map(str::trim).filter(|line| !line.is_empty());
     let mut said: Vec<&str> = lines().filter(|line| is_error(line)).take(ERRORS_SHOWN).collect();

@@ -36,19 +36,13 @@ pub fn usual_folders() -> Vec<PathBuf> {
     installs.into_iter().filter(|folder| Programs::of_install(folder).is_some()).collect()
 }
 
-/// The programs on `PATH`, or in Debian's places, whose names suggest that they are `compiler`.
+/// The programs on `PATH` whose names suggest that they are `compiler`.
 pub fn programs_for(compiler: Compiler) -> impl Iterator<Item = PathBuf> {
     let release = match compiler.lineage {
         Lineage::Rocm(version) => format!("rocm-{version}"),
         _ => compiler.llvm.to_string(),
     };
-    let names = [
-        format!("llc-{release}"),
-        format!("clang-{release}"),
-        "llc".into(),
-        "clang".into(),
-        format!("/usr/lib/llvm-{release}/bin/llc"),
-    ];
+    let names = [format!("llc-{release}"), format!("clang-{release}"), "llc".into(), "clang".into()];
     names.into_iter().map(PathBuf::from).filter(|name| on_path(name).is_some())
 }
 

@@ -35,6 +35,8 @@ pub struct Selection {
     pub runs: Compiler,
     /// The compiler that was wanted, if it is another.
     pub stands_in_for: Option<Compiler>,
+    /// It is the clang of the module's compile command.
+    pub is_commands_own: bool,
 }
 
 impl fmt::Display for Backend {
@@ -63,8 +65,10 @@ impl Wanted<'_> {
 
     fn served_by(&self, backend: Backend, candidate: Compiler) -> Selection {
         match self.met_by(candidate) {
-            Some(runs) => Selection { backend, runs, stands_in_for: None },
-            None => Selection { backend, runs: candidate, stands_in_for: self.compiler() },
+            Some(runs) => Selection { backend, runs, stands_in_for: None, is_commands_own: false },
+            None => {
+                Selection { backend, runs: candidate, stands_in_for: self.compiler(), is_commands_own: false }
+            }
         }
     }
 
@@ -85,14 +89,15 @@ impl Tools {
         if wanted.needs_linking {
             return Ok(built_in);
         }
-        if let Some(named) = &self.named {
-            return Ok(wanted.served_by_toolchain(named));
-        }
-        if let Some(clang) = wanted.clang {
-            let own = wanted.served_by_toolchain(&self.of_program(clang)?);
-            if own.stands_in_for.is_none() {
-                return Ok(own);
-            }
+        let own = wanted.clang.map(|clang| self.of_program(clang)).transpose()?;
+        let own = own
+            .map(|toolchain| Selection { is_commands_own: true, ..wanted.served_by_toolchain(&toolchain) });
+        let own = own.filter(|own| own.stands_in_for.is_none());
+        match (&self.named, own) {
+            (Some(named), Some(own)) if named.compiler.merged_with(own.runs).is_some() => return Ok(own),
+            (Some(named), _) => return Ok(wanted.served_by_toolchain(named)),
+            (None, Some(own)) => return Ok(own),
+            (None, None) => {}
         }
         let Some(meant) = built_in.stands_in_for else { return Ok(built_in) };
         if meant.lineage != Lineage::Upstream
@@ -116,7 +121,7 @@ impl Tools {
 }
 
 /// What the user can do so that `compiler` is found.
-fn how_to_get(compiler: Compiler) -> String {
+pub fn how_to_get(compiler: Compiler) -> String {
     if compiler.lineage == Lineage::Upstream {
         format!("install llc-{}, or pass --llc PROGRAM or --toolchain DIR", compiler.llvm)
     } else {

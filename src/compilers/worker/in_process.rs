@@ -22,6 +22,7 @@ impl Llvm for InProcess {
         let instance = Instance::new().map_err(Refusal::of_tool)?;
         match job {
             Job::Facts(module) => encode(llvm::facts(&llvm::load(&instance, &[*module])?, &mut Vec::new())),
+            Job::Outline(module) => encode(facts::program(llvm::load(&instance, &[*module])?.view())?),
             Job::Read { modules, options, circumstances, with_source } => {
                 read_module(&instance, modules, options, circumstances, *with_source)
             }

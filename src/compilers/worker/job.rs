@@ -19,6 +19,8 @@ use crate::target::{Circumstances, Codegen, IrOptions, ModuleFacts};
 pub enum Job<'a> {
     /// Loads one module. Answers with its [`ModuleFacts`].
     Facts(#[serde(borrow)] Ir<'a>),
+    /// Loads one module. Answers with its [`Program`] as written.
+    Outline(#[serde(borrow)] Ir<'a>),
     /// Links the modules and reads the result. Answers with [`Module::as_written`], then the rest of the [`Module`].
     Read {
         #[serde(borrow)]
@@ -95,6 +97,17 @@ impl<'a> Invocation<'a> {
         let arguments = arguments.into_iter().map(Into::into).collect();
         Self { program: program.into(), arguments, input, ..Self::default() }
     }
+
+    /// As a shell would take it, for the log.
+    pub fn command_line(&self) -> String {
+        let program = self.program.to_string_lossy();
+        let words = [&*program].into_iter().chain(self.arguments.iter().map(String::as_str));
+        let line = shlex::try_join(words).unwrap_or_else(|_| program.to_string());
+        match &self.folder {
+            Some(folder) => format!("{line} (in {})", folder.display()),
+            None => line,
+        }
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -118,6 +131,10 @@ pub trait Llvm: Send + Sync {
 impl dyn Llvm + '_ {
     pub fn facts(&self, module: Ir<'_>) -> Result<ModuleFacts, Refusal> {
         self.ask(&Job::Facts(module))
+    }
+
+    pub fn outline(&self, module: Ir<'_>) -> Result<Program, Refusal> {
+        self.ask(&Job::Outline(module))
     }
 
     pub fn read(

@@ -54,6 +54,7 @@ impl Worker {
     pub fn start(program: Option<&Path>, limits: &Limits) -> Result<Self, Problem> {
         let program = program.map_or_else(locate, Path::to_owned);
         let log = temporary::holding(&[]).map_err(no_log)?;
+        tracing::info!("starting the worker {}", program.display());
         let mut command = Command::new(&program);
         command.args([wire::SERVE, &limits.memory_bytes.to_string()]).process_group(0);
         let mut worker = Self::spawn(command, log).map_err(|error| not_spawned(&program, error))?;
