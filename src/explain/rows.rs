@@ -6,11 +6,11 @@ use std::cmp::Reverse;
 
 use super::frames::{PathFrame, static_bytes};
 use super::machine::{limiter, next_wave, waves_by_block_size};
-use super::words::{crowding_of, device_total};
+use super::words::{crowding_of, device_total, traced_use};
 use super::{Explanation, lds, objects};
 use crate::names::display_name;
 use crate::program::{FrameSize, Location, Placement, StackObject};
-use crate::support::phrase::{abridged, count};
+use crate::support::phrase::{abridged, count, list};
 
 /// How many entries of each list an output has room for.
 pub struct Room {
@@ -114,6 +114,18 @@ impl<'a> Explanation<'a> {
             return None;
         }
         Some(kernel.launch.grant(&kernel.reported, self.unit.target.hardware()).reason(kernel.launch.runtime))
+    }
+
+    /// What a trace has on it.
+    pub fn launch_remarks(&self) -> Vec<String> {
+        let Some(launches) = self.kernel.launches.as_deref() else { return Vec::new() };
+        let sizes = launches.lds_by_block_size.keys();
+        let mut remarks = vec![traced_use(launches)];
+        if sizes.len() > 0 {
+            let total = sizes.len();
+            remarks.push(format!("its blocks had {} threads", list(sizes.map(u32::to_string), total, 6)));
+        }
+        remarks
     }
 
     pub fn device_remark(&self) -> Option<String> {

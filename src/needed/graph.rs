@@ -153,6 +153,8 @@ impl Graph {
 enum SetKey<'a> {
     Listed(&'a [FunctionId]),
     Virtual(&'a [FunctionId]),
+    /// An offset in the vtables of compiled code.
+    Slot(u32),
     /// The positions of the entries of `facts.targets` that apply.
     Stated(Vec<usize>),
     Signature(Option<u32>),
@@ -221,9 +223,17 @@ impl<'a> Builder<'a> {
                 let node = self.set(SetKey::Virtual(functions), |_| Some(functions.to_vec()));
                 node.map(|node| (Resolution::Vtable, node))
             }
-            (_, Targets::Some(_) | Targets::Unknown) => self
-                .set(SetKey::Signature(*signature), |builder| builder.address_taken(*signature))
-                .map(|node| (Resolution::AddressTaken, node)),
+            (_, Targets::Some(_) | Targets::Unknown) => {
+                let in_slot = call
+                    .vtable_slot
+                    .and_then(|slot| self.set(SetKey::Slot(slot), |builder| builder.in_slot(slot)));
+                match in_slot {
+                    Some(node) => Some((Resolution::Vtable, node)),
+                    None => self
+                        .set(SetKey::Signature(*signature), |builder| builder.address_taken(*signature))
+                        .map(|node| (Resolution::AddressTaken, node)),
+                }
+            }
         };
         self.graph.resolved.extend(resolved.map(|resolved| (id, resolved)));
 
@@ -290,6 +300,16 @@ impl<'a> Builder<'a> {
         taken.get(&signature).cloned()
     }
 
+    /// Machine code loads a field that points to a function as it loads a slot, so all such must lie in vtables.
+    fn in_slot(&self, slot: u32) -> Option<Vec<FunctionId>> {
+        let mut functions = self.address_taken(None)?;
+        if functions.iter().any(|&id| self.program[id].vtable_slots.is_empty()) {
+            return None;
+        }
+        functions.retain(|&id| self.program[id].vtable_slots.contains(&slot));
+        if functions.is_empty() { None } else { Some(functions) }
+    }
+
     /// A list with a name that matches nothing is not used: leaving a target out would understate the need.
     fn stated_targets(&mut self, caller: &str) -> Option<usize> {
         let program = self.program;
@@ -326,9 +346,9 @@ impl<'a> Builder<'a> {
         let node = members(self).map(|members| {
             let from = self.graph.nodes();
             let is_virtual = match key {
-                SetKey::Virtual(_) => true,
-                // Machine code does not show the slot, but it may have nothing else to point to.
-                SetKey::Signature(_) => members.iter().all(|&id| self.program[id].is_in_vtable),
+                SetKey::Virtual(_) | SetKey::Slot(_) => true,
+                // Machine code that hides the slot may still have nothing else to point to.
+                SetKey::Signature(_) => members.iter().all(|&id| !self.program[id].vtable_slots.is_empty()),
                 SetKey::Listed(_) | SetKey::Stated(_) => false,
             };
             if is_virtual {

@@ -1,6 +1,6 @@
 //! A function, with the calls it makes and the stack objects it holds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -23,8 +23,8 @@ pub struct Function {
     pub linkage: Linkage,
     /// Used as anything but the target of a direct call, so an indirect call may reach it.
     pub address_taken: bool,
-    /// A vtable holds it. Set only for compiled code, which does not show whether a call is virtual.
-    pub is_in_vtable: bool,
+    /// For compiled code, the offsets at which vtables hold it.
+    pub vtable_slots: BTreeSet<u32>,
     /// Equal for functions and calls of one type. `None` where types are not known.
     pub signature: Option<u32>,
     /// Whether it carries `norecurse`. `None` where machine code does not tell.
@@ -167,6 +167,8 @@ pub struct Call {
     pub is_unconditional: bool,
     /// A dynamic alloca of the caller can be on the stack at the time.
     pub is_above_alloca: bool,
+    /// For compiled code, the offset from which it loads its target, if it looks virtual.
+    pub vtable_slot: Option<u32>,
     /// Made in IR through an alias or with another type, so that LLVM's call graph does not show its callee.
     pub is_hidden_from_call_graph: bool,
     /// Innermost first: the call itself, then each place where its function was inlined.
@@ -184,6 +186,7 @@ impl Call {
             is_cold: false,
             is_unconditional: false,
             is_above_alloca: false,
+            vtable_slot: None,
             is_hidden_from_call_graph: false,
             locations: Vec::new(),
         }

@@ -53,6 +53,18 @@ pub struct Loop {
     pub exiting: usize,
 }
 
+impl Loop {
+    /// The place of `block` in a round, if every round runs it just once.
+    pub fn position_of(&self, block: usize, successors: &[Vec<usize>]) -> Option<usize> {
+        let position = self.spine.iter().position(|&member| member == block)?;
+        let within_round = |from: usize| {
+            successors[from].iter().copied().filter(|to| self.members.contains(to) && *to != self.spine[0])
+        };
+        let is_in_inner_loop = graph::reached(successors.len(), within_round(block), within_round)[block];
+        if is_in_inner_loop { None } else { Some(position) }
+    }
+}
+
 /// A function's control flow. Block 0 is the entry.
 pub struct ControlFlow<'a> {
     pub successors: &'a [Vec<usize>],
@@ -132,7 +144,7 @@ fn runs_of_spine(found: &Loop, entries: u64, repeats: u64) -> Option<FxHashMap<u
 }
 
 /// The item, if there is exactly one.
-pub fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
     let first = items.next()?;
     if items.next().is_some() { None } else { Some(first) }
 }

@@ -78,9 +78,35 @@ fn a_loop_that_is_short_or_of_unknown_length_is_no_error() {
 }
 
 #[test]
+fn loops_are_counted_as_clang_leaves_them() {
+    let folder = Folder::new();
+    folder.write(
+        "k.hip",
+        "extern \"C\" __attribute__((global)) void k(int *out) {
+          for (int i = 0; i < 5; i++)
+            for (int j = 0; j < 300; j++) {
+              volatile int *slot = (int *)__builtin_alloca(16);
+              *slot = j;
+              if (out[j + __builtin_amdgcn_workitem_id_x()]) out[i] = *slot;
+            }
+        }
+        extern \"C\" __attribute__((global)) void may_stop(int *out) {
+          for (int j = 0; j < 300 && out[j]; j++) *(volatile int *)__builtin_alloca(16) = j;
+        }",
+    );
+    // Machine code at -O0 keeps its counters in memory, where they are not followed.
+    for (options, form) in [("-O2 -S -emit-llvm", "k.ll"), ("-O2 -c", "k.o"), ("-O0 -S -emit-llvm", "k.ll")] {
+        folder.run(&format!("{HIP} {options} k.hip -o {form}"));
+        let needed = number(&kernel(&folder, form, "k")["needed"]["bytes"]);
+        assert!(needed.abs_diff(5 * 300 * 16) < 128, "{options}: {needed}");
+        assert_eq!(kernel(&folder, form, "may_stop")["needed"]["bound"], "at_least", "{options}");
+    }
+}
+
+#[test]
 fn a_virtual_call_fails_only_if_every_candidate_overflows() {
     let source = "#define DEVICE __attribute__((device))
-        struct Shape { DEVICE virtual int area(int) = 0; };
+        struct Shape { DEVICE virtual int sides(int) { return 4; } DEVICE virtual int area(int) = 0; };
         template <int N> struct Sized : Shape {
           DEVICE int area(int i) override { volatile int a[N]; a[i] = 1; return a[0]; }
         };
@@ -90,11 +116,13 @@ fn a_virtual_call_fails_only_if_every_candidate_overflows() {
           to[0] = &first;
           to[1] = &second;
         }
-        extern \"C\" __attribute__((global)) void k(Shape *shape, int *out) { *out = shape->area(*out); }";
-    for (words, is_certain) in [(600, true), (6, false)] {
+        extern \"C\" __attribute__((global)) void k(Shape **shapes, int *out) { *out = shapes[LANE]->area(*out); }";
+    for (words, lane, is_certain) in
+        [(600, "0", true), (600, "__builtin_amdgcn_workitem_id_x()", true), (6, "0", false)]
+    {
         let folder = Folder::new();
         folder.write("k.hip", source);
-        folder.run(&format!("{HIP} -DFIRST={words} -S -emit-llvm k.hip -o k.ll"));
+        folder.run(&format!("{HIP} -DFIRST={words} -DLANE={lane} -S -emit-llvm k.hip -o k.ll"));
         for form in forms(&folder, "gfx90a") {
             assert_overflows(&folder, &form, is_certain);
         }

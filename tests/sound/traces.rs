@@ -160,6 +160,11 @@ fn the_worst_launch_is_checked_and_the_costliest_kernel_comes_first() {
     let mut errors = verdicts(&folder, &format!("{CSV} --stack-limit 8192"), 1);
     errors.retain(|verdict| verdict.starts_with("error"));
     assert_eq!(errors, ["error unlaunchable-block", "error lds-limit", "error stack-overflow"]);
+    let explained = folder.scratchlint(&format!("why {CSV}")).stdout;
+    assert!(
+        explained.starts_with("blas::gemm<") && explained.contains("its blocks had 64 and 128 threads"),
+        "{explained}"
+    );
     let shown = folder.scratchlint(&format!("lint {CSV}")).stdout;
     assert!(
         shown.starts_with("error[unlaunchable-block]") && shown.contains("59% of the traced time"),

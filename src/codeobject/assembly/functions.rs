@@ -6,7 +6,7 @@ use super::listing::{Listing, Statement};
 use super::routines::{Code, Symbols};
 use super::syntax::{split_name, unescape};
 use crate::codeobject::CompiledKernel;
-use crate::codeobject::flow::{Destination, Pointee, Tables};
+use crate::codeobject::flow::{Destination, Pointee, Tables, vtable_slots};
 use crate::names::is_vtable;
 use crate::program::{Call, Callee, Function, FunctionId, Linkage, Program, Targets};
 use crate::support::graph::{reached, spread};
@@ -51,9 +51,11 @@ pub fn program<'a>(
         }
     }
     for vtable in listing.variables.iter().filter(|variable| is_vtable(variable.name)) {
-        for name in vtable.contents.iter().filter_map(|&(_, name)| name) {
+        let (offsets, names): (Vec<u32>, Vec<&str>) =
+            vtable.contents.iter().filter_map(|&(offset, name)| Some((offset, name?))).unzip();
+        for (name, slots) in names.into_iter().zip(vtable_slots(&offsets)) {
             if let Some(id) = graph.ids.get(name).copied().or_else(|| graph.aliasee(name)) {
-                graph.program[id].is_in_vtable = true;
+                graph.program[id].vtable_slots.extend(slots);
             }
         }
     }
@@ -127,6 +129,7 @@ impl<'a> Graph<'a> {
                 is_tail: site.is_tail,
                 is_cold: site.is_cold,
                 is_above_alloca: site.is_above_alloca,
+                vtable_slot: site.vtable_slot,
                 locations,
                 ..Call::to(callee)
             });

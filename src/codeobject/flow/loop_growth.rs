@@ -5,34 +5,23 @@ use super::state::{Setting, State};
 use super::value::Value;
 use crate::codeobject::cfg::{Block, Cfg, Placed};
 use crate::codeobject::instruction::{Instruction, Kind, Operand, Register, STACK_POINTER};
-use crate::support::loops::{self, Comparison, ControlFlow, Loop, only};
+use crate::support::loops::{self, Comparison, ControlFlow, Loop};
 
 /// Gives the growth in loops its size and its rounds, where they are constants. `states` are those on entry to each block.
 pub fn measure(growth: &mut Vec<Growth>, cfg: &Cfg, states: &[Option<State>], setting: Setting<'_>) {
     let blocks = &cfg.blocks;
     let looping = cfg.on_cycles();
-    let mut moves = Vec::new();
-    for (index, block) in blocks.iter().enumerate() {
-        if looping[index] && block.instructions.iter().any(|placed| writes(placed, STACK_POINTER)) {
-            // Any other move may free what these allocate.
-            let Some(bytes) = constant_rise(block, setting) else { return };
-            moves.push((index, bytes));
-        }
+    let mut rises = Vec::new();
+    for (index, block) in blocks.iter().enumerate().filter(|&(index, _)| looping[index]) {
+        // Any other move may free what these allocate.
+        let Some(found) = constant_rises(block, setting) else { return };
+        rises.extend(found.into_iter().map(|rise| (index, rise)));
     }
     let successors = cfg.successors();
     let flow = ControlFlow { successors: &successors, is_cold: &cfg.cold_blocks() };
-    let runs = flow.runs(|found| repeats(found, blocks, states, setting));
+    let runs = flow.runs(|found| repeats(found, blocks, &successors, states, setting));
     growth.retain(|growth| !growth.in_loop);
-    for (index, bytes) in moves {
-        let first = blocks[index].instructions.iter().find(|placed| writes(placed, STACK_POINTER));
-        let rounds = runs[index];
-        growth.extend(first.map(|first| Growth {
-            address: first.address,
-            bytes: Some(bytes),
-            in_loop: true,
-            rounds,
-        }));
-    }
+    growth.extend(rises.into_iter().map(|(index, rise)| Growth { rounds: runs[index], ..rise }));
 }
 
 fn writes(placed: &Placed, register: Register) -> bool {
@@ -46,16 +35,32 @@ fn after(block: &Block, mut state: State, setting: Setting<'_>) -> State {
     state
 }
 
-/// What `block` adds to the stack pointer, in bytes of one lane.
-fn constant_rise(block: &Block, setting: Setting<'_>) -> Option<u64> {
-    match after(block, State::on_entry_to_function(), setting).register(STACK_POINTER)? {
-        Value::Stack(rise @ 1..) => Some(u64::from(rise.unsigned_abs() / setting.stack_scale)),
-        _ => None,
+/// The moves of the stack pointer in `block`, if each adds a constant.
+fn constant_rises(block: &Block, setting: Setting<'_>) -> Option<Vec<Growth>> {
+    let mut state = State::on_entry_to_function();
+    let mut top = 0;
+    let mut rises = Vec::new();
+    for placed in &block.instructions {
+        state.step(&placed.instruction, placed.next, setting);
+        if writes(placed, STACK_POINTER) {
+            let Value::Stack(raised) = state.register(STACK_POINTER)? else { return None };
+            let rise = u32::try_from(raised.checked_sub(top)?).ok().filter(|&rise| rise > 0)?;
+            let bytes = Some(u64::from(rise / setting.stack_scale));
+            rises.push(Growth { address: placed.address, bytes, in_loop: true, rounds: None });
+            top = raised;
+        }
     }
+    Some(rises)
 }
 
 /// How often a loop repeats that compares a scalar counter with a constant.
-fn repeats(found: &Loop, blocks: &[Block], states: &[Option<State>], setting: Setting<'_>) -> Option<u64> {
+fn repeats(
+    found: &Loop,
+    blocks: &[Block],
+    successors: &[Vec<usize>],
+    states: &[Option<State>],
+    setting: Setting<'_>,
+) -> Option<u64> {
     let exiting = &blocks[found.exiting];
     let (branch, before_branch) = exiting.instructions.split_last()?;
     let Kind::BranchIf(Some(branches_on)) = branch.instruction.kind else { return None };
@@ -68,23 +73,22 @@ fn repeats(found: &Loop, blocks: &[Block], states: &[Option<State>], setting: Se
         return None;
     };
 
-    let all = found
-        .members
-        .iter()
-        .flat_map(|&block| blocks[block].instructions.iter().map(move |placed| (block, placed)));
-    let (updating, update) = only(all.filter(|(_, placed)| writes(placed, register)))?;
-    let step = match (update.instruction.kind, update.instruction.sources) {
-        (Kind::Add, [source, Operand::Constant(step), _]) if source == counter => i64::from(step as i32),
-        (Kind::Subtract, [source, Operand::Constant(step), _]) if source == counter => {
-            -i64::from(step as i32)
+    let test_position = (found.position_of(found.exiting, successors)?, test.address);
+    let mut step = 0;
+    let mut added_before_test = 0;
+    // An unrolled loop can update its counter several times a round.
+    for &block in &found.members {
+        for update in blocks[block].instructions.iter().filter(|placed| writes(placed, register)) {
+            let addend = addend_of(&update.instruction, counter)?;
+            step += addend;
+            if (found.position_of(block, successors)?, update.address) < test_position {
+                added_before_test += addend;
+            }
         }
-        _ => return None,
-    };
-    let position = |block: usize| found.spine.iter().position(|&member| member == block);
-    let is_updated_first = (position(updating)?, update.address) < (position(found.exiting)?, test.address);
+    }
     let entry = after(&blocks[found.preheader], states[found.preheader].clone()?, setting);
     let Value::Constant(start) = entry.register(register)? else { return None };
-    let first = i64::from(start as i32) + if is_updated_first { step } else { 0 };
+    let first = i64::from(start as i32) + added_before_test;
     let bound = i64::from(bound as i32);
     // The instruction's signedness is not kept, and does not matter for these.
     let is_ordered = matches!(comparison, Comparison::Less | Comparison::Greater);
@@ -92,6 +96,17 @@ fn repeats(found: &Loop, blocks: &[Block], states: &[Option<State>], setting: Se
         return None;
     }
     loops::repeats(comparison, repeats_on, first - bound, step)?.try_into().ok()
+}
+
+/// The constant that `update` adds to `counter`.
+fn addend_of(update: &Instruction, counter: Operand) -> Option<i64> {
+    match (update.kind, update.sources) {
+        (Kind::Add, [source, Operand::Constant(bits), _]) if source == counter => Some((bits as i32).into()),
+        (Kind::Subtract, [source, Operand::Constant(bits), _]) if source == counter => {
+            Some(-i64::from(bits as i32))
+        }
+        _ => None,
+    }
 }
 
 fn sets_condition(instruction: &Instruction) -> bool {

@@ -10,6 +10,7 @@ mod state;
 mod tables;
 mod targets;
 mod value;
+mod virtual_calls;
 
 pub use memory::{Memory, NOT_UNDERSTOOD};
 pub use routine::{CallSite, Destination, Routine, Stack};
@@ -17,3 +18,4 @@ pub use state::{Setting, State};
 pub use tables::{MOST_BYTES_BEFORE, Tables};
 pub use targets::Pointee;
 pub use value::Value;
+pub use virtual_calls::vtable_slots;

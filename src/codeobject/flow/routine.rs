@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::state::{Setting, State};
 use super::value::{Choices, Value};
-use super::{accesses, loop_growth};
+use super::{accesses, loop_growth, virtual_calls};
 use crate::codeobject::cfg::{Block, Cfg, Placed};
 use crate::codeobject::instruction::{
     Address, FIRST_VGPR, FRAME_POINTER, Kind, Operand, RETURN_ADDRESS, STACK_POINTER,
@@ -35,6 +35,8 @@ pub struct CallSite {
     pub is_tail: bool,
     pub is_cold: bool,
     pub is_above_alloca: bool,
+    /// Its offset in the vtable, if it looks virtual.
+    pub vtable_slot: Option<u32>,
     /// The least that it passes on the stack.
     pub argument_bytes: u64,
 }
@@ -113,6 +115,7 @@ impl Routine {
         if growth.iter().any(|growth| growth.in_loop) {
             loop_growth::measure(growth, cfg, &states_on_entry(blocks, entry, setting), setting);
         }
+        virtual_calls::add_slots(&mut reader.routine.calls, cfg);
         reader.finish()
     }
 
@@ -260,6 +263,7 @@ impl Reader<'_> {
             is_tail,
             is_cold,
             is_above_alloca: self.is_raised(state),
+            vtable_slot: None,
             argument_bytes: std::mem::take(&mut self.argument_bytes),
         });
     }

@@ -28,6 +28,9 @@ fn repeats(flow: &Flow<'_>, found: &Loop) -> Option<u64> {
 
 /// What `value` is in the first round, and what each round adds to it.
 fn counter<'m>(flow: &Flow<'m>, found: &Loop, value: Value<'m>) -> Option<(i64, i64)> {
+    if value.is(Opcode::Load) {
+        return counter_in_memory(flow, found, value);
+    }
     let (phi, offset) = plus_constant(value).unwrap_or((value, 0));
     if !phi.is(Opcode::Phi) || flow.block_of(phi) != found.spine[0] {
         return None;
@@ -39,6 +42,38 @@ fn counter<'m>(flow: &Flow<'m>, found: &Loop, value: Value<'m>) -> Option<(i64, 
         return None;
     }
     Some((start.checked_add(offset)?, step))
+}
+
+/// Unoptimized code keeps its counter in an alloca: set before the loop, tested by `load`, and then updated once a round.
+fn counter_in_memory<'m>(flow: &Flow<'m>, found: &Loop, load: Value<'m>) -> Option<(i64, i64)> {
+    let address = load.operand(0)?;
+    let variable = address.without_casts();
+    if !variable.is(Opcode::Alloca) {
+        return None;
+    }
+    let mut start = None;
+    let mut update = None;
+    let others = variable.users().filter(|&user| user != address && address != variable);
+    for user in address.users().chain(others).filter(|user| !user.is_marker()) {
+        // Any other use could change it unseen.
+        if !user.is_simple_access() || (user.is(Opcode::Store) && user.operand(1) != Some(address)) {
+            return None;
+        }
+        let block = flow.block_of(user);
+        let slot = if found.members.contains(&block) { &mut update } else { &mut start };
+        let counts = found.members.contains(&block) || block == found.preheader;
+        if user.is(Opcode::Store) && counts && slot.replace(user).is_some() {
+            return None;
+        }
+    }
+    let position = |instruction| found.position_of(flow.block_of(instruction), &flow.successors);
+    let (previous, step) = plus_constant(update?.operand(0)?)?;
+    let is_own_value =
+        previous.is(Opcode::Load) && previous.operand(0) == Some(address) && position(previous).is_some();
+    if !is_own_value || position(load)? >= position(update?)? {
+        return None;
+    }
+    Some((start?.operand(0)?.integer()?, step))
 }
 
 fn plus_constant(value: Value<'_>) -> Option<(Value<'_>, i64)> {

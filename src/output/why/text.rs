@@ -110,6 +110,7 @@ impl Page<'_> {
             titled("needed", [amount(kernel.needed)], out)?;
             titled("granted", [format!("{granted}: {reason}")], out)?;
         }
+        titled("launches", explanation.launch_remarks(), out)?;
         titled("device", explanation.device_remark(), out)?;
         let spills = explanation.spill_remark();
         titled(

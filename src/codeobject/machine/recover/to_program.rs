@@ -10,7 +10,7 @@ use super::image::Image;
 use super::kernels::Kernel;
 use super::lines::Lines;
 use super::variables;
-use crate::codeobject::flow::{CallSite, Destination, Pointee, Routine, Stack, Tables};
+use crate::codeobject::flow::{CallSite, Destination, Pointee, Routine, Stack, Tables, vtable_slots};
 use crate::codeobject::instruction::Address;
 use crate::names::is_vtable;
 use crate::program::{
@@ -145,6 +145,7 @@ impl Builder<'_, '_> {
             is_tail: site.is_tail,
             is_cold: site.is_cold,
             is_above_alloca: site.is_above_alloca,
+            vtable_slot: site.vtable_slot,
             locations: self.locations(site.address),
             linked_later: if is_doubtful { None } else { Some(false) },
             ..Call::to(callee)
@@ -175,8 +176,11 @@ impl Builder<'_, '_> {
         for vtable in self.image.variables.iter().filter(|variable| is_vtable(variable.name)) {
             let entries =
                 self.image.memory.pointers.range(vtable.address..vtable.address.saturating_add(vtable.size));
-            for id in entries.filter_map(|(_, function)| self.ids.get(function)) {
-                self.program[*id].is_in_vtable = true;
+            let offsets = Vec::from_iter(entries.clone().map(|(address, _)| address - vtable.address));
+            for ((_, function), slots) in entries.zip(vtable_slots(&offsets)) {
+                if let Some(&id) = self.ids.get(function) {
+                    self.program[id].vtable_slots.extend(slots);
+                }
             }
         }
     }
