@@ -77,12 +77,12 @@ pub use commands::gate::{Baseline, Gate, GateOptions, Kind as ChangeKind, Value 
 pub use commands::lint::document::Finding;
 pub use commands::lint::{Level, LintOptions};
 pub use commands::report::{Report, ReportOptions};
-pub use commands::why::document::{Access, Cause, Explanation, Frame, Peak, Pressure, Variable};
+pub use commands::why::document::{Access, Cause, Explanation, Frame, Peak, Pressure, Spilled, Variable};
 pub use commands::why::{Why, WhyOptions};
 pub use containers::Configuration;
 pub use launch::LaunchSummary as Launches;
 pub use needed::{Bound, CauseKind};
-pub use program::SpillRisk;
+pub use program::{Holds, Kept, SpillRisk};
 pub use support::note::{Note, NoteKind};
 pub use support::problem::{Problem, ProblemKind};
 

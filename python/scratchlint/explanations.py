@@ -67,6 +67,16 @@ class ScratchAccess(Record):
     offset: Optional[int]
 
 
+class SpilledValues(Record):
+    """The spilled registers whose values are of one kind, and live long for one reason."""
+
+    function: str
+    registers: int
+    holds: Literal["constant", "address", "loaded", "computed", "unknown"]
+    kept: Literal["hoisted", "across_call", "loop_carried", "until_later_use", "unknown"]
+    location: Optional[Location]
+
+
 class LinePressure(Record):
     """The most vector registers that are live at one line."""
 
@@ -119,5 +129,6 @@ class Explanation(Kernel):
     next_occupancy: Optional[NextOccupancy]
     occupancy_by_block_size: Optional[list[BlockOccupancy]]
     scratch_accesses: Optional[list[ScratchAccess]]
+    spilled_values: Optional[list[SpilledValues]]
     pressure: Optional[list[LinePressure]]
     predicted_peak: Optional[PredictedPeak]

@@ -5,7 +5,10 @@ use std::cmp::Reverse;
 use crate::analysis::Kernel;
 use crate::launch::{BlockOccupancy, Limiter, Need, NextOccupancy, Occupancy, vgpr_budget};
 use crate::needed::StackAnalysis;
-use crate::program::{AccessKind, Figures, Function, Inspection, LinePressure, Location, ScratchAccess};
+use crate::program::{
+    AccessKind, Figures, Function, Inspection, LinePressure, Location, PrematureSpill, ScratchAccess,
+    SpilledValues,
+};
 use crate::support::group::grouped;
 use crate::support::phrase::count;
 use crate::target::{Agprs, Hardware, MAX_BLOCK_SIZE};
@@ -68,6 +71,22 @@ impl<'a> Inspected<'a> {
         let mut spots: Vec<_> = spots.into_values().collect();
         spots.sort_by_key(|spot| Reverse((spot.first.loop_depth, spot.loads + spot.stores)));
         spots
+    }
+
+    /// Largest group first.
+    pub fn spilled_values(&self) -> Vec<(&'a Function, &'a SpilledValues)> {
+        let mut groups = Vec::new();
+        for &(function, inspection) in &self.0 {
+            groups.extend(inspection.spilled_values.iter().map(|values| (function, values)));
+        }
+        groups.sort_by_key(|(_, values)| Reverse(values.registers));
+        groups
+    }
+
+    pub fn premature_spill(&self) -> Option<(&'a Function, &'a PrematureSpill)> {
+        self.0
+            .iter()
+            .find_map(|&(function, inspection)| Some((function, inspection.premature_spill.as_ref()?)))
     }
 
     pub fn worst_spill(&self) -> Option<Spot<'a>> {

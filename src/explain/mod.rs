@@ -10,6 +10,7 @@ pub mod lds;
 pub mod machine;
 pub mod objects;
 pub mod rows;
+pub mod spills;
 pub mod words;
 
 pub use causes::{CauseDetail, ExplainedCause};

@@ -10,6 +10,61 @@ pub struct Inspection {
     pub accesses: Vec<ScratchAccess>,
     /// By source line. `None` unless it was asked for and the code is understood.
     pub pressure: Option<Vec<LinePressure>>,
+    /// Largest group first.
+    pub spilled_values: Vec<SpilledValues>,
+    pub premature_spill: Option<PrematureSpill>,
+}
+
+/// The spilled VGPRs whose values are of one kind, and live long for one reason.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SpilledValues {
+    pub registers: u32,
+    pub holds: Holds,
+    pub kept: Kept,
+    /// The line on which most of them are made.
+    pub location: Option<Location>,
+}
+
+/// What a spilled value is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Holds {
+    /// A literal.
+    Constant,
+    /// It is computed, and then used to reach memory.
+    Address,
+    /// It comes from memory.
+    Loaded,
+    /// Any other result.
+    Computed,
+    /// An argument, or a value that could not be followed.
+    Unknown,
+}
+
+/// Why a spilled value lives so long.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kept {
+    /// It is made before a loop and used in it.
+    Hoisted,
+    /// A call lies between its store and its reload.
+    AcrossCall,
+    /// Each round of a loop hands it to the next.
+    LoopCarried,
+    /// It waits for code that comes later.
+    UntilLaterUse,
+    /// No reload of it was found.
+    Unknown,
+}
+
+/// Registers that are stored to scratch while a load is still filling them. The places are those of the first.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct PrematureSpill {
+    pub registers: u32,
+    pub load: Option<Location>,
+    /// In bytes from the function's start. Assembly does not tell.
+    pub load_offset: Option<u32>,
+    pub store_offset: Option<u32>,
 }
 
 /// The scratch instructions of one kind that share a place and a loop depth.

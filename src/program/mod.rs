@@ -17,7 +17,9 @@ use std::sync::Arc;
 pub use figures::Figures;
 pub use frame::{Frame, FrameParts, FrameSize, place};
 pub use function::*;
-pub use inspection::{AccessKind, Inspection, LinePressure, ScratchAccess};
+pub use inspection::{
+    AccessKind, Holds, Inspection, Kept, LinePressure, PrematureSpill, ScratchAccess, SpilledValues,
+};
 pub use ir_facts::IrFacts;
 pub use range::{Crowding, SizeRange, SpillRisk};
 pub use reason::{Obstacle, Reason, ReasonKind};

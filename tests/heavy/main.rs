@@ -11,6 +11,7 @@ mod liveness;
 mod objects;
 mod prediction;
 mod remedies;
+mod spills;
 
 use std::sync::LazyLock;
 

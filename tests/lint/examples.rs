@@ -16,7 +16,7 @@ const ALSO: [(&str, &str); 3] = [
 const REMAINING: [(&str, &[&str]); 6] = [
     ("indirect-call", &["unlaunchable-block"]),
     ("needless-flat-scratch-init", &["lds-forced-inline", "scratch-reallocation", "register-spill"]),
-    ("register-spill", &["spill-in-loop"]),
+    ("register-spill", &["spill-in-loop", "premature-spill"]),
     (
         "array-in-scratch",
         &[

@@ -3,11 +3,15 @@
 use super::Cfg;
 use crate::support::graph;
 
-/// Both by block.
+/// Each is by block.
 pub struct Loops {
     pub depths: Vec<u32>,
     /// The header of the innermost loop.
     pub innermost: Vec<Option<usize>>,
+    /// Its place in an order in which only a loop's way back leads to an earlier block.
+    pub order: Vec<usize>,
+    /// For a header, that of the loop around its own.
+    parents: Vec<Option<usize>>,
 }
 
 impl Loops {
@@ -44,7 +48,17 @@ impl Loops {
                 header => header.map_or(0, |header| depths[header]),
             };
         }
-        Self { depths, innermost }
+        let mut places = vec![0; successors.len()];
+        for (place, &block) in order.iter().enumerate() {
+            places[block] = place;
+        }
+        Self { depths, innermost, order: places, parents }
+    }
+
+    /// Whether `block` lies in the loop with this header, at any depth.
+    pub fn holds(&self, header: usize, block: usize) -> bool {
+        std::iter::successors(self.innermost[block], |&inner| self.parents[inner])
+            .any(|around| around == header)
     }
 }
 

@@ -2,9 +2,12 @@
 
 mod lines;
 mod liveness;
+mod premature;
+mod reaching;
 mod registers;
 mod slots;
 mod stack;
+mod values;
 
 use std::cell::LazyCell;
 use std::cmp::Reverse;
@@ -13,10 +16,11 @@ use std::ops::Range;
 
 use indexmap::IndexMap;
 pub use lines::LineTable;
+use stack::Access;
 
 use super::cfg::{Cfg, Loops};
 use super::instruction::Address;
-use crate::program::{Inspection, LinePressure, Location, ScratchAccess};
+use crate::program::{AccessKind, Inspection, LinePressure, Location, ScratchAccess};
 
 /// A function to inspect, with all that its reader knows about it.
 pub struct Subject<'a> {
@@ -40,18 +44,29 @@ pub struct Subject<'a> {
 
 pub fn inspect(subject: &Subject<'_>) -> Inspection {
     let pressure = if subject.wants_pressure { pressure(subject) } else { None };
-    Inspection { accesses: accesses(subject), pressure }
-}
-
-fn accesses(subject: &Subject<'_>) -> Vec<ScratchAccess> {
     let found = stack::accesses(subject);
     if found.is_empty() {
-        return Vec::new();
+        return Inspection { pressure, ..Inspection::default() };
     }
+    let kinds = slots::kinds(&found, subject);
     let loops = Loops::of(subject.cfg);
-    let with_lines = LazyCell::new(|| instructions_with_lines(subject, &loops));
+    Inspection {
+        accesses: grouped(subject, &loops, &found, &kinds),
+        pressure,
+        spilled_values: values::find(subject, &loops, &found, &kinds),
+        premature_spill: premature::find(subject, &found, &kinds),
+    }
+}
+
+fn grouped(
+    subject: &Subject<'_>,
+    loops: &Loops,
+    found: &[Access],
+    kinds: &[AccessKind],
+) -> Vec<ScratchAccess> {
+    let with_lines = LazyCell::new(|| instructions_with_lines(subject, loops));
     let mut groups: IndexMap<_, ScratchAccess> = IndexMap::new();
-    for (access, kind) in found.iter().zip(slots::kinds(&found, subject)) {
+    for (access, kind) in found.iter().zip(kinds.iter().copied()) {
         let innermost_loop = loops.innermost[access.block];
         let loop_depth = loops.depths[access.block];
         let location = subject.lines.at(access.address);
@@ -79,7 +94,7 @@ fn accesses(subject: &Subject<'_>) -> Vec<ScratchAccess> {
         });
         if access.is_store {
             group.stores += 1;
-            group.stored_registers += access.words;
+            group.stored_registers += u32::from(access.data.count);
         } else {
             group.loads += 1;
         }

@@ -45,7 +45,7 @@ pub fn kinds(accesses: &[Access], subject: &Subject<'_>) -> Vec<AccessKind> {
 }
 
 fn words(access: &Access) -> impl Iterator<Item = i64> + use<> {
-    let count = i64::from(access.words);
+    let count = i64::from(access.data.count);
     access.offset.into_iter().flat_map(move |start| (0..count).map(move |word| start + word * WORD as i64))
 }
 
@@ -56,7 +56,7 @@ fn lowest_of_top<'a>(stores: impl Iterator<Item = &'a Access>, count: u32) -> i6
     let mut lowest = i64::MAX;
     let mut left = count;
     for store in stores {
-        let Some(rest) = left.checked_sub(store.words) else { break };
+        let Some(rest) = left.checked_sub(store.data.count.into()) else { break };
         lowest = store.offset.unwrap_or(lowest);
         left = rest;
     }

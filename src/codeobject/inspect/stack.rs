@@ -14,7 +14,8 @@ pub struct Access {
     pub block: usize,
     pub address: Address,
     pub is_store: bool,
-    pub words: u32,
+    /// The registers that it loads or stores.
+    pub data: Span,
     /// In bytes from the frame's start. `None` if a vector register or a computed value goes into it.
     pub offset: Option<i64>,
     /// It lies above the frame, where a callee finds its arguments.
@@ -56,10 +57,11 @@ pub(super) fn accesses(subject: &Subject<'_>) -> Vec<Access> {
         let is_prologue = number == 0 && !subject.is_kernel;
         for placed in &block.instructions {
             let instruction = &*placed.instruction;
-            if let Some((access, data)) = scanner.access(number, placed) {
-                let is_callers =
-                    is_prologue && access.is_store && !data.registers().any(|register| written.has(register));
-                let saves_register = is_callers && (is_whole_wave || is_callee_saved(data.first));
+            if let Some(access) = scanner.access(number, placed) {
+                let is_callers = is_prologue
+                    && access.is_store
+                    && !access.data.registers().any(|register| written.has(register));
+                let saves_register = is_callers && (is_whole_wave || is_callee_saved(access.data.first));
                 found.push(Access { saves_register, ..access });
             }
             scanner.follow(instruction);
@@ -98,8 +100,7 @@ fn descriptor_of_kernel(entry: &[Placed]) -> Register {
 }
 
 impl Scanner<'_> {
-    /// Also the registers that it loads or stores.
-    fn access(&self, block: usize, placed: &Placed) -> Option<(Access, Span)> {
+    fn access(&self, block: usize, placed: &Placed) -> Option<Access> {
         let instruction = &*placed.instruction;
         let (Kind::LoadStack(addressing) | Kind::StoreStack(addressing)) = instruction.kind else {
             return None;
@@ -116,17 +117,16 @@ impl Scanner<'_> {
         let [lane_offset, wave_offset, _] = instruction.sources;
         let base = if lane_offset == Operand::Absent { self.value(wave_offset) } else { None };
         let scale = i64::from(self.subject.stack_scale.max(1));
-        let access = Access {
+        Some(Access {
             block,
             address: placed.address,
             is_store: matches!(instruction.kind, Kind::StoreStack(_)),
-            words: data.count.into(),
+            data,
             offset: base.map(|base| base.offset / scale + i64::from(instruction.offset)),
             is_outgoing: base.is_some_and(|base| base.is_outgoing),
             saves_register: false,
             is_marked_spill: (self.subject.is_marked_spill)(placed.address),
-        };
-        Some((access, data))
+        })
     }
 
     fn value(&self, operand: Operand) -> Option<Base> {

@@ -40,6 +40,7 @@ rules! {
     "unlaunchable-block" Error unlaunchable_block,
     "lds-unallocated" Error lds_unallocated,
     "alloca-address-space" Error alloca_address_space,
+    "premature-spill" Error premature_spill,
     "needless-dynamic-stack" Warning needless_dynamic_stack,
     "recursion" Warning recursion,
     "external-call" Warning external_call,

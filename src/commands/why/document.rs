@@ -13,7 +13,8 @@ use crate::explain::{self, CauseDetail, ExplainedCause, lds, objects};
 use crate::launch::{BlockOccupancy, Limiter, NextOccupancy};
 use crate::needed::CauseKind;
 use crate::program::{
-    AccessKind, FrameParts, Function, LinePressure, ReasonKind, ScratchAccess, StackObject,
+    AccessKind, FrameParts, Function, Holds, Kept, LinePressure, ReasonKind, ScratchAccess, SpilledValues,
+    StackObject,
 };
 
 /// How many of a frame's objects are listed.
@@ -38,6 +39,7 @@ pub struct Explanation {
     pub next_occupancy: Option<NextOccupancy>,
     pub occupancy_by_block_size: Option<Vec<BlockOccupancy>>,
     pub scratch_accesses: Option<Vec<Access>>,
+    pub spilled_values: Option<Vec<Spilled>>,
     /// Present if it was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pressure: Option<Option<Vec<Pressure>>>,
@@ -57,6 +59,17 @@ pub struct Access {
     pub near: Option<Location>,
     pub inlined_at: Option<Location>,
     pub offset: Option<u32>,
+}
+
+/// The spilled registers whose values are of one kind, and live long for one reason.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Spilled {
+    pub function: String,
+    pub registers: u32,
+    pub holds: Holds,
+    pub kept: Kept,
+    pub location: Option<Location>,
 }
 
 /// The most registers that are live on one line.
@@ -147,6 +160,8 @@ fn explained(explanation: explain::Explanation<'_>, with_pressure: bool) -> Expl
     let inspected = explanation.inspected.as_ref();
     Explanation {
         scratch_accesses: inspected.map(|inspected| inspected.accesses().into_iter().map(access).collect()),
+        spilled_values: inspected
+            .map(|inspected| inspected.spilled_values().into_iter().map(spilled).collect()),
         pressure: with_pressure
             .then(|| Some(inspected?.pressure()?.into_iter().flat_map(pressure).collect())),
         predicted_peak: explanation.crowded.map(|(function, crowding)| Peak {
@@ -166,6 +181,16 @@ fn explained(explanation: explain::Explanation<'_>, with_pressure: bool) -> Expl
         occupancy_limited_by: explanation.occupancy.map(|occupancy| occupancy.limited_by),
         next_occupancy: explanation.next_occupancy,
         occupancy_by_block_size: explanation.occupancy_by_block_size,
+    }
+}
+
+fn spilled((function, values): (&Function, &SpilledValues)) -> Spilled {
+    Spilled {
+        function: function.name.clone(),
+        registers: values.registers,
+        holds: values.holds,
+        kept: values.kept,
+        location: Location::of(values.location.as_ref()),
     }
 }
 

@@ -9,6 +9,7 @@ use super::machine;
 use crate::analysis::{Options, Report};
 use crate::explain::machine::register_budget;
 use crate::explain::rows::{CauseRow, Room};
+use crate::explain::spills::spilled_values;
 use crate::explain::words::amount;
 use crate::explain::{Explanation, most_notable};
 use crate::names::{demangle, display_name};
@@ -82,6 +83,13 @@ impl Page<'_> {
         let Explanation { unit, kernel, inspected: Some(inspected), .. } = &self.explanation else {
             return Ok(());
         };
+        let spilled = spilled_values(inspected);
+        if !spilled.is_empty() {
+            heading("What is spilled", out)?;
+            for sentence in spilled.iter().take(self.room().entries) {
+                writeln!(out, "    {}", escape_controls(sentence))?;
+            }
+        }
         let accesses = self.explanation.access_rows(self.room());
         if !accesses.is_empty() {
             heading("Scratch instructions, deepest loops first", out)?;

@@ -18,6 +18,7 @@ pub mod low_occupancy;
 mod more_registers;
 pub mod needless_dynamic_stack;
 pub mod needless_flat_scratch_init;
+pub mod premature_spill;
 pub mod recursion;
 pub mod register_budget;
 pub mod register_spill;

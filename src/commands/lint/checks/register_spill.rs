@@ -3,6 +3,7 @@
 use super::more_registers::with_remedy;
 use crate::commands::lint::context::{Context, Subject};
 use crate::commands::lint::draft::{Draft, Drafts};
+use crate::explain::spills::spilled_values;
 use crate::launch::vgpr_budget;
 use crate::names::quoted;
 use crate::support::phrase::count;
@@ -15,7 +16,8 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_kernel(|subject| {
         let reported = subject.reported;
         let own = if has_room_for_spills(context, subject) { reported.vgpr_spills.unwrap_or(0) } else { 0 };
-        let worst = context.inspected(subject).and_then(|inspected| inspected.worst_spill());
+        let inspected = context.inspected(subject);
+        let worst = inspected.as_ref().and_then(|inspected| inspected.worst_spill());
         let in_callees = spills_in_full_callees(context, subject);
         let bytes = reported.scratch_bytes;
         let spills = match (own, in_callees) {
@@ -32,6 +34,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             let within = format!("the worst are in {}", quoted(&spot.function.name));
             draft = draft.at(spot.line.as_ref(), label).note_if(!spot.function.is_kernel, within);
         }
+        draft = draft.notes(inspected.iter().flat_map(spilled_values).take(1));
         let wanted = reported.vgprs?.saturating_add(own.max(in_callees));
         Some(with_remedy(draft, context, subject, wanted).weight(u64::from(own) + u64::from(in_callees)))
     })

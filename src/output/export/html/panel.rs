@@ -10,9 +10,11 @@ use crate::commands::advise::KernelAdvice;
 use crate::commands::lint::Finding;
 use crate::explain::Explanation;
 use crate::explain::rows::{self, Room};
+use crate::explain::spills::spilled_values;
 use crate::output::columns::{TYPESET, cell_text, shown_for_variants};
 use crate::program::Location;
 
+const SPILL_GROUPS: usize = 2;
 const ROOM: Room = Room { frames: 100, objects: 32, entries: 32, path_ends: 16, hint: "" };
 
 /// Something that takes memory: its bytes, its name, its place, and why it is there.
@@ -51,10 +53,11 @@ pub fn finding(finding: &Finding) -> Value {
 pub fn remarks(explanation: &Explanation<'_>) -> Value {
     let granted = explanation.grant_reason().into_iter().chain(explanation.device_remark());
     let spills = explanation.spill_remark().map(|(words, _)| format!("Spills: {words}"));
+    let spilled = explanation.inspected.iter().flat_map(spilled_values).take(SPILL_GROUPS);
     json!([
         Vec::from_iter(explanation.scratch_remarks().iter().map(text)),
         Vec::from_iter(granted.map(text)),
-        Vec::from_iter(spills.into_iter().chain(explanation.occupancy_remarks()).map(text)),
+        Vec::from_iter(spills.into_iter().chain(spilled).chain(explanation.occupancy_remarks()).map(text)),
         explanation.causes_title(),
     ])
 }
