@@ -33,18 +33,22 @@ pub fn read(bytes: &[u8]) -> Result<CodeObject, Problem> {
 
     let layout = if version == 2 { descriptor::CODE_HEADER } else { descriptor::DESCRIPTOR };
     let hardware = target.hardware();
+    let is_processor_known = names_processor && target.is_known();
     let mut descriptors = Vec::with_capacity(metadata.kernels.len());
     let symbols = descriptor_symbols(&elf, version, metadata.kernels.len())?;
     if symbols.iter().map(|symbol| symbol.name.len()).sum::<usize>() > bytes.len() {
         return Err(damaged("the names of its kernels overlap"));
     }
     for symbol in symbols {
-        let name = symbol.name.strip_suffix(b".kd").filter(|_| version > 2).unwrap_or(symbol.name);
+        let name =
+            if version > 2 { symbol.name.strip_suffix(b".kd").unwrap_or(symbol.name) } else { symbol.name };
         let mut figures = layout.decode(symbol.contents, hardware).ok_or_else(|| {
             damaged(format!("the descriptor of `{}` lies outside its section", String::from_utf8_lossy(name)))
         })?;
         // The unit in which it counts registers depends on the processor.
-        figures.reserved_vgprs.take_if(|_| !names_processor || !target.is_known());
+        if !is_processor_known {
+            figures.reserved_vgprs = None;
+        }
         descriptors.push((name, figures));
     }
 

@@ -35,7 +35,8 @@ pub fn join(
     if by_name.values().any(|records| !records.has_descriptor) {
         for entry in entries.iter().filter(|entry| !by_name[entry.name()].has_descriptor) {
             // Stripping removes symbols, but only damage renames one.
-            let kernel = from_metadata(entry).filter(|_| all_have_entries).ok_or_else(|| {
+            let stripped = if all_have_entries { from_metadata(entry) } else { None };
+            let kernel = stripped.ok_or_else(|| {
                 let name = String::from_utf8_lossy(entry.name());
                 Problem::input(format!(
                     "it is damaged: the metadata lists the kernel `{name}`, which has no descriptor"

@@ -56,7 +56,8 @@ fn plain(bytes: &[u8]) -> Result<Wrapper<'_>, Problem> {
         return Err(damaged("offload bundle", limits::too_many_members()));
     }
     let mut pieces = Vec::new();
-    let (mut end, mut stored) = (0, 0);
+    let mut end = 0;
+    let mut stored = 0;
     for _ in 0..count {
         let mut entry = || Some((header.u64()?, header.u64()?, header.u64().and_then(|n| header.bytes(n))?));
         let (offset, size, id) = entry().ok_or_else(incomplete)?;

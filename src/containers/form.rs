@@ -5,6 +5,7 @@ pub const COMPRESSED_BUNDLE_MAGIC: &[u8] = b"CCOB";
 pub const OFFLOAD_BINARY_MAGIC: &[u8] = b"\x10\xff\x10\xad";
 pub const TEXT_BUNDLE_START: &[u8] = b" __CLANG_OFFLOAD_BUNDLE____START__ ";
 pub const KPACK_MAGIC: &[u8] = b"KPAK";
+pub const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
 pub const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 pub const TAR_BLOCK_BYTES: usize = 512;
 

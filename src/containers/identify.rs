@@ -4,7 +4,9 @@ use std::io::{self, Read};
 
 use goblin::elf::header::{EI_OSABI, ELFMAG, EM_AMDGPU};
 
-use super::form::{self, BUNDLE_MAGIC, Compressor, Form, KPACK_MAGIC, TAR_BLOCK_BYTES, ZSTD_MAGIC};
+use super::form::{
+    self, BUNDLE_MAGIC, Compressor, Form, KPACK_MAGIC, SQLITE_MAGIC, TAR_BLOCK_BYTES, ZSTD_MAGIC,
+};
 use super::{signature, text};
 use crate::ir::text::bitcode;
 use crate::support::le_reader::LeReader;
@@ -32,7 +34,7 @@ const BY_MAGIC: [(&[u8], Form); 28] = [
     (b"\x1f\x8b\x08", Form::Compressed(Compressor::Gzip)),
     (ZSTD_MAGIC, Form::Compressed(Compressor::Zstd)),
     (b"\xfd7zXZ\0", Form::Compressed(Compressor::Xz)),
-    (b"SQLite format 3\0", Form::Sqlite),
+    (SQLITE_MAGIC, Form::Sqlite),
     (b"\x37\x7f\x06\x82", Form::SqliteLog),
     (b"\x37\x7f\x06\x83", Form::SqliteLog),
     (b"version https://git-lfs.github.com/spec/", Form::GitPointer),

@@ -28,6 +28,7 @@ mod text;
 mod traces;
 mod triton;
 mod unpack;
+mod verdict;
 mod walk;
 
 use std::path::PathBuf;

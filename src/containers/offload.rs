@@ -50,16 +50,19 @@ pub fn binary(bytes: &[u8]) -> Result<Wrapper<'_>, Problem> {
 fn entry<'a>(whole: &'a [u8], fields: &mut LeReader<'a>, version: u32) -> Option<(String, &'a [u8])> {
     // The kinds are not consulted: valid code objects have been stored as kind 0.
     let _kinds_and_flags = fields.u64()?;
-    let (strings_at, strings) = (fields.u64()?, fields.u64()?);
+    let strings_at = fields.u64()?;
+    let strings = fields.u64()?;
     let image = LeReader::at(whole, fields.u64()?).bytes(fields.u64()?)?;
     let string = |offset| {
         let text = LeReader::at(whole, offset).rest();
         &text[..text.iter().take(LONGEST_STRING).take_while(|&&byte| byte != 0).count()]
     };
     let mut table = LeReader::at(whole, strings_at);
-    let (mut triple, mut processor) = (&[][..], &[][..]);
+    let mut triple: &[u8] = &[];
+    let mut processor: &[u8] = &[];
     for _ in 0..strings.min(MOST_STRINGS) {
-        let (key, mut value) = (string(table.u64()?), string(table.u64()?));
+        let key = string(table.u64()?);
+        let mut value = string(table.u64()?);
         if version > 1 {
             value = LeReader::at(value, 0).bytes(table.u64()?).unwrap_or(value);
         }

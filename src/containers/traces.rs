@@ -2,7 +2,8 @@
 
 use memchr::memmem;
 
-const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
+use super::form::SQLITE_MAGIC;
+
 /// How far into a file the signs of a trace are looked for.
 const HEAD_BYTES: usize = 1 << 20;
 

@@ -8,14 +8,14 @@ use super::file::{Contents, is_stream};
 use super::form::Form;
 use super::kpack::{self, Surroundings};
 use super::limits::Allowance;
-use super::passed::{PassedOver, SPIRV_HAS_NO_FIGURES, Skip};
+use super::passed::{PassedOver, Skip};
 use super::piece::{self, Data, Piece, Place, Role};
 use super::progress::Progress;
 use super::scan::{Buffer, Content, Item, Scan};
 use super::stages::{self, Standing};
-use super::traces::{TRACE_IS_NO_CODE, is_trace};
 use super::triton::{self, TritonLaunch};
 use super::unpack::Packed;
+use super::verdict::{self, Verdict};
 use super::{archive, bundle, embedded, folder, host, host_bitcode, identify, names, signature, sqlite};
 use crate::support::problem::{Problem, ProblemKind};
 use crate::target::Target;
@@ -220,51 +220,14 @@ impl<T: Send> Walk<'_, T> {
             _ => Ok(Vec::new()),
         };
         match pieces {
-            Ok(pieces) if pieces.is_empty() => self.without_code(bytes, form, may_be_unrelated, site),
+            Ok(pieces) if pieces.is_empty() => {
+                match verdict::without_code(form, site.name(), site.role, may_be_unrelated, bytes) {
+                    Ok(Verdict::PassOver(reason)) => self.skipped(reason, site.share),
+                    Ok(Verdict::Read(content)) => self.code(content, bytes, site),
+                    Err(cause) => self.failed(site, cause),
+                }
+            }
             pieces => self.container(pieces, site, origin),
-        }
-    }
-
-    /// Passes over bytes in which no device code was found, unless some was expected or may be hidden.
-    fn without_code(&self, bytes: &[u8], form: Form, may_be_unrelated: bool, site: &Site<'_>) -> Scan<T> {
-        let skip = |reason| self.skipped(reason, site.share);
-        let fail = |cause: &str| self.failed(site, Problem::input(cause));
-        let name = site.name();
-        match form {
-            Form::Truncated => {
-                fail(&format!("the file is cut short or damaged: it has {} bytes", bytes.len()))
-            }
-            Form::Spirv if site.role == Role::Named => fail(SPIRV_HAS_NO_FIGURES),
-            Form::Spirv => skip(Skip::Spirv),
-            Form::GitPointer | Form::Unsupported(_) if may_be_unrelated && names::is_data(name) => {
-                skip(Skip::Unrelated)
-            }
-            Form::GitPointer => {
-                fail("it is a pointer of Git LFS or git-annex; fetch the file, as `git lfs pull` does")
-            }
-            Form::Unsupported(kind) => {
-                fail(&format!("{kind} files are not read, and it may hold device code; unpack it first"))
-            }
-            Form::HostBitcode if may_be_unrelated => skip(Skip::HostBitcode),
-            Form::OtherCodeObject if may_be_unrelated => skip(Skip::OtherTarget),
-            _ if may_be_unrelated => skip(Skip::Unrelated),
-            Form::Sqlite | Form::Unknown | Form::OtherIr if is_trace(bytes) => fail(TRACE_IS_NO_CODE),
-            // Their readers say what is wrong with these.
-            Form::OtherCodeObject | Form::CodeObject => self.code(Content::CodeObject, bytes, site),
-            Form::OtherIr => self.code(Content::Ir, bytes, site),
-            Form::Unknown if name.ends_with(".ll") => self.code(Content::Ir, bytes, site),
-
-            Form::Host => fail("it is a host file with no device code for AMD GPUs"),
-            Form::HostBitcode => {
-                fail("it is the host's bitcode, whose device code can be read once it is linked")
-            }
-            Form::Sqlite => fail("it is an SQLite database with no device code for AMD GPUs"),
-            Form::Empty => fail("the file is empty"),
-            Form::Utf16 => fail("it is UTF-16 text; save it as UTF-8"),
-            _ if site.role == Role::Named => fail(
-                "it is not LLVM IR, AMDGPU assembly or a code object, nor a bundle, host binary or archive of them",
-            ),
-            _ => fail("it should be device code, but is damaged or in an unknown form"),
         }
     }
 

@@ -1,7 +1,7 @@
 //! The descriptor that the assembler would make of a kernel's directives.
 
 use super::expression::Symbols;
-use super::listing::Block;
+use super::listing::Descriptor;
 use crate::codeobject::descriptor::{has_wgp_mode, vgpr_block};
 use crate::program::Figures;
 use crate::support::problem::Problem;
@@ -25,7 +25,7 @@ const RESERVES_FLAT_SCRATCH: &[&str] = &[".amdhsa_reserve_flat_scratch"];
 const RESERVES_VCC: &[&str] = &[".amdhsa_reserve_vcc"];
 
 pub fn figures<'a>(
-    block: &Block<'a>,
+    block: &Descriptor<'a>,
     symbols: &mut Symbols<'a>,
     target: &Target,
 ) -> Result<Figures, Problem> {

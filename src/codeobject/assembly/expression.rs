@@ -25,8 +25,11 @@ pub struct Definitions<'a>(FxHashMap<&'a str, Option<&'a str>>);
 
 impl<'a> Definitions<'a> {
     pub fn add(&mut self, name: &'a str, text: &'a str, is_conditional: bool) {
-        let text = Some(text.trim_ascii()).filter(|_| !is_conditional);
-        self.0.entry(name).and_modify(|earlier| *earlier = text.filter(|_| *earlier == text)).or_insert(text);
+        let text = if is_conditional { None } else { Some(text.trim_ascii()) };
+        let known = self.0.entry(name).or_insert(text);
+        if *known != text {
+            *known = None;
+        }
     }
 
     pub fn text(&self, name: &str) -> Option<&'a str> {
@@ -56,7 +59,8 @@ impl<'a> Symbols<'a> {
         let mut pending: Vec<&str> = names(text).collect();
         let mut entered = FxHashSet::default();
         while let Some(&name) = pending.last() {
-            match self.definitions.text(name).filter(|_| !self.values.contains_key(name)) {
+            let unevaluated = if self.values.contains_key(name) { None } else { self.definitions.text(name) };
+            match unevaluated {
                 Some(definition) if entered.insert(name) => {
                     pending.extend(names(definition).filter(|used| !entered.contains(used)));
                 }

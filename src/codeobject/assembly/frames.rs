@@ -9,7 +9,7 @@ use crate::program::{Call, FrameSize, Function, Placement, Program, RegisterCoun
 use crate::target::{ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, AssumedSizes};
 
 /// What the symbols and comments say of one function's stack.
-struct Evidence {
+struct Stated {
     /// With callees and assumed sizes.
     total: Option<u64>,
     /// Without callees, but with the size assumed for its dynamic allocas.
@@ -28,8 +28,7 @@ pub fn add<'a>(
     symbols: &mut Symbols<'a>,
     version: u32,
 ) {
-    let mut evidence: Vec<_> =
-        listing.bodies.iter().map(|body| Evidence::of(body, listing, symbols)).collect();
+    let mut evidence: Vec<_> = listing.bodies.iter().map(|body| Stated::of(body, listing, symbols)).collect();
     for (id, figures) in kernels.iter().filter_map(|kernel| Some((kernel.function?, &kernel.figures))) {
         let known = &mut evidence[id.0];
         known.total = Some(figures.scratch_bytes);
@@ -52,8 +51,10 @@ pub fn add<'a>(
                 // Only then must the prologue move the stack pointer past the frame.
                 let advance = stack.frame.or((listing.is_generated && !stack.is_written).then_some(0));
                 advance.filter(|&size| known.total.is_none_or(|total| size <= total))
+            } else if in_cycle[id.0] {
+                None
             } else {
-                less_callees(known.total?, function, &evidence).filter(|_| !in_cycle[id.0])
+                less_callees(known.total?, function, &evidence)
             }
         });
         function.frame.size =
@@ -62,7 +63,7 @@ pub fn add<'a>(
     }
 }
 
-impl Evidence {
+impl Stated {
     fn of<'a>(body: &Body<'a>, listing: &Listing<'a>, symbols: &mut Symbols<'a>) -> Self {
         let property = |name: &str| {
             ["", ".L"]
@@ -101,12 +102,17 @@ impl Evidence {
 /// The 96 of `96+max(g.private_seg_size)`.
 fn own_part(text: &str) -> Option<u64> {
     let (number, rest) = split_name(text);
-    integer(number).filter(|_| rest.is_empty() || rest.starts_with('+'))?.try_into().ok()
+    if !rest.is_empty() && !rest.starts_with('+') {
+        return None;
+    }
+    integer(number)?.try_into().ok()
 }
 
 /// What a total leaves for the function itself, unless it may hold the size assumed for a call.
-fn less_callees(total: u64, function: &Function, evidence: &[Evidence]) -> Option<u64> {
+fn less_callees(total: u64, function: &Function, evidence: &[Stated]) -> Option<u64> {
     let deeper = |most: u64, call: &Call| Some(most.max(evidence.get(call.direct_callee()?.0)?.total?));
-    let own = total.checked_sub(function.calls.iter().try_fold(0, deeper)?);
-    own.filter(|_| function.calls.is_empty() || total < ASSUMED_CALL_BYTES)
+    if !function.calls.is_empty() && total >= ASSUMED_CALL_BYTES {
+        return None;
+    }
+    total.checked_sub(function.calls.iter().try_fold(0, deeper)?)
 }

@@ -17,7 +17,7 @@ pub struct Listing<'a> {
     pub target: Option<&'a str>,
     pub version: Option<u32>,
     pub producers: Vec<Cow<'a, str>>,
-    pub descriptors: Vec<Block<'a>>,
+    pub descriptors: Vec<Descriptor<'a>>,
     /// YAML documents.
     pub metadata: Vec<&'a str>,
     pub definitions: Definitions<'a>,
@@ -35,7 +35,7 @@ pub struct Listing<'a> {
 }
 
 /// A kernel's `.amdhsa_kernel` or `.amd_kernel_code_t` block.
-pub struct Block<'a> {
+pub struct Descriptor<'a> {
     pub kernel: Cow<'a, str>,
     pub line: usize,
     /// Each key, with its expression.
@@ -76,7 +76,7 @@ struct Reader<'a> {
     in_variable: bool,
     section: &'a str,
     in_comdat: bool,
-    open_block: Option<Block<'a>>,
+    open_block: Option<Descriptor<'a>>,
     /// How many `.macro`, `.if` and the like are open.
     conditions: usize,
     last_label: &'a str,
@@ -202,7 +202,9 @@ impl<'a> Reader<'a> {
     }
 
     fn push(&mut self, statement: Statement<'a>) {
-        if let Some(body) = self.listing.bodies.last_mut().filter(|_| self.in_body) {
+        if self.in_body
+            && let Some(body) = self.listing.bodies.last_mut()
+        {
             body.statements.push(statement);
         }
     }
@@ -212,7 +214,9 @@ impl<'a> Reader<'a> {
         let rest = rest.strip_prefix(',').unwrap_or(rest).trim_ascii_start();
         let listing = &mut self.listing;
         self.in_variable &= ![".size", ".section", ".text", ".data", ".rodata", ".type"].contains(&directive);
-        if let Some(variable) = listing.variables.last_mut().filter(|_| self.in_variable) {
+        if self.in_variable
+            && let Some(variable) = listing.variables.last_mut()
+        {
             variable.add(directive, operands);
         }
         match directive {
@@ -239,7 +243,7 @@ impl<'a> Reader<'a> {
                     // LLVM does not quote this name, whatever it holds.
                     _ => operands.into(),
                 };
-                self.open_block = Some(Block { kernel, line, fields: Vec::new() });
+                self.open_block = Some(Descriptor { kernel, line, fields: Vec::new() });
             }
             ".set" | ".equ" | ".equiv" => listing.definitions.add(first, rest, self.conditions > 0),
             ".type" if rest.ends_with("function") => drop(self.functions.insert(first)),

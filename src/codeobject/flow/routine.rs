@@ -156,7 +156,8 @@ fn states_on_entry(blocks: &[Block], entry: State, setting: Setting<'_>) -> Vec<
     let Some(first) = states.first_mut() else { return states };
     *first = Some(entry);
     // Sweeping onwards, rather than returning to each loop's head at once, keeps the passes few.
-    let (mut pending, mut position) = (BTreeSet::from([0]), 0);
+    let mut pending = BTreeSet::from([0]);
+    let mut position = 0;
     while let Some(&index) = pending.range(position..).next().or(pending.first()) {
         pending.remove(&index);
         position = index + 1;

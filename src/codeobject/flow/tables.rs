@@ -63,11 +63,14 @@ impl<'a> Tables<'a> {
 
     /// `None` if those that it adds may not be all.
     fn add_entries(&self, slots: Slots, pointers: &mut Vec<Address>) -> Option<()> {
-        let (memory, stride) = (self.memory, slots.index.stride);
+        let memory = self.memory;
+        let stride = slots.index.stride;
         let first = slots.base.wrapping_add_signed(slots.index.offset);
         if stride == 0 {
-            let is_fixed = memory.is_constant(first) || memory.got.contains(&first);
-            pointers.push(*memory.pointers.get(&first).filter(|_| is_fixed)?);
+            if !memory.is_constant(first) && !memory.got.contains(&first) {
+                return None;
+            }
+            pointers.push(*memory.pointers.get(&first)?);
             return Some(());
         }
         let (extent, is_whole) = match self.table_for(slots) {

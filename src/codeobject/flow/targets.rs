@@ -15,7 +15,8 @@ pub enum Pointee {
 impl Reach {
     /// One entry that is not understood makes the call's targets unknown, though it can still reach the others.
     pub fn into_callee(self, mut identify: impl FnMut(Address) -> Pointee) -> Callee {
-        let (mut functions, mut is_complete) = (Vec::new(), self.is_complete);
+        let mut functions = Vec::new();
+        let mut is_complete = self.is_complete;
         for address in self.pointers {
             match identify(address) {
                 Pointee::Function(id) => functions.push(id),

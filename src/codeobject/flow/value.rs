@@ -21,7 +21,7 @@ pub enum Value {
     ReturnAddress,
     /// The stack pointer on entry plus this much, in the stack pointer's own unit.
     Stack(i32),
-    /// The same as a lane's address, in bytes.
+    /// A lane's address of the stack pointer on entry, plus this many bytes.
     Private(i32),
     /// A realigned frame pointer plus this much.
     Realigned(i32),
@@ -193,7 +193,7 @@ pub fn masked(a: Option<Value>, b: Option<Value>) -> Option<Value> {
         (number, Some(Value::Constant(mask))) | (Some(Value::Constant(mask)), number) => {
             let Progression { offset, stride } = Progression::of(number)?;
             let zeros = (offset as u32 | stride).trailing_zeros().max(mask.trailing_zeros());
-            Progression::new(0, 1_u32.checked_shl(zeros).filter(|_| zeros < 31)?).into_value()
+            if zeros < 31 { Progression::new(0, 1 << zeros).into_value() } else { None }
         }
         _ => None,
     }
@@ -201,7 +201,8 @@ pub fn masked(a: Option<Value>, b: Option<Value>) -> Option<Value> {
 
 /// A bitwise `or` of two numbers, which compilers write for a sum whose bits do not overlap.
 pub fn combined(a: Option<Value>, b: Option<Value>) -> Option<Value> {
-    let (a, b) = (Progression::of(a)?, Progression::of(b)?);
+    let a = Progression::of(a)?;
+    let b = Progression::of(b)?;
     let known_bits = (a.stride | b.stride).trailing_zeros();
     Progression::new(a.offset | b.offset, 1_u32.checked_shl(known_bits).unwrap_or(0)).into_value()
 }

@@ -21,7 +21,7 @@ struct Load {
     registers: Span,
     /// How many operations on device memory have begun since. `None` if it does not count among them.
     later_on_device: Option<u8>,
-    /// The same for LDS.
+    /// How many operations on LDS have begun since. `None` if it does not count among them.
     later_on_lds: Option<u8>,
 }
 

@@ -91,7 +91,8 @@ fn cap(graph: &mut Graph<'_>) {
 
 /// Where one unknown frame is all that can explain a kernel's total, gives it that size. True if any was.
 fn solve(graph: &mut Graph<'_>) -> bool {
-    let (totals, plain) = (least_totals(graph), graph.is_plain());
+    let totals = least_totals(graph);
+    let plain = graph.is_plain();
     let unknown = graph.gather(|id| ZeroOneMany::only_if(!graph.program[id].frame.size.is_exact(), id));
     let unseen = graph.gather(|id| {
         ZeroOneMany::only_if(!graph.program[id].is_kernel && !graph.findings[id.0].seen_by_callers, ())

@@ -83,7 +83,7 @@ impl Search<'_> {
         let header_ends: BTreeSet<Address> =
             headers.map(|symbol| symbol.address.saturating_add(symbol.size)).collect();
         for symbol in image.functions.iter().filter(|symbol| !image.code(symbol.address).is_empty()) {
-            let end = symbol.address.checked_add(symbol.size).filter(|_| symbol.size > 0);
+            let end = symbol.address.checked_add(symbol.size).filter(|&end| end > symbol.address);
             self.starts.entry(symbol.address).or_insert(Start { end, mode: None });
         }
         for (&entry, kernel) in &self.kernels {
@@ -135,23 +135,23 @@ impl Search<'_> {
 
     /// Records a routine, and queues the functions that it reveals.
     fn follow(&mut self, start: Address, routine: Routine, mode: Option<Mode>) {
-        let mut called = Vec::new();
+        let mut named = Vec::new();
         for call in &routine.calls {
             match &call.target {
-                Destination::Address(address) => called.push(*address),
+                Destination::Address(address) => named.push(*address),
                 Destination::Table(choices) => {
                     for slots in choices.slots() {
-                        called.extend(self.unseen_entries(slots.base, mode));
+                        named.extend(self.unseen_entries(slots.base, mode));
                     }
                 }
                 Destination::Among(_) | Destination::Unknown => {}
             }
         }
         // A frame that is never released shows that a call did not return, and that another function follows it.
-        let after_calls =
-            routine.calls.iter().filter(|_| routine.stack.is_unbalanced).map(|call| call.returns_to);
-        let named: Vec<Address> =
-            called.into_iter().chain(after_calls).chain(routine.taken.iter().copied()).collect();
+        if routine.stack.is_unbalanced {
+            named.extend(routine.calls.iter().map(|call| call.returns_to));
+        }
+        named.extend(&routine.taken);
         let end = self.starts[&start].end.unwrap_or(routine.end);
         self.routines.insert(start, routine);
         for address in named {

@@ -21,7 +21,7 @@ pub struct Graph<'a> {
 pub struct Findings {
     /// The compiler had this body whenever it compiled a call to it.
     pub seen_by_callers: bool,
-
+    /// Why its control flow could not be followed in full.
     pub obstacle: Option<String>,
 }
 
@@ -73,7 +73,8 @@ impl<'a> Graph<'a> {
     pub fn is_plain(&self) -> Vec<bool> {
         let mut plain = vec![false; self.findings.len()];
         for &id in &self.order {
-            let (function, findings) = (&self.program[id], &self.findings[id.0]);
+            let function = &self.program[id];
+            let findings = &self.findings[id.0];
             let is_plain = |callee: FunctionId| plain[callee.0] && !self.closes_cycle(id, callee);
             plain[id.0] = function.is_defined
                 && findings.obstacle.is_none()

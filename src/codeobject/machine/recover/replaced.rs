@@ -14,7 +14,8 @@ pub fn mark(graph: &mut Graph<'_>) {
     // The least that any kernel's total leaves for each function.
     let mut room: Vec<Option<u64>> = vec![None; graph.findings.len()];
     for &(id, kernel) in &graph.kernels {
-        room[id.0] = (!kernel.figures.has_dynamic_stack()).then_some(kernel.figures.scratch_bytes);
+        room[id.0] =
+            if kernel.figures.has_dynamic_stack() { None } else { Some(kernel.figures.scratch_bytes) };
     }
     for &id in graph.order.iter().rev() {
         let Some(own_room) = room[id.0] else { continue };
@@ -22,7 +23,8 @@ pub fn mark(graph: &mut Graph<'_>) {
         for callee in graph.program[id].direct_callees() {
             room[callee.0] = Some(room[callee.0].map_or(left, |known| known.min(left)));
         }
-        let (function, findings) = (&mut graph.program[id], &graph.findings[id.0]);
+        let function = &mut graph.program[id];
+        let findings = &graph.findings[id.0];
         if function.is_kernel || !function.is_defined || findings.obstacle.is_some() {
             continue;
         }

@@ -158,9 +158,10 @@ impl Type {
         let mut dimensions = String::new();
         for entry in chain.take(LONGEST_CHAIN) {
             let is_pointer = matches!(entry.tag(), gimli::DW_TAG_pointer_type | gimli::DW_TAG_reference_type);
-            name = name
-                .or_else(|| text(unit, entry.attr_value(gimli::DW_AT_name)))
-                .or(is_pointer.then(|| "pointer".into()));
+            name = name.or_else(|| text(unit, entry.attr_value(gimli::DW_AT_name)));
+            if is_pointer {
+                name.get_or_insert_with(|| "pointer".into());
+            }
             if entry.tag() == gimli::DW_TAG_array_type {
                 let own = lengths_of(unit, entry.offset()).unwrap_or_default();
                 if name.is_none() {
