@@ -15,7 +15,10 @@ const ALSO: [(&str, &str); 3] = [
 /// Each lint that the examples of these others rightly draw, because it is not what their good one mends.
 const REMAINING: [(&str, &[&str]); 6] = [
     ("indirect-call", &["unlaunchable-block"]),
-    ("needless-flat-scratch-init", &["lds-forced-inline", "scratch-reallocation", "register-spill"]),
+    (
+        "needless-flat-scratch-init",
+        &["lds-forced-inline", "scratch-reallocation", "register-spill", "premature-spill"],
+    ),
     ("register-spill", &["spill-in-loop", "premature-spill"]),
     (
         "array-in-scratch",

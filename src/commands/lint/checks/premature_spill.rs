@@ -9,11 +9,10 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_kernel(|subject| {
         let (function, spill) = context.inspected(subject)?.premature_spill()?;
         let registers = count(spill.registers as usize, "VGPR");
-        let mut draft = Draft::new(format!(
-            "spills {registers} before a load has filled them, and so saves stale values"
-        ))
-        .at(spill.load.as_ref(), "the result of this load is spilled before any wait for it")
-        .note("the compiler takes the result of inline assembly to be ready when the statement ends");
+        let mut draft =
+            Draft::new(format!("spills {registers} that a load is still filling, and so saves stale data"))
+                .at(spill.load.as_ref(), "the result of this load is spilled before any wait for it")
+                .note("the compiler takes the result of inline assembly to be ready when the statement ends");
         if let Some((load, store)) = spill.load_offset.zip(spill.store_offset) {
             let name = quoted(&function.name);
             draft = draft.note(format!(
