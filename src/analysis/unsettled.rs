@@ -12,6 +12,8 @@ use crate::target::{Basis, Hardware, MAX_BLOCK_SIZE};
 
 /// The SIMDs that a work-group is spread over, at the least.
 const FEWEST_SIMDS: u32 = 2;
+/// The back end takes minutes for a few thousand functions that call each other, which only a verdict is worth.
+const MOST_CALLEES: usize = 1000;
 
 /// What a command's verdict depends on, beside the limits that every kernel is held to.
 #[derive(Debug, Clone, Default)]
@@ -131,7 +133,12 @@ impl<'a> Judge<'a> {
                 doubts.push(self.on_amount(metric, figures, id, stack));
             }
         }
-        doubts.into_iter().flatten().max()
+        let doubt = doubts.into_iter().flatten().max()?;
+        let is_too_deep = || self.program.below(id, MOST_CALLEES).len() >= MOST_CALLEES;
+        if doubt == Doubt::Minor && !self.may_spill.reaches(id) && is_too_deep() {
+            return None;
+        }
+        Some(doubt)
     }
 
     fn on_budget(

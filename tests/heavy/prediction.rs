@@ -50,7 +50,8 @@ fn addresses_at_constant_offsets_take_no_registers() {
 
 #[test]
 fn lint_points_at_the_peak_of_a_likely_spill() {
-    let findings = BUILT.json("lint tiles.gfx90a.bc --kernel product<double*")["findings"].clone();
+    let findings =
+        BUILT.json("lint tiles.gfx90a.bc --kernel product<double* --measure=false")["findings"].clone();
     let finding = list(&findings).iter().find(|finding| finding["rule"] == "likely-spill").unwrap();
     let source = std::fs::read_to_string(crate::repository("corpus/programs/heavy/tiles.hip")).unwrap();
     let line = source.lines().nth(number(&finding["location"]["line"]) as usize - 1).unwrap();
@@ -64,10 +65,10 @@ fn the_gate_holds_an_estimate_to_its_range() {
     for extension in ["bc", "o"] {
         folder.write(&format!("k.{extension}"), BUILT.read(&format!("tiles.gfx90a.{extension}")));
     }
-    folder.scratchlint("baseline k.bc -o predicted.baseline").exits(0);
+    folder.scratchlint("baseline k.bc -o predicted.baseline --measure=false").exits(0);
     assert!(String::from_utf8(folder.read("predicted.baseline")).unwrap().contains(" range="));
     for pair in ["k.o --against predicted.baseline", "k.bc --against k.o"] {
-        let passed = folder.scratchlint(&format!("gate {pair}")).exits(0);
+        let passed = folder.scratchlint(&format!("gate {pair} --measure=false")).exits(0);
         assert!(passed.stdout.contains("wide range"), "{}", passed.stdout);
     }
     // With more registers nothing spills, which no range of the first build allows.
@@ -77,5 +78,5 @@ fn the_gate_holds_an_estimate_to_its_range() {
         crate::HIP,
         source.display()
     ));
-    folder.scratchlint("gate k.bc --against roomy.o").exits(1);
+    folder.scratchlint("gate k.bc --against roomy.o --measure=false").exits(1);
 }
