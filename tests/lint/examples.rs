@@ -36,7 +36,7 @@ const REMAINING: [(&str, &[&str]); 6] = [
         ],
     ),
     ("hostcall", &["needless-flat-scratch-init", "stale-attribute", "unexplained-dynamic-stack"]),
-    ("low-occupancy", &["register-spill", "unlaunchable-block"]),
+    ("low-occupancy", &["array-in-lds", "register-spill", "unlaunchable-block"]),
 ];
 
 fn rules() -> Vec<String> {
