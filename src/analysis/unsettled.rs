@@ -176,7 +176,12 @@ impl<'a> Judge<'a> {
             Metric::Needed => stack.map(|_| Doubt::Minor),
             Metric::VgprSpills => {
                 let may_spill = figures.spill_risk > Some(SpillRisk::None) || self.may_spill.reaches(id);
-                may_spill.then_some(Doubt::Figure(metric))
+                if may_spill {
+                    return Some(Doubt::Figure(metric));
+                }
+                // A callee with room to spare can still store registers in its frame, as around whole-wave code.
+                let has_estimated_callee = stack.is_some() && !self.program[id].calls.is_empty();
+                has_estimated_callee.then_some(Doubt::Minor)
             }
             _ => Some(Doubt::Figure(metric)),
         }
