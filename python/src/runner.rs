@@ -12,6 +12,8 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 /// As much as a program's main thread has.
 const STACK_BYTES: usize = 8 << 20;
+/// Each has a thread for each core, and starts quickly.
+const MOST_IDLE_POOLS: usize = 2;
 
 /// Each call has a pool to itself, so that none waits behind another's compile.
 /// Rayon's global pool would not do: a forked child has none of its threads.
@@ -28,8 +30,16 @@ impl Runner {
             .map_or_else(|| ThreadPoolBuilder::new().stack_size(STACK_BYTES).build(), Ok)
             .map_err(|error| PyRuntimeError::new_err(format!("cannot start threads: {error}")))?;
         let outcome = py.detach(|| run_watching_signals(&pool, job));
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(pool);
+        self.keep_if_needed(pool);
         outcome
+    }
+
+    /// A burst of calls must not leave its threads behind.
+    fn keep_if_needed(&self, pool: ThreadPool) {
+        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        if idle.len() < MOST_IDLE_POOLS {
+            idle.push(pool);
+        }
     }
 }
 

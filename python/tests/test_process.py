@@ -28,7 +28,10 @@ def name_of(process):
 
 def is_running(process):
     stat = Path(f"/proc/{process}/stat")
-    return stat.exists() and stat.read_text().rpartition(")")[2].split()[0] != "Z"
+    if not stat.exists():
+        return False
+    # The first thread shows as dead before the others have ended.
+    return stat.read_text().rpartition(")")[2].split()[0] != "Z" or len(os.listdir(f"/proc/{process}/task")) > 1
 
 
 def wait_until(condition):
@@ -47,6 +50,13 @@ def script(path, body):
 def test_threads_get_the_same_answers():
     with ThreadPoolExecutor(6) as threads:
         assert list(threads.map(sizes, range(24))) == [sizes()] * 24
+
+
+def test_a_burst_leaves_at_most_one_worker_for_each_core():
+    cores = len(os.sched_getaffinity(0))
+    with ThreadPoolExecutor(4 * cores) as threads:
+        list(threads.map(sizes, range(8 * cores)))
+    assert 0 < len(workers()) <= cores
 
 
 def test_a_worker_is_kept_between_calls_and_replaced_when_it_dies():

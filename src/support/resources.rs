@@ -1,6 +1,7 @@
 //! The limits that `ulimit` has set on this process.
 
 use std::io;
+use std::sync::LazyLock;
 
 use rustix::io::Errno;
 use rustix::process::{Resource, getrlimit};
@@ -20,8 +21,14 @@ const AMPLE_THREADS: u64 = 8;
 pub fn reduced_threads() -> Option<usize> {
     let room =
         LIMITS.iter().filter_map(|&(resource, _, each)| Some(getrlimit(resource).current? / each)).min()?;
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    usize::try_from(room.max(1)).ok().filter(|&threads| threads < cores || threads == 1)
+    usize::try_from(room.max(1)).ok().filter(|&threads| threads < cores() || threads == 1)
+}
+
+/// Those that this process may use.
+pub fn cores() -> usize {
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    *CORES
 }
 
 /// The smaller of the limits on address space and on data, in bytes.

@@ -7,11 +7,12 @@ use super::process::Worker;
 use super::{Interrupt, Job, Limits, Llvm, wire};
 use crate::ir::llvm::Refusal;
 use crate::support::problem::Problem;
+use crate::support::resources::cores;
 
 /// A worker keeps the memory of its largest job, so after one this large it is not kept.
 const LARGE_JOB_BYTES: usize = 8 << 20;
 
-/// As many workers as there are threads asking at once.
+/// As many workers as there are threads asking at once. No more than one for each core stay idle.
 #[derive(Clone, Default)]
 pub struct Workers {
     idle: Arc<Mutex<Vec<Worker>>>,
@@ -23,6 +24,13 @@ pub struct Workers {
 impl Workers {
     pub fn of_program(program: PathBuf) -> Self {
         Self { program: Some(program), ..Self::default() }
+    }
+
+    fn keep_if_needed(&self, worker: Worker) {
+        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        if idle.len() < cores() {
+            idle.push(worker);
+        }
     }
 }
 
@@ -48,7 +56,7 @@ impl Llvm for Workers {
             _ => Refusal::unreadable(format!("LLVM failed on this input: {cause}")),
         })?;
         if request.len().max(answer.len()) < LARGE_JOB_BYTES {
-            self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
+            self.keep_if_needed(worker);
         }
         match answer.pop() {
             Some(wire::DONE) => Ok(answer),
