@@ -1,4 +1,7 @@
-"""The keywords of each function. They are the command's options, with `_` for `-`. None leaves one unset."""
+"""The keywords of each function, for type checkers. They are the command's options, with `_` for `-`.
+
+A size is bytes, or text such as "4KiB". None leaves an option unset. scripts/python-hints writes this file.
+"""
 
 from __future__ import annotations
 
@@ -8,52 +11,53 @@ from typing import Literal, TypedDict
 
 
 class Options(TypedDict, total=False):
-    """What all commands take. A size is bytes, or text such as "4KiB"."""
-
     kernel: str | Iterable[str] | None
     target: str | Iterable[str] | None
     config: str | os.PathLike[str] | None
+    verbose: bool | None
+    source_root: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
     trace: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
     build: str | os.PathLike[str] | None
+    compiler: str | os.PathLike[str] | None
+    compiler_arg: str | Iterable[str] | None
     toolchain: str | os.PathLike[str] | None
     llc: str | os.PathLike[str] | None
     llvm: int | str | None
     cpu: str | None
     cov: int | str | None
     opt_level: int | str | None
-    wave_size: int | None
+    wave_size: int | str | None
     assume_external_call_stack_size: int | str | None
     assume_dynamic_stack_object_size: int | str | None
     spill_cfi_saved_regs: bool | None
     measure: bool | Literal["risky"] | None
     link: bool | None
-    compiler: str | os.PathLike[str] | None
-    compiler_arg: str | Iterable[str] | None
     runtime: str | None
     device: str | None
     stack_limit: int | str | None
     block_size: int | str | tuple[int, ...] | None
     dynamic_lds: int | str | None
+    arguments: Iterable[str] | None
 
 
 class ReportOptions(Options, total=False):
-    all: bool
-    functions: bool
+    all: bool | None
+    functions: bool | None
     sort: str | None
 
 
 class WhyOptions(Options, total=False):
-    all: bool
-    pressure: bool
+    all: bool | None
+    pressure: bool | None
 
 
 class LintOptions(Options, total=False):
-    all: bool
-    notes: bool
-    deny_warnings: bool
+    deny_warnings: bool | None
     allow: str | Iterable[str] | None
     warn: str | Iterable[str] | None
     deny: str | Iterable[str] | None
+    notes: bool | None
+    all: bool | None
 
 
 class AdviseOptions(Options, total=False):
@@ -61,8 +65,8 @@ class AdviseOptions(Options, total=False):
 
 
 class CompareOptions(Options, total=False):
-    all: bool
     tolerance: int | str | None
+    all: bool | None
 
 
 class BaselineOptions(Options, total=False):
@@ -71,10 +75,10 @@ class BaselineOptions(Options, total=False):
 
 
 class GateOptions(Options, total=False):
-    all: bool
-    update: bool
-    ratchet: bool
-    deny_new_scratch: bool
+    update: bool | None
+    ratchet: bool | None
+    deny_new_scratch: bool | None
     tolerance: int | str | Mapping[str, int | str] | Iterable[str] | None
     also: str | Iterable[str] | None
     ignore: str | Iterable[str] | None
+    all: bool | None

@@ -100,7 +100,8 @@ def test_a_result_prints_as_the_command_does(keywords, flags):
 
 def test_every_shared_keyword_reaches_the_library():
     # These take any text, or none.
-    for name in options.Options.__annotations__.keys() - {"verbose", "source_root", "compiler", "arguments"}:
+    unchecked = {"verbose", "source_root", "compiler", "compiler_arg", "arguments"}
+    for name in options.Options.__annotations__.keys() - unchecked:
         with pytest.raises(scratchlint.Error) as raised:
             scratchlint.report(DEMO, **{name: "[ nonsense"})
         assert "nonsense" in str(raised.value), name
@@ -199,3 +200,10 @@ def test_importing_loads_neither_triton_nor_llvm():
         "print('triton' in sys.modules, 'LLVM' in open('/proc/self/maps').read())"
     )
     assert subprocess.check_output([sys.executable, "-c", script, DEMO], text=True) == "False False\n"
+
+
+def test_arguments_reach_the_compiler():
+    Path("k.cl").write_text("kernel void k(global int *p) { volatile int a[N]; a[p[0]] = 1; p[1] = a[p[2]]; }")
+    arguments = ["--target=amdgcn-amd-amdhsa", "-mcpu=gfx90a", "-nogpulib", "-DN=1000"]
+    kernel = scratchlint.report("k.cl", compiler=tool("clang-22"), arguments=arguments).kernels[0]
+    assert 4000 <= kernel.scratch_bytes < 4100

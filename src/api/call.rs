@@ -61,6 +61,9 @@ struct Keywords<Own: Args> {
     own: Own,
     #[command(flatten)]
     shared: Options,
+    /// What follows `--` on the command line.
+    #[arg(long, allow_hyphen_values = true)]
+    arguments: Vec<String>,
 }
 
 impl Call<'_> {
@@ -90,7 +93,8 @@ impl Call<'_> {
         for (name, value) in self.keywords {
             all_words.extend(words::<Keywords<Own>>(name, value)?);
         }
-        let result = parse_options(all_words).and_then(|Keywords { own, shared }| {
+        let result = parse_options(all_words).and_then(|Keywords { own, mut shared, arguments }| {
+            shared.compiler_arg.extend(arguments);
             let inputs = shared.inputs(self.input.to_inputs(false));
             setup.prepare(shared, &inputs)?;
             command(&setup, &inputs, &own)

@@ -10,9 +10,9 @@ from triton.compiler.errors import CompileTimeAssertionFailure
 from triton.runtime.autotuner import Autotuner
 from triton.runtime.errors import OutOfResources
 
+from .._variants import trial
 from ..explanations import Explanation
 from ..results import Error
-from .._variants import trial
 from ._assessing import FIGURE_TITLES, Assessment, assess, table
 
 K = TypeVar("K")
