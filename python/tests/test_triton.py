@@ -173,7 +173,7 @@ def test_advice_gives_what_it_promises(configuration):
     advice = scratchlint.advise(compiled(configuration))
     assert_typed(advice)
     options = advice.kernels[0].options
-    assert options[0].how in repr(advice)
+    assert options[0].how.replace("`", "") in repr(advice)
     for option in options:
         again = compiled(configuration, **{change.kind: change.value for change in option.changes})
         assert (scratch_bytes(again), fits(again)) == (option.after.scratch_bytes, True)

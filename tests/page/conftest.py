@@ -35,7 +35,7 @@ class Folder:
         self.run("llc-22", f"-mcpu={processor} -mattr={features} -filetype=obj {name}.ll -o {name}.o")
 
     def output(self, arguments, form):
-        command = [ROOT / "target/debug/scratchlint", *arguments.split(), f"--format={form}"]
+        command = [ROOT / "target/debug/scratchlint", *arguments.split(), f"--format={form}", f"--source-root={ROOT}"]
         done = subprocess.run(command, cwd=self.path, capture_output=True, text=True)
         assert done.returncode < 2, done.stderr
         return done.stdout

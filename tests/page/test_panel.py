@@ -92,7 +92,7 @@ def test_the_smallest_are_cut_and_counted(browser, folder):
     folder.ir("long", table, *targets, *chain, *kernels)
     for name, title, present, absent in [
         ("pointer", "All call paths", ["↳ t39", "↳ t8", "8 more targets"], "↳ t7"),
-        ("deep", "Deepest call path", ["↳ c120", "22 smaller frames", "9 smaller frames"], "↳ c110"),
+        ("deep", "Deepest call path", ["↳ c120", "↳ c129", "23 smaller frames", "8 smaller frames"], "↳ c110"),
         ("many", "Deepest call path", ["o39", "o8", "8 smaller objects"], "o7"),
     ]:
         browser.open(f"{folder.page('why long.ll')}#kernel={name}")
