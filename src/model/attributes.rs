@@ -68,16 +68,13 @@ impl Inference<'_> {
             for ((attributes, value), function) in
                 inferred.iter_mut().zip(values).zip(&self.program.functions)
             {
-                let kept = function.attribute(name).map(str::to_owned);
-                attributes.extend(
-                    value
-                        .filter(|_| {
-                            self.is_amendable(function)
-                                || (name == UNIFORM_GROUPS && !function.ir.is_unoptimized)
-                        })
-                        .or(kept)
-                        .map(|value| (name.to_owned(), value)),
-                );
+                let may_change =
+                    self.is_amendable(function) || (name == UNIFORM_GROUPS && !function.ir.is_unoptimized);
+                let value = match value {
+                    Some(value) if may_change => Some(value),
+                    _ => function.attribute(name).map(str::to_owned),
+                };
+                attributes.extend(value.map(|value| (name.to_owned(), value)));
             }
         };
         let flag = |needs: Vec<u32>| needs.into_iter().map(|need| (need == 0).then(String::new)).collect();

@@ -16,7 +16,8 @@ pub fn figures(
     lds_bytes: u64,
     codegen: &Codegen,
 ) -> Figures {
-    let (kernel, release) = (&program[kernel], codegen.release());
+    let kernel = &program[kernel];
+    let release = codegen.release();
     let crowding = usage.most_crowded.and_then(|id| program[id].crowding.as_ref());
     let subtarget = Subtarget::of(kernel, codegen);
     let is_dynamic = usage.has_recursion.is_some() || usage.has_dyn_sized_stack.is_some();

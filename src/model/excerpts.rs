@@ -18,7 +18,7 @@ pub struct Excerpt<'a> {
 
 pub struct Cutter<'a> {
     as_written: &'a Program,
-    /// The same after the back end's own passes, which can add calls.
+    /// The program after the back end's own passes, which can add calls.
     lowered: &'a Program,
     written_ids: FxHashMap<&'a str, FunctionId>,
     /// By function of `as_written`, whether its code depends on functions that are not below it.
@@ -77,7 +77,8 @@ impl<'a> Cutter<'a> {
         }
         // Callees are left out of the weights: following them from each kernel could take quadratic time.
         let weight = |&kernel: &FunctionId| FUNCTION_COST + u64::from(self.lowered[kernel].ir.instructions);
-        let (mut kernels, mut shares) = (kernels.to_vec(), vec![(0, Vec::new()); count]);
+        let mut kernels = kernels.to_vec();
+        let mut shares = vec![(0, Vec::new()); count];
         kernels.sort_by_key(|kernel| std::cmp::Reverse(weight(kernel)));
         for kernel in kernels {
             let (load, share) = shares.iter_mut().min_by_key(|(load, _)| *load)?;
@@ -96,8 +97,10 @@ impl<'a> Cutter<'a> {
     fn excerpt(&self, kernels: &[FunctionId]) -> Option<Excerpt<'a>> {
         let written =
             kernels.iter().map(|&kernel| self.written_ids.get(self.lowered[kernel].name.as_str()).copied());
-        let (mut excerpt, mut is_called_by_tail) = (Excerpt::default(), FxHashSet::default());
-        let (mut pending, mut callees) = (written.collect::<Option<Vec<_>>>()?, Vec::new());
+        let mut excerpt = Excerpt::default();
+        let mut is_called_by_tail = FxHashSet::default();
+        let mut pending = written.collect::<Option<Vec<_>>>()?;
+        let mut callees = Vec::new();
         loop {
             while let Some(id) = pending.pop() {
                 let function = &self.as_written[id];

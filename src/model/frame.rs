@@ -85,7 +85,8 @@ struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     fn new(function: &'a Function, scan: &'a FunctionScan, saves: &'a Saves, codegen: &'a Codegen) -> Self {
-        let (mut slots, mut dynamic_slots) = (Vec::new(), Vec::new());
+        let mut slots = Vec::new();
+        let mut dynamic_slots = Vec::new();
         for (object, usage) in scan.objects_of(function) {
             let align = slot_align(function, object, usage, codegen);
             if object.placement == Placement::Frame {
@@ -238,7 +239,8 @@ impl<'a> Plan<'a> {
 
     /// Whether two or more accesses are too far for an instruction's offset.
     fn needs_base_register(&self) -> bool {
-        let (mut offset, mut far) = (0, 0);
+        let mut offset = 0;
+        let mut far = 0;
         for slot in &self.slots {
             let start = place(offset, 0, slot.align);
             let offsets = slot.usage.two_largest_offsets.iter().flatten();

@@ -30,10 +30,12 @@ struct LoweredKernel {
 
 pub fn lower(Scanned { mut program, scans }: Scanned, codegen: &Codegen) -> Lowered {
     let mut kernels = lds::allocate(&program, &scans, codegen.release());
-    let (mut missed_tail_calls, mut uncounted_arguments) = (FxHashMap::default(), Vec::new());
+    let mut missed_tail_calls = FxHashMap::default();
+    let mut uncounted_arguments = Vec::new();
     let mut kernels_left = kernels.iter_mut().peekable();
     for id in program.ids() {
-        let (function, scan) = (&mut program[id], &scans[id]);
+        let function = &mut program[id];
+        let scan = &scans[id];
         if !function.is_defined {
             continue;
         }

@@ -9,6 +9,7 @@ use super::registers::most_saved_bytes;
 use crate::codeobject::{CodeObject, CompiledKernel};
 use crate::program::{Call, Figures, Frame, FrameParts, FrameSize, Function, Program, SizeRange};
 use crate::support::note::{Note, NoteKind};
+use crate::support::problem::Problem;
 use crate::target::{Codegen, WORD};
 
 /// What the compiler itself says of each kernel.
@@ -26,13 +27,13 @@ impl Measurement {
         dropped: &[String],
         codegen: &Codegen,
         is_real_build: bool,
-    ) -> Result<(), String> {
+    ) -> Result<(), Problem> {
         let dropped: FxHashSet<&str> = dropped.iter().map(String::as_str).collect();
         if listing.version != codegen.cov.value {
-            return Err(format!(
+            return Err(Problem::tool(format!(
                 "the module's flag makes llc write code object version {}, not {}",
                 listing.version, codegen.cov.value
-            ));
+            )));
         }
         let slots = slots(remarks);
         let real = listing.program.unwrap_or_default();

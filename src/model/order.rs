@@ -64,7 +64,8 @@ impl<'a> Walk<'a> {
                 }
                 continue;
             }
-            let (function, earliest) = (*function, *earliest);
+            let function = *function;
+            let earliest = *earliest;
             path.pop();
             if let Some((_, _, callers)) = path.last_mut() {
                 *callers = earliest.min(*callers);

@@ -118,7 +118,8 @@ impl<'a> Subtarget<'a> {
 
     /// The most waves per SIMD that a kernel with this much LDS can have.
     fn occupancy(&self, lds_bytes: u64) -> u32 {
-        let (unit, (smallest, largest)) = (self.unit(), self.work_group_sizes());
+        let unit = self.unit();
+        let (smallest, largest) = self.work_group_sizes();
         let per_simd = match self.release.lds_occupancy {
             LdsOccupancy::Linear => (self.old_lds_times_waves() / lds_bytes.max(1)) as u32,
             LdsOccupancy::WavesPerCu => {
@@ -135,7 +136,8 @@ impl<'a> Subtarget<'a> {
 
     /// How much LDS a kernel that uses `lds_bytes` can have without losing occupancy.
     pub fn lds_allowance(&self, lds_bytes: u64) -> u64 {
-        let (unit, largest) = (self.unit(), self.work_group_sizes().1);
+        let unit = self.unit();
+        let largest = self.work_group_sizes().1;
         let waves = self.occupancy(lds_bytes).min(self.waves_per_simd(lds_bytes).1);
         match self.release.lds_occupancy {
             LdsOccupancy::Linear | LdsOccupancy::WavesPerCu if waves == 1 => self.hardware.lds_bytes,

@@ -128,8 +128,9 @@ fn only_user(value: Value<'_>) -> Option<Value<'_>> {
 
 /// Whether another insertion at a variable index comes before it in its run. A value with other uses ends a run.
 fn follows_insertion<'m>(insertion: Value<'m>) -> bool {
-    let earlier =
-        |&link: &Value<'m>| link.operand(0).filter(|_| link == insertion || only_user(link).is_some());
+    let earlier = |&link: &Value<'m>| {
+        if link == insertion || only_user(link).is_some() { link.operand(0) } else { None }
+    };
     let run = successors(Some(insertion), earlier).skip(1).take(LONGEST_RUN);
     run.take_while(|link| link.is(Opcode::InsertElement) && link.block() == insertion.block())
         .any(|link| variable_index(link).is_some())

@@ -19,7 +19,8 @@ pub enum Origin {
 }
 
 pub fn is_uniform(value: Value<'_>) -> bool {
-    let (mut pending, mut seen) = (vec![value], FxHashSet::default());
+    let mut pending = vec![value];
+    let mut seen = FxHashSet::default();
     while let Some(value) = pending.pop() {
         if value.is_constant() || !seen.insert(value) {
             continue;

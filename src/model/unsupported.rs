@@ -13,11 +13,13 @@ use crate::target::{Codegen, Construct, LdsBlock, Release};
 
 /// One note for each kind of construct in the module that this release cannot compile, or that is not modelled.
 pub fn constructs(program: &Program, scans: &Scans, codegen: &Codegen) -> Vec<Note> {
-    let (compiler, release) = (codegen.compiler.value, codegen.release());
+    let compiler = codegen.compiler.value;
+    let release = codegen.release();
     let mut notes = Vec::new();
     for &construct in &release.refuses {
         if let Some(id) = function_with(construct, program, scans) {
-            let (what, name) = (words_for(construct), short_name(&program[id].name));
+            let what = words_for(construct);
+            let name = short_name(&program[id].name);
             notes.push(
                 NoteKind::Uncompilable.note(format!("{compiler} cannot compile {what}, which `{name}` has")),
             );

@@ -68,6 +68,7 @@ pub struct Release {
     pub saves_lane_operands: bool,
     pub stripes_saved_sgprs: bool,
     pub inserts_through_memory: bool,
+    pub indexes_pairs_in_memory: bool,
     pub copy_loop_bytes: u64,
     pub overallocates_flat_stack: bool,
     pub prefers_type_alignment: bool,

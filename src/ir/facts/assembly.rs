@@ -26,7 +26,9 @@ fn read_constraints<'m>(reader: &Reader<'m>, call: Value<'m>, constraints: &str,
     let several_results = call.ty().fields().next().is_some();
     let mut results = call.ty().fields().chain((!several_results).then(|| call.ty()));
     let mut arguments = call.arguments().map(Value::ty);
-    let (mut agprs_in, mut agprs_out, mut named_agprs) = (0_u32, 0_u32, 0);
+    let mut agprs_in = 0_u32;
+    let mut agprs_out = 0_u32;
+    let mut named_agprs = 0;
     for constraint in constraints.split(',') {
         let code = constraint.trim_start_matches(['=', '~', '&', '*', '%']);
         let is_result = constraint.starts_with('=') && !constraint.contains('*');

@@ -11,7 +11,9 @@ use crate::target::address_space::LDS;
 
 /// The instructions and globals that refer to `global`, each with the operand that holds it.
 fn referrers(global: Value<'_>) -> Vec<(Value<'_>, Value<'_>)> {
-    let (mut pending, mut seen, mut found) = (vec![global], FxHashSet::default(), Vec::new());
+    let mut pending = vec![global];
+    let mut seen = FxHashSet::default();
+    let mut found = Vec::new();
     while let Some(used) = pending.pop() {
         for user in used.users() {
             if user.is_instruction() || user.is_global() {
@@ -83,7 +85,8 @@ fn add_lds<'m>(reader: &Reader<'m>, program: &mut Program) {
     for variable in reader.module.variables().filter(|variable| variable.ty().address_space() == Some(LDS)) {
         let Some(ty) = variable.content_type().filter(|&ty| !is_named_barrier(ty)) else { continue };
         let id = LdsId(program.lds.len());
-        let (bytes, type_align) = (reader.layout.size(ty), reader.layout.align(ty));
+        let bytes = reader.layout.size(ty);
+        let type_align = reader.layout.align(ty);
         program.lds.push(LdsVariable {
             name: variable.name().into_owned(),
             bytes,

@@ -20,9 +20,10 @@ pub use words::{MOST_WORDS, capped_words, words};
 
 use crate::ir::llvm::ir::Module;
 use crate::program::Program;
+use crate::support::problem::Problem;
 
 /// The module as it is.
-pub fn program(module: Module<'_>) -> Result<Program, String> {
+pub fn program(module: Module<'_>) -> Result<Program, Problem> {
     let reader = Reader::new(module)?;
     let functions = reader.functions.iter().map(|&function| read_function(&reader, function).function);
     Ok(complete_program(&reader, functions.collect()))

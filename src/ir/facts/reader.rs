@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::targets::TargetFinder;
 use crate::ir::llvm::ir::{AttributeSet, DebugInfo, Layout, Module, Type, Value};
 use crate::program::{Attributes, FunctionId, Location};
+use crate::support::problem::Problem;
 use crate::target::attribute::{OPENMP_THREAD_LIMIT, TRACING_ATTRIBUTES, UNIFORM_GROUPS};
 
 /// The attributes outside `amdgpu-*` that matter to a frame or a lint.
@@ -21,7 +22,7 @@ const OTHER_ATTRIBUTES: [&str; 8] = [
     "target-cpu",
     "target-features",
 ];
-/// Likewise among the target features, of which a function has dozens.
+/// The target features that matter to a frame. A function has dozens.
 const FEATURES: [&str; 3] = ["cumode", "flat-scratch", "promote-alloca"];
 
 pub struct Reader<'m> {
@@ -42,7 +43,7 @@ pub fn functions(module: Module<'_>) -> Vec<Value<'_>> {
 }
 
 impl<'m> Reader<'m> {
-    pub fn new(module: Module<'m>) -> Result<Self, String> {
+    pub fn new(module: Module<'m>) -> Result<Self, Problem> {
         let functions = functions(module);
         Ok(Self {
             module,

@@ -41,7 +41,7 @@ impl Entries {
                     offset.variables.iter().fold(0, |stride, &(_, scale)| greatest_divisor(stride, scale));
                 return Self { first: offset.constant, stride };
             }
-            let Some(base) = pointer.operand(0).filter(|_| pointer.is(Opcode::GetElementPtr)) else { break };
+            let Some(base) = pointer.pointer_of(Opcode::GetElementPtr) else { break };
             let Some(further) = offset.plus(layout, pointer) else { break };
             (offset, pointer) = (further, base.without_casts());
         }
@@ -95,7 +95,7 @@ impl<'m> TargetFinder<'m> {
         for source in sources(pointer, false).unwrap_or_default() {
             if let Some(&id) = ids.get(&source) {
                 parts.push(Targets::All(Arc::new([id])));
-            } else if let Some(address) = source.operand(0).filter(|_| source.is(Opcode::Load)) {
+            } else if let Some(address) = source.pointer_of(Opcode::Load) {
                 let entries = Entries::at(layout, address);
                 let mut answers = self.tables.borrow_mut();
                 for table in sources(address, true).unwrap_or_else(|| vec![address]) {
@@ -124,7 +124,7 @@ impl<'m> TargetFinder<'m> {
         pointer: Value<'m>,
         ty: Option<Type<'m>>,
     ) -> Functions {
-        let slot = pointer.operand(0).filter(|_| pointer.is(Opcode::Load))?;
+        let slot = pointer.pointer_of(Opcode::Load)?;
         let (table, offset) = offsets::base_and_constant(layout, slot)?;
         // An object that is made here with a vtable from elsewhere has functions that are not listed here.
         if !table.is(Opcode::Load) || self.has_external_vtable {
@@ -168,7 +168,9 @@ impl<'m> TargetFinder<'m> {
 
 /// The values that merge into `value`, through casts, selects, phis and, if asked, offsets.
 pub fn sources(value: Value<'_>, through_offsets: bool) -> Option<Vec<Value<'_>>> {
-    let (mut pending, mut seen, mut found) = (vec![value], FxHashSet::default(), Vec::new());
+    let mut pending = vec![value];
+    let mut seen = FxHashSet::default();
+    let mut found = Vec::new();
     while let Some(value) = pending.pop().map(through_aliases) {
         match value.opcode() {
             _ if !seen.insert(value) => {}
@@ -190,9 +192,12 @@ fn in_table<'m>(
     entries: Entries,
     ty: Option<Type<'m>>,
 ) -> Targets {
-    let is_fixed = table.is_constant_variable() && table.linkage() != Linkage::Replaceable;
-    let Some(contents) = table.initializer().filter(|_| is_fixed) else { return Targets::Unknown };
-    let (mut functions, mut is_complete) = (Vec::new(), true);
+    if !table.is_constant_variable() || table.linkage() == Linkage::Replaceable {
+        return Targets::Unknown;
+    }
+    let Some(contents) = table.initializer() else { return Targets::Unknown };
+    let mut functions = Vec::new();
+    let mut is_complete = true;
     for (value, _) in leaves(layout, contents).into_iter().filter(|&(_, position)| entries.include(position))
     {
         if ids.contains_key(&value) {
@@ -221,7 +226,8 @@ fn targets(functions: impl Iterator<Item = FunctionId>, is_complete: bool) -> Ta
 
 /// The pointers and scalars in a constant, each with its byte offset.
 fn leaves<'m>(layout: &Layout<'m>, constant: Value<'m>) -> Vec<(Value<'m>, i64)> {
-    let (mut pending, mut leaves) = (vec![(constant, 0_u64)], Vec::new());
+    let mut pending = vec![(constant, 0_u64)];
+    let mut leaves = Vec::new();
     while let Some((value, position)) = pending.pop() {
         let value = through_aliases(value);
         if !matches!(value.ty().shape(), Shape::Array { .. } | Shape::Vector { .. } | Shape::Struct) {
@@ -240,8 +246,10 @@ fn leaves<'m>(layout: &Layout<'m>, constant: Value<'m>) -> Vec<(Value<'m>, i64)>
 
 fn through_aliases(value: Value<'_>) -> Value<'_> {
     let value = value.without_casts();
-    let is_fixed_alias = value.is_alias() && value.linkage() != Linkage::Replaceable;
-    value.operand(0).filter(|_| is_fixed_alias).map_or(value, Value::without_casts)
+    if !value.is_alias() || value.linkage() == Linkage::Replaceable {
+        return value;
+    }
+    value.operand(0).map_or(value, Value::without_casts)
 }
 
 fn distinct(ids: impl Iterator<Item = FunctionId>) -> Functions {

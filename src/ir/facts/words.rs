@@ -23,7 +23,7 @@ pub fn words<'m>(layout: &Layout<'m>, ty: Type<'m>) -> u64 {
     }
 }
 
-/// The same, up to [`MOST_WORDS`].
+/// The registers that a value of this type is passed in, up to [`MOST_WORDS`].
 pub fn capped_words<'m>(layout: &Layout<'m>, ty: Type<'m>) -> u32 {
     words(layout, ty).min(MOST_WORDS.into()) as u32
 }

@@ -5,6 +5,7 @@ use inkwell::targets::FileType;
 use super::instance::{self, Instance};
 use super::write::contents;
 use super::{BUILT_IN, Compiled, Form, Ir, REMARK_PASS, Request, excerpt, link, load};
+use crate::support::problem::Problem;
 use crate::target::Codegen;
 
 pub fn compile(
@@ -12,15 +13,17 @@ pub fn compile(
     modules: &[Ir<'_>],
     codegen: &Codegen,
     request: &Request,
-) -> Result<Compiled, String> {
+) -> Result<Compiled, Problem> {
     let loaded = load::load(instance, modules)?;
     if let Some(intrinsic) = loaded.unknown_intrinsics.first() {
-        return Err(format!(
+        return Err(Problem::tool(format!(
             "{BUILT_IN} cannot compile `{intrinsic}` as this module declares it: pass --toolchain"
-        ));
+        )));
     }
     let module = &loaded.module;
-    module.verify().map_err(|error| format!("LLVM refuses to compile it: {}", load::summary(&error)))?;
+    module
+        .verify()
+        .map_err(|error| Problem::tool(format!("LLVM refuses to compile it: {}", load::summary(&error))))?;
     load::set_code_object_version(module, codegen.cov.value);
     link::optimize_at_link(&loaded, codegen)?;
     excerpt::drop_functions(&loaded, &request.dropped, &codegen.cpu.value)?;
@@ -38,13 +41,14 @@ pub fn compile(
     instance::set_options(
         request.llvm_options.iter().filter_map(|option| Some(format!("{}=0", option.split_once('=')?.0))),
     );
-    let object = object.map_err(|error| load::summary(&error))?;
+    let object = object.map_err(|error| Problem::tool(load::summary(&error)))?;
     // Code generation reports success even after an error, such as a frame over the limit.
     let diagnostics = instance.take_diagnostics();
     match diagnostics.errors.first() {
-        Some(error) => {
-            Err(format!("LLVM refuses to compile it: {}", error.trim().trim_start_matches("<unknown>:0:0: ")))
-        }
+        Some(error) => Err(Problem::tool(format!(
+            "LLVM refuses to compile it: {}",
+            error.trim().trim_start_matches("<unknown>:0:0: ")
+        ))),
         None => Ok(Compiled { object: contents(&object), remarks: diagnostics.remarks }),
     }
 }

@@ -53,7 +53,9 @@ impl Context {
         let triple = CString::new(TRIPLE).map_err(Problem::input)?;
         // SAFETY: the strings end in NUL and outlive the call, and the callbacks are optional.
         let raw = unsafe {
-            let (triple, name, features) = (triple.as_ptr(), name.as_ptr(), features.as_ptr());
+            let triple = triple.as_ptr();
+            let name = name.as_ptr();
+            let features = features.as_ptr();
             LLVMCreateDisasmCPUFeatures(triple, name, features, ptr::null_mut(), 0, None, None)
         };
         if raw.is_null() {
@@ -67,7 +69,8 @@ impl Disassembler for Context {
     fn decode(&mut self, code: &[u8]) -> Option<(usize, &str)> {
         // SAFETY: the context is live, both lengths are those of their buffers, and LLVM only reads `code`.
         let size = unsafe {
-            let (text, room) = (self.text.as_mut_ptr().cast(), self.text.len());
+            let text = self.text.as_mut_ptr().cast();
+            let room = self.text.len();
             LLVMDisasmInstruction(self.raw, code.as_ptr().cast_mut(), code.len() as u64, 0, text, room)
         };
         let text = CStr::from_bytes_until_nul(&self.text).ok()?.to_str().ok()?;

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use super::ir::Value;
 use super::load::{self, Loaded};
 use super::{Instance, Ir, PassRunner, link};
+use crate::support::problem::Problem;
 use crate::target::{Codegen, Target};
 
 /// The modules as text: linked, without the `dropped` functions, and through the optimizer if that is wanted.
@@ -15,7 +16,7 @@ pub fn excerpt(
     codegen: &Codegen,
     dropped: &[String],
     optimizes: bool,
-) -> Result<Vec<u8>, String> {
+) -> Result<Vec<u8>, Problem> {
     let loaded = load::load(instance, modules)?;
     link::optimize_at_link(&loaded, codegen)?;
     drop_functions(&loaded, dropped, &codegen.cpu.value)?;
@@ -28,7 +29,7 @@ pub fn excerpt(
 /// Empties the functions named in `dropped`, and removes those of them that nothing refers to any more.
 ///
 /// Done in place, this leaves every other function and the order of its uses as the whole module has them.
-pub fn drop_functions(loaded: &Loaded<'_>, dropped: &[String], target: &Target) -> Result<(), String> {
+pub fn drop_functions(loaded: &Loaded<'_>, dropped: &[String], target: &Target) -> Result<(), Problem> {
     let names: FxHashSet<&[u8]> = dropped.iter().map(|name| name.as_bytes()).collect();
     let is_dropped =
         |function: &Value<'_>| !function.is_declaration() && names.contains(function.name_bytes());

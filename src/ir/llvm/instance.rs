@@ -15,6 +15,7 @@ use inkwell::targets::{
 };
 
 use super::BUILT_IN;
+use crate::support::problem::Problem;
 use crate::target::TRIPLE;
 
 #[derive(Default)]
@@ -30,13 +31,13 @@ pub struct Instance {
 }
 
 impl Instance {
-    pub fn new() -> Result<Self, String> {
+    pub fn new() -> Result<Self, Problem> {
         let (major, minor, _) = inkwell::support::get_llvm_version();
         // The enums of the C API differ in other releases.
         if major != BUILT_IN.llvm {
-            return Err(format!(
+            return Err(Problem::tool(format!(
                 "this build is linked with LLVM {major}.{minor}: install {BUILT_IN} and rebuild"
-            ));
+            )));
         }
         static START: Once = Once::new();
         START.call_once(|| {
@@ -88,12 +89,12 @@ pub fn machine_like(
     target: &crate::target::Target,
     features: &str,
     opt_level: u8,
-) -> Result<TargetMachine, String> {
+) -> Result<TargetMachine, Problem> {
     let is_known = target.is_known() && BUILT_IN.release().supports(&target.processor);
     machine(if is_known { &target.processor } else { "gfx900" }, features, opt_level)
 }
 
-pub fn machine(processor: &str, features: &str, opt_level: u8) -> Result<TargetMachine, String> {
+pub fn machine(processor: &str, features: &str, opt_level: u8) -> Result<TargetMachine, Problem> {
     let level = match opt_level {
         0 => OptimizationLevel::None,
         1 => OptimizationLevel::Less,
@@ -101,7 +102,8 @@ pub fn machine(processor: &str, features: &str, opt_level: u8) -> Result<TargetM
         _ => OptimizationLevel::Aggressive,
     };
     let triple = TargetTriple::create(TRIPLE);
-    let target = Target::from_triple(&triple).map_err(|_| "this LLVM was built without the AMDGPU target")?;
+    let target = Target::from_triple(&triple)
+        .map_err(|_| Problem::tool("this LLVM was built without the AMDGPU target"))?;
     let machine = target.create_target_machine(
         &triple,
         processor,
@@ -110,9 +112,9 @@ pub fn machine(processor: &str, features: &str, opt_level: u8) -> Result<TargetM
         RelocMode::Default,
         CodeModel::Default,
     );
-    machine.ok_or_else(|| format!("LLVM cannot generate code for {processor}"))
+    machine.ok_or_else(|| Problem::tool(format!("LLVM cannot generate code for {processor}")))
 }
 
-pub fn data_layout() -> Result<TargetData, String> {
+pub fn data_layout() -> Result<TargetData, Problem> {
     Ok(machine("", "", 0)?.get_target_data())
 }

@@ -4,10 +4,11 @@ use inkwell::passes::PassBuilderOptions;
 
 use super::load::Loaded;
 use super::{instance, ir, load};
+use crate::support::problem::Problem;
 use crate::target::Codegen;
 
 /// Does nothing unless the settings ask for it.
-pub fn optimize_at_link(loaded: &Loaded<'_>, codegen: &Codegen) -> Result<(), String> {
+pub fn optimize_at_link(loaded: &Loaded<'_>, codegen: &Codegen) -> Result<(), Problem> {
     if !codegen.optimizes_at_link {
         return Ok(());
     }
@@ -25,5 +26,6 @@ pub fn optimize_at_link(loaded: &Loaded<'_>, codegen: &Codegen) -> Result<(), St
     instance::set_options(switches(true));
     let outcome = loaded.module.run_passes(&format!("lto<O{level}>"), &machine, PassBuilderOptions::create());
     instance::set_options(switches(false));
-    outcome.map_err(|error| format!("link-time optimization failed: {}", load::summary(&error)))
+    outcome
+        .map_err(|error| Problem::tool(format!("link-time optimization failed: {}", load::summary(&error))))
 }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::instance;
 use super::ir::{Module, Value};
 use super::load::{self, Loaded};
+use crate::support::problem::Problem;
 use crate::target::Target;
 
 pub struct PassRunner<'a, 'c> {
@@ -15,7 +16,7 @@ pub struct PassRunner<'a, 'c> {
 }
 
 impl<'a, 'c> PassRunner<'a, 'c> {
-    pub fn new(loaded: &'a Loaded<'c>, target: &Target) -> Result<Self, String> {
+    pub fn new(loaded: &'a Loaded<'c>, target: &Target) -> Result<Self, Problem> {
         Ok(Self { loaded, machine: instance::machine_like(target, "", 2)? })
     }
 
@@ -24,16 +25,16 @@ impl<'a, 'c> PassRunner<'a, 'c> {
     }
 
     /// `pipeline` is as `opt -passes` takes it.
-    pub fn run(&self, pipeline: &str) -> Result<(), String> {
+    pub fn run(&self, pipeline: &str) -> Result<(), Problem> {
         let outcome = self.loaded.module.run_passes(pipeline, &self.machine, PassBuilderOptions::create());
-        outcome.map_err(|error| format!("LLVM's passes failed: {}", load::summary(&error)))
+        outcome.map_err(|error| Problem::tool(format!("LLVM's passes failed: {}", load::summary(&error))))
     }
 
     /// Runs function passes on the `chosen` alone.
     ///
     /// One run over the module is far cheaper than a run for each function. Passes skip what is `optnone`, so for
     /// the time of the run exactly the other functions are.
-    pub fn run_on(&self, chosen: impl Iterator<Item = Value<'a>>, pipeline: &str) -> Result<(), String> {
+    pub fn run_on(&self, chosen: impl Iterator<Item = Value<'a>>, pipeline: &str) -> Result<(), Problem> {
         let chosen: FxHashSet<Value<'a>> = chosen.collect();
         if chosen.is_empty() {
             return Ok(());

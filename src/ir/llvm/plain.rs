@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::ir::text::bitcode;
-use crate::support::problem::{Problem, ProblemKind};
+use crate::support::problem::Problem;
 use crate::target::{Compiler, Lineage, Producer};
 
 /// The LLVM that the worker links. `Cargo.toml` asks for the same one.
@@ -24,7 +24,10 @@ pub struct Ir<'a> {
 impl Ir<'_> {
     /// Who wrote it, if it is whole bitcode that the built-in LLVM need not be able to read.
     pub fn foreign_writer(self) -> Option<Producer> {
-        let writer = Producer::parse(&bitcode::writer(self.bytes).filter(|_| bitcode::is_whole(self.bytes))?);
+        if !bitcode::is_whole(self.bytes) {
+            return None;
+        }
+        let writer = Producer::parse(&bitcode::writer(self.bytes)?);
         let producer = match Producer::mentioned_in(self.bytes) {
             Some(ident) => ident.written_by(writer),
             None => writer,
@@ -75,13 +78,13 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    pub fn unreadable(message: String) -> Self {
-        Self { is_unreadable: true, ..message.into() }
+    pub fn unreadable(message: impl ToString) -> Self {
+        Self { problem: Problem::input(message), is_unreadable: true }
     }
 
     /// The input is not to blame: a program is missing or does not work.
-    pub fn of_tool(message: String) -> Self {
-        Self { problem: Problem::new(ProblemKind::Tool, message), is_unreadable: false }
+    pub fn of_tool(message: impl ToString) -> Self {
+        Self { problem: Problem::tool(message), is_unreadable: false }
     }
 }
 

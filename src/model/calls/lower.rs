@@ -66,7 +66,9 @@ fn can_jump(site: &CallSite, caller: &CallAbi) -> bool {
 fn stack_bytes(abi: &CallAbi, release: &Release) -> u64 {
     // A result too large for registers is written through a hidden pointer.
     let hidden = u64::from(abi.result_registers > RESULT_REGISTERS);
-    let (mut vgprs, mut sgprs, mut bytes) = (release.argument_vgprs - hidden, release.argument_sgprs, 0_u64);
+    let mut vgprs = release.argument_vgprs - hidden;
+    let mut sgprs = release.argument_sgprs;
+    let mut bytes = 0_u64;
     for &argument in &abi.arguments {
         let (more, align) = match argument {
             Argument::Vector(words) => (take_registers(&mut vgprs, words).saturating_mul(WORD), WORD),

@@ -56,7 +56,8 @@ fn first_effect(from: Option<Value<'_>>) -> Option<Value<'_>> {
 
 /// The indices of each part of a type, in order.
 fn parts(ty: Type<'_>) -> Option<Vec<Vec<u32>>> {
-    let (mut pending, mut found) = (vec![(ty, Vec::new())], Vec::new());
+    let mut pending = vec![(ty, Vec::new())];
+    let mut found = Vec::new();
     for _ in 0..MOST_STEPS {
         let Some((ty, path)) = pending.pop() else { return (found.len() <= MOST_PARTS).then_some(found) };
         let members: Vec<Type<'_>> = match ty.shape() {
@@ -78,7 +79,8 @@ fn parts(ty: Type<'_>) -> Option<Vec<Vec<u32>>> {
 /// Where a part comes from, through the operations that need no instruction.
 fn origin<'m>(layout: &Layout<'m>, start: Part<'m>) -> Part<'m> {
     let earlier = |(value, path): &Part<'m>| {
-        let (operand, indices) = (value.operand(0)?, value.indices());
+        let operand = value.operand(0)?;
+        let indices = value.indices();
         match value.opcode()? {
             Opcode::ExtractValue => Some((operand, [indices, path].concat())),
             Opcode::InsertValue => match path.strip_prefix(indices) {

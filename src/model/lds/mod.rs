@@ -59,7 +59,8 @@ struct ModuleLds<'a> {
 impl ModuleLds<'_> {
     /// `position` is the kernel's among the kernels.
     fn allocate(&self, position: usize, kernel: FunctionId) -> KernelLds {
-        let (program, function) = (self.program, &self.program[kernel]);
+        let program = self.program;
+        let function = &self.program[kernel];
         let through_calls = &self.reach.charged[position];
         let used = shares::used(function, through_calls);
         let pays_shared = self.pays_for_shared_block(kernel, &used, through_calls);

@@ -17,7 +17,7 @@ type Variables = Arc<FixedBitSet>;
 pub struct Reach {
     /// By kernel, in module order: what the release finds.
     pub charged: Vec<Variables>,
-    /// Likewise: what a kernel can reach if indirect calls go to their possible targets.
+    /// What a kernel can reach if indirect calls go to their possible targets.
     pub possible: Vec<Variables>,
     /// By variable: how many kernels are charged for it.
     pub kernel_count: Vec<usize>,
@@ -54,7 +54,8 @@ fn charged(program: &Program, scans: &Scans, release: &Release) -> Vec<Variables
         !program[*id].is_kernel && (program[*id].address_taken || !program[*id].ir.aliases.is_empty())
     };
     // One more node stands for all unknown code, and another for what escaped functions name themselves.
-    let (unknown, named) = (callees.len(), callees.len() + 1);
+    let unknown = callees.len();
+    let named = callees.len() + 1;
     let mut edges: Vec<(usize, usize)> = Vec::new();
     for (caller, callees) in callees.iter().enumerate() {
         edges.extend(callees.iter().flatten().map(|callee| (caller, callee.0)));
@@ -112,7 +113,8 @@ fn closure(
     edges: &[(usize, usize)],
     more_uses: impl Iterator<Item = (usize, usize)>,
 ) -> Vec<Variables> {
-    let (successors, mut uses) = (successors(nodes, edges.iter().copied()), successors(nodes, more_uses));
+    let mut uses = successors(nodes, more_uses);
+    let successors = successors(nodes, edges.iter().copied());
     for (id, function) in program.functions.iter().enumerate().filter(|(_, function)| !function.is_kernel) {
         uses[id].extend(function.lds_uses.iter().map(|variable| variable.0));
     }

@@ -21,22 +21,25 @@ use crate::ir::facts::{Reader, complete_program, read_function};
 use crate::ir::llvm::PassRunner;
 use crate::ir::llvm::ir::Value;
 use crate::program::{Function, Placement, StackObject};
+use crate::support::problem::Problem;
 use crate::target::Codegen;
 
 /// Changes the runner's module.
-pub fn scan(runner: &PassRunner<'_, '_>, codegen: &Codegen) -> Result<Scanned, String> {
+pub fn scan(runner: &PassRunner<'_, '_>, codegen: &Codegen) -> Result<Scanned, Problem> {
     let passes = Passes::new(runner, codegen);
     passes.demote_unknown_intrinsics();
     passes.replace_printf()?;
-    passes.inline()?;
+    let has_inlined_copies = passes.inline()?;
     passes.instrument()?;
     passes.infer_address_spaces()?;
     passes.expand_atomics()?;
 
     // The passes from here on change function bodies only, so the reader's handles stay valid.
     let reader = Reader::new(runner.module())?;
-    let (mut functions, mut scans) = (Vec::new(), Vec::new());
-    let (mut to_clean_up, mut to_prepare) = (Vec::new(), Vec::new());
+    let mut functions = Vec::new();
+    let mut scans = Vec::new();
+    let mut to_clean_up = Vec::new();
+    let mut to_prepare = Vec::new();
     for &value in &reader.functions {
         let reading = read_function(&reader, value);
         let scan = scan_function(&reader, &reading, codegen);
@@ -65,6 +68,11 @@ pub fn scan(runner: &PassRunner<'_, '_>, codegen: &Codegen) -> Result<Scanned, S
     for (id, &value) in program.ids().zip(&reader.functions) {
         if program[id].objects.len() >= 2 && passes.optimizes(value) {
             scans[id.0].lifetimes = slots::scan(value);
+        }
+    }
+    if has_inlined_copies {
+        for scan in scans.iter_mut().filter(|scan| !scan.objects.is_empty()) {
+            scan.registers.uncounted.get_or_insert_with(|| "byval".to_owned());
         }
     }
     pressure::scan(&reader, &passes, &program, &mut scans, codegen)?;

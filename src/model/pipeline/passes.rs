@@ -6,9 +6,10 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::llvm::ir::{Block, Opcode, Value};
+use crate::ir::llvm::ir::{AttributeSlot, Block, Opcode, Value};
 use crate::ir::llvm::{CHANGED_INTRINSIC, PassRunner};
 use crate::model::intrinsics;
+use crate::support::problem::Problem;
 use crate::target::address_space::{LDS, PRIVATE, REGION};
 use crate::target::{Codegen, Intrinsics};
 
@@ -52,7 +53,7 @@ impl<'r, 'm, 'c> Passes<'r, 'm, 'c> {
     }
 
     /// Replaces OpenCL's `printf` by stores to a buffer, which the runtime's `__printf_alloc` gives.
-    pub fn replace_printf(&self) -> Result<(), String> {
+    pub fn replace_printf(&self) -> Result<(), Problem> {
         let is_printf =
             |function: &Value<'_>| function.name_bytes() == b"printf" && function.is_declaration();
         let Some(printf) = self.functions().find(is_printf) else { return Ok(()) };
@@ -65,9 +66,16 @@ impl<'r, 'm, 'c> Passes<'r, 'm, 'c> {
     }
 
     /// Inlines what is marked `alwaysinline`, and what this release forces inline.
-    pub fn inline(&self) -> Result<(), String> {
+    ///
+    /// Returns whether that made copies of `byval` arguments, whose slots old releases keep in ways of their own.
+    pub fn inline(&self) -> Result<bool, Problem> {
         self.mark_users_of_lds();
-        if self.functions().any(is_always_inlined) { self.runner.run("always-inline") } else { Ok(()) }
+        let inlined: Vec<_> = self.functions().filter(|&function| is_always_inlined(function)).collect();
+        let makes_copies = self.codegen.release().runs_sroa && inlined.iter().copied().any(takes_copy);
+        if !inlined.is_empty() {
+            self.runner.run("always-inline")?;
+        }
+        Ok(makes_copies)
     }
 
     fn mark_users_of_lds(&self) {
@@ -91,7 +99,7 @@ impl<'r, 'm, 'c> Passes<'r, 'm, 'c> {
     }
 
     /// Makes the calls that instrumentation asks for. AddressSanitizer's also move a kernel's LDS to global memory.
-    pub fn instrument(&self) -> Result<(), String> {
+    pub fn instrument(&self) -> Result<(), Problem> {
         let release = self.codegen.release();
         let is_sanitized = |function: Value<'_>| function.is_kernel() && function.has("sanitize_address");
         if release.sanitizer_replaces_lds && self.functions().any(is_sanitized) {
@@ -105,7 +113,7 @@ impl<'r, 'm, 'c> Passes<'r, 'm, 'c> {
     }
 
     /// Turns accesses through a flat pointer to an alloca into private ones, which can be promoted.
-    pub fn infer_address_spaces(&self) -> Result<(), String> {
+    pub fn infer_address_spaces(&self) -> Result<(), Problem> {
         if !self.codegen.release().infers_address_spaces {
             return Ok(());
         }
@@ -114,13 +122,13 @@ impl<'r, 'm, 'c> Passes<'r, 'm, 'c> {
         self.runner.run_on(chosen, "infer-address-spaces")
     }
 
-    pub fn expand_atomics(&self) -> Result<(), String> {
+    pub fn expand_atomics(&self) -> Result<(), Problem> {
         let chosen = self.functions().filter(|&function| has_atomic_that_affects_allocas(function));
         self.runner.run_on(chosen, "atomic-expand")
     }
 
     /// In some releases it also removes the allocas that can live in plain values.
-    pub fn remove_dead_code(&self, functions: &[Value<'m>]) -> Result<(), String> {
+    pub fn remove_dead_code(&self, functions: &[Value<'m>]) -> Result<(), Problem> {
         let release = self.codegen.release();
         let optimized = functions.iter().copied().filter(|&function| self.optimizes(function));
         if release.runs_sroa && !release.splits_flat_volatile {
@@ -137,7 +145,7 @@ impl<'r, 'm, 'c> Passes<'r, 'm, 'c> {
     }
 
     /// Folds constant branches, and gives each tail call its own return unless lanes diverge around it.
-    pub fn run_codegenprepare(&self, functions: &[Value<'m>]) -> Result<(), String> {
+    pub fn run_codegenprepare(&self, functions: &[Value<'m>]) -> Result<(), Problem> {
         let optimized = functions.iter().copied().filter(|&function| self.optimizes(function));
         self.runner.run_on(optimized, "codegenprepare,unreachableblockelim")?;
         self.runner.run_on(functions.iter().copied(), "lower-switch,amdgpu-unify-divergent-exit-nodes")
@@ -145,13 +153,13 @@ impl<'r, 'm, 'c> Passes<'r, 'm, 'c> {
 
     /// Lets addresses that differ by a constant share their base, joins neighbouring accesses, and sinks values to
     /// the blocks that use them.
-    pub fn shape_live_ranges(&self, functions: &[Value<'m>]) -> Result<(), String> {
+    pub fn shape_live_ranges(&self, functions: &[Value<'m>]) -> Result<(), Problem> {
         let optimized = functions.iter().copied().filter(|&function| self.optimizes(function));
         self.runner.run_on(optimized, "separate-const-offset-from-gep,early-cse,load-store-vectorizer,sink")
     }
 
     /// Lays divergent branches out one after the other, as the hardware runs them.
-    pub fn structurize(&self, functions: &[Value<'m>]) -> Result<(), String> {
+    pub fn structurize(&self, functions: &[Value<'m>]) -> Result<(), Problem> {
         /// Upstream: as in `GCNPassConfig::addPreISel`.
         const PIPELINE: &str = "lower-switch,amdgpu-unify-divergent-exit-nodes,fix-irreducible,unify-loop-exits,\
                                 structurizecfg<skip-uniform-regions>";
@@ -172,6 +180,11 @@ fn can_be_structured(function: Value<'_>) -> bool {
 fn is_always_inlined(function: Value<'_>) -> bool {
     !function.is_declaration()
         && (function.has("alwaysinline") || function.users().any(|call| call.has("alwaysinline")))
+}
+
+fn takes_copy(function: Value<'_>) -> bool {
+    (0..function.parameters().count())
+        .any(|position| function.has_at(AttributeSlot::Parameter(position), "byval"))
 }
 
 fn is_traced(function: Value<'_>) -> bool {

@@ -5,12 +5,13 @@
 
 use super::passes::Passes;
 use crate::ir::facts::{Reader, read_function};
-use crate::ir::llvm::ir::Value;
+use crate::ir::llvm::ir::{Shape, Type, Value};
 use crate::model::empirical::NEAR_BUDGET;
 use crate::model::inputs::{FunctionScan, Pressure};
 use crate::model::subtarget::Subtarget;
 use crate::model::{promotion, registers};
 use crate::program::{Function, Program};
+use crate::support::problem::Problem;
 use crate::target::Codegen;
 
 /// Upstream: no budget of VGPRs is smaller.
@@ -22,10 +23,16 @@ pub fn scan<'m>(
     program: &Program,
     scans: &mut [FunctionScan],
     codegen: &Codegen,
-) -> Result<(), String> {
+) -> Result<(), Problem> {
     let mut crowded = Vec::new();
     for ((&value, function), scan) in reader.functions.iter().zip(&program.functions).zip(&mut *scans) {
         let promoted = promoted_allocas(value, function, scan, codegen);
+        if codegen.release().indexes_pairs_in_memory
+            && let Some(ty) =
+                promoted.iter().filter_map(|alloca| alloca.content_type()).find(|&ty| holds_pairs(reader, ty))
+        {
+            scan.registers.uncounted.get_or_insert_with(|| format!("alloca {}", ty.to_text()));
+        }
         let bound = scan.registers.vgpr_upper_bound;
         if bound <= SMALLEST_BUDGET && promoted.is_empty() {
             scan.registers.pressure = Some(Pressure::default());
@@ -56,12 +63,17 @@ fn count_structured_values<'m>(
     reader: &Reader<'m>,
     passes: &Passes<'_, 'm, '_>,
     scans: &mut [FunctionScan],
-) -> Result<(), String> {
+) -> Result<(), Problem> {
     passes.structurize(&reader.functions)?;
     for (&value, scan) in reader.functions.iter().zip(scans).filter(|(_, scan)| scan.registers.has_branches) {
         registers::count_lasting_values(&reader.layout, &read_function(reader, value), &mut scan.registers);
     }
     Ok(())
+}
+
+/// Whether it is an array whose elements take two registers each.
+fn holds_pairs<'m>(reader: &Reader<'m>, ty: Type<'m>) -> bool {
+    matches!(ty.shape(), Shape::Array { element, .. } if reader.layout.bits(element) == 64)
 }
 
 fn promoted_allocas<'m>(

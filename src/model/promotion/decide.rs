@@ -68,7 +68,8 @@ fn decide(
     let mut lds = lds.map(|lds| LdsRoom::new(function, &subtarget, release, lds));
     let mut decisions = Vec::new();
     for index in candidates(scan, release) {
-        let (object, usage) = (&function.objects[index], &scan.objects[index]);
+        let object = &function.objects[index];
+        let usage = &scan.objects[index];
         if release.oversized_alloca_ends_promotion && object.bytes > Some(vectors.budget_bytes) {
             break;
         }
@@ -166,11 +167,10 @@ impl<'a> Vectors<'a> {
             release.small_budget_in_functions && !function.is_kernel && !function.ir.is_always_inline;
         let vgprs = u64::from(if is_limited { vgprs.min(FUNCTION_VGPRS) } else { vgprs });
         // The releases that count registers also let a function set its own limits.
-        let stated = |name| {
-            function
-                .range_attribute(name)
-                .map(|(number, _)| u64::from(number))
-                .filter(|_| release.vector_registers > 0)
+        let may_state = release.vector_registers > 0;
+        let stated = |name| match function.range_attribute(name) {
+            Some((number, _)) if may_state => Some(u64::from(number)),
+            _ => None,
         };
         let registers = stated("amdgpu-promote-alloca-to-vector-max-regs")
             .or(Some(release.vector_registers).filter(|&count| count > 0));
@@ -191,8 +191,8 @@ impl<'a> Vectors<'a> {
         if !matches!(reason.kind, ReasonKind::RuntimeIndex | ReasonKind::NotSplit) {
             return reason;
         }
-        let (bytes, elements) =
-            (object.bytes.unwrap_or(0), usage.as_vector.as_ref().map_or(0, |form| form.elements));
+        let bytes = object.bytes.unwrap_or(0);
+        let elements = usage.as_vector.as_ref().map_or(0, |form| form.elements);
         let by_elements =
             (self.release.vector_elements * bytes).checked_div(elements).filter(|&most| most > 0);
         let most = self.most_bytes.min(self.budget_bytes).min(by_elements.unwrap_or(u64::MAX));

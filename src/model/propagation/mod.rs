@@ -48,8 +48,11 @@ fn may_recurse(program: &Program, call: CallId) -> bool {
 
 fn add_sizes(program: &Program, codegen: &Codegen, caller: FunctionId, edges: &[Edge], usage: &mut [Usage]) {
     let function = &program[caller];
-    let (mut deepest, mut deepest_call, mut deepest_is_guess) = (0, None, false);
-    let (mut exact, mut below) = (function.frame.size.is_exact(), SizeRange::exactly(0));
+    let mut deepest = 0;
+    let mut deepest_call = None;
+    let mut deepest_is_guess = false;
+    let mut exact = function.frame.size.is_exact();
+    let mut below = SizeRange::exactly(0);
     let mut most_crowded = (function.crowding.is_some() && function.registers.is_none()).then_some(caller);
     let crowding =
         |id: Option<FunctionId>| program[id?].crowding.as_ref().map(|found| (found.risk, found.live_vgprs));

@@ -93,7 +93,10 @@ pub fn of_function(allocation: &Allocation<'_>) -> (Saves, CalleeRegUsage) {
 fn most_saved_for_calls(allocation: &Allocation<'_>, predicted: SavedSet) -> u32 {
     let calls = allocation.unknown_usage_calls().take(CALLS_WITH_UNFORESEEN_SAVES).count() as u32;
     let pressure = allocation.scan.registers.pressure.as_ref();
-    let hoisted = pressure.filter(|_| calls > 0).map_or(0, |pressure| pressure.hoisted_across_calls);
+    let hoisted = match pressure {
+        Some(pressure) if calls > 0 => pressure.hoisted_across_calls,
+        _ => 0,
+    };
     percent(predicted.count_ones(), WORST_SAVES) + hoisted + UNFORESEEN_SAVES * calls
 }
 

@@ -75,7 +75,8 @@ fn conflicts(lifetimes: &Lifetimes, objects: usize) -> (Vec<FixedBitSet>, FixedB
         }
     }
 
-    let (mut conflicts, mut is_ever_live) = (vec![empty.clone(); objects], empty);
+    let mut conflicts = vec![empty.clone(); objects];
+    let mut is_ever_live = empty;
     for (block, mut live) in live_in.into_iter().enumerate() {
         run(block, &mut live, &mut |object, live| {
             conflicts[object].union_with(live);
@@ -92,7 +93,9 @@ fn conflicts(lifetimes: &Lifetimes, objects: usize) -> (Vec<FixedBitSet>, FixedB
 
 /// An object with one start and one end, and no use outside them, is live only from its first use.
 fn starts_at_first_use(lifetimes: &Lifetimes, objects: usize) -> Vec<bool> {
-    let (mut starts, mut ends, mut strays) = (vec![0; objects], vec![0; objects], vec![false; objects]);
+    let mut starts = vec![0; objects];
+    let mut ends = vec![0; objects];
+    let mut strays = vec![false; objects];
     // The back end decides this in one depth-first walk, knowing only the predecessors met so far.
     let mut started = vec![FixedBitSet::with_capacity(objects); lifetimes.events.len()];
     let mut is_met = vec![false; started.len()];

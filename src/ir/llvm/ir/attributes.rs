@@ -121,7 +121,8 @@ impl<'m> Value<'m> {
         // SAFETY: only string attributes are read as strings, and the context keeps their text.
         self.attribute_handles().into_iter().filter_map(|handle| unsafe {
             (LLVMIsStringAttribute(handle) != 0).then(|| {
-                let (mut key, mut value) = (0, 0);
+                let mut key = 0;
+                let mut value = 0;
                 (
                     String::from_utf8_lossy(bytes(
                         LLVMGetStringAttributeKind(handle, &mut key),

@@ -85,7 +85,10 @@ impl DebugInfo {
     }
 
     pub fn of_variable(&self, variable: Value<'_>) -> Option<Location> {
-        let expression = variable.metadata("dbg").filter(|_| variable.is_variable())?;
+        if !variable.is_variable() {
+            return None;
+        }
+        let expression = variable.metadata("dbg")?;
         // SAFETY: a global variable's `!dbg` is a variable expression.
         unsafe {
             let node = NonNull::new(LLVMDIGlobalVariableExpressionGetVariable(LLVMValueAsMetadata(

@@ -56,7 +56,7 @@ impl<'m> Value<'m> {
     }
 
     pub fn is_intrinsic(self) -> bool {
-        self.is_function() && self.name_bytes().starts_with(b"llvm.")
+        self.is_known_intrinsic() || (self.is_function() && self.name_bytes().starts_with(b"llvm."))
     }
 
     /// Whether it is an intrinsic that this LLVM has.

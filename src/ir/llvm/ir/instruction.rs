@@ -18,7 +18,10 @@ impl<'m> Value<'m> {
 
     /// Keeps SROA from splitting this alloca, by an unused `ptrtoint`, which goes again with the dead code.
     pub fn block_sroa(self) {
-        let Some(next) = self.next().filter(|_| self.ty().address_space().is_some()) else { return };
+        if self.ty().address_space().is_none() {
+            return;
+        }
+        let Some(next) = self.next() else { return };
         // SAFETY: both are instructions of one block, this one is a pointer, and the builder is not used again.
         unsafe {
             let context = LLVMGetValueContext(self.raw());
@@ -137,7 +140,8 @@ impl<'m> Value<'m> {
 
     /// The text and the constraints of inline assembly.
     pub fn assembly(self) -> Option<(Cow<'m, str>, Cow<'m, str>)> {
-        let (mut text, mut constraints) = (0, 0);
+        let mut text = 0;
+        let mut constraints = 0;
         given!(
             self.is_inline_assembly(),
             (

@@ -12,6 +12,7 @@ macro_rules! opcodes {
         }
 
         impl Opcode {
+            #[inline]
             pub(super) fn of(opcode: LLVMOpcode) -> Self {
                 match opcode {
                     $(LLVMOpcode::$theirs => Self::$ours,)*

@@ -11,6 +11,7 @@ use inkwell::targets::TargetData;
 use rustc_hash::FxHashMap;
 
 use crate::ir::llvm::instance;
+use crate::support::problem::Problem;
 
 /// Sizes are capped here, far above any limit of the hardware, so that sums of them cannot wrap.
 const HUGE: u64 = 1 << 40;
@@ -66,7 +67,8 @@ impl<'m> Type<'m> {
 
     /// Near to how its source writes it: `Block`, `float[8][4]`.
     pub fn source_name(self) -> String {
-        let (mut element, mut dimensions) = (self, String::new());
+        let mut element = self;
+        let mut dimensions = String::new();
         while let Shape::Array { element: inner, length } | Shape::Vector { element: inner, length } =
             element.shape()
         {
@@ -125,8 +127,7 @@ impl<'m> Type<'m> {
 
     /// 0 for anything but an integer.
     pub fn integer_bits(self) -> u32 {
-        // SAFETY: the kind is checked.
-        if self.shape() == Shape::Integer { unsafe { LLVMGetIntTypeWidth(self.0) } } else { 0 }
+        given!(self.kind() == LLVMTypeKind::LLVMIntegerTypeKind, LLVMGetIntTypeWidth(self.0)).unwrap_or(0)
     }
 
     pub fn fields(self) -> impl Iterator<Item = Self> {
@@ -164,7 +165,7 @@ pub struct Layout<'m> {
 }
 
 impl<'m> Layout<'m> {
-    pub fn of_target() -> Result<Self, String> {
+    pub fn of_target() -> Result<Self, Problem> {
         Ok(Self { data: instance::data_layout()?, sizes: RefCell::default() })
     }
 
@@ -188,7 +189,14 @@ impl<'m> Layout<'m> {
     }
 
     pub fn bits(&self, ty: Type<'m>) -> u64 {
-        self.ask(ty, LLVMSizeOfTypeInBits)
+        // Most values are numbers, for which the layout is slow to say what their type does.
+        match ty.kind() {
+            LLVMTypeKind::LLVMVoidTypeKind => 0,
+            LLVMTypeKind::LLVMFloatTypeKind => 32,
+            LLVMTypeKind::LLVMDoubleTypeKind => 64,
+            LLVMTypeKind::LLVMIntegerTypeKind => ty.integer_bits().into(),
+            _ => self.ask(ty, LLVMSizeOfTypeInBits),
+        }
     }
 
     pub fn store_size(&self, ty: Type<'m>) -> u64 {

@@ -5,9 +5,9 @@ use std::iter::successors;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
-use inkwell::llvm_sys::LLVMValue;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::LLVMValueRef;
+use inkwell::llvm_sys::{LLVMValue, LLVMValueKind};
 
 use super::{Opcode, Shape, Type, bytes};
 
@@ -71,12 +71,20 @@ impl<'m> Value<'m> {
     }
 
     /// The opcode of an instruction or a constant expression.
+    #[inline]
     pub fn opcode(self) -> Option<Opcode> {
-        given!(self.is_instruction(), LLVMGetInstructionOpcode(self.raw()))
-            .or_else(|| given!(self.is_constant_expression(), LLVMGetConstOpcode(self.raw())))
-            .map(Opcode::of)
+        // SAFETY: the opcode is asked of the kind that has one.
+        let opcode = unsafe {
+            match LLVMGetValueKind(self.raw()) {
+                LLVMValueKind::LLVMInstructionValueKind => LLVMGetInstructionOpcode(self.raw()),
+                LLVMValueKind::LLVMConstantExprValueKind => LLVMGetConstOpcode(self.raw()),
+                _ => return None,
+            }
+        };
+        Some(Opcode::of(opcode))
     }
 
+    #[inline]
     pub fn is(self, opcode: Opcode) -> bool {
         self.opcode() == Some(opcode)
     }
@@ -87,6 +95,11 @@ impl<'m> Value<'m> {
 
     pub fn operand(self, index: u32) -> Option<Self> {
         given!(index < self.operand_count(), Self::new(LLVMGetOperand(self.raw(), index)))?
+    }
+
+    /// The address that it starts from, if it has this opcode: a load's or a `getelementptr`'s.
+    pub fn pointer_of(self, opcode: Opcode) -> Option<Self> {
+        if self.is(opcode) { self.operand(0) } else { None }
     }
 
     pub fn operands(self) -> impl Iterator<Item = Self> {

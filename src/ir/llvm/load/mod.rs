@@ -19,6 +19,7 @@ use super::instance::{self, Instance};
 use super::{BUILT_IN, Ir, Refusal, ir};
 use crate::ir::text::{Respelling, bitcode};
 use crate::support::note::{Note, NoteKind};
+use crate::support::problem::Problem;
 use crate::target::{COV_FLAG, Compiler, Lineage, OLD_COV_FLAG, Producer, TRIPLE, Target};
 
 /// The LLVM in Triton 3.9, which writes triples such as `amdgpu9.42-amd-amdhsa` and no ident.
@@ -54,7 +55,7 @@ impl Loaded<'_> {
 
 /// Loads the modules and links them into the first.
 pub fn load<'c>(instance: &'c Instance, modules: &[Ir<'_>]) -> Result<Loaded<'c>, Refusal> {
-    let (first, others) = modules.split_first().ok_or("no module was given".to_owned())?;
+    let (first, others) = modules.split_first().ok_or_else(|| Problem::input("no module was given"))?;
     let mut loaded = load_one(instance, *first)?;
     for &other in others {
         let other = load_one(instance, other)?;
@@ -69,7 +70,7 @@ pub fn load<'c>(instance: &'c Instance, modules: &[Ir<'_>]) -> Result<Loaded<'c>
         };
         if failed {
             let errors = instance.take_diagnostics().errors.join("; ");
-            return Err(format!("the modules do not link: {errors}").into());
+            return Err(Problem::input(format!("the modules do not link: {errors}")).into());
         }
     }
     loaded.notes.dedup();
@@ -81,7 +82,7 @@ fn load_one<'c>(instance: &'c Instance, file: Ir<'_>) -> Result<Loaded<'c>, Refu
     let (module, respellings) = if bitcode::starts(bytes) {
         let refusal = |ParseError { cause, .. }| match file.foreign_writer() {
             Some(_) => Refusal::unreadable(cause),
-            None => format!("the bitcode is damaged or cut short: {cause}").into(),
+            None => Problem::input(format!("the bitcode is damaged or cut short: {cause}")).into(),
         };
         (parse(instance, bytes).map_err(refusal)?, Vec::new())
     } else {
@@ -112,7 +113,8 @@ fn load_one<'c>(instance: &'c Instance, file: Ir<'_>) -> Result<Loaded<'c>, Refu
     loaded.dialect = dialect(&triple, &respellings, &loaded);
     let newer =
         loaded.writer.iter().chain(&loaded.dialect).find(|writer| writer.llvm() > Some(BUILT_IN.llvm));
-    verdict.map_err(|error| error + &newer.map(|writer| newer_advice(&writer.text)).unwrap_or_default())?;
+    let advice = newer.map(|writer| newer_advice(&writer.text)).unwrap_or_default();
+    verdict.map_err(|problem| Problem::input(problem.message + &advice))?;
     Ok(loaded)
 }
 
@@ -146,7 +148,8 @@ fn has_debug_info(module: &Module<'_>) -> bool {
 
 /// inkwell's wrapper leaks its buffer, and the text parser needs a terminated copy.
 fn parse<'c>(instance: &'c Instance, bytes: &[u8]) -> Result<Module<'c>, ParseError> {
-    let (mut module, mut message) = (ptr::null_mut(), ptr::null_mut());
+    let mut module = ptr::null_mut();
+    let mut message = ptr::null_mut();
     // SAFETY: the buffer is a copy that is freed once; on failure there is a message and no module.
     unsafe {
         let buffer =
@@ -162,7 +165,7 @@ fn parse<'c>(instance: &'c Instance, bytes: &[u8]) -> Result<Module<'c>, ParseEr
     }
 }
 
-fn check_triple(triple: &str, loaded: &mut Loaded<'_>) -> Result<(), String> {
+fn check_triple(triple: &str, loaded: &mut Loaded<'_>) -> Result<(), Problem> {
     let mut parts = triple.split('-');
     let architecture = parts.next().unwrap_or_default();
     if triple.is_empty() {
@@ -170,12 +173,16 @@ fn check_triple(triple: &str, loaded: &mut Loaded<'_>) -> Result<(), String> {
             .notes
             .push(NoteKind::Assumption.note(format!("the module has no triple and is taken as {TRIPLE}")));
     } else if architecture != "amdgcn" && !architecture.starts_with("amdgpu") {
-        return Err(format!("not AMDGPU IR: its triple is {triple}, and only {TRIPLE} is modelled"));
+        return Err(Problem::input(format!(
+            "not AMDGPU IR: its triple is {triple}, and only {TRIPLE} is modelled"
+        )));
     } else if !parts.any(|part| part == "amdhsa") {
         let platforms = [("amdpal", "PAL"), ("mesa3d", "Mesa")];
         let platform =
             platforms.iter().find(|(os, _)| triple.contains(os)).map_or("no HSA runtime", |(_, name)| name);
-        return Err(format!("this IR is for {platform} ({triple}), and only {TRIPLE} is modelled"));
+        return Err(Problem::input(format!(
+            "this IR is for {platform} ({triple}), and only {TRIPLE} is modelled"
+        )));
     } else if architecture != "amdgcn" {
         loaded.alterations.push(format!("{BUILT_IN} does not have the triple {triple}"));
     }

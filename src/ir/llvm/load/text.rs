@@ -9,15 +9,16 @@ use super::parse;
 use crate::ir::llvm::instance::{Instance, data_layout};
 use crate::ir::llvm::ir;
 use crate::ir::text::{self, Respelling};
+use crate::support::problem::Problem;
 
 /// Each unknown field of debug information takes one more parse to find.
 const MOST_UNKNOWN_FIELDS: usize = 16;
 
 /// The module, and what had to be respelled.
-pub fn parse_text<'c>(instance: &'c Instance, text: &[u8]) -> Result<(Module<'c>, Vec<Respelling>), String> {
+pub fn parse_text<'c>(instance: &'c Instance, text: &[u8]) -> Result<(Module<'c>, Vec<Respelling>), Problem> {
     let text = text::without_mark(text);
     if text.trim_ascii().is_empty() {
-        return Err("the file is empty".into());
+        return Err(Problem::input("the file is empty"));
     }
     let original = with_layout(text)?;
     let mut error = match parse(instance, &original) {
@@ -25,7 +26,8 @@ pub fn parse_text<'c>(instance: &'c Instance, text: &[u8]) -> Result<(Module<'c>
         Err(error) => error,
     };
     let mut next = text::respell(&original, ir::is_attribute);
-    let (mut current, mut changes) = (Cow::Borrowed(&*original), Vec::new());
+    let mut current = Cow::Borrowed(&*original);
+    let mut changes = Vec::new();
     for _ in 0..MOST_UNKNOWN_FIELDS {
         let without_field =
             || Some((text::drop_debug_field(&current, error.place?)?, vec![Respelling::DebugFields]));
@@ -40,11 +42,11 @@ pub fn parse_text<'c>(instance: &'c Instance, text: &[u8]) -> Result<(Module<'c>
             Err(again) => (error, current) = (again, Cow::Owned(respelled)),
         }
     }
-    Err(unreadable_text(&error, text))
+    Err(Problem::input(unreadable_text(&error, text)))
 }
 
 /// The parser takes default alignments from the layout. It goes on the first line to keep line numbers.
-fn with_layout(text: &[u8]) -> Result<Cow<'_, [u8]>, String> {
+fn with_layout(text: &[u8]) -> Result<Cow<'_, [u8]>, Problem> {
     let mut lines = text.split(|&byte| byte == b'\n');
     if lines.any(|line| line.trim_ascii_start().starts_with(b"target datalayout")) {
         return Ok(text.into());

@@ -9,6 +9,7 @@ use crate::ir::llvm::CHANGED_INTRINSIC;
 use crate::ir::llvm::ir::{self, Opcode, Value};
 use crate::support::note::NoteKind;
 use crate::support::phrase::first_few;
+use crate::support::problem::Problem;
 use crate::target::TRIPLE;
 use crate::target::address_space::PRIVATE;
 
@@ -22,7 +23,7 @@ const CHANGED_SIGNATURE: [&str; 5] = [
 ];
 
 /// Leaves the module with the standard triple.
-pub fn verify(loaded: &mut Loaded<'_>) -> Result<(), String> {
+pub fn verify(loaded: &mut Loaded<'_>) -> Result<(), Problem> {
     let triple = TargetTriple::create(TRIPLE);
     loaded.module.set_triple(&triple);
     let Err(first) = loaded.module.verify() else { return Ok(()) };
@@ -45,7 +46,7 @@ pub fn verify(loaded: &mut Loaded<'_>) -> Result<(), String> {
         verdict = loaded.module.verify();
     }
     loaded.module.set_triple(&triple);
-    verdict.map_err(|error| format!("invalid IR: {}", summary(&error)))
+    verdict.map_err(|error| Problem::input(format!("invalid IR: {}", summary(&error))))
 }
 
 fn has_misplaced_alloca(module: &Module<'_>) -> bool {

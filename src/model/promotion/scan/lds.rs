@@ -15,7 +15,8 @@ const MOVABLE: [&str; 8] =
 /// What a release must be capable of to move the alloca to LDS; `None` if its address is observed.
 pub fn lds_needs(alloca: Value<'_>) -> Option<Vec<PromoteCapability>> {
     let mut needs = Vec::new();
-    let (mut pending, mut seen) = (vec![(alloca, false)], FxHashSet::default());
+    let mut pending = vec![(alloca, false)];
+    let mut seen = FxHashSet::default();
     while let Some((pointer, is_flat)) = pending.pop() {
         for user in pointer.users() {
             if !is_allowed(user, pointer, alloca, is_flat) {

@@ -13,8 +13,12 @@ use crate::program::{Reason, ReasonKind};
 
 /// `file` is where the variable is declared.
 pub fn reason<'m>(reader: &Reader<'m>, flow: &Flow<'m>, alloca: Value<'m>, file: Option<&str>) -> Reason {
-    let (mut blamed, mut is_read, mut is_used_when_warm) = (Vec::new(), false, false);
-    let (mut pending, mut seen, mut last_access) = (vec![alloca], FxHashSet::default(), None);
+    let mut blamed = Vec::new();
+    let mut is_read = false;
+    let mut is_used_when_warm = false;
+    let mut pending = vec![alloca];
+    let mut seen = FxHashSet::default();
+    let mut last_access = None;
     while let Some(pointer) = pending.pop() {
         for user in pointer.users().filter(|user| !user.is_marker()) {
             blamed.extend(blame(user, pointer).map(|kind| (kind, user)));
@@ -27,12 +31,14 @@ pub fn reason<'m>(reader: &Reader<'m>, flow: &Flow<'m>, alloca: Value<'m>, file:
             }
         }
     }
-    blamed.extend(last_access.filter(|_| !is_read).map(|user| (ReasonKind::NeverRead, user)));
-    blamed.extend(
-        last_access
-            .filter(|_| !is_used_when_warm && !flow.is_cold(0))
-            .map(|user| (ReasonKind::TrapPath, user)),
-    );
+    if let Some(user) = last_access {
+        if !is_read {
+            blamed.push((ReasonKind::NeverRead, user));
+        }
+        if !is_used_when_warm && !flow.is_cold(0) {
+            blamed.push((ReasonKind::TrapPath, user));
+        }
+    }
     let Some(kind) = blamed.iter().map(|&(kind, _)| kind).min() else {
         return Reason::of(ReasonKind::NotSplit);
     };
@@ -45,7 +51,7 @@ pub fn reason<'m>(reader: &Reader<'m>, flow: &Flow<'m>, alloca: Value<'m>, file:
     users.sort_by_key(|&user| Reverse(flow.loop_depth(flow.block_of(user))));
     let (user, location) =
         users.iter().find_map(|&user| Some((user, Some(place(user)?)))).unwrap_or((users[0], None));
-    let callee = user.called_function().filter(|_| kind == ReasonKind::PassedToCall);
+    let callee = if kind == ReasonKind::PassedToCall { user.called_function() } else { None };
     Reason { kind, location, callee: callee.map(|callee| callee.name().into_owned()), obstacle: None }
 }
 

@@ -144,7 +144,8 @@ impl<'m> Vector<'_, 'm> {
     fn admits_type(&mut self, accessed: Type<'m>, at_start: bool) -> bool {
         let layout = self.layout;
         let is_whole = at_start && layout.store_size(accessed) == layout.store_size(self.ty);
-        let (bits, element_bits) = (layout.bits(accessed), layout.bits(self.element));
+        let bits = layout.bits(accessed);
+        let element_bits = layout.bits(self.element);
         match accessed.shape() {
             _ if accessed == self.element => true,
             Shape::Array { .. } | Shape::Struct => {

@@ -26,7 +26,9 @@ pub fn ranges<'m>(
     sites: &mut [CallSite],
 ) -> Vec<(usize, usize)> {
     let mut ranges: FxHashMap<Constant<'m>, (usize, usize)> = FxHashMap::default();
-    let (mut work, mut last_id_read, mut passed) = (None, 0, Vec::new());
+    let mut work = None;
+    let mut last_id_read = 0;
+    let mut passed = Vec::new();
     for instruction in function.instructions() {
         let position = calls_before(instruction);
         for constant in loaded_for(layout, instruction) {
@@ -82,9 +84,9 @@ fn loaded_for<'m>(layout: &Layout<'m>, instruction: Value<'m>) -> Vec<Constant<'
     if let Some(stored) =
         instruction.operand(0).filter(|stored| instruction.is(Opcode::Store) && stored.is_constant())
     {
-        match stored.unsigned().filter(|_| stored.ty().integer_bits() <= 32) {
-            Some(bits) => loaded.push(Constant::Word(bits as u32)),
-            None => {
+        match stored.unsigned() {
+            Some(bits) if stored.ty().integer_bits() <= 32 => loaded.push(Constant::Word(bits as u32)),
+            _ => {
                 loaded.extend((0..capped_words(layout, stored.ty())).map(|word| Constant::Part(stored, word)))
             }
         }

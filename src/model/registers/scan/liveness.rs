@@ -69,7 +69,9 @@ struct Search<'a, 'm> {
 
 impl<'a, 'm> Search<'a, 'm> {
     fn new(flow: &'a Flow<'m>, sites: &[Value<'m>]) -> Self {
-        let (mut places, mut calls_before, mut calls) = (FxHashMap::default(), Vec::new(), 0);
+        let mut places = FxHashMap::default();
+        let mut calls_before = Vec::new();
+        let mut calls = 0;
         for (number, block) in flow.blocks.iter().enumerate() {
             calls_before.push(calls);
             for instruction in block.instructions() {
@@ -90,11 +92,15 @@ impl<'a, 'm> Search<'a, 'm> {
         for user in value.users() {
             let edges = user.incoming().filter(|(used, _)| *used == value);
             pending.extend(edges.map(|(_, from)| block_end(self.flow.number(from))));
-            pending.extend(self.places.get(&user).filter(|_| !user.is(Opcode::Phi)));
+            if !user.is(Opcode::Phi) {
+                pending.extend(self.places.get(&user));
+            }
         }
         // For each block where it is live, the number of the first call that it does not outlive.
         let mut ends: FxHashMap<usize, usize> = FxHashMap::default();
-        while let Some((block, end)) = pending.pop().filter(|_| self.steps_left > 0) {
+        while self.steps_left > 0
+            && let Some((block, end)) = pending.pop()
+        {
             self.steps_left -= 1;
             let known = ends.insert(block, end.max(ends.get(&block).copied().unwrap_or(0)));
             if known.is_none() && block != home {

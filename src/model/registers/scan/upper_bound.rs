@@ -29,7 +29,8 @@ const NEED_STACK: [&str; 7] =
     ["wwm", "wqm", "set.inactive", "whole.wave", "frameaddress", "stacksave", "va_"];
 
 pub fn count<'m>(layout: &Layout<'m>, function: Value<'m>, demand: &mut RegisterDemand) {
-    let (mut uniform, mut has_expanded) = (UniformValues::default(), false);
+    let mut uniform = UniformValues::default();
+    let mut has_expanded = false;
     for value in function.parameters().chain(function.instructions()) {
         if demand.vgpr_upper_bound >= MOST_WORDS {
             demand.sgpr_upper_bound = MOST_WORDS;

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use super::hoisting::Hoisted;
 use crate::ir::llvm::ir::Value;
+use crate::model::registers::convention::STRIPE;
 
 /// A virtual register of 32 bits.
 pub type Register = u32;
@@ -77,6 +78,13 @@ impl Code<'_> {
         self.files.resize((first + count) as usize, file);
         self.homes.resize(self.files.len(), block as u32);
         first..first + count
+    }
+
+    /// These registers must be neighbours.
+    pub fn note_tuple(&mut self, registers: Range<Register>) {
+        if registers.len() > STRIPE as usize {
+            self.wide_tuples.push(registers);
+        }
     }
 
     /// By register, whether anything that stays depends on it. Folding an offset can leave an addition unused.

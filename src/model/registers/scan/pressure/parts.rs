@@ -117,7 +117,7 @@ pub fn rearranged<'m>(
     Some(words)
 }
 
-/// The same bits in `count` words. The counts differ where one side is a vector of bytes.
+/// The bits of `words`, in `count` words. The counts differ where one side is a vector of bytes.
 fn regrouped<'m>(value: Value<'m>, words: Words, count: usize, registers: &mut impl Registers<'m>) -> Words {
     if words.is_empty() || count == 0 {
         return words;

@@ -31,7 +31,8 @@ pub fn backwards<'a, 'm>(code: &Code<'m>, steps: &[&'a Step<'m>], live: &[Regist
     // A step's rank only improves, so it is queued again when it does, and its older entries are passed over.
     let mut ready: BinaryHeap<_> =
         (0..steps.len()).filter(|&at| waiting[at] == 0).map(|at| rank(at, &live)).collect();
-    let (mut order, mut is_placed) = (Vec::with_capacity(steps.len()), vec![false; steps.len()]);
+    let mut order = Vec::with_capacity(steps.len());
+    let mut is_placed = vec![false; steps.len()];
     while let Some((_, position)) = ready.pop() {
         if std::mem::replace(&mut is_placed[position], true) {
             continue;
@@ -64,7 +65,8 @@ fn dependences(code: &Code<'_>, steps: &[&Step<'_>]) -> Vec<Vec<usize>> {
     }
     let mut writers: FxHashMap<Register, usize> = FxHashMap::default();
     let mut regions: FxHashMap<usize, Accesses> = FxHashMap::default();
-    let (mut last_fence, mut last_wall) = (None, None);
+    let mut last_fence = None;
+    let mut last_wall = None;
     let mut all = Vec::with_capacity(steps.len());
     for (position, step) in steps.iter().enumerate() {
         let mut earlier: Vec<usize> =

@@ -102,6 +102,7 @@ impl<'m> Selector<'_, 'm> {
         known.unwrap_or_else(|| {
             let bytes = alloca.content_type().map_or(0, |ty| self.layout.size(ty));
             let registers = self.new_registers(bytes.div_ceil(WORD) as u32, File::Vector);
+            self.code.note_tuple(registers.clone());
             self.push(alloca, registers.clone(), Effect::None, 0);
             self.arrays.insert(alloca, Some(registers.clone()));
             registers

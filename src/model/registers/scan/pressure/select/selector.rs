@@ -8,7 +8,6 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::facts::flow::Flow;
 use crate::ir::llvm::ir::{AttributeSlot, Layout, Shape, Value};
-use crate::model::registers::convention::STRIPE;
 use crate::model::registers::scan::pressure::code::{Code, Effect, File, Register, Step};
 use crate::model::registers::scan::pressure::files::Files;
 use crate::model::registers::scan::pressure::hoisting::Loops;
@@ -67,9 +66,8 @@ impl<'m> Selector<'_, 'm> {
     /// Adds the one step that makes `value`.
     pub fn define(&mut self, value: Value<'m>, effect: Effect, temporaries: u32) {
         let writes = self.new_result(value);
-        let is_tuple = writes.len() > STRIPE as usize && matches!(value.ty().shape(), Shape::Vector { .. });
-        if is_tuple {
-            self.code.wide_tuples.push(writes.clone());
+        if matches!(value.ty().shape(), Shape::Vector { .. }) {
+            self.code.note_tuple(writes.clone());
         }
         self.push(value, writes, effect, temporaries);
     }
