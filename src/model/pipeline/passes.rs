@@ -1,7 +1,7 @@
 //! The passes that `llc` runs before instruction selection and that change calls or allocas.
 //!
 //! Upstream: `AMDGPUAlwaysInline`, `AMDGPUSwLowerLDS`, `EntryExitInstrumenter`, `InferAddressSpaces`, `AtomicExpand`,
-//! `AMDGPUPrintfRuntimeBinding`, `SROA`, `EarlyCSE`, `LoadStoreVectorizer`, `Sink`,
+//! `AMDGPUPrintfRuntimeBinding`, `SROA`, `EarlyCSE`, `Sink`,
 //! `CodeGenPrepare` and `AMDGPUUnifyDivergentExitNodes`. These are run, not modelled.
 
 use rustc_hash::FxHashSet;
@@ -151,11 +151,11 @@ impl<'r, 'm, 'c> Passes<'r, 'm, 'c> {
         self.runner.run_on(functions.iter().copied(), "lower-switch,amdgpu-unify-divergent-exit-nodes")
     }
 
-    /// Lets addresses that differ by a constant share their base, joins neighbouring accesses, and sinks values to
+    /// Lets addresses that differ by a constant share their base, and sinks values to
     /// the blocks that use them.
     pub fn shape_live_ranges(&self, functions: &[Value<'m>]) -> Result<(), Problem> {
         let optimized = functions.iter().copied().filter(|&function| self.optimizes(function));
-        self.runner.run_on(optimized, "separate-const-offset-from-gep,early-cse,load-store-vectorizer,sink")
+        self.runner.run_on(optimized, "separate-const-offset-from-gep,early-cse,sink")
     }
 
     /// Lays divergent branches out one after the other, as the hardware runs them.

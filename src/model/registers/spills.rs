@@ -70,7 +70,7 @@ pub fn saved_for_room(allocation: &Allocation<'_>) -> Words {
     let used = used(allocation);
     // It may keep clear of AGPRs, and may overshoot the budget that it tries to fill.
     let beyond_free = used.most.saturating_sub(files.vgprs - files.preserved_vgprs);
-    let most = percent(beyond_free, WORST_SAVES).min(files.preserved() + WORKING_VGPRS);
+    let most = percent(beyond_free, WORST_SAVES).min(files.preserved() + CROWDED_VGPRS);
     Words { least: 0, likely: used.likely.saturating_sub(files.free()).min(files.preserved()), most }
 }
 

@@ -70,7 +70,7 @@ pub fn measure<'m>(
             .flat_map(|step| step.writes.clone());
         let early = as_written
             + hoisted.optional
-            + loaded.filter(|&register| code.is_vector(register)).count() as u32;
+            + loaded.filter(|&register| needed[register as usize] && code.is_vector(register)).count() as u32;
         pressure.with_early_loads = pressure.with_early_loads.max(early);
         pressure.across_blocks = pressure.across_blocks.max(written.vector_at_end);
         pressure.hoisted = pressure.hoisted.max(hoisted.kept);

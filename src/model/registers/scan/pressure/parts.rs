@@ -47,15 +47,21 @@ pub fn stays_packed(value: Value<'_>) -> bool {
     let computes = |other: Value<'_>| other.opcode().is_some_and(|opcode| is_by_element(other, opcode));
     match value.opcode() {
         // One word of them can be computed with in place.
-        Some(Opcode::Phi | Opcode::Load)
-            if matches!(value.ty().shape(), Shape::Vector { length: ..=4, .. }) =>
-        {
-            true
-        }
+        Some(Opcode::Phi | Opcode::Load) if is_word_of_bytes(value.ty()) => true,
         Some(Opcode::Phi) => !value.operands().chain(value.users()).any(computes),
         Some(Opcode::Load) => !value.users().any(|user| computes(user) && user.block() != value.block()),
         _ => value.intrinsic().is_some(),
     }
+}
+
+/// Whether a computed vector of bytes is put in one register, to leave its block in.
+pub fn is_packed_for_other_blocks(value: Value<'_>) -> bool {
+    is_word_of_bytes(value.ty())
+        && value.users().any(|user| user.is(Opcode::Phi) || user.block() != value.block())
+}
+
+fn is_word_of_bytes(ty: Type<'_>) -> bool {
+    matches!(ty.shape(), Shape::Vector { element, length: ..=4 } if element.integer_bits() == 8)
 }
 
 pub trait Registers<'m> {

@@ -1,18 +1,19 @@
 //! Loads, stores and copies, in pieces that one instruction can move.
 //!
-//! Upstream: `SITargetLowering::isLegalAddressingMode`, `getMemcpyLoadsAndStores` and `LowerMemIntrinsics`.
+//! Upstream: `SITargetLowering::isLegalAddressingMode`, `LoadStoreVectorizer`, `getMemcpyLoadsAndStores`
+//! and `LowerMemIntrinsics`.
 
 use std::ops::Range;
 
-use super::selector::{Selector, WIDEST_ACCESS};
-use crate::ir::facts::offsets::Offset;
+use super::selector::{Row, Selector, WIDEST_ACCESS};
+use crate::ir::facts::offsets::{Offset, base_and_constant};
 use crate::ir::llvm::ir::{AttributeSlot, Opcode, Value};
 use crate::model::registers::convention::LONGEST_INLINE_COPY;
 use crate::model::registers::scan::pressure::code::{Effect, File, Register};
 use crate::model::registers::scan::pressure::memory::Region;
-use crate::model::registers::scan::pressure::parts::Registers;
+use crate::model::registers::scan::pressure::parts::{Registers, word_count};
 use crate::target::WORD;
-use crate::target::address_space::{LDS, PRIVATE};
+use crate::target::address_space::{FLAT, GLOBAL, LDS, PRIVATE};
 
 /// Limit: a number that no other region of memory reaches.
 const OUTGOING_ARGUMENTS: usize = usize::MAX;
@@ -28,6 +29,11 @@ impl<'m> Selector<'_, 'm> {
             region => Effect::Store(region),
         };
         let array = self.array_behind(pointer);
+        if let Effect::Load(region) = effect
+            && let Some((row, word)) = self.row_of(access, pointer, region)
+        {
+            return self.add_load_from_row(access, pointer, row, word);
+        }
         let moved = self.move_operands(access, opcode);
         let mut data = Vec::new();
         let mut loaded = 0..0;
@@ -44,6 +50,44 @@ impl<'m> Selector<'_, 'm> {
             let start = loaded.end.min(loaded.start + (piece * WIDEST_ACCESS) as u32);
             self.push(access, start..loaded.end.min(start + WIDEST_ACCESS as u32), effect, 0);
         }
+    }
+
+    /// For a narrow load that can be joined with its neighbours, their row and its first word there.
+    fn row_of(&self, load: Value<'m>, pointer: Value<'m>, region: usize) -> Option<(Row<'m>, u32)> {
+        let bits = self.layout.bits(load.ty());
+        let is_plain = matches!(bits, 32 | 64) && u64::from(word_count(self.layout, load.ty())) * 32 == bits;
+        let is_joined = matches!(pointer.ty().address_space(), Some(FLAT | GLOBAL | LDS));
+        if !is_plain || !is_joined || self.files.file(load) == File::Scalar {
+            return None;
+        }
+        let (base, offset) = base_and_constant(self.layout, pointer).unwrap_or((pointer, 0));
+        let row_bytes = WORD as i64 * WIDEST_ACCESS as i64;
+        let row = Row { base, region, number: offset.div_euclid(row_bytes) };
+        (offset % (bits as i64 / 8) == 0)
+            .then_some((row, (offset.rem_euclid(row_bytes) / WORD as i64) as u32))
+    }
+
+    /// The whole row is loaded where its first part is wanted. Words that nothing reads are never live.
+    fn add_load_from_row(&mut self, load: Value<'m>, pointer: Value<'m>, row: Row<'m>, word: u32) {
+        let is_current = |&(_, step): &(Register, usize)| self.is_unchanged_since(step, row.region);
+        let first = match self.rows.get(&row).copied().filter(is_current) {
+            Some((first, _)) => first,
+            None => {
+                let registers = self.new_registers(WIDEST_ACCESS as u32, File::Vector);
+                self.rows.insert(row, (registers.start, self.code.steps.len()));
+                self.move_operands(load, Opcode::Load);
+                self.read(pointer);
+                self.push(load, registers.clone(), Effect::Load(row.region), 0);
+                registers.start
+            }
+        };
+        let words = word_count(self.layout, load.ty());
+        self.name(load, (first + word..first + word + words).map(Some));
+    }
+
+    /// Each block ends in a wall, so no step of an earlier one passes this.
+    fn is_unchanged_since(&self, step: usize, region: usize) -> bool {
+        step >= self.last_barrier && self.last_stores.get(&region).is_none_or(|&store| store < step)
     }
 
     /// A short copy is all its loads, and then all its stores. So is each turn of the loop that a long one becomes.

@@ -15,7 +15,7 @@ use super::files::Files;
 use super::hoisting::Loops;
 use super::machine::Machine;
 use super::memory::Regions;
-use super::parts::{Lanes, Registers, is_by_element, rearranged, word_count};
+use super::parts::{Lanes, Registers, is_by_element, is_packed_for_other_blocks, rearranged, word_count};
 use crate::ir::facts::flow::Flow;
 use crate::ir::llvm::ir::{Layout, Opcode, Value};
 
@@ -44,6 +44,9 @@ pub(super) fn select<'m>(
         words: Vec::new(),
         reads: Vec::new(),
         regions: Regions::default(),
+        rows: FxHashMap::default(),
+        last_stores: FxHashMap::default(),
+        last_barrier: 0,
         constants: FxHashMap::default(),
         arrays: promoted.iter().map(|&alloca| (alloca, None)).collect(),
     };
@@ -124,7 +127,12 @@ impl<'m> Selector<'_, 'm> {
             let writes = results.start + part.start as u32..results.end.min(results.start + part.end as u32);
             self.push(value, writes, Effect::None, temporaries);
         }
-        self.name(value, results.map(Some));
+        if is_packed_for_other_blocks(value) {
+            let packed = self.pack(value, &Vec::from_iter(results.clone()));
+            self.name(value, results.map(|_| Some(packed)));
+        } else {
+            self.name(value, results.map(Some));
+        }
     }
 
     fn effect(&mut self, value: Value<'m>, opcode: Opcode) -> Effect {

@@ -18,6 +18,14 @@ use crate::model::registers::scan::pressure::parts::{Registers, Words, stays_pac
 /// ABI: the widest load, in words.
 pub const WIDEST_ACCESS: usize = 4;
 
+/// The bytes at constant offsets from one address that one load can fetch.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Row<'m> {
+    pub base: Value<'m>,
+    pub region: usize,
+    pub number: i64,
+}
+
 pub struct Selector<'a, 'm> {
     pub layout: &'a Layout<'m>,
     pub machine: &'a Machine,
@@ -32,6 +40,11 @@ pub struct Selector<'a, 'm> {
     /// What the next step reads.
     pub reads: Vec<Register>,
     pub regions: Regions<'m>,
+    /// The first register of each row that was loaded, and the step that did it.
+    pub rows: FxHashMap<Row<'m>, (Register, usize)>,
+    /// The last step that stored to each region, and the last that no access passes.
+    pub last_stores: FxHashMap<usize, usize>,
+    pub last_barrier: usize,
     /// Where each wide constant was last moved to, outside loops.
     pub constants: FxHashMap<Value<'m>, Range<Register>>,
     /// The registers of each promoted alloca, from its first use on.
@@ -108,6 +121,11 @@ impl<'m> Selector<'_, 'm> {
 
     /// Adds a step, which reads what has been gathered for it.
     pub fn push(&mut self, source: Value<'m>, writes: Range<Register>, effect: Effect, temporaries: u32) {
+        match effect {
+            Effect::Store(region) => _ = self.last_stores.insert(region, self.code.steps.len()),
+            Effect::Fence | Effect::Wall => self.last_barrier = self.code.steps.len(),
+            Effect::None | Effect::Load(_) => {}
+        }
         let start = self.code.operands.len();
         self.reads.sort_unstable();
         self.reads.dedup();
