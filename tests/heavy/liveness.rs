@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use regex::Regex;
 
-use crate::support::{Folder, list, number};
+use crate::support::{Folder, list, misses, number};
 use crate::{BUILT, stems};
 
 /// By function and block number.
@@ -52,7 +52,9 @@ fn with_a_line_for_each_block(assembly: &str) -> String {
 
 #[test]
 fn live_registers_at_each_block_are_llcs() {
-    let (folder, mut differences) = (Folder::new(), Vec::new());
+    let folder = Folder::new();
+    let mut blocks = 0;
+    let mut found = BTreeSet::new();
     // The tracer's loops carry undefined values, which only the compiler knows to be dead.
     for stem in stems().filter(|stem| !stem.starts_with("tracer")) {
         let cpu = stem.split('.').nth(1).unwrap();
@@ -66,16 +68,19 @@ fn live_registers_at_each_block_are_llcs() {
             for line in list(&kernel["pressure"]).iter().filter(|line| !line["location"].is_null()) {
                 let block =
                     (line["function"].as_str().unwrap().to_owned(), number(&line["location"]["line"]) - 1);
-                differences.extend(real.get(&block).map(|&live| number(&line["live_vgprs"]).abs_diff(live)));
+                let Some(&live) = real.get(&block) else { continue };
+                blocks += 1;
+                if line["live_vgprs"] != live {
+                    found.insert(format!(
+                        "{stem} {} block {}: {} for {live}",
+                        block.0, block.1, line["live_vgprs"]
+                    ));
+                }
             }
         }
     }
-    let same = differences.iter().filter(|&&difference| difference == 0).count();
-    let near = differences.iter().filter(|&&difference| difference <= 2).count();
-    assert!(
-        differences.len() > 100 && same * 10 >= differences.len() * 8 && near * 100 >= differences.len() * 97,
-        "{differences:?}"
-    );
+    assert!(blocks > 100, "only {blocks} blocks were compared");
+    misses::assert_known("heavy-liveness", &found);
 }
 
 #[test]

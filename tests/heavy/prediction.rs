@@ -1,11 +1,15 @@
 //! Spills and ranges from IR, against what `llc` makes of it.
 
-use crate::support::{Folder, list, named, number};
+use std::collections::BTreeSet;
+
+use crate::support::{Folder, list, misses, named, number};
 use crate::{BUILT, built, stems};
 
 #[test]
 fn the_compilers_size_is_in_range_and_near_the_estimate() {
-    let (mut kernels, mut spilling, mut flag_right, mut near) = (0, 0, 0, 0);
+    let mut kernels = 0;
+    let mut spilling = 0;
+    let mut found = BTreeSet::new();
     for stem in stems() {
         let predicted = BUILT.json(&format!("report {stem}.bc"));
         for real in list(&BUILT.json(&format!("report {stem}.o"))["kernels"]) {
@@ -21,15 +25,14 @@ fn the_compilers_size_is_in_range_and_near_the_estimate() {
             assert!(real["spill_risk"].is_null());
             kernels += 1;
             spilling += usize::from(size > 0);
-            flag_right += usize::from((size > 0) == (estimate > 0));
-            near += usize::from(size.max(estimate) <= 2 * size.min(estimate) + 64);
+            let is_twofold = size.max(estimate) <= 2 * size.min(estimate) + 64;
+            if (size > 0) != (estimate > 0) || !is_twofold {
+                found.insert(format!("{stem} {}: {estimate} for {size}", real["name"].as_str().unwrap()));
+            }
         }
     }
     assert!(spilling * 3 >= kernels, "only {spilling} of {kernels} spill");
-    assert!(
-        flag_right * 10 >= kernels * 9 && near * 10 >= kernels * 9,
-        "{flag_right} and {near} of {kernels}"
-    );
+    misses::assert_known("heavy-sizes", &found);
 }
 
 #[test]

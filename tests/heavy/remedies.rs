@@ -1,9 +1,11 @@
 //! The first option of `advise`, pasted into the source, and built again by clang.
 
+use std::collections::BTreeSet;
+
 use rayon::prelude::*;
 
 use crate::PRELUDE;
-use crate::support::{Folder, HIP, number};
+use crate::support::{Folder, HIP, misses, number};
 
 /// Bodies in the C that all three languages share. Each has `N` values in flight, `data`, `rounds` and `LANE`.
 const BODIES: [&str; 3] = [
@@ -79,36 +81,35 @@ fn follow_advice(language: &Language, body: &str, values: u32, cpu: &str) -> Opt
     Some([&advice["before"], &option["after"], after].map(|kernel| number(&kernel["scratch_bytes"])))
 }
 
-fn follow_all(sizes: &[(u32, &str)]) {
-    let bodies = LANGUAGES.iter().flat_map(|language| BODIES.map(|body| (language, body)));
+/// The cases in which the advice falls short.
+fn follow_all(sizes: &[(u32, &str)]) -> BTreeSet<String> {
+    let bodies = LANGUAGES.iter().flat_map(|language| (0..BODIES.len()).map(move |body| (language, body)));
     let cases: Vec<_> =
         bodies.flat_map(|(language, body)| sizes.iter().map(move |&size| (language, body, size))).collect();
-    let results: Vec<_> = cases
-        .par_iter()
-        .filter_map(|&(language, body, (values, cpu))| follow_advice(language, body, values, cpu))
-        .collect();
-    let as_promised = results.iter().filter(|[_, promised, after]| promised == after).count();
-    let gone = results.iter().filter(|[_, _, after]| *after == 0).count();
-    println!(
-        "{} kernels, {} with advice: {as_promised} as promised, {gone} without scratch",
-        cases.len(),
-        results.len()
-    );
-    // With far more values than any bound has registers for, a larger budget can spill more.
-    assert!(results.len() * 10 >= cases.len() * 9, "{results:?}");
-    assert!(results.iter().all(|[before, _, after]| after < before), "{results:?}");
-    assert!(as_promised * 10 >= results.len() * 9, "{results:?}");
+    cases
+        .into_par_iter()
+        .filter_map(|(language, body, (values, cpu))| miss(language, body, values, cpu))
+        .collect()
+}
+
+fn miss(language: &Language, body: usize, values: u32, cpu: &str) -> Option<String> {
+    let case = format!("{} body {body} with {values} values on {cpu}", language.name);
+    let Some([before, promised, after]) = follow_advice(language, BODIES[body], values, cpu) else {
+        return Some(format!("{case}: no advice"));
+    };
+    assert!(after < before, "{case}: {before} became {after}");
+    (promised != after).then(|| format!("{case}: {promised} promised for {after}"))
 }
 
 #[test]
 fn each_language_gets_what_was_promised() {
-    follow_all(&[(150, "gfx90a")]);
+    assert_eq!(follow_all(&[(150, "gfx90a")]), BTreeSet::new());
 }
 
 #[test]
 #[ignore = "slow: make conformance"]
 fn so_do_other_sizes_and_processors() {
-    follow_all(&[
+    let found = follow_all(&[
         (150, "gfx90a"),
         (90, "gfx906"),
         (300, "gfx906"),
@@ -116,6 +117,7 @@ fn so_do_other_sizes_and_processors() {
         (220, "gfx1100"),
         (290, "gfx1200"),
     ]);
+    misses::assert_known("heavy-remedies", &found);
 }
 
 #[test]

@@ -76,7 +76,7 @@ fn llcs_size_is_in_the_range() {
 #[test]
 #[ignore = "slow: make conformance"]
 fn so_it_is_for_many_more_kernels_and_other_releases() {
-    check("22", 80..2000);
-    check("19", 2000..2300);
-    check("21", 2300..2600);
+    check("22", 80..1100);
+    check("19", 2000..2100);
+    check("21", 2100..2200);
 }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::support::repository;
+use crate::support::misses;
 
 const FIELDS: [&str; 5] =
     ["scratch_bytes", "dynamic_stack", "private_segment_enabled", "flat_scratch_init", "lds_bytes"];
@@ -77,14 +77,10 @@ impl Score {
     #[track_caller]
     pub fn assert_known_misses(&self, list: &str) {
         let path = format!("corpus/misses/{list}.txt");
-        let text = std::fs::read_to_string(repository(&path)).unwrap();
         let mut known = BTreeSet::new();
-        for group in text.split("\n\n") {
-            assert!(group.starts_with("# "), "each group of {path} starts with its cause:\n{group}");
-            for line in group.lines().filter(|line| !line.starts_with('#')) {
-                let (case, spans) = line.rsplit_once(" in ").unwrap();
-                known.extend(compilers(spans).into_iter().map(|compiler| (case.to_owned(), compiler)));
-            }
+        for line in misses::known(list) {
+            let (case, spans) = line.rsplit_once(" in ").unwrap();
+            known.extend(compilers(spans).into_iter().map(|compiler| (case.to_owned(), compiler)));
         }
         self.assert_misses(known, &path);
     }

@@ -1,6 +1,8 @@
 //! What the integration tests share: running scratchlint, and running the real compilers.
 #![allow(dead_code, reason = "each test program uses its own part")]
 
+pub mod misses;
+
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
