@@ -15,7 +15,7 @@ pub const WORKING_VGPRS: u32 = 4;
 // These were fitted to `corpus/programs/heavy`, generated kernels, and programs from ggml, HeCBench and Triton.
 
 /// Empirical: the real schedule holds this percentage of what the sparest order does, unless the IR's order holds less.
-pub const SCHEDULER_SHORTFALL: u32 = 115;
+pub const SCHEDULER_SHORTFALL: u32 = 110;
 /// Empirical: the percentage of its pressure that a function takes at the least.
 pub const LEAST_DEMAND: u32 = 75;
 /// Empirical: the percentage of its pressure that a function most likely takes.
@@ -35,7 +35,7 @@ pub const WORST_DEMAND: u32 = 200;
 /// Empirical: the most slots that scalars and values beside calls take, as a percentage of those that find no register.
 pub const WORST_SPILLS: u32 = 200;
 /// Empirical: the further slots that splitting takes, as a percentage of the spilled values that outlive a block.
-pub const SPILL_WASTE: u32 = 15;
+pub const SPILL_WASTE: u32 = 10;
 /// Empirical: the registers that a function may save beyond those that are predicted, for each call that returns to it.
 pub const UNFORESEEN_SAVES: u32 = 2;
 /// Empirical: past this many calls, another adds none.
