@@ -20,7 +20,7 @@ impl Modules<'_> {
         tools: &Tools,
     ) -> Result<Vec<u8>, Problem> {
         let (Backend::External(toolchain), Some(file)) = (&plan.backend, self.only_file()) else {
-            let job = Job::Excerpt {
+            let job = Job::Extract {
                 modules: self.readable(),
                 codegen: codegen.clone(),
                 dropped,
@@ -55,5 +55,5 @@ pub fn optimized(text: &[u8], plan: &Plan, codegen: &Codegen, tools: &Tools) -> 
     }
     let (modules, codegen) =
         (vec![Ir { bytes: text, writer: None }], Codegen { optimizes_at_link: false, ..codegen.clone() });
-    Ok(tools.llvm().run(&Job::Excerpt { modules, codegen, dropped: Vec::new(), optimizes: true })?)
+    Ok(tools.llvm().run(&Job::Extract { modules, codegen, dropped: Vec::new(), optimizes: true })?)
 }

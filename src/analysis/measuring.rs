@@ -6,13 +6,13 @@ use super::{Modules, Plan};
 use crate::codeobject;
 use crate::compilers::toolchain::Tools;
 use crate::ir::llvm::{Compiled, Form, Request};
-use crate::model::{Cutter, Measurement};
+use crate::model::{Measurement, ModuleSplitter};
 use crate::program::{FunctionId, Program};
 use crate::support::problem::Problem;
 use crate::target::Codegen;
 
-/// More excerpts than threads make up for how roughly their cost is known.
-const EXCERPTS_PER_THREAD: usize = 3;
+/// More partitions than threads make up for how roughly their cost is known.
+const PARTITIONS_PER_THREAD: usize = 3;
 
 pub struct Measurer<'a> {
     pub modules: &'a Modules<'a>,
@@ -74,13 +74,15 @@ impl Measurer<'_> {
         if !self.modules.can_be_cut(self.plan) {
             return None;
         }
-        // Each excerpt would repeat the link-time optimization of the whole.
+        // Each partition would repeat the link-time optimization of the whole.
         let threads = if self.codegen.optimizes_at_link { 1 } else { rayon::current_num_threads() };
-        let cutter = Cutter::new(as_written, program, self.codegen.release());
-        let excerpts =
-            cutter.excerpts(kernels, if threads > 1 { threads * EXCERPTS_PER_THREAD } else { 1 })?;
-        let request =
-            |excerpt| Request { dropped: cutter.dropped_from(excerpt), ..Request::whole(Form::Assembly) };
-        Some(excerpts.iter().map(request).collect())
+        let splitter = ModuleSplitter::new(as_written, program, self.codegen.release());
+        let partitions =
+            splitter.partitions(kernels, if threads > 1 { threads * PARTITIONS_PER_THREAD } else { 1 })?;
+        let request = |partition| Request {
+            dropped: splitter.dropped_from(partition),
+            ..Request::whole(Form::Assembly)
+        };
+        Some(partitions.iter().map(request).collect())
     }
 }

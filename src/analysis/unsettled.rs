@@ -95,7 +95,7 @@ impl<'a> Judge<'a> {
             program,
             hardware: unit.target.hardware(),
             criteria,
-            may_spill: reaching(&|function| function.crowding.is_some()),
+            may_spill: reaching(&|function| function.pressure_peak.is_some()),
             has_wide_frame: reaching(&|function| {
                 !SizeRange::close_to(function.frame.size.bytes()).covers(function.frame.size.range())
             }),

@@ -12,7 +12,7 @@ use super::machine::Inspected;
 use crate::analysis::{Kernel, Options, Report, Severity, Unit};
 use crate::launch::{BlockOccupancy, NextOccupancy, Occupancy};
 use crate::needed::StackAnalysis;
-use crate::program::{Crowding, Function, FunctionId};
+use crate::program::{Function, FunctionId, PressurePeak};
 
 pub struct Explanation<'a> {
     pub unit: &'a Unit,
@@ -36,7 +36,7 @@ pub struct Explanation<'a> {
     pub occupancy_by_block_size: Option<Vec<BlockOccupancy>>,
     pub inspected: Option<Inspected<'a>>,
     /// For a prediction, the function that is most likely to spill, if any may.
-    pub crowded: Option<(&'a Function, &'a Crowding)>,
+    pub predicted_peak: Option<(&'a Function, &'a PressurePeak)>,
 }
 
 impl<'a> Explanation<'a> {
@@ -58,7 +58,7 @@ impl<'a> Explanation<'a> {
                 .launch
                 .occupancy_by_block_size(&kernel.reported, unit.target.hardware()),
             inspected: Inspected::of(stacks, kernel),
-            crowded: crowded(unit, kernel),
+            predicted_peak: predicted_peak(unit, kernel),
             occupancy: kernel.launch.occupancy(&kernel.reported, unit.target.hardware()),
         };
         if let Some((stacks, function)) = stacks.zip(kernel.function) {
@@ -112,9 +112,9 @@ impl<'a> Explanation<'a> {
     }
 }
 
-pub fn crowded<'a>(unit: &'a Unit, kernel: &Kernel) -> Option<(&'a Function, &'a Crowding)> {
-    let function = &unit.program.as_ref()?[unit.prediction()?[kernel.function?].most_crowded?];
-    Some((function, function.crowding.as_deref()?))
+pub fn predicted_peak<'a>(unit: &'a Unit, kernel: &Kernel) -> Option<(&'a Function, &'a PressurePeak)> {
+    let function = &unit.program.as_ref()?[unit.prediction()?[kernel.function?].likeliest_to_spill?];
+    Some((function, function.pressure_peak.as_deref()?))
 }
 
 /// At most `limit` kernels, worst first, each with the position of its unit.

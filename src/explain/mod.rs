@@ -14,4 +14,4 @@ pub mod spills;
 pub mod words;
 
 pub use causes::{CauseDetail, ExplainedCause};
-pub use kernel::{Explanation, crowded, most_notable};
+pub use kernel::{Explanation, most_notable, predicted_peak};

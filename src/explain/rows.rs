@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 
 use super::frames::{PathFrame, static_bytes};
 use super::machine::{limiter, next_wave, waves_by_block_size};
-use super::words::{crowding_of, device_total, traced_use};
+use super::words::{device_total, peak_in_words, traced_use};
 use super::{Explanation, lds, objects};
 use crate::names::display_name;
 use crate::program::{FrameSize, Location, Placement, StackObject};
@@ -136,9 +136,9 @@ impl<'a> Explanation<'a> {
 
     /// What it spills or, for a prediction, how likely that is and where.
     pub fn spill_remark(&self) -> Option<(String, Option<&'a Location>)> {
-        if let Some((function, peak)) = self.crowded {
+        if let Some((function, peak)) = self.predicted_peak {
             return Some((
-                format!("{}: {}", peak.risk.word(), crowding_of(function, peak)),
+                format!("{}: {}", peak.risk.word(), peak_in_words(function, peak)),
                 peak.location.as_ref(),
             ));
         }

@@ -3,7 +3,9 @@
 use crate::launch::{DeviceScratch, Launches};
 use crate::names::{display_name, quoted};
 use crate::needed::{Bound, Cause, Cycle, Needed, Resolution, StackAnalysis};
-use crate::program::{CallId, Crowding, Function, FunctionId, Placement, Program, SpillRisk, StackObject};
+use crate::program::{
+    CallId, Function, FunctionId, Placement, PressurePeak, Program, SpillRisk, StackObject,
+};
 use crate::support::phrase::list;
 
 /// How to make compiled code tell its frames. With `-fgpu-rdc`, code is generated only at the link.
@@ -137,17 +139,17 @@ pub fn undecided(program: &Program, cause: &Cause) -> String {
 }
 
 /// `it holds about 201 values at once, for 128 registers`.
-pub fn crowding_of(function: &Function, crowding: &Crowding) -> String {
+pub fn peak_in_words(function: &Function, peak: &PressurePeak) -> String {
     let who = if function.is_kernel { "it".into() } else { quoted(&function.name) };
-    if let Some(uncounted) = crowding.uncounted.as_ref().filter(|_| crowding.risk < SpillRisk::Likely) {
+    if let Some(uncounted) = peak.uncounted.as_ref().filter(|_| peak.risk < SpillRisk::Likely) {
         return format!("{who} has `{uncounted}`, whose registers and stack only compiling can tell");
     }
-    match crowding.live_vgprs {
+    match peak.live_vgprs {
         None => format!("{who} is too large for its live values to be counted"),
-        Some(live) if live * 2 < crowding.budget => {
+        Some(live) if live * 2 < peak.budget => {
             format!("{who} keeps values across calls or blocks, which may take slots")
         }
-        Some(live) => format!("{who} holds about {live} values at once, for {} registers", crowding.budget),
+        Some(live) => format!("{who} holds about {live} values at once, for {} registers", peak.budget),
     }
 }
 

@@ -18,7 +18,7 @@ pub fn figures(
 ) -> Figures {
     let kernel = &program[kernel];
     let release = codegen.release();
-    let crowding = usage.most_crowded.and_then(|id| program[id].crowding.as_ref());
+    let peak = usage.likeliest_to_spill.and_then(|id| program[id].pressure_peak.as_ref());
     let subtarget = Subtarget::of(kernel, codegen);
     let is_dynamic = usage.has_recursion.is_some() || usage.has_dyn_sized_stack.is_some();
     let dynamic_stack = match release.dynamic_stack_recorded {
@@ -31,7 +31,7 @@ pub fn figures(
         scratch_bytes: usage.total_bytes,
         scratch_exact: usage.exact,
         scratch_range: usage.range,
-        spill_risk: Some(crowding.map_or(SpillRisk::None, |crowding| crowding.risk)),
+        spill_risk: Some(peak.map_or(SpillRisk::None, |peak| peak.risk)),
         dynamic_stack,
         private_segment_enabled: usage.total_bytes > 0
             || (is_dynamic && release.dynamic_stack_enables_scratch),

@@ -24,10 +24,10 @@ pub const LIKELY_DEMAND: u32 = 102;
 pub const EARLY_LOADS_IN_NEED: u32 = 7;
 /// Empirical: the percentage of a block's loads that the scheduler starts early where there is room.
 pub const EARLY_LOADS_WITH_ROOM: u32 = 25;
-/// Empirical: a function does not spill if this percentage of its pressure fits, with [`CROWDED_VGPRS`] more.
-pub const CROWDED_DEMAND: u32 = 130;
+/// Empirical: a function does not spill if this percentage of its pressure fits, with [`SPARE_VGPRS`] more.
+pub const SAFE_DEMAND: u32 = 130;
 /// Empirical: the VGPRs that any bound on a function's demand leaves to spare.
-pub const CROWDED_VGPRS: u32 = 12;
+pub const SPARE_VGPRS: u32 = 12;
 /// Empirical: the percentage of its scalar values that a function may keep in vector registers after all.
 pub const SCALARS_MOVED: u32 = 25;
 /// Empirical: the percentage of its pressure that a function which spills takes at the most.

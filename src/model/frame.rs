@@ -8,8 +8,8 @@ use super::registers::{Allocator, Saves};
 use super::subtarget::Subtarget;
 use super::{calls, order};
 use crate::program::{
-    Crowding, Frame, FrameParts, FrameSize, Function, Placement, Program, SizeRange, SpillRisk, StackObject,
-    place,
+    Frame, FrameParts, FrameSize, Function, Placement, PressurePeak, Program, SizeRange, SpillRisk,
+    StackObject, place,
 };
 use crate::target::{CfiSaves, Codegen, EvaluationOrder, Intrinsics, STACK_ALIGN, WORD};
 
@@ -23,19 +23,19 @@ pub fn lay_out_all(program: &mut Program, scans: &Scans, codegen: &Codegen) {
         } else {
             Plan::new(&program[id], &scans[id], &saves, codegen).frame()
         };
-        program[id].crowding = crowding(&program[id], &scans[id], &saves, codegen);
+        program[id].pressure_peak = peak(&program[id], &scans[id], &saves, codegen);
     }
 }
 
-fn crowding(
+fn peak(
     function: &Function,
     scan: &FunctionScan,
     saves: &Saves,
     codegen: &Codegen,
-) -> Option<Box<Crowding>> {
+) -> Option<Box<PressurePeak>> {
     let pressure = scan.registers.pressure.as_ref();
     (saves.spill_risk > SpillRisk::None && !saves.is_certain).then(|| {
-        Box::new(Crowding {
+        Box::new(PressurePeak {
             risk: saves.spill_risk,
             live_vgprs: pressure.map(|pressure| pressure.as_written),
             location: pressure.and_then(|pressure| pressure.location.clone()),

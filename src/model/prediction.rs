@@ -54,7 +54,7 @@ pub struct Usage {
     pub exact: bool,
     pub range: SizeRange,
     /// Of itself and its callees, the one that is most likely to spill, if any may.
-    pub most_crowded: Option<FunctionId>,
+    pub likeliest_to_spill: Option<FunctionId>,
     /// The call that adds most to the total. Follow it for the path behind the reported size.
     pub deepest_call: Option<CallId>,
     /// Whether that call is charged the assumed size, so that the path ends there.

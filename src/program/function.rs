@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Crowding, Frame, FunctionId, Inspection, IrFacts, LdsId, Location, Reason};
+use super::{Frame, FunctionId, Inspection, IrFacts, LdsId, Location, PressurePeak, Reason};
 use crate::target::{MAX_BLOCK_SIZE, STACK_ALIGN, attribute};
 
 /// String attributes by name. Only those that the back end or a lint reads are kept.
@@ -52,7 +52,7 @@ pub struct Function {
     /// Without its callees. Only assembly tells, as under `--measure`.
     pub registers: Option<RegisterCounts>,
     /// For a prediction, if it may spill.
-    pub crowding: Option<Box<Crowding>>,
+    pub pressure_peak: Option<Box<PressurePeak>>,
     /// For machine code, where it starts in the loaded object.
     pub entry: Option<u32>,
     /// For compiled or measured code, where that was looked at.

@@ -21,7 +21,7 @@ pub use inspection::{
     AccessKind, Holds, Inspection, Kept, LinePressure, PrematureSpill, ScratchAccess, SpilledValues,
 };
 pub use ir_facts::IrFacts;
-pub use range::{Crowding, SizeRange, SpillRisk};
+pub use range::{PressurePeak, SizeRange, SpillRisk};
 pub use reason::{Obstacle, Reason, ReasonKind};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};

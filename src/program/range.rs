@@ -88,7 +88,7 @@ impl SpillRisk {
 
 /// What IR shows of a function that may spill.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Crowding {
+pub struct PressurePeak {
     pub risk: SpillRisk,
     /// The most values that it holds in vector registers at once, if they could be counted, and where.
     pub live_vgprs: Option<u32>,

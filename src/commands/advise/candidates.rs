@@ -79,7 +79,8 @@ pub fn for_source(unit: &Unit, kernel: &Kernel) -> Vec<Edit> {
         edits.extend(
             ["-Os", "-fno-unroll-loops", "-mllvm -pragma-unroll-threshold=200"].map(Edit::ClangOption),
         );
-        let inlined = case.functions.iter().find_map(|function| function.crowding.as_ref()?.inlined.clone());
+        let inlined =
+            case.functions.iter().find_map(|function| function.pressure_peak.as_ref()?.inlined.clone());
         edits.extend(inlined.filter(|name| !is_library_function(name)).map(Edit::NoInline));
     }
     // An index that is a loop's counter becomes a constant once the loop is unrolled.

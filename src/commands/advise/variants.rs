@@ -10,7 +10,7 @@ use super::rewrite::{Targets, front_end_options};
 use super::trial::Trial;
 use crate::analysis::{Detail, Filter, Kernel, Modules, Options, Plan, Unit, optimized, planned_unit};
 use crate::explain::edit::Edit;
-use crate::model::Cutter;
+use crate::model::ModuleSplitter;
 use crate::names::NameGlob;
 use crate::support::problem::Problem;
 
@@ -87,8 +87,9 @@ impl<'a> VariantCompiler<'a> {
     fn unneeded(&self) -> Vec<String> {
         let unit = self.subject.unit;
         let dropped = || {
-            let cutter = Cutter::new(unit.as_written()?, unit.program.as_ref()?, unit.codegen()?.release());
-            Some(cutter.dropped_from(cutter.excerpts(&[self.kernel.function?], 1)?.first()?))
+            let splitter =
+                ModuleSplitter::new(unit.as_written()?, unit.program.as_ref()?, unit.codegen()?.release());
+            Some(splitter.dropped_from(splitter.partitions(&[self.kernel.function?], 1)?.first()?))
         };
         dropped().unwrap_or_default()
     }

@@ -164,11 +164,11 @@ fn explained(explanation: explain::Explanation<'_>, with_pressure: bool) -> Expl
             .map(|inspected| inspected.spilled_values().into_iter().map(spilled).collect()),
         pressure: with_pressure
             .then(|| Some(inspected?.pressure()?.into_iter().flat_map(pressure).collect())),
-        predicted_peak: explanation.crowded.map(|(function, crowding)| Peak {
+        predicted_peak: explanation.predicted_peak.map(|(function, peak)| Peak {
             function: function.name.clone(),
-            location: Location::of(crowding.location.as_ref()),
-            live_vgprs: crowding.live_vgprs,
-            budget: crowding.budget,
+            location: Location::of(peak.location.as_ref()),
+            live_vgprs: peak.live_vgprs,
+            budget: peak.budget,
         }),
         kernel: KernelEntry::new(explanation.unit, explanation.kernel),
         unlisted_bytes: explanation.unlisted_bytes(),

@@ -32,8 +32,8 @@ impl Llvm for InProcess {
             Job::MarkNorecurse { modules, functions, as_text } => {
                 mark_norecurse(&instance, modules, functions, *as_text)
             }
-            Job::Excerpt { modules, codegen, dropped, optimizes } => {
-                Ok(llvm::excerpt(&instance, modules, codegen, dropped, *optimizes)?)
+            Job::Extract { modules, codegen, dropped, optimizes } => {
+                Ok(llvm::extract(&instance, modules, codegen, dropped, *optimizes)?)
             }
             Job::Run(invocation) => {
                 let program = invocation.program.display();

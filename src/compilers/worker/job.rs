@@ -44,7 +44,7 @@ pub enum Job<'a> {
         as_text: bool,
     },
     /// Links the modules, leaves functions out, and may optimize the rest. Answers with the text.
-    Excerpt {
+    Extract {
         #[serde(borrow)]
         modules: Vec<Ir<'a>>,
         codegen: Codegen,

@@ -35,7 +35,7 @@ impl Limits {
     /// For a job that takes this many bytes to send.
     pub fn time(&self, job: &Job<'_>, bytes: usize) -> Duration {
         Duration::from_secs(self.seconds.unwrap_or(match job {
-            Job::Compile { .. } | Job::Excerpt { .. } | Job::Run(Invocation { is_query: false, .. }) => {
+            Job::Compile { .. } | Job::Extract { .. } | Job::Run(Invocation { is_query: false, .. }) => {
                 COMPILE_SECONDS
             }
             _ => READ_SECONDS + READ_SECONDS_PER_MEGABYTE * (bytes as u64 >> 20),

@@ -4,7 +4,7 @@ use inkwell::targets::FileType;
 
 use super::instance::{self, Instance};
 use super::write::contents;
-use super::{BUILT_IN, Compiled, Form, Ir, REMARK_PASS, Request, excerpt, link, load};
+use super::{BUILT_IN, Compiled, Form, Ir, REMARK_PASS, Request, extract, link, load};
 use crate::support::problem::Problem;
 use crate::target::Codegen;
 
@@ -26,7 +26,7 @@ pub fn compile(
         .map_err(|error| Problem::tool(format!("LLVM refuses to compile it: {}", load::summary(&error))))?;
     load::set_code_object_version(module, codegen.cov.value);
     link::optimize_at_link(&loaded, codegen)?;
-    excerpt::drop_functions(&loaded, &request.dropped, &codegen.cpu.value)?;
+    extract::drop_functions(&loaded, &request.dropped, &codegen.cpu.value)?;
     let remarks = format!("-pass-remarks-analysis={REMARK_PASS}");
     instance::set_options(codegen.assumed_size_options().into_iter().chain([remarks]));
     let machine = instance::machine(

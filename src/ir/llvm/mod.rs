@@ -13,7 +13,7 @@ mod compile;
 #[cfg(feature = "llvm")]
 mod disassemble;
 #[cfg(feature = "llvm")]
-mod excerpt;
+mod extract;
 #[cfg(feature = "llvm")]
 mod facts;
 #[cfg(feature = "llvm")]
@@ -36,7 +36,7 @@ pub use compile::compile;
 #[cfg(feature = "llvm")]
 pub use disassemble::read_code;
 #[cfg(feature = "llvm")]
-pub use excerpt::excerpt;
+pub use extract::extract;
 #[cfg(feature = "llvm")]
 pub use facts::facts;
 #[cfg(feature = "llvm")]

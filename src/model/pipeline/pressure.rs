@@ -24,7 +24,7 @@ pub fn scan<'m>(
     scans: &mut [FunctionScan],
     codegen: &Codegen,
 ) -> Result<(), Problem> {
-    let mut crowded = Vec::new();
+    let mut near_budget = Vec::new();
     for ((&value, function), scan) in reader.functions.iter().zip(&program.functions).zip(&mut *scans) {
         let promoted = promoted_allocas(value, function, scan, codegen);
         if codegen.release().indexes_pairs_in_memory
@@ -42,14 +42,14 @@ pub fn scan<'m>(
         let first = registers::measure_pressure(reader, value, &promoted, u32::MAX, &subtarget);
         let near = subtarget.vector_registers() * NEAR_BUDGET / 100;
         if first.as_ref().is_some_and(|first| first.as_written > near) {
-            crowded.push((value, promoted, near, subtarget));
+            near_budget.push((value, promoted, near, subtarget));
         }
         scan.registers.pressure = first;
     }
-    let functions: Vec<_> = crowded.iter().map(|&(value, ..)| value).collect();
+    let functions: Vec<_> = near_budget.iter().map(|&(value, ..)| value).collect();
     passes.shape_live_ranges(&functions)?;
     passes.structurize(&functions)?;
-    for (value, promoted, near, subtarget) in crowded {
+    for (value, promoted, near, subtarget) in near_budget {
         // The passes may have removed an alloca that nothing used.
         let promoted: Vec<_> = value.allocas().filter(|alloca| promoted.contains(alloca)).collect();
         scans[reader.ids[&value].0].registers.pressure =

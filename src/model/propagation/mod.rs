@@ -53,9 +53,11 @@ fn add_sizes(program: &Program, codegen: &Codegen, caller: FunctionId, edges: &[
     let mut deepest_is_guess = false;
     let mut exact = function.frame.size.is_exact();
     let mut below = SizeRange::exactly(0);
-    let mut most_crowded = (function.crowding.is_some() && function.registers.is_none()).then_some(caller);
-    let crowding =
-        |id: Option<FunctionId>| program[id?].crowding.as_ref().map(|found| (found.risk, found.live_vgprs));
+    let mut likeliest_to_spill =
+        (function.pressure_peak.is_some() && function.registers.is_none()).then_some(caller);
+    let peak = |id: Option<FunctionId>| {
+        program[id?].pressure_peak.as_ref().map(|found| (found.risk, found.live_vgprs))
+    };
     for (index, &edge) in edges.iter().enumerate() {
         let call = CallId { caller, index };
         let is_suspect = codegen.release().unmarked_callee_costs_guess
@@ -68,8 +70,8 @@ fn add_sizes(program: &Program, codegen: &Codegen, caller: FunctionId, edges: &[
         below = below.larger(SizeRange::exactly(guess));
         if let Some(callee) = callee {
             below = below.larger(callee.range);
-            if crowding(callee.most_crowded) > crowding(most_crowded) {
-                most_crowded = callee.most_crowded;
+            if peak(callee.likeliest_to_spill) > peak(likeliest_to_spill) {
+                likeliest_to_spill = callee.likeliest_to_spill;
             }
         }
         if total.max(guess) > deepest {
@@ -79,8 +81,15 @@ fn add_sizes(program: &Program, codegen: &Codegen, caller: FunctionId, edges: &[
     let dynamic = if function.has_dynamic_alloca() { codegen.dynamic_alloca_bytes } else { 0 };
     let total_bytes = function.frame.size.bytes().saturating_add(dynamic).saturating_add(deepest);
     let range = function.frame.size.range().plus(SizeRange::exactly(dynamic)).plus(below);
-    usage[caller.0] =
-        Usage { total_bytes, exact, range, most_crowded, deepest_call, deepest_is_guess, ..Usage::default() };
+    usage[caller.0] = Usage {
+        total_bytes,
+        exact,
+        range,
+        likeliest_to_spill,
+        deepest_call,
+        deepest_is_guess,
+        ..Usage::default()
+    };
 }
 
 fn set_flags(program: &Program, caller: FunctionId, edges: &[Edge], usage: &mut [Usage]) {

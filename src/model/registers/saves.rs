@@ -144,7 +144,7 @@ fn named_callee_saved_sgprs(allocation: &Allocation<'_>) -> u32 {
 fn sgpr_lanes(allocation: &Allocation<'_>) -> u32 {
     let Allocation { function, scan, codegen, .. } = allocation;
     // The count is rough, so it decides only whether one register's worth of lanes is needed.
-    let is_crowded =
+    let runs_out_of_sgprs =
         scan.registers.pressure.as_ref().is_none_or(|pressure| pressure.scalar + SGPR_MARGIN > FREE_SGPRS);
     let outliving = allocation.unknown_usage_calls().map(|call| call.sgprs).max().unwrap_or(0);
     let callee_saved = if allocation.saves_nothing {
@@ -154,7 +154,7 @@ fn sgpr_lanes(allocation: &Allocation<'_>) -> u32 {
         let saves_s33 = loses_frame_pointer(allocation)
             && !has_frame_pointer(function)
             && allocation.returning_calls().next().is_none();
-        named_callee_saved_sgprs(allocation) + outliving.max(is_crowded.into()) + u32::from(saves_s33)
+        named_callee_saved_sgprs(allocation) + outliving.max(runs_out_of_sgprs.into()) + u32::from(saves_s33)
     };
 
     let has_no_spare_sgprs = allocation.loses_all_free_registers();

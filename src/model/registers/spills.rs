@@ -16,9 +16,9 @@ fn demand(pressure: &Pressure) -> Words {
     Words {
         least: percent(pressure.rescheduled, LEAST_DEMAND),
         likely: percent(scheduled, LIKELY_DEMAND) + percent(loads, EARLY_LOADS_IN_NEED) + WORKING_VGPRS,
-        most: percent(pressure.as_written, CROWDED_DEMAND)
+        most: percent(pressure.as_written, SAFE_DEMAND)
             + percent(pressure.scalar, SCALARS_MOVED)
-            + CROWDED_VGPRS,
+            + SPARE_VGPRS,
     }
 }
 
@@ -30,7 +30,7 @@ pub fn spilled(allocation: &Allocation<'_>) -> Option<Words> {
     // Once anything spills, splitting and tuples waste registers, so the worst case jumps.
     if words.most > 0 {
         let worst = percent(pressure.as_written, WORST_DEMAND) + percent(pressure.scalar, WORST_SPILLS);
-        words.most = (worst + CROWDED_VGPRS).saturating_sub(budget);
+        words.most = (worst + SPARE_VGPRS).saturating_sub(budget);
         words.likely += percent(words.likely.min(pressure.across_blocks), SPILL_WASTE);
     }
     let words = words.max(around_calls(allocation, pressure, budget));
@@ -53,7 +53,7 @@ fn used(allocation: &Allocation<'_>) -> Words {
     let mut used = Words {
         least: 0,
         likely: needed.likely + optional + percent(loads.min(budget), EARLY_LOADS_WITH_ROOM),
-        most: needed.most.max(pressure.with_early_loads + constants + CROWDED_VGPRS),
+        most: needed.most.max(pressure.with_early_loads + constants + SPARE_VGPRS),
     };
     for (call, callee) in allocation.function.calls.iter().zip(&allocation.callees) {
         if let Some(changed) = callee.changed {
@@ -70,7 +70,7 @@ pub fn saved_for_room(allocation: &Allocation<'_>) -> Words {
     let used = used(allocation);
     // It may keep clear of AGPRs, and may overshoot the budget that it tries to fill.
     let beyond_free = used.most.saturating_sub(files.vgprs - files.preserved_vgprs);
-    let most = percent(beyond_free, WORST_SAVES).min(files.preserved() + CROWDED_VGPRS);
+    let most = percent(beyond_free, WORST_SAVES).min(files.preserved() + SPARE_VGPRS);
     Words { least: 0, likely: used.likely.saturating_sub(files.free()).min(files.preserved()), most }
 }
 
@@ -116,7 +116,7 @@ impl RegisterFiles {
 
 fn held_across_calls(pressure: &Pressure) -> Words {
     let held = pressure.across_calls;
-    Words { least: 0, likely: held, most: percent(held, CROWDED_DEMAND) + WORKING_VGPRS }
+    Words { least: 0, likely: held, most: percent(held, SAFE_DEMAND) + WORKING_VGPRS }
 }
 
 /// The values that outlive a call, and find no register that the callee leaves alone.
@@ -134,7 +134,7 @@ fn around_calls(allocation: &Allocation<'_>, pressure: &Pressure, budget: u32) -
         }
     }
     if words.most > 0 {
-        words.most = percent(words.most, WORST_SPILLS) + CROWDED_VGPRS;
+        words.most = percent(words.most, WORST_SPILLS) + SPARE_VGPRS;
     }
     words
 }

@@ -6,7 +6,7 @@ use super::allocation::{Allocation, Saves};
 use super::convention::{FREE_AGPRS, FREE_VGPRS, IMPLICIT_SGPRS};
 use super::spills;
 use crate::model::empirical::{
-    CROWDED_VGPRS, UNFORESEEN_UNOPTIMIZED_SPILLS, UNSPILLED_RESULT_WORDS, VGPR_MARGIN,
+    SPARE_VGPRS, UNFORESEEN_UNOPTIMIZED_SPILLS, UNSPILLED_RESULT_WORDS, VGPR_MARGIN,
     WORST_UNOPTIMIZED_SPILLS, percent,
 };
 use crate::program::SpillRisk;
@@ -27,21 +27,21 @@ pub fn with_fast_allocator(allocation: &Allocation<'_>, saves: Saves) -> Saves {
         .filter(|site| site.is_result_taken_apart && site.abi.result_registers <= RESULT_REGISTERS);
     let copied: u64 =
         results.map(|site| site.abi.result_registers.saturating_sub(UNSPILLED_RESULT_WORDS)).sum();
-    let crowded = spills::spilled(allocation);
+    let for_pressure = spills::spilled(allocation);
     let mut spilled = u64::from(demand.cross_block_vgprs) + u64::from(keeps_implicit_arguments) + copied;
     if codegen.release().spills_sgpr_spill_vgprs {
         spilled += u64::from(spill_vgprs);
     }
     let in_memory = spilled.saturating_sub(spare_agprs(allocation).into())
-        + crowded.map_or(0, |words| words.likely.into());
+        + for_pressure.map_or(0, |words| words.likely.into());
 
     // Scalars may be kept in vector registers, and the allocator gives up registers that it still needs.
     let peak = demand.pressure.as_ref().map_or(0, |pressure| pressure.as_written);
     let unforeseen = u64::from(
-        percent(demand.cross_block_sgprs.saturating_add(peak), UNFORESEEN_UNOPTIMIZED_SPILLS) + CROWDED_VGPRS,
+        percent(demand.cross_block_sgprs.saturating_add(peak), UNFORESEEN_UNOPTIMIZED_SPILLS) + SPARE_VGPRS,
     );
-    let most =
-        crowded.map(|words| spilled * WORST_UNOPTIMIZED_SPILLS / 100 + unforeseen + u64::from(words.most));
+    let most = for_pressure
+        .map(|words| spilled * WORST_UNOPTIMIZED_SPILLS / 100 + unforeseen + u64::from(words.most));
     let saved_spill_vgprs = if function.is_kernel { 0 } else { spill_vgprs };
     let is_trivial = allocation.callees.is_empty()
         && !demand.has_branches

@@ -3,8 +3,8 @@
 use super::more_registers::with_remedy;
 use crate::commands::lint::context::Context;
 use crate::commands::lint::draft::{Draft, Drafts};
-use crate::explain::crowded;
-use crate::explain::words::crowding_of;
+use crate::explain::predicted_peak;
+use crate::explain::words::peak_in_words;
 use crate::program::SpillRisk;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
@@ -16,13 +16,13 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         if reported.spill_risk != Some(SpillRisk::Likely) {
             return None;
         }
-        let (function, crowding) = crowded(context.unit, subject.kernel)?;
-        let draft = Draft::new(format!("will likely spill: {}", crowding_of(function, crowding)))
-            .at(crowding.location.as_ref(), "most values are live here")
+        let (function, peak) = predicted_peak(context.unit, subject.kernel)?;
+        let draft = Draft::new(format!("will likely spill: {}", peak_in_words(function, peak)))
+            .at(peak.location.as_ref(), "most values are live here")
             .note(format!(
                 "its scratch will be {} bytes; `--measure=risky` settles it",
                 reported.scratch_range
             ));
-        Some(with_remedy(draft, context, subject, crowding.live_vgprs?).weight(reported.scratch_bytes))
+        Some(with_remedy(draft, context, subject, peak.live_vgprs?).weight(reported.scratch_bytes))
     })
 }

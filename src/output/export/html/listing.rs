@@ -60,7 +60,7 @@ impl Listing {
             }
         }
         let measured = register_budget(&explanation.kernel.reported, explanation.unit.target.hardware());
-        let budget = explanation.crowded.map_or(measured, |(_, crowding)| crowding.budget);
+        let budget = explanation.predicted_peak.map_or(measured, |(_, peak)| peak.budget);
         (!files.is_empty()).then_some(Self { budget, files, more })
     }
 }
@@ -87,9 +87,9 @@ impl Lines {
                 });
             }
         }
-        if let Some((_, crowding)) = explanation.crowded {
-            lines.at(crowding.location.as_ref(), |line| {
-                line.live = crowding.live_vgprs;
+        if let Some((_, peak)) = explanation.predicted_peak {
+            lines.at(peak.location.as_ref(), |line| {
+                line.live = peak.live_vgprs;
                 line.remarks.push("registers are predicted to peak here".into());
             });
         }

@@ -26,14 +26,14 @@ use crate::model::inputs::Pressure;
 use crate::model::registers::convention::MASK;
 use crate::model::subtarget::Subtarget;
 
-/// `promoted` are the allocas that become vectors. A block that holds more than `crowded` VGPRs is scheduled.
+/// `promoted` are the allocas that become vectors. A block that holds more than `near_budget` VGPRs is scheduled.
 ///
 /// `None` if the function is too large to follow.
 pub fn measure<'m>(
     reader: &Reader<'m>,
     function: Value<'m>,
     promoted: &[Value<'m>],
-    crowded: u32,
+    near_budget: u32,
     subtarget: &Subtarget<'_>,
 ) -> Option<Pressure> {
     let flow = Flow::of(function);
@@ -50,11 +50,11 @@ pub fn measure<'m>(
         let hoisted = block.hoisted;
         let as_written = written.vector + hoisted.kept;
         let mut scheduled = as_written;
-        if as_written > crowded.max(pressure.rescheduled) {
+        if as_written > near_budget.max(pressure.rescheduled) {
             let order = schedule::backwards(&code, &steps, end);
             scheduled = scheduled.min(walk.backwards(order.into_iter(), end).vector + hoisted.kept);
         }
-        if as_written > pressure.as_written.max(crowded) {
+        if as_written > pressure.as_written.max(near_budget) {
             let from_peak = steps.iter().rev().skip(written.steps_after);
             let placed =
                 from_peak.take(NEAR).find_map(|step| Some((step.source, reader.location_of(step.source)?)));

@@ -10,7 +10,7 @@ use crate::support::problem::Problem;
 use crate::target::{Codegen, Target};
 
 /// The modules as text: linked, without the `dropped` functions, and through the optimizer if that is wanted.
-pub fn excerpt(
+pub fn extract(
     instance: &Instance,
     modules: &[Ir<'_>],
     codegen: &Codegen,

@@ -11,12 +11,12 @@ use crate::target::{Attributor, Release};
 
 /// Some kernels, and all that must be compiled with them.
 #[derive(Default)]
-pub struct Excerpt<'a> {
+pub struct Partition<'a> {
     pub functions: FxHashSet<&'a str>,
     cost: u64,
 }
 
-pub struct Cutter<'a> {
+pub struct ModuleSplitter<'a> {
     as_written: &'a Program,
     /// The program after the back end's own passes, which can add calls.
     lowered: &'a Program,
@@ -27,7 +27,7 @@ pub struct Cutter<'a> {
     tail_callers: FxHashMap<FunctionId, FunctionId>,
 }
 
-impl<'a> Cutter<'a> {
+impl<'a> ModuleSplitter<'a> {
     pub fn new(as_written: &'a Program, lowered: &'a Program, release: &Release) -> Self {
         // Which variables then share a block depends on all kernels, and old releases give every kernel that block.
         let has_shared_lds =
@@ -66,11 +66,11 @@ impl<'a> Cutter<'a> {
         }
     }
 
-    /// Shares `kernels`, which are ids in the lowered program, among at most `most` excerpts, the costliest first.
+    /// Shares `kernels`, which are ids in the lowered program, among at most `most` partitions, the costliest first.
     ///
     /// `None` if the module must be compiled whole.
-    pub fn excerpts(&self, kernels: &[FunctionId], most: usize) -> Option<Vec<Excerpt<'a>>> {
-        let together = self.excerpt(kernels)?;
+    pub fn partitions(&self, kernels: &[FunctionId], most: usize) -> Option<Vec<Partition<'a>>> {
+        let together = self.partition(kernels)?;
         let count = most.min(kernels.len()).min((together.cost / SMALLEST_PART) as usize);
         if count < 2 {
             return Some(vec![together]);
@@ -85,19 +85,19 @@ impl<'a> Cutter<'a> {
             *load += weight(&kernel);
             share.push(kernel);
         }
-        let mut excerpts: Vec<_> =
-            shares.iter().map(|(_, share)| self.excerpt(share)).collect::<Option<_>>()?;
-        excerpts.sort_by_key(|excerpt| std::cmp::Reverse(excerpt.cost));
-        // Each excerpt compiles its own copy of the callees that kernels share.
-        let is_worthwhile = excerpts.iter().map(|excerpt| excerpt.cost).sum::<u64>() * 100
+        let mut partitions: Vec<_> =
+            shares.iter().map(|(_, share)| self.partition(share)).collect::<Option<_>>()?;
+        partitions.sort_by_key(|partition| std::cmp::Reverse(partition.cost));
+        // Each partition compiles its own copy of the callees that kernels share.
+        let is_worthwhile = partitions.iter().map(|partition| partition.cost).sum::<u64>() * 100
             <= together.cost * MOST_COST_OF_PARTS;
-        Some(if is_worthwhile { excerpts } else { vec![together] })
+        Some(if is_worthwhile { partitions } else { vec![together] })
     }
 
-    fn excerpt(&self, kernels: &[FunctionId]) -> Option<Excerpt<'a>> {
+    fn partition(&self, kernels: &[FunctionId]) -> Option<Partition<'a>> {
         let written =
             kernels.iter().map(|&kernel| self.written_ids.get(self.lowered[kernel].name.as_str()).copied());
-        let mut excerpt = Excerpt::default();
+        let mut partition = Partition::default();
         let mut is_called_by_tail = FxHashSet::default();
         let mut pending = written.collect::<Option<Vec<_>>>()?;
         let mut callees = Vec::new();
@@ -107,8 +107,8 @@ impl<'a> Cutter<'a> {
                 if self.is_entangled[id.0] {
                     return None;
                 }
-                if excerpt.functions.insert(&function.name) {
-                    excerpt.cost += FUNCTION_COST + u64::from(function.ir.instructions);
+                if partition.functions.insert(&function.name) {
+                    partition.cost += FUNCTION_COST + u64::from(function.ir.instructions);
                     pending.extend(function.direct_callees());
                     let marked = function.calls.iter().filter(|call| call.is_marked_tail);
                     is_called_by_tail.extend(marked.filter_map(|call| call.direct_callee()));
@@ -125,19 +125,19 @@ impl<'a> Cutter<'a> {
             .lowered
             .functions
             .iter()
-            .filter(|function| excerpt.functions.contains(function.name.as_str()));
+            .filter(|function| partition.functions.contains(function.name.as_str()));
         let mut lowered_callees = kept.flat_map(|function| function.direct_callees());
         lowered_callees
-            .all(|callee| excerpt.functions.contains(self.lowered[callee].name.as_str()))
-            .then_some(excerpt)
+            .all(|callee| partition.functions.contains(self.lowered[callee].name.as_str()))
+            .then_some(partition)
     }
 
-    /// The functions that an excerpt can do without.
-    pub fn dropped_from(&self, excerpt: &Excerpt<'_>) -> Vec<String> {
+    /// The functions that a partition can do without.
+    pub fn dropped_from(&self, partition: &Partition<'_>) -> Vec<String> {
         let defined = self.as_written.functions.iter().filter(|function| function.is_defined);
         defined
             .map(|function| &function.name)
-            .filter(|name| !excerpt.functions.contains(name.as_str()))
+            .filter(|name| !partition.functions.contains(name.as_str()))
             .cloned()
             .collect()
     }
