@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Kernel, Options, Unit, launching, other_possible_grant, traced};
+use crate::names::users_function;
 use crate::needed::{self, Bound, StackAnalysis};
 use crate::support::note::NoteKind;
 
@@ -24,6 +25,9 @@ pub fn assess(unit: &mut Unit, options: &Options) {
         };
         if let Some((program, function)) = unit.program.as_ref().zip(kernel.function) {
             kernel.is_stub = program[function].always_traps;
+            if program[function].location.is_some() && users_function(&kernel.name).is_some() {
+                kernel.users_line.clone_from(&program[function].location);
+            }
         }
         kernel.callee_vgpr_spills = callee_spills(stacks.as_ref(), kernel);
         if let Some(triton) = &unit.triton {

@@ -25,6 +25,10 @@ pub struct Budget {
 }
 
 impl Budget {
+    pub fn kernel(&self) -> Option<&NameGlob> {
+        self.kernel.as_ref()
+    }
+
     pub fn covers(&self, kernel: &str, target: &Target) -> bool {
         self.target.as_ref().is_none_or(|wanted| wanted.runs(target))
             && self.kernel.as_ref().is_none_or(|glob| glob.matches(kernel))

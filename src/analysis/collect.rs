@@ -11,7 +11,6 @@ use super::{Filter, Inputs, Modules, Options, Report, Unit, compiled, linking, l
 use crate::codeobject;
 use crate::compilers::toolchain::Tools;
 use crate::containers::{PassedOver, Scan, Skip};
-use crate::names::quoted;
 use crate::support::note::NoteKind;
 use crate::support::phrase::first_few;
 use crate::support::problem::{Problem, ProblemKind};
@@ -148,7 +147,7 @@ pub fn nothing_left(filter: &Filter, found: &BTreeSet<Target>, units: &[Unit]) -
     let globs = list(filter.kernels.iter().map(|glob| format!("`{}`", glob.as_str())).collect());
     let near = first.nearest(units.iter().flat_map(|unit| &unit.left_out));
     let hint = near.map_or("a glob must match the whole name, as `*part*` does".into(), |name| {
-        format!("did you mean {}?", quoted(name))
+        format!("did you mean `{}`?", first.as_meant(name))
     });
     format!("no kernel matches --kernel {globs}; {hint}")
 }

@@ -42,6 +42,8 @@ macro_rules! figures {
             pub name: String,
             /// The symbol as the source language writes it.
             pub demangled: String,
+            /// Its short name for people; for a framework's launcher, the user's function.
+            pub label: String,
             /// The file, and the place within it.
             pub source: String,
             /// The processor and its features, such as `gfx90a:xnack-`.
@@ -69,6 +71,7 @@ macro_rules! figures {
                 Self {
                     name: kernel.name.clone(),
                     demangled,
+                    label: kernel.label(),
                     source: unit.source.clone(),
                     target: unit.target.to_string(),
                     origin: unit.origin_of(kernel),

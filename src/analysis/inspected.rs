@@ -7,6 +7,7 @@ use std::cell::OnceCell;
 use super::{Detail, Kernel, Options, Unit};
 use crate::codeobject::machine::{Inspected, Needs, has_line_table};
 use crate::launch::Runtime;
+use crate::names::users_function;
 use crate::program::{Function, FunctionId};
 use crate::support::note::{Note, NoteKind};
 use crate::support::problem::Problem;
@@ -51,9 +52,11 @@ pub fn lists_source(object: &Object<'_>, options: &Options) -> bool {
 pub fn needs(unit: &Unit, kernel: &Kernel, may_call: bool, object: &Object<'_>, options: &Options) -> Needs {
     let reported = &kernel.reported;
     let uses_scratch = reported.scratch_bytes > 0 || reported.has_dynamic_stack();
+    let is_launcher = object.has_lines() && users_function(&kernel.name).is_some();
     if options.detail < Detail::Program {
         // The spills of its callees are among its figures.
-        return Needs { callees: may_call && (uses_scratch || options.pressure), ..Needs::default() };
+        let callees = may_call && (uses_scratch || options.pressure);
+        return Needs { callees, location: is_launcher, ..Needs::default() };
     }
     let is_listed = unit.kernels.len() <= FEW_KERNELS
         && (!object.is_in_large_file || has_few_waves(unit, kernel, options));
@@ -61,7 +64,7 @@ pub fn needs(unit: &Unit, kernel: &Kernel, may_call: bool, object: &Object<'_>, 
     let has_too_much_lds = reported.lds_bytes > unit.target.hardware().lds_bytes;
     let shows_only_spills = options.only_spills && !options.pressure && !options.lists_source;
     let may_spill = may_call || reported.vgpr_spills != Some(0);
-    let location = (is_examined || is_listed || has_too_much_lds) && object.has_lines();
+    let location = (is_examined || is_listed || is_launcher || has_too_much_lds) && object.has_lines();
     Needs {
         location,
         variables: location && is_examined,
@@ -107,6 +110,9 @@ pub fn attach(
         let answer = answers.next().unwrap_or_default();
         // What looks like a use of LDS counts as one unless the disassembler says otherwise.
         kernel.reported.takes_dynamic_lds |= needs.lds && answer.uses_lds != Some(false);
+        if answer.location.is_some() && users_function(&kernel.name).is_some() {
+            kernel.users_line.clone_from(&answer.location);
+        }
         functions.extend(kernel.function.zip(Some(answer)));
     }
     let Some(program) = &mut unit.program else { return };
@@ -122,7 +128,7 @@ pub fn failure_note(cause: &Problem) -> Note {
 }
 
 fn take(answer: Inspected, function: &mut Function) -> Result<(), Problem> {
-    function.location = function.location.take().or(answer.location);
+    function.location = answer.location.or(function.location.take());
     function.objects.extend(answer.variables);
     function.inspection = answer.inspection.transpose()?.map(Box::new);
     Ok(())

@@ -1,15 +1,22 @@
 //! One kernel's figures, and how those that no compiler gives follow from the others.
 
+use std::sync::Arc;
+
 use crate::containers::Configuration;
 use crate::launch::{Grant, Launch, Launches};
+use crate::names::label;
 use crate::needed::{Bound, Needed};
-use crate::program::{Figures, FunctionId};
+use crate::program::{Figures, FunctionId, Location};
 use crate::support::note::Note;
 use crate::target::Hardware;
 
 #[derive(Debug, Clone, Default)]
 pub struct Kernel {
     pub name: String,
+    /// What tells it from the other kernels of its report.
+    pub label_in_report: Option<Arc<str>>,
+    /// For a framework's launcher, where the user's lambda or functor is.
+    pub users_line: Option<Location>,
     /// It is from IR, and a real back end gave its figures.
     pub is_measured: bool,
     pub reported: Figures,
@@ -54,6 +61,11 @@ pub struct Severity {
 }
 
 impl Kernel {
+    /// Its short name for people.
+    pub fn label(&self) -> String {
+        self.label_in_report.as_deref().map_or_else(|| label(&self.name), str::to_owned)
+    }
+
     /// Fills in what follows from launching it. Without a real processor there is no occupancy.
     pub(super) fn set_launch(
         &mut self,

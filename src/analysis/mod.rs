@@ -21,6 +21,7 @@ mod order;
 mod predicted;
 mod recovered;
 mod report;
+pub mod selection;
 mod stack_bounds;
 mod symbols;
 mod traced;

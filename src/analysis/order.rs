@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::str::FromStr;
 
 use super::{Kernel, Metric};
-use crate::names::short_name;
 use crate::support::phrase::unknown;
 use crate::support::problem::Problem;
 
@@ -19,10 +18,15 @@ pub enum Order {
 impl Order {
     pub(super) fn sort<T>(self, rows: &mut [(T, &Kernel)]) {
         match self {
-            Self::Worst => rows.sort_by_cached_key(|(_, kernel)| Reverse(kernel.severity())),
-            Self::Name => rows.sort_by_cached_key(|(_, kernel)| short_name(&kernel.name).into_owned()),
+            Self::Worst => {
+                rows.sort_by_cached_key(|(_, kernel)| {
+                    Reverse((kernel.traced_weight(), !kernel.is_stub, kernel.severity()))
+                });
+            }
+            Self::Name => rows.sort_by_cached_key(|(_, kernel)| kernel.label()),
             Self::By(metric) => {
-                rows.sort_by_cached_key(|(_, kernel)| Reverse((badness(metric, kernel), kernel.severity())))
+                let rank = |kernel: &Kernel| (!kernel.is_stub, badness(metric, kernel), kernel.severity());
+                rows.sort_by_cached_key(|(_, kernel)| Reverse(rank(kernel)));
             }
         }
     }

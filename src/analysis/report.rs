@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
 
 use super::{Kernel, Options, Order, Unit};
 use crate::launch::Runtime;
-use crate::names::short_name;
+use crate::names::{Labels, display_name};
 use crate::support::group::grouped;
 use crate::support::note::Note;
 use crate::support::phrase::and_more;
@@ -31,6 +32,21 @@ pub struct Report {
 impl Report {
     pub fn kernels(&self) -> impl Iterator<Item = (&Unit, &Kernel)> {
         self.units.iter().flat_map(|unit| unit.kernels.iter().map(move |kernel| (unit, kernel)))
+    }
+
+    pub fn label_kernels(&mut self) {
+        let names = || self.kernels().map(|(_, kernel)| kernel.name.as_str());
+        let labels = Labels::of(names());
+        let in_order = Vec::from_iter(names().map(|name| labels.get(name)));
+        for (kernel, label) in self.units.iter_mut().flat_map(|unit| &mut unit.kernels).zip(in_order) {
+            kernel.label_in_report = label;
+        }
+    }
+
+    /// A function that gives the label of a kernel, or the readable name of any other symbol.
+    pub fn labeller(&self) -> impl Fn(&str) -> String + Sync {
+        let kernels = FxHashMap::from_iter(self.kernels().map(|(_, kernel)| (kernel.name.as_str(), kernel)));
+        move |symbol| kernels.get(symbol).map_or_else(|| display_name(symbol), |kernel| kernel.label())
     }
 
     pub fn is_traced(&self) -> bool {
@@ -61,12 +77,12 @@ impl Report {
 
     /// The notes on its units, each said once for all that share it.
     pub fn notes_on_units(&self) -> impl Iterator<Item = Note> {
-        folded(self.units.iter().map(|unit| (&unit.source, &unit.notes)))
+        folded(self.units.iter().map(|unit| (unit, &unit.notes)), |unit| unit.source.clone())
     }
 
     /// The notes on its kernels, each said once for all that share it.
     pub fn notes_on_kernels(&self) -> impl Iterator<Item = Note> {
-        folded(self.kernels().map(|(_, kernel)| (&kernel.name, &kernel.notes)))
+        folded(self.kernels().map(|(_, kernel)| (kernel, &kernel.notes)), Kernel::label)
     }
 
     pub fn all_notes(&self) -> Vec<Note> {
@@ -74,10 +90,13 @@ impl Report {
     }
 }
 
-fn folded<'a>(subjects: impl Iterator<Item = (&'a String, &'a Vec<Note>)>) -> impl Iterator<Item = Note> {
+fn folded<'a, T: 'a>(
+    subjects: impl Iterator<Item = (&'a T, &'a Vec<Note>)>,
+    name: fn(&T) -> String,
+) -> impl Iterator<Item = Note> {
     let notes = subjects.flat_map(|(subject, notes)| notes.iter().map(move |note| (subject, note)));
-    grouped(notes, |&(_, note)| note).into_iter().map(|same| {
+    grouped(notes, |&(_, note)| note).into_iter().map(move |same| {
         let (subject, note) = same[0];
-        note.kind.note(format!("{}{}: {note}", short_name(subject), and_more(same.len() - 1)))
+        note.kind.note(format!("{}{}: {note}", name(subject), and_more(same.len() - 1)))
     })
 }

@@ -5,7 +5,7 @@
 use super::Setup;
 use crate::analysis::{
     Budget, Detail, Evidence, Kernel, Limits, Metric, Options, Origin, Report, Unit, Unread, idle,
-    must_be_linked, settle_launches,
+    must_be_linked, selection, settle_launches,
 };
 use crate::codeobject::machine::may_grow_stack;
 use crate::names::quoted;
@@ -30,6 +30,10 @@ pub enum Purpose {
 impl Setup {
     pub(super) fn conclude(&self, report: &mut Report, options: &Options, purpose: Purpose) {
         report.settings_file.clone_from(&self.config.file);
+        selection::keep_closest(report, &options.filter.kernels);
+        report.label_kernels();
+        let ambiguous = self.ambiguous_names(report, options, purpose);
+        report.problems.extend(ambiguous);
         settle_launches(report, options);
         let notes = self.remarks(report, options, purpose);
         report.notes.extend(notes);
@@ -53,6 +57,19 @@ impl Setup {
             gaps.extend(unsized_lds(report));
         }
         gaps
+    }
+
+    fn ambiguous_names(&self, report: &Report, options: &Options, purpose: Purpose) -> Vec<Problem> {
+        let mut globs = Vec::from_iter(options.launch.overrides.iter().map(|entry| &entry.kernel));
+        if matches!(purpose, Purpose::Lint | Purpose::Gate) {
+            globs.extend(self.config.budget.iter().filter_map(Budget::kernel));
+        }
+        if purpose == Purpose::Lint {
+            globs.extend(self.config.lint.kernel_globs());
+        }
+        let file = self.config.file.as_deref().unwrap_or("the settings".as_ref()).display();
+        let problems = globs.into_iter().filter_map(|glob| selection::ambiguous_setting(glob, report));
+        problems.map(|problem| problem.at(&file)).collect()
     }
 
     fn remarks(&self, report: &Report, options: &Options, purpose: Purpose) -> Vec<Note> {

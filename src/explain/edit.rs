@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::names::quoted;
+use crate::names::{Framework, quoted};
 use crate::support::phrase::list;
 use crate::target::{Language, WORD};
 
@@ -66,6 +66,17 @@ impl Edit {
                 names.iter().map(|name| format!("-force-attribute={name}:norecurse")).collect()
             }
             _ => Vec::new(),
+        }
+    }
+
+    /// As the user of this kernel would write it, who may reach it only through a framework.
+    pub fn written_for(&self, kernel: &str, language: Language) -> Option<String> {
+        match (self, Framework::of(kernel)) {
+            (&Self::MaxBlockSize(threads), Some(framework)) => framework.launch_bound(threads, None),
+            (&Self::WavesPerEu { waves, block }, Some(framework)) => {
+                framework.launch_bound(block, Some(waves))
+            }
+            _ => self.written_in(language),
         }
     }
 

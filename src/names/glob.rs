@@ -3,42 +3,104 @@
 use std::borrow::Cow;
 use std::str::FromStr;
 
-use globset::{Glob, GlobBuilder, GlobMatcher, GlobSet};
+use globset::{Glob, GlobBuilder, GlobSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{demangle, short_name, without_anonymous_namespaces, without_suffix, without_template_arguments};
+use super::{
+    comparable, demangle, short_name, template_of, users_function, without_anonymous_namespaces,
+    without_descriptor_suffix, without_suffix,
+};
 use crate::support::problem::Problem;
 use crate::support::serde_from_str::read_as_typed;
 
 const COPY_SUFFIXES: [&str; 2] = [".internalized", ".specialized."];
 
-/// A glob over kernel or function names.
+/// A glob over kernel names, or a name as it was pasted.
 #[derive(Debug, Clone)]
-pub struct NameGlob(GlobMatcher);
+pub struct NameGlob {
+    text: String,
+    set: NameSet,
+    /// It names one function, which may be in any namespace.
+    may_lack_scope: bool,
+}
+
+/// How a glob matches a kernel. The closest comes first.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Fit {
+    /// It is the kernel's name, with `*` read as a pointer.
+    Name,
+    Glob,
+    /// It leaves out the namespace of this function.
+    WithoutScope(String),
+}
 
 impl NameGlob {
     pub fn literal(name: &str) -> Result<Self, Problem> {
-        globset::escape(name).replace('\\', "\\\\").parse()
+        let glob: Self = globset::escape(name).replace('\\', "\\\\").parse()?;
+        Ok(Self { may_lack_scope: false, ..glob })
     }
 
-    /// Whether the glob matches `symbol` as it is, either of its readable forms, or the template that it instantiates.
     pub fn matches(&self, symbol: &str) -> bool {
-        any_form(symbol, &mut |name| name == self.as_str() || self.0.is_match(name))
+        self.fit(symbol).is_some()
+    }
+
+    /// It may match the symbol, any readable form of it, its template, or the user's function in a launcher.
+    pub fn fit(&self, symbol: &str) -> Option<Fit> {
+        let mut forms = forms(symbol);
+        let users_function = users_function(symbol);
+        if let Some(label) = &users_function {
+            let function = label.split(" (lambda ").next().unwrap_or(label);
+            forms.extend([comparable(label), comparable(function), template_of(function)]);
+        }
+        if forms.iter().any(|form| self.set.verbatim.contains_key(form)) {
+            return Some(Fit::Name);
+        }
+        if forms.iter().any(|form| self.set.globs.is_match(form)) {
+            return Some(Fit::Glob);
+        }
+        if !self.may_lack_scope {
+            return None;
+        }
+        let form = forms.iter().find(|form| unscoped(form).any(|name| self.set.is_match(name)))?;
+        Some(Fit::WithoutScope(template_of(form.split('(').next().unwrap_or(form))))
     }
 
     /// Among symbols that it does not match, the one that may have been meant.
     pub fn nearest<'a>(&self, symbols: impl Iterator<Item = &'a String>) -> Option<&'a String> {
-        let letters = |text: &str| text.replace([' ', '*'], "").to_lowercase();
-        let (typed, mut seen) = (letters(self.as_str()), FxHashSet::default());
-        let is_near = |symbol: &&String| {
-            let name = letters(&short_name(symbol));
-            name.contains(&typed) || strsim::damerau_levenshtein(&typed, &name) <= typed.len() / 4
+        let letters = |text: &str| comparable(text).replace('*', "").to_lowercase();
+        let typed = letters(&self.text);
+        let typed_template = template_of(typed.split('(').next().unwrap_or(&typed));
+        let mut seen = FxHashSet::default();
+        let likeness = |symbol: &'a String| {
+            let name = letters(&demangle(symbol));
+            let template = template_of(&letters(&short_name(symbol)));
+            let bare = template.rsplit("::").next().unwrap_or(&template);
+            let is_misspelled =
+                |name: &str| strsim::damerau_levenshtein(&typed_template, name) <= typed_template.len() / 4;
+            let is_near = name.contains(&typed) || is_misspelled(&template) || is_misspelled(bare);
+            let shared_start =
+                name.bytes().zip(typed.bytes()).take_while(|(one, other)| one == other).count();
+            is_near.then_some((std::cmp::Reverse(shared_start), symbol))
         };
-        symbols.filter(|symbol| seen.insert(*symbol)).find(is_near)
+        let near = symbols.filter(|symbol| seen.insert(*symbol)).filter_map(likeness);
+        near.min_by_key(|&(likeness, _)| likeness).map(|(_, symbol)| symbol)
+    }
+
+    /// `symbol` in enough detail to show how it differs from what was typed.
+    pub fn as_meant<'a>(&self, symbol: &'a str) -> Cow<'a, str> {
+        match self.text.find(['<', '(']) {
+            Some(_) if self.text.trim_end().ends_with(')') => demangle(symbol),
+            Some(_) => short_name(symbol),
+            None => template_of(&short_name(symbol)).into(),
+        }
     }
 
     pub fn as_str(&self) -> &str {
-        self.0.glob().glob()
+        &self.text
+    }
+
+    pub fn may_lack_scope(&self) -> bool {
+        self.may_lack_scope
     }
 }
 
@@ -46,7 +108,11 @@ impl FromStr for NameGlob {
     type Err = Problem;
 
     fn from_str(text: &str) -> Result<Self, Problem> {
-        Ok(Self(glob(text)?.compile_matcher()))
+        let name = comparable(text);
+        let name = name.split(['<', '(']).next().unwrap_or_default();
+        let is_plain = !name.contains(['*', '?', '[', '{']);
+        let may_lack_scope = is_plain && !name.starts_with("::") && !name.starts_with("_Z");
+        Ok(Self { text: text.to_owned(), set: NameSet::new(vec![text.to_owned()])?, may_lack_scope })
     }
 }
 
@@ -57,37 +123,53 @@ read_as_typed!(NameGlob);
 pub struct NameSet {
     patterns: Vec<String>,
     globs: GlobSet,
+    /// For each of `globs`, its position in `patterns`.
+    owners: Vec<usize>,
     /// A name such as `f(int*)` matches itself, whatever it means as a glob.
     verbatim: FxHashMap<String, Vec<usize>>,
 }
 
 impl NameSet {
     pub fn new(patterns: Vec<String>) -> Result<Self, Problem> {
-        let globs: Vec<Glob> = patterns.iter().map(|text| glob(text)).collect::<Result<_, _>>()?;
-        let mut verbatim: FxHashMap<String, Vec<usize>> = FxHashMap::default();
+        let mut set = Self::default();
+        let mut globs = Vec::new();
         for (position, text) in patterns.iter().enumerate() {
-            verbatim.entry(text.clone()).or_default().push(position);
+            let typed = without_descriptor_suffix(text);
+            let typed = typed.strip_prefix("::").unwrap_or(typed);
+            let respelled = comparable(typed);
+            let mut own = vec![glob(&with_open_end(&respelled))?];
+            // A part of a name may not be enough to respell it.
+            if typed != respelled {
+                own.extend(glob(typed));
+            }
+            set.owners.extend(own.iter().map(|_| position));
+            globs.extend(own);
+            set.verbatim.entry(respelled).or_default().push(position);
         }
-        Ok(Self { globs: GlobSet::new(globs).map_err(Problem::setting)?, patterns, verbatim })
+        Ok(Self { globs: GlobSet::new(globs).map_err(Problem::setting)?, patterns, ..set })
     }
 
     pub fn patterns(&self) -> &[String] {
         &self.patterns
     }
 
-    /// The positions of those that match `symbol` as a [`NameGlob`] would.
+    /// The positions of those that match `symbol`, any readable form of it, or its template.
     pub fn matching(&self, symbol: &str) -> Vec<usize> {
+        if self.patterns.is_empty() {
+            return Vec::new();
+        }
         let mut positions = Vec::new();
-        if !self.patterns.is_empty() {
-            any_form(symbol, &mut |name| {
-                positions.extend(self.globs.matches(name));
-                positions.extend(self.verbatim.get(name).into_iter().flatten());
-                false
-            });
+        for form in forms(symbol) {
+            positions.extend(self.globs.matches(&form).into_iter().map(|glob| self.owners[glob]));
+            positions.extend(self.verbatim.get(&form).into_iter().flatten());
         }
         positions.sort_unstable();
         positions.dedup();
         positions
+    }
+
+    fn is_match(&self, name: &str) -> bool {
+        self.verbatim.contains_key(name) || self.globs.is_match(name)
     }
 }
 
@@ -96,58 +178,85 @@ fn glob(text: &str) -> Result<Glob, Problem> {
     GlobBuilder::new(text).backslash_escape(true).allow_unclosed_class(true).build().map_err(Problem::setting)
 }
 
-/// Whether any way of writing `symbol` passes `test`. The copies that a compiler makes of a function, and those
-/// that it renames, go by its name.
-fn any_form(symbol: &str, test: &mut dyn FnMut(&str) -> bool) -> bool {
+/// Tools cut a long name short, with `…`, with dots, or with no mark but an open bracket.
+fn with_open_end(name: &str) -> String {
+    let is_open = |opener, closer| name.matches(opener).count() > name.matches(closer).count();
+    let is_cut = !name.contains("operator<") && (is_open('<', '>') || is_open('(', ')'));
+    let mut glob = name.replace("...", "…").replace("…,", "…").replace(",…", "…");
+    if is_cut || glob.ends_with('…') {
+        // What was cut may be half of a number's suffix, or of a lambda, which are respelled only when whole.
+        let whole = glob.rfind("'lambda").or(glob.rfind("(anon")).unwrap_or(glob.len());
+        glob = format!("{}*", glob[..whole].trim_end_matches(['…', '*']));
+    }
+    glob.replace('…', "*")
+}
+
+/// The ways of writing `symbol`. The copies that a compiler makes of a function, and those that it renames, go by
+/// its name.
+fn forms(symbol: &str) -> Vec<String> {
     let copied = COPY_SUFFIXES.iter().find_map(|suffix| Some(symbol.split_once(suffix)?.0));
     let original = without_suffix(copied.unwrap_or(symbol));
-    any_spelling(symbol, test) || (original != symbol && any_spelling(original, test))
-}
-
-fn any_spelling(symbol: &str, test: &mut dyn FnMut(&str) -> bool) -> bool {
-    if test(symbol) {
-        return true;
+    let mut forms = vec![symbol.to_owned(), original.to_owned()];
+    if let Cow::Owned(short) = short_name(original) {
+        let full = demangle(original).into_owned();
+        forms.extend([
+            comparable(&short),
+            comparable(&full),
+            without_anonymous_namespaces(&template_of(&short)),
+        ]);
+        forms.extend([short, full]);
     }
-    let Cow::Owned(short) = short_name(symbol) else {
-        return template_name(symbol).is_some_and(|name| test(&name) || test(&template_of(&name)));
-    };
-    let mut as_typed = |name: &str| test(name) || test(&without_anonymous_namespaces(name));
-    as_typed(&short) || as_typed(&demangle(symbol)) || (short.contains('<') && as_typed(&template_of(&short)))
+    forms.dedup();
+    forms
 }
 
-/// `a::b` for `a<int>::b<2>`.
-fn template_of(name: &str) -> String {
-    without_template_arguments(name).replace("<…>", "")
-}
-
-/// `ns::gemm<…>` for a C++ template whose arguments the demangler cannot read, as with C++20 constraints.
-fn template_name(symbol: &str) -> Option<String> {
-    let mut rest = symbol.strip_prefix("_Z")?.trim_start_matches(['N', 'L']);
-    let mut scopes = Vec::new();
-    while !rest.starts_with('I') {
-        let (digits, tail) = rest.split_at(rest.find(|letter: char| !letter.is_ascii_digit())?);
-        let (scope, tail) = tail.split_at_checked(digits.parse().ok()?)?;
-        scopes.extend(Some(scope).filter(|scope| !scope.starts_with("_GLOBAL__N")));
-        rest = tail.trim_start_matches('L');
-    }
-    Some(scopes.join("::") + "<…>")
+/// `b::c<x::y>` and `c<x::y>` for `a::b::c<x::y>`.
+fn unscoped(name: &str) -> impl Iterator<Item = &str> {
+    let scopes = &name[..name.find(['<', '(']).unwrap_or(name.len())];
+    scopes.match_indices("::").map(|(position, separator)| &name[position + separator.len()..])
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn matches(glob: &str, symbol: &str) -> bool {
+        glob.parse::<NameGlob>().unwrap().matches(symbol)
+    }
+
     #[test]
     fn globs_match_any_form() {
-        for glob in ["axpy", "axpy<*>", "_Z4axpy*", "*(float\\*, int)"] {
-            assert!(glob.parse::<NameGlob>().unwrap().matches("_Z4axpyIfEvPT_i"), "{glob}");
+        for glob in ["axpy", "axpy<*>", "_Z4axpy*", "*(float\\*, int)", "void axpy*", "::axpy"] {
+            assert!(matches(glob, "_Z4axpyIfEvPT_i"), "{glob}");
         }
-        assert!("F::operator[]".parse::<NameGlob>().unwrap().matches("_ZN1FixEi"));
-        assert!("rec".parse::<NameGlob>().unwrap().matches("_Z3reci.internalized"));
+        assert!(matches("F::operator[]", "_ZN1FixEi"));
+        assert!(matches("rec", "_Z3reci.internalized"));
         for symbol in ["_ZL4gemmPi.intern.8924ab", "_ZN12_GLOBAL__N_14gemmEPi", "_Z4gemmITk5SmallfEvPT_"] {
-            assert!("gemm*".parse::<NameGlob>().unwrap().matches(symbol), "{symbol}");
+            assert!(matches("gemm*", symbol), "{symbol}");
         }
-        assert!("ns::gemm<*>".parse::<NameGlob>().unwrap().matches("_ZN2ns4gemmITk5SmallfEEvPT_"));
-        assert!(!"axpy".parse::<NameGlob>().unwrap().matches("_Z5axpy2v"));
+        assert!(matches("ns::gemm<*>", "_ZN2ns4gemmITk5SmallfEEvPT_"));
+        assert!(!matches("axpy", "_Z5axpy2v"));
+    }
+
+    #[test]
+    fn a_name_matches_as_it_is_pasted() {
+        let symbol = "_ZN6solver5sweepILj128E4PairIdEEEvPT0_";
+        for name in [
+            "void solver::sweep<128u, Pair<double>>(Pair<double>*)",
+            "void solver::sweep<128u, Pair<double> >(Pair<double>*) [clone .kd]",
+            "solver::sweep<(unsigned int)128, Pair<double> >",
+            "solver::sweep<(unsigned int)*, *> >",
+            "_ZN6solver5sweepILj128E4PairIdEEEvPT0_.kd",
+            "void solver::sweep<128u, Pai",
+            "void solver::sweep<128u, Pai...",
+            "solver::sweep<…, Pair<…>>",
+            "sweep<128, *>",
+            "sweep",
+        ] {
+            assert!(matches(name, symbol), "{name}");
+        }
+        for name in ["solver::sweep<12, *>", "::sweep", "weep", "solver", "sweep<64u, Pai"] {
+            assert!(!matches(name, symbol), "{name}");
+        }
     }
 }

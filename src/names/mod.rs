@@ -1,14 +1,19 @@
 //! Symbol names: their readable form, and the globs that users select them with.
 
+mod framework;
 mod glob;
+mod itanium;
+mod labels;
 mod openmp;
 mod spelling;
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use cpp_demangle::DemangleOptions;
-pub use glob::{NameGlob, NameSet};
+pub use framework::{Framework, is_users_call_operator, may_name_lambda, users_function};
+pub use glob::{Fit, NameGlob, NameSet};
+use itanium::Symbol;
+pub use labels::{Labels, label};
 pub use openmp::{OPENMP_PREFIX, Region};
 use rayon::prelude::*;
 use regex::Regex;
@@ -21,6 +26,9 @@ pub const OPENMP_RUNTIME_PREFIX: &str = "__kmpc_";
 /// How the functions of flang's runtime begin.
 pub const FORTRAN_RUNTIME_PREFIX: &str = "_FortranA";
 
+/// A longer name loses template arguments.
+const LONGEST_WHOLE_NAME: usize = 72;
+
 /// What compilers append to make a local symbol unique: a hash of the path, the options or the module.
 static UNIQUE_SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
     let suffix = r"(?:\.(?:__uniq|llvm|intern|static|anon)\.|__(?:intern|static|anon)__)[0-9a-f]+";
@@ -29,17 +37,16 @@ static UNIQUE_SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The name as its source language writes it, with parameter types.
 pub fn demangle(name: &str) -> Cow<'_, str> {
-    demangle_with(name, &DemangleOptions::new())
+    demangle_with(name, |symbol| symbol.in_full())
 }
 
 /// The readable name without return and parameter types, for tables and call paths.
 pub fn short_name(name: &str) -> Cow<'_, str> {
-    demangle_with(name, &DemangleOptions::new().no_params().no_return_type())
+    demangle_with(name, |symbol| symbol.tree.text(symbol.name()))
 }
 
 /// A symbol's readable name. Template arguments and parameters that would drown it are left out.
 pub fn display_name(symbol: &str) -> String {
-    const LONGEST_WHOLE_NAME: usize = 72;
     if let Some(Region { function, position: (line, earlier), .. }) = Region::of(symbol) {
         let number = if earlier == 0 { String::new() } else { format!(" {}", u64::from(earlier) + 1) };
         return format!("{} (region{number} at line {line})", display_name(function));
@@ -55,11 +62,6 @@ pub fn display_name(symbol: &str) -> String {
         Some((start, end)) => format!("{}(…{}", &name[..start], &name[end..]),
         None => name,
     }
-}
-
-/// A readable name with all its template arguments, for a table that shortens its own cells.
-pub fn table_name(symbol: &str) -> String {
-    if Region::of(symbol).is_some() { display_name(symbol) } else { short_name(symbol).into_owned() }
 }
 
 /// Whether this variable is a C++ vtable, or one that is used during construction.
@@ -106,6 +108,35 @@ pub fn without_template_arguments(name: &str) -> String {
     kept
 }
 
+/// `a::b` for `a<int>::b<2>`.
+fn template_of(name: &str) -> String {
+    without_template_arguments(name).replace("<…>", "")
+}
+
+/// The list in brackets that `text` begins with, and what follows it. `None` if it is not closed.
+fn arguments_at(text: &str) -> Option<(Vec<&str>, &str)> {
+    let mut arguments = Vec::new();
+    let mut start = 1;
+    let mut depth = 0usize;
+    for (position, character) in text.char_indices() {
+        match character {
+            '<' | '(' | '{' => depth += 1,
+            _ if depth == 0 => return None,
+            '>' | ')' | '}' if depth > 1 => depth -= 1,
+            '>' | ')' | '}' => {
+                arguments.push(text[start..position].trim_start());
+                return Some((arguments, &text[position + 1..]));
+            }
+            ',' if depth == 1 => {
+                arguments.push(text[start..position].trim_start());
+                start = position + 1;
+            }
+            _ => {}
+        }
+    }
+    None
+}
+
 /// The symbol without what a compiler appended to make it unique.
 pub fn without_suffix(symbol: &str) -> &str {
     // Most symbols have none, and need not wait for the pattern to be compiled.
@@ -120,18 +151,14 @@ pub fn without_anonymous_namespaces(name: &str) -> String {
     name.replace("(anonymous namespace)::", "")
 }
 
-fn demangle_with<'a>(name: &'a str, options: &DemangleOptions) -> Cow<'a, str> {
+fn demangle_with<'a>(name: &'a str, spell: fn(&Symbol<'_>) -> Option<String>) -> Cow<'a, str> {
     // Rust's older scheme is also valid C++ mangling, told apart by its hash component.
     if (name.starts_with("_R") || (name.starts_with("_ZN") && name.contains("17h")))
         && let Ok(rust) = rustc_demangle::try_demangle(name)
     {
         return format!("{rust:#}").into();
     }
-    // The C++ demangler also takes bare types, and would turn a kernel named `f` into `float`.
-    if !name.starts_with("_Z") {
-        return name.into();
-    }
-    let readable = |symbol| cpp_demangle::Symbol::new(symbol).ok()?.demangle_with_options(options).ok();
+    let readable = |symbol| spell(&Symbol::parse(symbol)?);
     readable(name).or_else(|| readable(without_suffix(name))).map_or(name.into(), Cow::Owned)
 }
 

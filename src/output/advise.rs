@@ -8,7 +8,6 @@ use super::terminal::{Column, FAINT, STRONG, escape_controls, paint, wrap, write
 use crate::analysis::{Kernel, Unit};
 use crate::commands::advise::Advice;
 use crate::commands::advise::KernelAdvice;
-use crate::names::display_name;
 use crate::support::phrase::count;
 
 pub fn text(advised: &Advice, out: &mut dyn Write) -> io::Result<()> {
@@ -43,7 +42,7 @@ pub fn text(advised: &Advice, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn write_kernel(unit: &Unit, kernel: &Kernel, advice: &KernelAdvice, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{}  {}", paint(STRONG, escape_controls(&display_name(&kernel.name))), unit.target)?;
+    writeln!(out, "{}  {}", paint(STRONG, escape_controls(&kernel.label())), unit.target)?;
     let metrics = shown_for_variants(advice.variants(kernel));
     let row = |number: String, change: String, kernel: &Kernel| {
         let mut cells = vec![number, change];

@@ -70,7 +70,7 @@ fn write_rows(pairs: &[&Pair<'_>], out: &mut dyn Write) -> io::Result<()> {
             _ => paint(BAD, "DIFFERS"),
         };
         let scratch = |side| text(side, Metric::Scratch).unwrap_or_else(|| "-".to_owned());
-        let mut cells = vec![short_name(&pair.either.1.name).into_owned()];
+        let mut cells = vec![pair.either.1.label()];
         cells.extend(has_targets.then(|| pair.either.0.target.to_string()));
         cells.extend([scratch(pair.predicted), scratch(pair.actual)]);
         cells.extend([both(Metric::DynamicStack), both(Metric::StaticLds), verdict]);
@@ -87,7 +87,7 @@ fn write_details(pair: &Pair<'_>, out: &mut dyn Write) -> io::Result<()> {
     writeln!(
         out,
         "\n{} on {}",
-        paint(STRONG, escape_controls(&short_name(&pair.either.1.name))),
+        paint(STRONG, escape_controls(&pair.either.1.label())),
         pair.either.0.target
     )?;
     let word = |value: &Value| match value {

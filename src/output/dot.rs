@@ -21,10 +21,8 @@ pub fn write(report: &Report, options: &Options, out: &mut dyn Write) -> io::Res
         )?;
         for (number, kernel) in unit.kernels.iter().enumerate() {
             if unit.program.is_none() || kernel.function.is_none() {
-                let label = quote(&[
-                    display_name(&kernel.name),
-                    format!("{} bytes in all", kernel.reported.scratch_bytes),
-                ]);
+                let label =
+                    quote(&[kernel.label(), format!("{} bytes in all", kernel.reported.scratch_bytes)]);
                 writeln!(out, "    u{index}_k{number} [label={label}, peripheries=2];")?;
             }
         }

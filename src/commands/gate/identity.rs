@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use crate::names::{
-    Region, demangle, short_name, without_anonymous_namespaces, without_suffix, without_template_arguments,
+    Region, comparable, demangle, may_name_lambda, short_name, without_anonymous_namespaces, without_suffix,
+    without_template_arguments,
 };
 
 /// The ordinal of a lambda among those of its function, in either of clang's spellings.
@@ -65,11 +66,7 @@ pub fn before_additions(name: &str) -> Vec<String> {
             '<' | '(' if depth == 1 => break,
             '<' | '(' => depth -= 1,
             ',' if depth == 1 && earlier.len() < MOST_ADDED => {
-                let start = &name[..position];
-                earlier.push(format!(
-                    "{start}{}{closer}",
-                    if closer == '>' && start.ends_with('>') { " " } else { "" }
-                ));
+                earlier.push(format!("{}{closer}", &name[..position]));
             }
             _ => {}
         }
@@ -77,14 +74,12 @@ pub fn before_additions(name: &str) -> Vec<String> {
     earlier
 }
 
-/// Whether [`lambda`] is worth asking, which is slow.
-pub fn may_name_lambda(symbol: &str) -> bool {
-    symbol.contains("Ul") || symbol.contains("$_")
-}
-
 /// For a kernel that is instantiated with lambdas: its name without their ordinals, and those.
 pub fn lambda(symbol: &str) -> Option<(String, Vec<u32>)> {
-    let name = bare_name(Some(symbol).filter(|symbol| may_name_lambda(symbol))?);
+    if !may_name_lambda(symbol) {
+        return None;
+    }
+    let name = comparable(&bare_name(symbol));
     let ordinals: Vec<u32> =
         LAMBDA_ORDINAL.captures_iter(&name).filter_map(|found| found[1].parse().ok()).collect();
     (!ordinals.is_empty()).then(|| (LAMBDA_ORDINAL.replace_all(&name, "").into_owned(), ordinals))

@@ -6,14 +6,12 @@ use std::mem::take;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::identity::{
-    bare_name, before_additions, family, lambda, may_name_lambda, stable_name, without_versions,
-};
+use super::identity::{bare_name, before_additions, family, lambda, stable_name, without_versions};
 use super::judge::severity;
 use super::sequence::{Numbering, align, sequence};
 use super::snapshot::{Record, worst_of};
 use crate::analysis::Origin;
-use crate::names::Region;
+use crate::names::{Region, may_name_lambda};
 
 const NEW_SUFFIX: &str = "only its compiler-made id differs";
 const NEW_VERSION: &str = "only the version in a namespace differs";

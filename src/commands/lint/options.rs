@@ -99,6 +99,10 @@ impl LintOptions {
         deciding.collect()
     }
 
+    pub(crate) fn kernel_globs(&self) -> impl Iterator<Item = &NameGlob> {
+        self.overrides.iter().map(|entry| &entry.kernel)
+    }
+
     fn can_fail(&self, rule: &Rule) -> bool {
         let fails = |setting: Setting| setting.0 >= Some(self.failing_level());
         let overridden = self.overrides.iter().filter_map(|entry| set_in(&entry.levels, rule));

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::arguments::words;
 use super::build::{Build, Task, outline};
 use super::database::{Entry, real};
-use crate::names::{NameGlob, OPENMP_PREFIX, short_name};
+use crate::names::{NameGlob, OPENMP_PREFIX, comparable, short_name, without_descriptor_suffix};
 use crate::program::Function;
 use crate::support::phrase::did_you_mean;
 use crate::support::problem::Problem;
@@ -178,7 +178,7 @@ fn unescaped(mut name: &[u8]) -> String {
 
 /// A word that the source of every kernel which `glob` matches must hold, if one can be told.
 fn word_in_source(glob: &NameGlob) -> Option<String> {
-    let pattern = short_name(glob.as_str());
+    let pattern = comparable(&short_name(without_descriptor_suffix(glob.as_str())));
     let name = pattern.split(['<', '(']).next()?.rsplit("::").next()?;
     let is_plain =
         name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_' || letter == '*');

@@ -7,6 +7,7 @@ use super::globals::{self, References};
 use super::reader::Reader;
 use super::{assembly, calls, counted_loops, dynamic_allocas};
 use crate::ir::llvm::ir::{AttributeSlot, Opcode, Value};
+use crate::names::{is_users_call_operator, users_function};
 use crate::program::{Function, IrFacts, Location, Placement, StackObject};
 use crate::target::address_space::{FLAT, LDS, PRIVATE};
 
@@ -63,10 +64,23 @@ fn heading<'m>(reader: &Reader<'m>, value: Value<'m>) -> Function {
         norecurse: Some(value.has("norecurse")),
         noinline: value.has("noinline"),
         attributes,
-        location: reader.debug.of_function(value),
+        location: users_line(reader, value).or_else(|| reader.debug.of_function(value)),
         ir,
         ..Function::default()
     }
+}
+
+/// For a framework's launcher, where the user's lambda or functor is.
+fn users_line<'m>(reader: &Reader<'m>, kernel: Value<'m>) -> Option<Location> {
+    if !kernel.is_kernel() || reader.debug.of_function(kernel).is_none() {
+        return None;
+    }
+    users_function(&kernel.name())?;
+    let inlined = kernel
+        .instructions()
+        .flat_map(|instruction| reader.debug.inlined_functions(instruction).into_iter().rev());
+    let mut placed = inlined.filter_map(|function| Some((function.name, function.location?)));
+    placed.find(|(name, place)| is_users_call_operator(name, &place.file)).map(|(_, place)| place)
 }
 
 impl<'m> Reading<'m> {

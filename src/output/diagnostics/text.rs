@@ -49,13 +49,18 @@ pub fn text(findings: &[Finding], report: &Report, show: Show, out: &mut dyn Wri
     let renderer = Renderer::styled().term_width(width().unwrap_or(140));
     let mut sources = Sources::of(report);
     write_ir_assumptions(report, out)?;
+    let label_of = report.labeller();
     let mut printed = BTreeMap::new();
     let mut held_back = BTreeMap::new();
     for group in fold(findings.iter().filter(is_shown), show == Show::All) {
         let so_far: &mut usize = printed.entry((group[0].rule, group[0].level)).or_default();
         *so_far += 1;
         if *so_far <= GROUPS_PER_LINT || show == Show::All {
-            writeln!(out, "{}\n", renderer.render(&[diagnostic(&group, &mut sources)]))?;
+            writeln!(
+                out,
+                "{}\n",
+                renderer.render(&[diagnostic(&group, &label_of(&group[0].name), &mut sources)])
+            )?;
         } else {
             *held_back.entry(group[0].rule).or_default() += group.len();
         }
@@ -118,7 +123,7 @@ fn summary(findings: &[Finding], report: &Report, out: &mut dyn Write) -> io::Re
     writeln!(out)
 }
 
-fn diagnostic(group: &[&Finding], sources: &mut Sources) -> Group<'static> {
+fn diagnostic(group: &[&Finding], label: &str, sources: &mut Sources) -> Group<'static> {
     use annotate_snippets::Level as Kind;
     let finding = group[0];
     let plain = |text: &str| escape_controls(text).into_owned();
@@ -127,7 +132,7 @@ fn diagnostic(group: &[&Finding], sources: &mut Sources) -> Group<'static> {
         Level::Warning => Kind::WARNING,
         Level::Note => Kind::NOTE,
     };
-    let title = plain(&format!("{}: {}", display_name(&finding.name), finding.message));
+    let title = plain(&format!("{label}: {}", finding.message));
     let mut diagnostic = Group::with_title(kind.primary_title(title).id(finding.rule));
     let place = format!("{} ({})", finding.source, finding.target);
     let place =

@@ -16,5 +16,5 @@ pub fn recorded(
     let Some(file) = written else { return Ok(()) };
     let kernels = count(snapshot.len(), "kernel");
     let targets = count(snapshot.targets().len(), "target");
-    writeln!(out, "Baseline {kernels} for {targets} in {}", escape_controls(&file.display().to_string()))
+    writeln!(out, "Recorded {kernels} for {targets} in {}", escape_controls(&file.display().to_string()))
 }

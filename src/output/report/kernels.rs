@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 
 use crate::analysis::{Cell, Kernel, Metric, Options, Report, Unit, When};
-use crate::names::table_name;
 use crate::needed::Bound;
 use crate::output::columns::{ASCII, cell_text, column, shown_for};
 use crate::output::terminal::{BAD, Column, FAINT, TOP_ROWS, paint, write_narrowing_table, write_rest};
@@ -31,7 +30,7 @@ pub fn write(report: &Report, options: &Options, all_rows: bool, out: &mut dyn W
         columns.push((if is_all_triton { "Configuration" } else { "Source" }, Column::Name));
     }
     let cells = |&(unit, kernel): &Row<'_>| {
-        let mut cells = vec![table_name(&kernel.name)];
+        let mut cells = vec![label_with_line(kernel)];
         if has_targets {
             cells.push(unit.target.to_string());
         }
@@ -48,6 +47,16 @@ pub fn write(report: &Report, options: &Options, all_rows: bool, out: &mut dyn W
     write_rest(rows.len() - shown.len(), "more", out)?;
     writeln!(out, "\n{}", summary(&rows))?;
     writeln!(out, "{}", paint(FAINT, legend(shown, &report.runtimes(options))))
+}
+
+fn label_with_line(kernel: &Kernel) -> String {
+    match &kernel.users_line {
+        Some(place) => {
+            let file = place.file.rsplit('/').next().unwrap_or_default();
+            format!("{} at {file}:{}", kernel.label(), place.line)
+        }
+        None => kernel.label(),
+    }
 }
 
 fn cell(metric: Metric, kernel: &Kernel) -> String {

@@ -12,7 +12,7 @@ use crate::explain::rows::{CauseRow, Room};
 use crate::explain::spills::spilled_values;
 use crate::explain::words::amount;
 use crate::explain::{Explanation, most_notable};
-use crate::names::{demangle, display_name};
+use crate::names::{demangle, short_name};
 use crate::needed::Bound;
 use crate::output::context::{assumptions, write_notes};
 use crate::output::excerpt::Sources;
@@ -61,11 +61,11 @@ impl Page<'_> {
 
     fn write(&self, sources: &mut Sources, out: &mut dyn Write) -> io::Result<()> {
         let Explanation { unit, kernel, .. } = self.explanation;
-        let name = display_name(&kernel.name);
+        let name = kernel.label();
         let full_name = demangle(&kernel.name);
         let configuration = kernel.configuration.map(|options| format!(" ({options})")).unwrap_or_default();
         writeln!(out, "{}{configuration}", paint(STRONG, escape_controls(&name)))?;
-        if self.all && name.contains('…') {
+        if self.all && name != short_name(&kernel.name) {
             writeln!(out, "  {}", paint(FAINT, escape_controls(&full_name)))?;
         }
         writeln!(

@@ -113,7 +113,8 @@ impl Inspector<'_, '_> {
         let mut places = Vec::new();
         if let Some(lines) = self.lines {
             if needs.location {
-                found.location = lines.at(entry).pop();
+                let symbol = self.code.image.names(entry).first();
+                found.location = lines.of_function(entry, symbol.map_or("", |symbol| symbol.name));
             }
             if needs.variables {
                 (places, found.variables) = variables::in_frame(lines, entry).into_iter().unzip();

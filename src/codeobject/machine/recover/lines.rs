@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use super::image::Image;
 use crate::codeobject::inspect::LineTable;
 use crate::codeobject::instruction::Address;
+use crate::names::{is_users_call_operator, users_function};
 use crate::program::Location;
 use crate::support::number::hexadecimal;
 use crate::support::problem::Problem;
@@ -68,6 +69,36 @@ impl<'a> Lines<'a> {
         places.filter_map(|frame| self.location(address, frame.location?)).collect()
     }
 
+    /// Where the function at `entry` is. For a framework's launcher, where the user's lambda or functor is.
+    pub fn of_function(&self, entry: Address, name: &str) -> Option<Location> {
+        let users_line = users_function(name).and_then(|_| self.users_line(entry));
+        users_line.or_else(|| self.at(entry).pop())
+    }
+
+    fn users_line(&self, entry: Address) -> Option<Location> {
+        /// The user's code begins after a short prologue.
+        const MOST_ROWS: usize = 4096;
+        let (unit, offset) = self.subprogram(entry)?;
+        let extent = unit.die_ranges(&unit.entry(offset).ok()?).ok()?.next().ok()??;
+        let rows = self.context.find_location_range(extent.begin, extent.end).ok()?;
+        rows.take(MOST_ROWS).find_map(|(address, ..)| self.users_call_operator(address as Address))
+    }
+
+    /// The outermost lambda or functor of the user's that this instruction was inlined from.
+    fn users_call_operator(&self, address: Address) -> Option<Location> {
+        let mut frames = self.context.find_frames(address.into()).skip_all_loads().ok()?;
+        let users = std::iter::from_fn(|| frames.next().ok()?).filter_map(|frame| {
+            let place = self.location(address, frame.location?)?;
+            if !is_users_call_operator(&frame.function?.raw_name().ok()?, &place.file) {
+                return None;
+            }
+            // With line tables alone, only the lines of its statements are known.
+            let declared = frame.dw_die_offset.and_then(|offset| declared_line(self.unit(address)?, offset));
+            Some(Location { line: declared.unwrap_or(place.line), column: 0, ..place })
+        });
+        users.filter(|place| place.line > 0).last()
+    }
+
     /// What the line table says of these addresses.
     pub fn table(&self, extent: Range<Address>) -> LineTable {
         let rows = self.context.find_location_range(extent.start.into(), extent.end.into());
@@ -99,6 +130,19 @@ impl<'a> Lines<'a> {
         }
         Some(Location { line: place.line?, column: place.column.unwrap_or(0), ..files[path].clone() })
     }
+}
+
+/// The line of the function that the entry at `offset` is an inlined copy of.
+fn declared_line(unit: UnitRef<'_, Bytes<'_>>, offset: UnitOffset) -> Option<u32> {
+    let mut entry = unit.entry(offset).ok()?;
+    for link in [gimli::DW_AT_abstract_origin, gimli::DW_AT_specification] {
+        let gimli::AttributeValue::UnitRef(target) = entry.attr_value(link)? else { return None };
+        entry = unit.entry(target).ok()?;
+        if let Some(line) = entry.attr_value(gimli::DW_AT_decl_line) {
+            return line.udata_value()?.try_into().ok();
+        }
+    }
+    None
 }
 
 fn subprograms(unit: UnitRef<'_, Bytes<'_>>) -> gimli::Result<FxHashMap<u64, UnitOffset>> {

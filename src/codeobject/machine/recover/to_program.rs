@@ -97,7 +97,7 @@ impl Builder<'_, '_> {
             is_defined: true,
             entry: Some(address),
             linkage: symbol.map_or(Linkage::Local, |symbol| symbol.linkage),
-            location: self.locations(address).pop(),
+            location: self.lines.and_then(|lines| lines.of_function(address, name.unwrap_or_default())),
             ..Function::default()
         };
         function.frame.size = frame_size(routine, kernel, listed);

@@ -13,8 +13,9 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let each = object.bytes?;
         let threads = total / each.max(1);
         let launched = subject.kernel.launch.block_size.filter(|&launched| u64::from(launched) < threads);
-        let bound =
-            launched.and_then(|launched| Edit::MaxBlockSize(launched).written_in(context.language(subject)));
+        let bound = launched.and_then(|launched| {
+            Edit::MaxBlockSize(launched).written_for(&subject.kernel.name, context.language(subject))
+        });
         let remedy = match bound {
             Some(bound) => {
                 format!("declare the block that you launch, with {bound}, or index it only by constants")

@@ -48,7 +48,8 @@ impl<'a> RegisterLimits<'a> {
             return format!("its `amdgpu_num_vgpr` of {cap} caps its registers: raise or remove that");
         }
         if let Some(waves) = self.limiting_waves() {
-            let setting = Edit::WavesPerEu { waves, block: self.largest_block }.written_in(self.language);
+            let setting = Edit::WavesPerEu { waves, block: self.largest_block }
+                .written_for(&self.kernel.name, self.language);
             let setting = setting.unwrap_or("its waves-per-eu".into());
             return format!("{setting} caps its registers, so that {waves} waves fit: ask for fewer");
         }
@@ -60,7 +61,7 @@ impl<'a> RegisterLimits<'a> {
             return "the block size is not what limits it: look for a waves-per-EU request, for calls, or for -O0".into();
         }
         if let Some(threads) = self.launch_bound_for(wanted)
-            && let Some(bound) = Edit::MaxBlockSize(threads).written_in(self.language)
+            && let Some(bound) = Edit::MaxBlockSize(threads).written_for(&self.kernel.name, self.language)
         {
             let vgprs = self.allowed_with(threads);
             return format!("if its blocks have at most {threads} threads, {bound} allows it {vgprs} VGPRs");

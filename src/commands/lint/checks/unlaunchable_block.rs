@@ -22,7 +22,7 @@ fn outside_declared_sizes(context: &Context<'_>, subject: &Subject<'_>) -> Optio
     {
         let draft =
             Draft::new(format!("is launched with {threads} threads per block, but declares at most {most}"));
-        let bound = Edit::MaxBlockSize(threads).written_in(context.language(subject));
+        let bound = Edit::MaxBlockSize(threads).written_for(&subject.kernel.name, context.language(subject));
         let other_way = bound.map(|bound| format!(", or declare {threads}, with {bound}"));
         return Some(draft.remedy(format!("launch at most {most} threads{}", other_way.unwrap_or_default())));
     }

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::{Opcode, Value};
 use crate::program::Location;
 
-/// A variable as the source declares it.
+/// A variable or a function as the source declares it.
 pub struct Declaration {
     pub name: String,
     pub location: Option<Location>,
@@ -47,31 +47,50 @@ impl DebugInfo {
 
     /// The symbol of the outermost function that was inlined to give this instruction, if any was.
     pub fn inlined_function(&self, instruction: Value<'_>) -> Option<String> {
+        self.inlined_functions(instruction).pop().map(|function| function.name)
+    }
+
+    /// The functions that were inlined to give this instruction, innermost first, by symbol where they have one.
+    pub fn inlined_functions(&self, instruction: Value<'_>) -> Vec<Declaration> {
+        if !instruction.is_instruction() {
+            return Vec::new();
+        }
+        // SAFETY: it is an instruction, and every node of the chain is a location.
+        unsafe {
+            let first = NonNull::new(LLVMInstructionGetDebugLoc(instruction.raw()));
+            let outer = |at: &NonNull<_>| NonNull::new(LLVMDILocationGetInlinedAt(at.as_ptr()));
+            let inlined = successors(first, outer).take(256).filter(|at| outer(at).is_some());
+            inlined
+                .filter_map(|at| self.function_of(instruction, LLVMDILocationGetScope(at.as_ptr())))
+                .collect()
+        }
+    }
+
+    /// # Safety
+    /// `scope` is a local scope in the context of `neighbour`.
+    unsafe fn function_of(&self, neighbour: Value<'_>, scope: LLVMMetadataRef) -> Option<Declaration> {
         const SCOPE_OPERAND: u32 = 1;
         const NAME_OPERAND: u32 = 2;
         const SYMBOL_OPERAND: u32 = 3;
-        // SAFETY: it is an instruction, every node of the chain is a location, and a scope is a node.
+        // SAFETY: the caller's promise, and only a subprogram is read as one.
         unsafe {
-            let first = NonNull::new(
-                instruction.is_instruction().then(|| LLVMInstructionGetDebugLoc(instruction.raw()))?,
-            );
-            let outer = |at: &NonNull<_>| NonNull::new(LLVMDILocationGetInlinedAt(at.as_ptr()));
-            let inlined = successors(first, outer).take(256).filter(|at| outer(at).is_some()).last()?;
-            let scope = LLVMMetadataAsValue(
-                LLVMGetValueContext(instruction.raw()),
-                LLVMDILocationGetScope(inlined.as_ptr()),
-            );
+            let scope = Value::new(LLVMMetadataAsValue(LLVMGetValueContext(neighbour.raw()), scope));
             let is_function = |node: &Value<'_>| {
                 matches!(
                     LLVMGetMetadataKind(LLVMValueAsMetadata(node.raw())),
                     LLVMMetadataKind::LLVMDISubprogramMetadataKind
                 )
             };
-            let function = successors(Value::new(scope), |block| block.operand(SCOPE_OPERAND))
-                .take(256)
-                .find(is_function)?;
+            let function =
+                successors(scope, |block| block.operand(SCOPE_OPERAND)).take(256).find(is_function)?;
             let text = |position| function.operand(position)?.metadata_text();
-            Some(text(SYMBOL_OPERAND).or_else(|| text(NAME_OPERAND))?.into_owned())
+            let name = text(SYMBOL_OPERAND).or_else(|| text(NAME_OPERAND))?.into_owned();
+            let subprogram = LLVMValueAsMetadata(function.raw());
+            let line = LLVMDISubprogramGetLine(subprogram);
+            Some(Declaration {
+                name,
+                location: self.location(neighbour, LLVMDIScopeGetFile(subprogram), line, 0),
+            })
         }
     }
 

@@ -17,7 +17,7 @@ use crate::commands::advise::KernelAdvice;
 use crate::commands::gate::Change;
 use crate::commands::lint::Finding;
 use crate::explain::Explanation;
-use crate::names::{demangle, table_name, without_anonymous_namespaces};
+use crate::names::demangle;
 use crate::output::columns::shown_for;
 use crate::output::context::assumptions;
 use crate::output::excerpt::Sources;
@@ -193,16 +193,20 @@ impl Data {
                 (&report.problems, notes.map(|note| note.text).collect(), &[][..])
             }
         };
+        let label_of = report.labeller();
         Self {
             heading: heading(page),
             errors: problems.iter().chain(&page.unchecked).map(text).collect(),
             notes: notes.iter().map(text).collect(),
             other_findings: other_findings
                 .into_iter()
-                .map(|finding| (text(table_name(&finding.name)), shared.add(&panel::finding(finding))))
+                .map(|finding| (text(label_of(&finding.name)), shared.add(&panel::finding(finding))))
                 .collect(),
             changes: changes.iter().map(|change| change_row(change, &first_rows, &mut names)).collect(),
-            names: Vec::from_iter(names).into_par_iter().map(name_forms).collect(),
+            names: Vec::from_iter(names)
+                .into_par_iter()
+                .map(|symbol| name_forms(symbol, &label_of(symbol)))
+                .collect(),
             units: report.units.iter().map(unit_row).collect(),
             keys: Metric::ALL.iter().map(|metric| metric.figure().key).collect(),
             columns: shown_for(all_kernels.into_iter())
@@ -244,9 +248,9 @@ fn heading(page: &Page<'_>) -> Value {
     heading
 }
 
-fn name_forms(symbol: &str) -> (String, Option<String>, Option<String>) {
-    let (readable, short) = (demangle(symbol), without_anonymous_namespaces(&table_name(symbol)));
-    (text(symbol), (readable != symbol).then(|| text(&readable)), (short != readable).then(|| text(short)))
+fn name_forms(symbol: &str, label: &str) -> (String, Option<String>, Option<String>) {
+    let readable = demangle(symbol);
+    (text(symbol), (readable != symbol).then(|| text(&readable)), (label != readable).then(|| text(label)))
 }
 
 fn unit_row(unit: &Unit) -> Value {
