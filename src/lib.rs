@@ -71,6 +71,7 @@ pub use commands::advise::Advice;
 pub use commands::advise::document::{AdvisedKernel, Edit, Remedy};
 pub use commands::compare::Comparison;
 pub use commands::compare::document::Pair;
+pub use commands::diff::Diff;
 pub use commands::document::Location;
 pub use commands::gate::document::{Change, ChangeCause};
 pub use commands::gate::{Baseline, Gate, GateOptions, Kind as ChangeKind, Value as ChangeValue};

@@ -46,7 +46,10 @@ pub(super) fn unit_of(object: CodeObject, item: &Item<'_>, options: &Options, ll
     let mut verdicts = is_kept.iter();
     let hidden = kept.extract_if(.., |_| verdicts.next() == Some(&false));
     let left_out = hidden.map(|kernel| kernel.name).collect();
+    let code_sizes =
+        if options.counts_code { codeobject::code_sizes(item.bytes) } else { Default::default() };
     let kernels = Vec::from_iter(kept.into_iter().map(|kernel| Kernel {
+        code_bytes: code_sizes.get(kernel.name.as_bytes()).copied(),
         name: kernel.name,
         reported: kernel.figures,
         notes: kernel.notes,

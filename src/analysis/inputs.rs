@@ -156,7 +156,8 @@ impl Inputs<'_> {
             self.scan(options, tools, &Visitor { skip, visit }).into_iter().map(|(_, scan)| scan).collect();
         if !scan.results.is_empty() && scan.results.iter().all(Option::is_none) {
             let cause = "this is compiled code; give the IR that it was built from (clang writes it with \
-                         `--offload-device-only -S -emit-llvm`), or its source with `-p BUILD`";
+                         `--offload-device-only -S -emit-llvm`), or its source with `-p BUILD`; \
+                         `scratchlint diff` compares two builds";
             problems.push(ProblemKind::Input.at(self.names().join(", "), cause));
         }
         problems.extend(scan.problems);

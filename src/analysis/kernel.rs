@@ -20,6 +20,8 @@ pub struct Kernel {
     /// It is from IR, and a real back end gave its figures.
     pub is_measured: bool,
     pub reported: Figures,
+    /// The size of its own machine code, if that was asked for and its symbol tells.
+    pub code_bytes: Option<u64>,
     /// Waves per SIMD, where registers are known.
     pub occupancy: Option<u32>,
     /// The registers that the functions it calls directly spill to memory. `None` for a prediction.

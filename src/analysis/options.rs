@@ -17,6 +17,8 @@ pub struct Options {
     pub criteria: Option<Criteria>,
     /// Count the live registers of compiled or measured code.
     pub pressure: bool,
+    /// Look up the size of each kernel's machine code.
+    pub counts_code: bool,
     /// Count them where they have source lines, but in a large object only for kernels with scratch.
     pub lists_source: bool,
     /// Of a kernel's scratch instructions only its spills are looked at, so one that has none need not be decoded.

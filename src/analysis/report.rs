@@ -34,6 +34,12 @@ impl Report {
         self.units.iter().flat_map(|unit| unit.kernels.iter().map(move |kernel| (unit, kernel)))
     }
 
+    /// By the positions of its unit and of itself.
+    pub fn at(&self, (unit, kernel): (usize, usize)) -> Option<(&Unit, &Kernel)> {
+        let unit = self.units.get(unit)?;
+        Some((unit, unit.kernels.get(kernel)?))
+    }
+
     pub fn label_kernels(&mut self) {
         let names = || self.kernels().map(|(_, kernel)| kernel.name.as_str());
         let labels = Labels::of(names());

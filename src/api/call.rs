@@ -12,7 +12,7 @@ use crate::commands::advise::triton;
 pub use crate::commands::advise::triton::{Tried, Variant};
 use crate::commands::document::document;
 use crate::commands::{
-    Options, Outcome, Setup, Status, advise, compare, gate, lint, parse_options, report, why,
+    Options, Outcome, Setup, Status, advise, compare, diff, gate, lint, parse_options, report, why,
 };
 use crate::output::table::Table;
 use crate::support::phrase::nearest;
@@ -23,7 +23,7 @@ pub struct Call<'a> {
     /// In the order in which they were given, with `_` for `-`.
     pub keywords: &'a [(String, Value)],
     pub input: Input<'a>,
-    /// The compiled code of `compare`, or the old side of `gate`.
+    /// The compiled code of `compare`, or the old side of `gate` and `diff`.
     pub other: Input<'a>,
     /// For `advise` on kernels of Triton's, what Triton has compiled so far.
     pub tried: Option<Tried<'a>>,
@@ -79,6 +79,7 @@ impl Call<'_> {
                 self.run(setup, |setup, kernels, own| triton::run(setup, kernels, tried, own))
             }
             ("compare", _) => self.run(setup, |setup, ir, own| compare::run(setup, ir, other, own)),
+            ("diff", _) => self.run(setup, |setup, new, own| diff::run(setup, other, new, own)),
             ("baseline", _) => self.run(setup, gate::record),
             _ => self.run(setup, |setup, new, own| gate::run(setup, new, other, own)),
         }

@@ -7,6 +7,7 @@ use super::{Analyzer, Input, Lints};
 use crate::analysis::{self, Inputs};
 use crate::commands::advise::{self, Advice, AdviseOptions};
 use crate::commands::compare::{self, CompareOptions, Comparison};
+use crate::commands::diff::{self, Diff, DiffOptions};
 use crate::commands::gate::{self, Baseline, BaselineOptions, Gate, GateOptions};
 use crate::commands::lint::{self, LintOptions, Linted};
 use crate::commands::report::{self, Report, ReportOptions};
@@ -57,6 +58,16 @@ impl Analyzer {
         let options = CompareOptions { tolerance: tolerance.map(str::parse).transpose()?, all: false };
         let compiled = compiled.map(|input| input.to_inputs(self.shows_progress)).unwrap_or_default();
         compare::run(&self.setup, &self.inputs(ir), &compiled, &options)
+    }
+
+    /// Every kernel whose figures differ. Each side is a build or a baseline.
+    pub fn diff(&self, old: &Input<'_>, new: &Input<'_>) -> Result<Diff, Problem> {
+        diff::run(
+            &self.setup,
+            &old.to_inputs(self.shows_progress),
+            &self.inputs(new),
+            &DiffOptions::default(),
+        )
     }
 
     /// Records the figures for [`gate`](Self::gate), which will also gate the metrics in `also`. Writes them to `file`,

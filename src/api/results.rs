@@ -8,6 +8,7 @@ use serde::{Serialize, Serializer};
 use crate::analysis::KernelEntry;
 use crate::commands::advise::Advice;
 use crate::commands::compare::Comparison;
+use crate::commands::diff::Diff;
 use crate::commands::gate::{Baseline, Gate};
 use crate::commands::lint::Linted;
 use crate::commands::lint::document::Finding;
@@ -106,4 +107,4 @@ macro_rules! results {
     )*};
 }
 
-results!(Report, Why, Lints.linted, Advice, Comparison, Baseline, Gate);
+results!(Report, Why, Lints.linted, Advice, Comparison, Diff, Baseline, Gate);

@@ -3,6 +3,7 @@
 mod advise;
 mod baseline;
 mod compare;
+mod diff;
 mod fix;
 mod gate;
 mod lint;
@@ -39,6 +40,7 @@ enum Command {
     Lint(lint::Args),
     Advise(advise::Args),
     Compare(compare::Args),
+    Diff(diff::Args),
     Fix(fix::Args),
     Baseline(baseline::Args),
     Gate(gate::Args),
@@ -66,6 +68,7 @@ pub fn main() -> ExitCode {
         Command::Lint(args) => lint::run(args, &mut out),
         Command::Advise(args) => advise::run(args, &mut out),
         Command::Compare(args) => compare::run(args, &mut out),
+        Command::Diff(args) => diff::run(args, &mut out),
         Command::Fix(args) => fix::run(args, &mut out),
         Command::Baseline(args) => baseline::run(args, &mut out),
         Command::Gate(args) => gate::run(args, &mut out),

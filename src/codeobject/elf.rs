@@ -45,6 +45,11 @@ pub enum Table {
     Full,
 }
 
+/// The bytes of machine code in each function of a code object. Assembly does not tell.
+pub fn code_sizes(bytes: &[u8]) -> FxHashMap<&[u8], u64> {
+    Elf::parse(bytes).map(|elf| elf.function_sizes()).unwrap_or_default()
+}
+
 pub fn damaged(cause: impl Display) -> Problem {
     le_reader::damaged("code object", cause)
 }
@@ -140,6 +145,15 @@ impl<'a> Elf<'a> {
                 Some((string(names, symbol.st_name)?.strip_suffix(suffix)?, symbol.st_value))
             })
             .collect()
+    }
+
+    /// The sizes of the functions that state one, by name.
+    fn function_sizes(&self) -> FxHashMap<&'a [u8], u64> {
+        let table = if self.symbol_table(Table::Full).is_some() { Table::Full } else { Table::Dynamic };
+        let names = self.symbol_names(table);
+        let entries = self.entries(table).unwrap_or_default();
+        let functions = entries.iter().filter(|symbol| symbol.is_function() && symbol.st_size > 0);
+        functions.filter_map(|symbol| Some((string(names, symbol.st_name)?, symbol.st_size))).collect()
     }
 
     fn section_at(&self, index: u32) -> &'a [u8] {

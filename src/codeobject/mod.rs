@@ -16,6 +16,7 @@ use crate::program::{Figures, FunctionId, Program};
 use crate::support::note::{Note, NoteKind};
 use crate::support::problem::Problem;
 use crate::target::{Producer, Target};
+pub use elf::code_sizes;
 
 /// What `llc` calls the processor when it is given none.
 const DEFAULT_PROCESSOR: &str = "gfx700";

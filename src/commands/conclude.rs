@@ -18,6 +18,8 @@ use crate::target::Language;
 pub enum Purpose {
     /// They are shown as far as they are known.
     Describe,
+    /// They are shown beside those of another build.
+    Diff,
     /// Variants are compared with them.
     Advise,
     Lint,
@@ -30,7 +32,10 @@ pub enum Purpose {
 impl Setup {
     pub(super) fn conclude(&self, report: &mut Report, options: &Options, purpose: Purpose) {
         report.settings_file.clone_from(&self.config.file);
-        selection::keep_closest(report, &options.filter.kernels);
+        // A baseline is filtered by the globs alone, and both sides must have the same kernels.
+        if !matches!(purpose, Purpose::Diff | Purpose::Record | Purpose::Gate) {
+            selection::keep_closest(report, &options.filter.kernels);
+        }
         report.label_kernels();
         let ambiguous = self.ambiguous_names(report, options, purpose);
         report.problems.extend(ambiguous);
@@ -45,7 +50,7 @@ impl Setup {
     pub fn gaps(&self, report: &Report, purpose: Purpose) -> Vec<Problem> {
         use Purpose::*;
         let mut gaps = Vec::new();
-        if purpose != Describe {
+        if !matches!(purpose, Describe | Diff) {
             gaps.extend(unmeasured(report));
         }
         if matches!(purpose, Lint | Gate) {

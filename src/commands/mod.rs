@@ -7,6 +7,7 @@ pub mod advise;
 pub mod compare;
 mod conclude;
 mod config;
+pub mod diff;
 pub mod document;
 pub mod fix;
 pub mod gate;

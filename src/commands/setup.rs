@@ -80,6 +80,7 @@ impl Setup {
             detail: if self.is_for_page { Detail::Source } else { detail },
             criteria: None,
             pressure: false,
+            counts_code: false,
             only_spills: false,
             lists_source: self.is_for_page,
             source_roots: self.given.source_root.clone(),

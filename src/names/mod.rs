@@ -64,6 +64,14 @@ pub fn display_name(symbol: &str) -> String {
     }
 }
 
+/// A kernel's name where there is room for its parameters. A framework's launcher goes by the user's function.
+pub fn heading_name(kernel: &str) -> Cow<'_, str> {
+    match Framework::of(kernel).and_then(|_| users_function(kernel)) {
+        Some(function) => function.into(),
+        None => demangle(kernel),
+    }
+}
+
 /// Whether this variable is a C++ vtable, or one that is used during construction.
 pub fn is_vtable(symbol: &str) -> bool {
     symbol.starts_with("_ZTV") || symbol.starts_with("_ZTC")

@@ -6,6 +6,7 @@ pub mod compare;
 pub mod context;
 pub mod defused;
 pub mod diagnostics;
+pub mod diff;
 pub mod dot;
 mod excerpt;
 pub mod export;

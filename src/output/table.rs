@@ -7,6 +7,7 @@ use super::report::Parts;
 use crate::commands::advise::Advice;
 use crate::commands::advise::triton::Round;
 use crate::commands::compare::Comparison;
+use crate::commands::diff::Diff;
 use crate::commands::gate::{Baseline, Gate};
 use crate::commands::lint::Linted;
 use crate::commands::report::Report;
@@ -51,6 +52,12 @@ impl Table for Round {
 impl Table for Comparison {
     fn write_table(&self, all: bool, out: &mut dyn Write) -> io::Result<()> {
         super::compare::table(&self.sides, &self.pairs(), self.tolerance, all || self.shows_all, out)
+    }
+}
+
+impl Table for Diff {
+    fn write_table(&self, all: bool, out: &mut dyn Write) -> io::Result<()> {
+        super::diff::table(self, all || self.shows_all, out)
     }
 }
 

@@ -148,6 +148,11 @@ pub struct Location {
 }
 
 impl Location {
+    /// `k.hip:12`, without folders.
+    pub fn briefly(&self) -> String {
+        format!("{}:{}", self.file.rsplit('/').next().unwrap_or_default(), self.line)
+    }
+
     /// This place without its column.
     pub fn whole_line(&self) -> Self {
         Self { column: 0, ..self.clone() }

@@ -1,6 +1,7 @@
 //! The links, options, keys and tables that the pages refer to.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex};
 
 use regex::Regex;
 use serde_json::Value;
@@ -8,8 +9,10 @@ use serde_json::Value;
 use crate::support::{Folder, repository};
 use crate::{Page, files_under};
 
-fn captures<'a>(pattern: &str, text: &'a str) -> Vec<&'a str> {
-    Regex::new(pattern).unwrap().captures_iter(text).map(|found| found.get(1).unwrap().as_str()).collect()
+fn captures<'a>(pattern: &'static str, text: &'a str) -> Vec<&'a str> {
+    static COMPILED: Mutex<BTreeMap<&str, Arc<Regex>>> = Mutex::new(BTreeMap::new());
+    let regex = COMPILED.lock().unwrap().entry(pattern).or_insert_with(|| Regex::new(pattern).unwrap().into()).clone();
+    regex.captures_iter(text).map(|found| found.get(1).unwrap().as_str()).collect()
 }
 
 /// As GitHub makes them.

@@ -6,6 +6,7 @@ mod support;
 mod baseline_file;
 mod broken;
 mod builds;
+mod diff;
 mod formats;
 mod identity;
 mod properties;

@@ -9,6 +9,7 @@ mod examples;
 mod facts;
 mod fix;
 mod launch;
+mod names;
 mod options;
 mod reach;
 mod source;

@@ -80,7 +80,9 @@ fn the_short_form_is_a_compilers() {
     let first = short.lines().next().unwrap();
     assert!(first.starts_with(&format!("walk.hip:{line}:1: error: shade")), "{short}");
     assert!(first.ends_with(" [stack-overflow]") && !short.contains(": note: "), "{short}");
-    assert!(folder.scratchlint("lint walk.ll --format short --notes").exits(1).stdout.contains(": note: "));
+    folder.write("scratchlint.toml", "[lint.levels]\nstack-overflow = \"note\"\n");
+    let has_note = |arguments| folder.scratchlint(arguments).exits(0).stdout.contains(": note: ");
+    assert!(has_note("lint walk.ll --format short --notes") && !has_note("lint walk.ll --format short"));
 }
 
 #[test]

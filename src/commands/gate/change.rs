@@ -52,6 +52,16 @@ pub enum Value {
     Amount(u64),
 }
 
+impl Value {
+    pub(crate) fn amount(self) -> Option<u64> {
+        match self {
+            Self::Absent => None,
+            Self::Flag(flag) => Some(flag.into()),
+            Self::Amount(amount) => Some(amount),
+        }
+    }
+}
+
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

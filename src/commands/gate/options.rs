@@ -101,7 +101,7 @@ impl GateOptions {
         Ok(self)
     }
 
-    pub(super) fn asking_for(also: Vec<Metric>) -> Self {
+    pub(crate) fn asking_for(also: Vec<Metric>) -> Self {
         Self { also, ..Self::default() }
     }
 
@@ -139,7 +139,7 @@ impl GateOptions {
     }
 
     /// What a kernel of IR must be compiled for.
-    pub(super) fn criteria(&self, budgets: &[Budget]) -> Criteria {
+    pub(crate) fn criteria(&self, budgets: &[Budget]) -> Criteria {
         let mut metrics = self.gated();
         // If it is asked for, the count also holds the spills to AGPRs, which only allocating registers shows.
         if metrics.contains(&Metric::VgprSpills) && self.asks_for(Metric::VgprSpills) {

@@ -9,8 +9,10 @@ use rustc_hash::FxHashMap;
 
 use super::broken::{self, Failures};
 use super::values::{Values, counts};
+use super::{remarks, targets};
 use crate::analysis::{Kernel, Metric, Options, Origin, Report, Unit};
 use crate::commands::lint::{self, Finding};
+use crate::support::note::{Note, NoteKind};
 use crate::target::{Agprs, Target};
 
 #[derive(Debug, Default)]
@@ -39,6 +41,8 @@ pub(super) struct Record {
     pub name: Arc<str>,
     pub build: Arc<Build>,
     pub values: Values,
+    /// No baseline holds it.
+    pub code_bytes: Option<u64>,
     /// The positions of its unit and of itself, if it comes from a report.
     pub place: Option<(usize, usize)>,
 }
@@ -60,9 +64,7 @@ impl Build {
 
 impl Record {
     pub fn within<'a>(&self, report: &'a Report) -> Option<(&'a Unit, &'a Kernel)> {
-        let (unit, kernel) = self.place?;
-        let unit = report.units.get(unit)?;
-        Some((unit, unit.kernels.get(kernel)?))
+        report.at(self.place?)
     }
 }
 
@@ -98,7 +100,20 @@ impl Snapshot {
         options: &Options,
         levels: &lint::LintOptions,
     ) -> Self {
-        let mut snapshot = Self { errors: errors_by_place(report, options, levels), ..Self::default() };
+        Self::with_errors(report, metrics, errors_by_place(report, options, levels))
+    }
+
+    /// Without a look at which kernels are broken.
+    pub fn of_figures(report: &Report, metrics: &BTreeSet<Metric>) -> Self {
+        Self::with_errors(report, metrics, FxHashMap::default())
+    }
+
+    fn with_errors(
+        report: &Report,
+        metrics: &BTreeSet<Metric>,
+        errors: FxHashMap<(usize, usize), Vec<Finding>>,
+    ) -> Self {
+        let mut snapshot = Self { errors, ..Self::default() };
         snapshot.records.reserve(report.units.iter().map(|unit| unit.kernels.len()).sum());
         // Each name comes once for every target.
         let mut names: FxHashMap<&str, Arc<str>> = FxHashMap::default();
@@ -110,12 +125,24 @@ impl Snapshot {
                 values.failures =
                     snapshot.errors.get(&place).map(|errors| Failures::of(errors)).unwrap_or_default();
                 let name = names.entry(&kernel.name).or_insert_with_key(|&name| name.into()).clone();
-                snapshot.records.push(Record { name, build: build.clone(), values, place: Some(place) });
+                snapshot.records.push(Record {
+                    name,
+                    build: build.clone(),
+                    values,
+                    code_bytes: kernel.code_bytes,
+                    place: Some(place),
+                });
             }
             let producers = snapshot.producers.entry(build).or_default();
             producers.extend(unit.producer.iter().map(|producer| producer.text.clone()));
         }
         snapshot
+    }
+
+    /// How the compilers behind `new` differ from those behind this side.
+    pub fn differences_in_toolchain(&self, new: &Self) -> Vec<Note> {
+        let texts = remarks::on_toolchains(self, new, &targets::matching(self, new));
+        texts.into_iter().map(|text| NoteKind::BuildChanged.note(text)).collect()
     }
 
     pub(super) fn holds(&self, metric: Metric) -> bool {

@@ -11,20 +11,25 @@ use super::snapshot::Record;
 use crate::target::Target;
 
 pub struct Targets<'a> {
-    /// Equal targets, then those left that differ only in a feature which one of them leaves open.
-    pub matched: Vec<(&'a Target, &'a Target)>,
     pub vanished: Vec<&'a Target>,
     pub pairings: Vec<Pairing<'a>>,
 }
 
-pub fn pair<'a>(old: &'a Snapshot, new: &'a Snapshot) -> Targets<'a> {
+/// Equal targets, then those left that differ only in a feature which one of them leaves open.
+pub fn matching<'a>(old: &'a Snapshot, new: &'a Snapshot) -> Vec<(&'a Target, &'a Target)> {
     let olds = old.targets();
     let news = new.targets();
     let is_match = |&(before, after): &(&Target, &Target)| {
         before == after || (before.agrees_with(after) && !news.contains(before) && !olds.contains(after))
     };
     let all = olds.iter().flat_map(|&before| news.iter().map(move |&after| (before, after)));
-    let matched: Vec<_> = all.filter(is_match).collect();
+    all.filter(is_match).collect()
+}
+
+pub fn pair<'a>(old: &'a Snapshot, new: &'a Snapshot) -> Targets<'a> {
+    let olds = old.targets();
+    let news = new.targets();
+    let matched = matching(old, new);
     let vanished: Vec<_> =
         olds.iter().copied().filter(|target| matched.iter().all(|(old, _)| old != target)).collect();
     let arrived = news.iter().filter(|&target| matched.iter().all(|(_, new)| new != target));
@@ -41,7 +46,7 @@ pub fn pair<'a>(old: &'a Snapshot, new: &'a Snapshot) -> Targets<'a> {
         .map(|(before, after)| pair_kernels(Sides { old: of(old, before), new: of(new, after) }))
         .collect();
     pair_moved(&mut pairings);
-    Targets { matched, vanished, pairings }
+    Targets { vanished, pairings }
 }
 
 /// Pairs the kernels that moved to a target with other features, while others stayed behind.

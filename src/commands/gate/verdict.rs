@@ -8,7 +8,7 @@ use super::judge::{Caveat, Judge};
 use super::options::is_usual;
 use super::tally::Tally;
 use super::targets::{self, Targets};
-use super::{Case, Change, Kind, Rename, cause, remarks};
+use super::{Case, Change, Kind, Rename, Row, Rows, cause, remarks};
 use crate::analysis::Metric;
 use crate::support::note::{Note, NoteKind};
 use crate::support::problem::{Problem, ProblemKind};
@@ -18,6 +18,8 @@ use crate::target::Target;
 pub struct Verdict {
     /// Regressions first, then by name, metric and target.
     pub changes: Vec<Change>,
+    /// All the figures of the kernels that regressed.
+    pub rows: Vec<Row>,
     pub renames: Vec<Rename>,
     /// What differs between the toolchains, and what could therefore not be compared.
     pub notes: Vec<Note>,
@@ -56,9 +58,23 @@ impl Verdict {
     }
 }
 
+fn rows_of_regressions(case: &Case<'_>, changes: &[Change]) -> Vec<Row> {
+    let regressions = changes.iter().filter(|change| change.kind == Kind::Regression);
+    let places = BTreeSet::from_iter(regressions.filter_map(|change| change.place));
+    if places.is_empty() {
+        return Vec::new();
+    }
+    let mut rows = Rows::between(case.old, case.new).changed;
+    rows.retain(|row| {
+        row.old.is_some()
+            && row.new.as_ref().and_then(|new| new.place).is_some_and(|place| places.contains(&place))
+    });
+    rows
+}
+
 pub fn verdict(case: &Case<'_>) -> Verdict {
     let gated = case.settings.gated();
-    let Targets { matched, vanished: left, pairings } = targets::pair(case.old, case.new);
+    let Targets { vanished: left, pairings } = targets::pair(case.old, case.new);
     let judge = Judge { settings: case.settings, gated: &gated };
     let parts: Vec<_> = pairings.into_par_iter().map(|pairing| Tally::of(pairing, &judge, case)).collect();
     let tally = parts.into_iter().fold(Tally::default(), Tally::merged);
@@ -68,10 +84,7 @@ pub fn verdict(case: &Case<'_>) -> Verdict {
         problems.extend(left.into_iter().filter_map(|target| vanished(target, case)));
         problems.extend(unchecked(case, &gated, &tally.caveats));
     }
-    let mut notes = Vec::new();
-    for text in remarks::on_toolchains(case.old, case.new, &matched) {
-        notes.push(NoteKind::BuildChanged.note(text));
-    }
+    let mut notes = case.old.differences_in_toolchain(case.new);
     if !tally.ungated.is_empty() {
         notes.push(NoteKind::Comparison.note(tally.ungated.line()));
     }
@@ -90,6 +103,7 @@ pub fn verdict(case: &Case<'_>) -> Verdict {
     cause::add_to(&mut changes, case.report, case.options);
     changes.par_sort_by(|one, other| order(one).cmp(&order(other)));
     Verdict {
+        rows: rows_of_regressions(case, &changes),
         changes,
         renames: tally.renames.into_iter().collect(),
         notes,

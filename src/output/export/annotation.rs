@@ -10,7 +10,7 @@ use super::findings_summary;
 use crate::analysis::Metric;
 use crate::commands::gate::{Change, Kind, Verdict, stable_name};
 use crate::commands::lint::{self, Finding, Level, Linted};
-use crate::names::{demangle, display_name};
+use crate::names::{display_name, heading_name};
 use crate::output::context::first_notes;
 use crate::output::gate::words::{advice, cause_line, remarks, summary};
 use crate::output::terminal::shorten;
@@ -100,7 +100,7 @@ fn gravest_first<'a>(annotations: impl Iterator<Item = Annotation<'a>>) -> Vec<A
 const LONGEST_NAME: usize = 200;
 
 fn label(symbol: &str) -> String {
-    shorten(&demangle(symbol), LONGEST_NAME).into_owned()
+    shorten(&heading_name(symbol), LONGEST_NAME).into_owned()
 }
 
 impl<'a> Annotation<'a> {

@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::analysis::{Kernel, Metric, Report, Unit};
-use crate::commands::gate::Verdict;
+use crate::commands::diff::Diff;
+use crate::commands::gate::{COMPARED, Trend, Verdict};
 use crate::commands::lint::Finding;
 use crate::names::{Demangled, demangle};
 use crate::output::gate::words::cause_line;
@@ -21,6 +22,8 @@ const FIRST_FIGURES: &str = "scratch_bytes,scratch_exact,dynamic_stack,private_s
     device_scratch_bytes,arch_vgprs,launch_lds_bytes,total_lds_bytes,takes_dynamic_lds,scratch_least_bytes,\
     scratch_most_bytes,scratch_range,spill_risk,callee_vgpr_spills,needs_hostcall,total_vgpr_spills";
 const FINDING_COLUMNS: &str = "rule,level,name,demangled,target,source,file,line,message,remedy";
+/// The old and the new value of each figure follow these.
+const ROW_COLUMNS: &str = "name,demangled,old_name,target,trend";
 const CHANGE_COLUMNS: &str = "kind,name,demangled,target,metric,old,new,message,cause,source";
 
 pub fn kernels(report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -58,6 +61,20 @@ pub fn changes(verdict: &Verdict, out: &mut dyn Write) -> io::Result<()> {
             (change.kind, names(&change.name), &change.target, change.metric),
             (change.old.to_string(), change.new.to_string()),
             (text(&change.message), cause, change.source.as_deref().map(text)),
+        )
+    })
+}
+
+pub fn rows(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
+    let keys = COMPARED.iter().map(|metric| metric.figure().key).chain(["code_bytes"]);
+    let figures: String = keys.map(|key| format!(",old_{key},new_{key}")).collect();
+    write(&format!("{ROW_COLUMNS}{figures}"), &diff.rows.changed, out, |row| {
+        let sides = [row.old.as_ref(), row.new.as_ref()];
+        let values = COMPARED.map(|metric| sides.map(|side| side.map(|side| side.value(metric).to_string())));
+        (
+            (names(&row.name), row.old.as_ref().map(|old| text(&old.name))),
+            (&row.target, row.trend().map(Trend::word)),
+            (values, sides.map(|side| side?.code_bytes)),
         )
     })
 }

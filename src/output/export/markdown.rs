@@ -5,11 +5,13 @@ use std::io::{self, Write};
 
 use super::findings_summary;
 use crate::analysis::{Kernel, Metric, Report, Unit};
-use crate::commands::gate::{Kind, Verdict};
+use crate::commands::diff::Diff;
+use crate::commands::gate::{Kind, Trend, Verdict};
 use crate::commands::lint::Finding;
-use crate::names::demangle;
+use crate::names::heading_name;
 use crate::output::columns::{TYPESET, cell_text, is_number, shown_for};
 use crate::output::context::assumptions;
+use crate::output::diff;
 use crate::output::gate::words::{Folded, advice, cause_line, folded, remarks, summary};
 use crate::output::terminal::{escape_controls, shorten};
 use crate::support::phrase::count;
@@ -101,6 +103,29 @@ pub fn verdict(verdict: &Verdict, out: &mut dyn Write) -> io::Result<()> {
     advice(verdict).map_or(Ok(()), |advice| writeln!(out, "\n{}", prose(&advice)))
 }
 
+pub fn rows(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
+    let summary = diff::summary(&diff.rows, diff.problems().is_empty());
+    writeln!(out, "### scratchlint diff\n\n{summary}")?;
+    write_problems(diff.problems(), out)?;
+    let rows = Vec::from_iter(&diff.rows.changed);
+    let metrics = diff::telling_metrics(&rows);
+    let titles: String = metrics.iter().map(|&metric| format!(" {} |", diff::title(metric))).collect();
+    let header = format!(
+        "| Kernel | Target | Change |{titles} Code |\n|---|---|---|{}--:|\n",
+        "--:|".repeat(metrics.len())
+    );
+    let lines = rows.iter().map(|changed| {
+        let name = diff::name_of(changed, [&diff.new, &diff.old]);
+        let mut cells = vec![code(&shorten(&name, NAME_COLUMNS)), code(&changed.target.to_string())];
+        cells.push(changed.trend().map_or("", Trend::word).into());
+        cells.extend(metrics.iter().map(|&metric| diff::figure(changed, metric)));
+        cells.push(diff::code_size(changed));
+        row(&cells)
+    });
+    write_list(&header, lines, MAIN_LIST_BYTES, out)?;
+    write_list("", diff.notes().iter().map(|note| bullet(&note.text)), OTHER_LIST_BYTES, out)
+}
+
 fn change_row(entry: &Folded<'_>) -> String {
     let cause = entry.change.cause.as_ref().map(|cause| format!("<br>{}", prose(&cause_line(cause))));
     let change = prose(&entry.change.message) + &cause.unwrap_or_default();
@@ -147,7 +172,7 @@ fn bullet(text: &str) -> String {
 }
 
 fn name(symbol: &str) -> String {
-    code(&shorten(&demangle(symbol), NAME_COLUMNS))
+    code(&shorten(&heading_name(symbol), NAME_COLUMNS))
 }
 
 /// A code span, within which nothing is markup, a link or a mention.

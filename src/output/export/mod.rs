@@ -15,6 +15,7 @@ use annotation::Annotations;
 
 use super::Format;
 use crate::analysis::Report;
+use crate::commands::diff::Diff;
 use crate::commands::gate::Verdict;
 use crate::commands::lint::{Finding, Level, Linted};
 use crate::support::phrase::count;
@@ -44,6 +45,15 @@ pub fn gate(format: Format, verdict: &Verdict, out: &mut dyn Write) -> io::Resul
         Format::Csv => csv::changes(verdict, out),
         Format::Markdown => markdown::verdict(verdict, out),
         _ => annotate(format, &Annotations::of_verdict(verdict), out),
+    }
+}
+
+/// `diff` as CSV or Markdown.
+pub fn diff(format: Format, diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
+    match format {
+        Format::Csv => csv::rows(diff, out),
+        Format::Markdown => markdown::rows(diff, out),
+        _ => Err(io::ErrorKind::Unsupported.into()),
     }
 }
 

@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 
 use super::words::{advice, cause_line, folded, rename_lines, summary};
-use crate::analysis::Report;
+use crate::analysis::{Metric, Report};
 use crate::commands::gate::{Kind, Verdict};
-use crate::names::demangle;
+use crate::names::heading_name;
 use crate::output::context::{write_ir_assumptions, write_note, write_settings_file};
+use crate::output::diff::{telling_metrics, write_rows};
 use crate::output::terminal::write_rest;
 use crate::output::terminal::{BAD, CAUTION, FAINT, GOOD, STRONG, escape_controls, paint, shorten, width};
 
@@ -31,7 +32,7 @@ pub fn table(verdict: &Verdict, report: &Report, all: bool, out: &mut dyn Write)
         for entry in entries.iter().take(shown) {
             let change = entry.change;
             if heading.replace(&change.name) != Some(&change.name) {
-                let name = escape_controls(&demangle(&change.name)).into_owned();
+                let name = escape_controls(&heading_name(&change.name)).into_owned();
                 writeln!(
                     out,
                     "{} {}",
@@ -46,9 +47,13 @@ pub fn table(verdict: &Verdict, report: &Report, all: bool, out: &mut dyn Write)
         }
         write_rest(entries.len().saturating_sub(shown), "more", out)?;
     }
-    for lines in
-        [Vec::from_iter(rename_lines(verdict)), verdict.notes.iter().map(ToString::to_string).collect()]
-    {
+    let rows = Vec::from_iter(&verdict.rows);
+    let is_listed = |metric: &Metric| verdict.changes.iter().any(|change| change.metric == *metric);
+    if !telling_metrics(&rows).iter().all(|metric| *metric == Metric::Scratch || is_listed(metric)) {
+        writeln!(out)?;
+        write_rows(&rows, [report, report], all, out)?;
+    }
+    for lines in [rename_lines(verdict, all), verdict.notes.iter().map(ToString::to_string).collect()] {
         for line in lines.iter().take(limit(2 * SHOWN_OTHERS)) {
             write_note(line, out)?;
         }

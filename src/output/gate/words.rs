@@ -1,6 +1,7 @@
 //! A gate's verdict in the words that every format shares.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use crate::commands::gate::{Cause, Change, Kind, Rename, Verdict};
 use crate::names::{demangle, display_name};
@@ -36,11 +37,24 @@ pub fn folded(verdict: &Verdict, kind: Kind) -> Vec<Folded<'_>> {
 
 /// The notes and the renames.
 pub fn remarks(verdict: &Verdict) -> Vec<String> {
-    verdict.notes.iter().map(ToString::to_string).chain(rename_lines(verdict)).collect()
+    verdict.notes.iter().map(ToString::to_string).chain(rename_lines(verdict, false)).collect()
+}
+
+/// Many renames would bury a regression, so they are counted by their reason.
+pub fn rename_lines(verdict: &Verdict, all: bool) -> Vec<String> {
+    const MOST_NAMED: usize = 3;
+    if all || each_rename(verdict).nth(MOST_NAMED).is_none() {
+        return each_rename(verdict).collect();
+    }
+    let line = |same: Vec<&Rename>| {
+        let names = BTreeSet::from_iter(same.iter().map(|rename| &rename.name));
+        format!("matched as a rename in {}: {}", count(names.len(), "kernel"), same[0].reason)
+    };
+    grouped(&verdict.renames, |rename| rename.reason).into_iter().map(line).collect()
 }
 
 /// Each rename as a sentence, said once for all its targets.
-pub fn rename_lines(verdict: &Verdict) -> impl Iterator<Item = String> {
+fn each_rename(verdict: &Verdict) -> impl Iterator<Item = String> {
     let same = |one: &Rename, other: &Rename| (&one.name, &one.old_name) == (&other.name, &other.old_name);
     verdict.renames.chunk_by(same).map(|renames| {
         let Rename { name, old_name, reason, .. } = &renames[0];

@@ -51,10 +51,7 @@ pub fn write(report: &Report, options: &Options, all_rows: bool, out: &mut dyn W
 
 fn label_with_line(kernel: &Kernel) -> String {
     match &kernel.users_line {
-        Some(place) => {
-            let file = place.file.rsplit('/').next().unwrap_or_default();
-            format!("{} at {file}:{}", kernel.label(), place.line)
-        }
+        Some(place) => format!("{} at {}", kernel.label(), place.briefly()),
         None => kernel.label(),
     }
 }

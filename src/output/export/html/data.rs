@@ -14,12 +14,13 @@ use super::shared::{Shared, text};
 use super::{Job, Page, panel};
 use crate::analysis::{Cell, Kernel, Metric, Unit};
 use crate::commands::advise::KernelAdvice;
-use crate::commands::gate::Change;
+use crate::commands::gate::{Change, Kind, Row, Trend};
 use crate::commands::lint::Finding;
 use crate::explain::Explanation;
 use crate::names::demangle;
 use crate::output::columns::shown_for;
 use crate::output::context::assumptions;
+use crate::output::diff;
 use crate::output::excerpt::Sources;
 use crate::output::export::findings_summary;
 use crate::output::gate::words::{advice, cause_line, remarks, summary};
@@ -187,10 +188,17 @@ impl Data {
             .sort_by_key(|&finding| (Reverse(finding.level), &finding.source, &finding.name, finding.rule));
 
         let (problems, notes, changes) = match page.job {
-            Job::Gate { verdict, .. } => (&verdict.problems, remarks(verdict), &verdict.changes[..]),
+            Job::Gate { verdict, .. } => {
+                let rows = verdict.changes.iter().map(|change| change_row(change, &first_rows, &mut names));
+                (&verdict.problems[..], remarks(verdict), rows.collect())
+            }
+            Job::Diff { diff, .. } => {
+                let rows = diff.rows.changed.iter().flat_map(|row| diff_rows(row, &first_rows, &mut names));
+                (diff.problems(), diff.notes().into_iter().map(|note| note.text).collect(), rows.collect())
+            }
             _ => {
                 let notes = report.notes.iter().cloned().chain(report.notes_on_units());
-                (&report.problems, notes.map(|note| note.text).collect(), &[][..])
+                (&report.problems[..], notes.map(|note| note.text).collect(), Vec::new())
             }
         };
         let label_of = report.labeller();
@@ -202,7 +210,7 @@ impl Data {
                 .into_iter()
                 .map(|finding| (text(label_of(&finding.name)), shared.add(&panel::finding(finding))))
                 .collect(),
-            changes: changes.iter().map(|change| change_row(change, &first_rows, &mut names)).collect(),
+            changes,
             names: Vec::from_iter(names)
                 .into_par_iter()
                 .map(|symbol| name_forms(symbol, &label_of(symbol)))
@@ -235,6 +243,11 @@ fn heading(page: &Page<'_>) -> Value {
             let outcome = if *fails { "Failed" } else { "Passed" };
             heading["outcome"] = page.report.problems.is_empty().then_some(outcome).into();
             "lint"
+        }
+        Job::Diff { diff, against } => {
+            heading["summary"] = text(diff::summary(&diff.rows, diff.problems().is_empty())).into();
+            heading["against"] = against.iter().map(text).collect();
+            "diff"
         }
         Job::Gate { verdict, against } => {
             let (outcome, counts) = summary(verdict);
@@ -269,4 +282,28 @@ fn change_row<'a>(change: &'a Change, first_rows: &[usize], names: &mut IndexSet
     let cause = change.cause.as_ref().map(|cause| text(cause_line(cause)));
     let row = change.place.map(|(unit, kernel)| first_rows[unit] + kernel);
     json!([kind, names.insert_full(&change.name).0, target, metric, old, new, text(message), cause, row])
+}
+
+/// A row of `diff` as the gate's changes are drawn: one for each figure that differs.
+fn diff_rows<'a>(row: &'a Row, first_rows: &[usize], names: &mut IndexSet<&'a str>) -> Vec<Value> {
+    let name = names.insert_full(&row.name).0;
+    let position = row.new.as_ref().and_then(|new| new.place).map(|(unit, kernel)| first_rows[unit] + kernel);
+    let entry = |kind: Kind, metric: Metric| {
+        let [old, new] = [&row.old, &row.new].map(|side| side.as_ref().map(|side| side.value(metric)));
+        let message = format!("{metric}: {}", diff::figure(row, metric));
+        json!([kind, name, row.target, metric, old, new, message, null, position])
+    };
+    let changed = |metric: Metric| {
+        let (old, new) = row.change(metric)?;
+        Some(entry(if metric.is_worse(new, old) { Kind::Regression } else { Kind::Improvement }, metric))
+    };
+    match (row.trend(), row.code_change()) {
+        (Some(Trend::Added), _) => vec![entry(Kind::Added, Metric::Scratch)],
+        (Some(Trend::Removed), _) => vec![entry(Kind::Removed, Metric::Scratch)],
+        (Some(Trend::Resized), Some((old, new))) => {
+            let message = format!("code size: {}", diff::code_size(row));
+            vec![json!([Trend::Resized.word(), name, row.target, "code", old, new, message, null, position])]
+        }
+        _ => diff::telling_metrics(&[row]).into_iter().filter_map(changed).collect(),
+    }
 }

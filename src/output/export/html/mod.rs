@@ -10,6 +10,7 @@ use std::io::{self, Write};
 
 use crate::analysis::{Options, Report};
 use crate::commands::advise::Advice;
+use crate::commands::diff::Diff;
 use crate::commands::gate::Verdict;
 use crate::commands::lint::Finding;
 use crate::support::problem::Problem;
@@ -47,6 +48,7 @@ pub enum Job<'a> {
     Why,
     Lint { fails: bool },
     Advise(&'a Advice),
+    Diff { diff: &'a Diff, against: Vec<String> },
     Gate { verdict: &'a Verdict, against: Vec<String> },
 }
 
