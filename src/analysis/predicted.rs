@@ -207,8 +207,13 @@ impl<'a> Reading<'a> {
     fn measured(&mut self, predicted: Unit, plan: &Plan, kernels: &[FunctionId]) -> Result<Unit, Problem> {
         self.lowered.program = predicted.program.unwrap_or_default();
         let Self { modules, options, tools, .. } = *self;
-        let measurer =
-            Measurer { modules, plan, codegen: &self.codegen, wants_pressure: options.pressure, tools };
+        let measurer = Measurer {
+            modules,
+            plan,
+            codegen: &self.codegen,
+            wants_pressure: options.pressure || options.lists_source,
+            tools,
+        };
         let measurement = measurer.measure(&mut self.lowered.program, self.as_written.as_ref(), kernels)?;
         Ok(self.unit(Some(&measurement)))
     }

@@ -11,7 +11,12 @@ use crate::{Page, files_under};
 
 fn captures<'a>(pattern: &'static str, text: &'a str) -> Vec<&'a str> {
     static COMPILED: Mutex<BTreeMap<&str, Arc<Regex>>> = Mutex::new(BTreeMap::new());
-    let regex = COMPILED.lock().unwrap().entry(pattern).or_insert_with(|| Regex::new(pattern).unwrap().into()).clone();
+    let regex = COMPILED
+        .lock()
+        .unwrap()
+        .entry(pattern)
+        .or_insert_with(|| Regex::new(pattern).unwrap().into())
+        .clone();
     regex.captures_iter(text).map(|found| found.get(1).unwrap().as_str()).collect()
 }
 

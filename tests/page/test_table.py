@@ -30,6 +30,58 @@ def test_the_filter_takes_names_globs_and_targets_but_not_files(browser, folder,
         assert len(folder.json(f"{ALL} --kernel {typed}")["kernels"]) == count
 
 
+def test_the_filter_takes_several_words_pointers_and_lints(browser, folder):
+    names = ["_ZN6sparse5csrsvIdEEvPKT_", "_ZN6sparse5csrsvIfEEvPKT_", "_ZN6sparse5csrmvIdEEvPKT_"]
+    folder.ir("sparse", *map(kernel, names), processor="gfx90a")
+    page = folder.page("lint sparse.o walk.o b.o")
+    for typed, expected in [
+        ("csrsv double const*", ["sparse::csrsv<double>"]),
+        ("csrm* gfx90a", ["sparse::csrmv<double>"]),
+        ("stack-overflow", ["shade"]),
+    ]:
+        browser.open(page)
+        browser.press("/", *typed)
+        assert browser.see("column('Kernel')") == expected
+
+
+def test_a_link_never_shows_another_kernel(browser, folder):
+    browser.open(f"{folder.page(ALL)}#kernel=nosuch")
+    assert browser.see(f"[{SELECTED}, texts('#panel')]") == [[], ["nosuch is not in this report."]]
+    folder.ir("was", kernel("same", 8), kernel("grows", 8))
+    folder.ir("is", kernel("same", 8), kernel("grows", 80))
+    for command in ("gate is.o --against was.o", "diff was.o is.o"):
+        browser.open(f"{folder.page(command)}#kernel=same")
+        assert browser.see("[column('Kernel'), texts('h2')]") == [["grows"], ["same gfx900"]]
+
+
+def test_a_typed_link_is_one_step_of_the_history(browser, folder):
+    browser.open(f"{folder.page(ALL)}#filter=a::b")
+    steps = browser.see("history.length")
+    browser.press("x")
+    assert browser.see("[history.length, location.hash]") == [steps, "#filter=a::b"]
+
+
+def test_a_phone_can_sort_and_stays_on_the_list(browser, folder):
+    is_reading = "document.body.classList.contains('reading')"
+    browser.open(folder.page(ALL), width=400)
+    browser.see("(all('#sort')[0].value = 'name', all('#sort')[0].onchange())")
+    assert browser.see("texts('.row')[0]").startswith("k000")
+    browser.click(".row", "k001")
+    assert browser.see(is_reading)
+    browser.click("#close")
+    browser.reload()
+    assert not browser.see(is_reading)
+    browser.back()
+    assert not browser.see(is_reading)
+
+
+def test_printing_lists_the_findings_of_every_row(browser, folder):
+    page = "lint walk.o spill.o"
+    browser.open(folder.page(page))
+    browser.see("dispatchEvent(new Event('beforeprint'))")
+    assert browser.see("all('#printed .finding').length") == len(folder.json(page)["findings"])
+
+
 def test_a_processor_covers_its_variants(browser, folder):
     browser.open(f"{folder.page(ALL)}#target=gfx90a")
     assert browser.see("column('Target')") == ["gfx90a:xnack+", "gfx90a:xnack-"]
@@ -45,7 +97,7 @@ def test_the_view_survives_sorting_a_reload_and_back(browser, folder):
     browser.click(".row", "k290")
     browser.click("#head button", "Kernel")
     sorted_by_name = browser.see(state)
-    assert sorted_by_name[:3] == [["k290"], "k2", ["Kernel"]]
+    assert sorted_by_name == [["k200"], "k2", ["Kernel"], "k200"]
     browser.reload()
     assert browser.see(state) == sorted_by_name
     browser.back()

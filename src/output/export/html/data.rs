@@ -62,6 +62,8 @@ struct Panel {
     causes: Option<usize>,
     lds: Option<usize>,
     accesses: Option<usize>,
+    /// Threads and waves, for each block size.
+    waves: Option<usize>,
     listing: Option<usize>,
     is_listing_cut: bool,
     root: Option<usize>,
@@ -141,6 +143,7 @@ impl<'a> Extras<'a> {
             causes: shared.add_list(&panel::causes(explanation)),
             lds: shared.add_list(&panel::lds(explanation)),
             accesses: shared.add_list(&panel::accesses(explanation)),
+            waves: shared.add_list(&waves_by_block_size(explanation)),
             is_listing_cut: listing.is_some() && !has_room,
             listing: listing.filter(|_| has_room).map(|listing| shared.add(&listing)),
             root: None,
@@ -228,6 +231,15 @@ impl Data {
     }
 }
 
+/// Empty if the size makes no difference.
+fn waves_by_block_size(explanation: &Explanation<'_>) -> Vec<(u32, u32)> {
+    let sizes = explanation.occupancy_by_block_size.as_deref().unwrap_or_default();
+    if sizes.iter().all(|size| size.waves == sizes[0].waves) {
+        return Vec::new();
+    }
+    sizes.iter().map(|size| (size.threads, size.waves)).collect()
+}
+
 fn heading(page: &Page<'_>) -> Value {
     let mut heading = json!({
         "version": env!("CARGO_PKG_VERSION"),
@@ -273,6 +285,7 @@ fn unit_row(unit: &Unit) -> Value {
         "configuration": unit.triton.as_ref().map(|triton| triton.configuration.to_string()),
         "basis": assumptions(unit),
         "producer": unit.producer.as_ref().map(|producer| text(&producer.text)),
+        "most_waves": unit.target.hardware().waves_per_simd,
         "most_lds": unit.target.hardware().lds_bytes,
     })
 }

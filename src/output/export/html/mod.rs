@@ -18,7 +18,7 @@ use crate::support::problem::Problem;
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
 /// Each uses only those before it.
-const SCRIPTS: [&str; 9] = [
+const SCRIPTS: [&str; 10] = [
     include_str!("script/dom.js"),
     include_str!("script/rows.js"),
     include_str!("script/filter.js"),
@@ -27,6 +27,7 @@ const SCRIPTS: [&str; 9] = [
     include_str!("script/columns.js"),
     include_str!("script/stack.js"),
     include_str!("script/panel.js"),
+    include_str!("script/print.js"),
     include_str!("script/page.js"),
 ];
 

@@ -10,22 +10,27 @@
  * @property {string} on Its target.
  * @property {string} in Its file.
  * @property {string} metric For one of the gate's changes.
+ * @property {string} list Not empty if the panel is closed, on a screen where it would cover the table.
  */
 
 /** @type {() => View} */
 function viewInAddress() {
   const given = new URLSearchParams(location.hash.slice(1));
-  const keys = ["show", "filter", "target", "sort", "kernel", "on", "in", "metric"];
+  const keys = ["show", "filter", "target", "sort", "kernel", "on", "in", "metric", "list"];
   return Object.fromEntries(keys.map((key) => [key, given.get(key) ?? ""]));
 }
 
 let lastGesture = "";
 
-/** A run of one `gesture`, such as typing, is one step for Back. @type {(view: View, gesture?: string) => void} */
+/** @type {(view: View) => string} */
+const hashOf = (view) => `#${new URLSearchParams(Object.entries(view).filter(([, value]) => value))}`;
+
+/** A run of one `gesture`, such as typing, is one step for Back. Closing the panel is none. @type {(view: View, gesture?: string) => void} */
 function putInAddress(view, gesture = "") {
-  const hash = `#${new URLSearchParams(Object.entries(view).filter(([, value]) => value))}`;
-  if (hash === (location.hash || "#")) return;
-  history[gesture && gesture === lastGesture ? "replaceState" : "pushState"](null, "", hash);
+  // A typed address can say the same in other characters.
+  if (hashOf(view) === hashOf(viewInAddress())) return;
+  const isSameStep = gesture === "closing" || (gesture && gesture === lastGesture);
+  history[isSameStep ? "replaceState" : "pushState"](null, "", hashOf(view));
   lastGesture = gesture;
 }
 
@@ -39,7 +44,9 @@ const selecting = (row) => ({
 
 /** A typed link may give the short name, and a later build other files. @type {(view: View, rows: object[]) => object|undefined} */
 function selectedRow(view, rows) {
-  let found = view.kernel ? rows.filter(({ name }) => name.symbol === view.kernel || name.short === view.kernel) : [];
+  if (!view.kernel) return undefined;
+  let found = rows.filter(({ name }) => name.symbol === view.kernel);
+  if (!found.length) found = rows.filter(({ name }) => spellings(name).includes(view.kernel.toLowerCase()));
   for (const key of ["on", "in", "metric"]) {
     const closer = found.filter((row) => selecting(row)[key] === view[key]);
     if (closer.length) found = closer;

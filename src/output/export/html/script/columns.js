@@ -41,12 +41,17 @@ const verdictCell = (row) => element("span", row.verdict.tone, row.verdict.word)
 /** @type {(row: object) => HTMLElement} */
 const kindCell = (row) => element("span", row.kind, row.kind);
 
+/** The figures that must be in view beside a name. */
+const LEADING = ["time_percent", "scratch_bytes", "total_vgpr_spills"];
+const isLeading = ([key]) => LEADING.includes(key);
+
 /** @type {Column[]} */
 const KERNEL_COLUMNS = [
   NAME,
+  ...data.columns.filter(isLeading).map(([key, title]) => figureColumn(key, title, kernels)),
   { key: "verdict", title: "Finding", width: widthOf("Finding", kernels, (row) => row.verdict.word), order: (row) => -row.verdict.rank, cell: verdictCell },
   ...TARGET,
-  ...data.columns.map(([key, title]) => figureColumn(key, title, kernels)),
+  ...data.columns.filter((column) => !isLeading(column)).map(([key, title]) => figureColumn(key, title, kernels)),
 ];
 
 /** @type {Column[]} */
@@ -63,7 +68,7 @@ const CHANGE_COLUMNS = [
 const NARROW_COLUMNS = [{
   ...NAME,
   cell: (row, room) => {
-    const figures = row.kind ? `${row.metric} ${figure(row, "before")} → ${figure(row, "after")}` : `scratch ${figure(row, "scratch_bytes")}`;
+    const figures = row.kind ? `${row.metric} ${figure(row, "before")} → ${figure(row, "after")}` : `scratch ${figure(row, "scratch_bytes")}${row.total_vgpr_spills ? `, ${count(row.total_vgpr_spills, "spill")}` : ""}`;
     const lead = row.kind ? kindCell(row) : verdictCell(row);
     const target = TARGET.length ? row.target : "";
     return [

@@ -1,16 +1,21 @@
 // Ties the view in the address to the controls, the table and the panel.
 
 const narrow = matchMedia("(max-width: 640px)");
+/** Where the panel does not fit beside the table, it covers it. */
+const covering = matchMedia("(max-width: 1000px)");
+/** Up to this many rows stand above the panel, which then has the whole width. */
+const FEW_ROWS = 6;
 let view = viewInAddress();
+let isKeyHeld = false;
 /** What the table's rows were last made from, and the row in the panel. */
 const drawn = { rows: "", panel: null };
 
 const table = new Table(
   (row) => {
-    change(selecting(row));
+    change({ ...selecting(row), list: "" });
     showPanel(true);
   },
-  (sort) => change({ sort, ...selecting(table.rows[table.selected]) }),
+  (sort) => change({ sort, ...selecting() }),
 );
 
 /** @type {(changed: Partial<View>, gesture?: string) => void} */
@@ -20,16 +25,35 @@ function change(changed, gesture) {
   putInAddress(view, gesture);
 }
 
-function draw() {
+/** Other rows are listed, and the selection goes unless it is among them. @type {(changed: Partial<View>, gesture?: string) => void} */
+function changeRows(changed, gesture) {
+  view = { ...view, ...changed };
+  updateRows();
+  change(selectedRow(view, table.rows) ? {} : selecting(), gesture);
+}
+
+function updateRows() {
   const wanted = JSON.stringify([view.show, view.filter, view.target, view.sort, narrow.matches]);
   if (wanted !== drawn.rows) drawRows();
   drawn.rows = wanted;
-  const row = selectedRow(view, table.rows) ?? table.rows[0];
+}
+
+function draw() {
+  updateRows();
+  // A link can name a kernel that the table does not list, such as one that did not change.
+  const row = view.kernel ? selectedRow(view, table.rows) ?? selectedRow(view, orderedKernels) : table.rows[0];
   table.select(row);
-  if (row === drawn.panel) return;
+  if (row && row === drawn.panel) return;
   drawn.panel = row;
-  byId("panel").replaceChildren(...drawPanel(row).filter(Boolean));
+  byId("panel").replaceChildren(...drawPanel(row, view.kernel).filter(Boolean));
   byId("detail").scrollTop = 0;
+}
+
+/** A narrow table has no headings to click. @type {(columns: Column[]) => void} */
+function drawSortChoices(columns) {
+  const choices = columns.map(({ key, title, isNumber }) => new Option(`By ${title}`, isNumber && key !== "occupancy" ? `-${key}` : key));
+  byId("sort").replaceChildren(new Option("Worst first", ""), ...choices);
+  byId("sort").value = view.sort;
 }
 
 function drawRows() {
@@ -40,12 +64,13 @@ function drawRows() {
     group.button.firstChild.textContent = number(rows.length);
     group.button.ariaPressed = group === shown;
     if (group !== shown) continue;
-    table.show(narrow.matches ? NARROW_COLUMNS : group.columns, rows, view.sort);
+    table.show(narrow.matches ? NARROW_COLUMNS : group.columns, rows, view.sort, group.columns);
+    drawSortChoices(group.columns);
     byId("shown").textContent = `${number(rows.length)} of ${number(group.rows.length)}`;
   }
 }
 
-/** Where the panel does not fit beside the table, it covers it. @type {(isShown: boolean) => void} */
+/** @type {(isShown: boolean) => void} */
 function showPanel(isShown) {
   document.body.classList.toggle("reading", isShown);
   if (byId("close").offsetParent) byId("close").focus();
@@ -57,13 +82,13 @@ function followAddress() {
   byId("search").value = view.filter;
   byId("target").value = view.target;
   draw();
-  showPanel(!!view.kernel);
+  showPanel(!!view.kernel && !view.list);
 }
 
 /** @type {(event: KeyboardEvent) => void} */
 function onKey(event) {
   const isTyping = event.target === byId("search");
-  if (event.altKey || event.ctrlKey || event.metaKey || event.target === byId("target")) return;
+  if (event.altKey || event.ctrlKey || event.metaKey || event.target.tagName === "SELECT") return;
   if (event.key === "Escape" && byId("close").offsetParent) return byId("close").click();
   if (event.key === "Enter" && (isTyping || event.target === byId("table"))) {
     event.preventDefault();
@@ -77,10 +102,17 @@ function onKey(event) {
   const row = !movesCaret && !byId("detail").contains(event.target) && table.rowAfter(event.key);
   if (!row) return;
   event.preventDefault();
-  view = { ...view, ...selecting(row) };
+  const isListed = covering.matches && !document.body.classList.contains("reading");
+  view = { ...view, ...selecting(row), list: isListed ? "1" : "" };
   draw();
   // Browsers limit how often the address may change, so a key that is held waits until it is released.
-  if (!event.repeat) putInAddress(view, "moving");
+  isKeyHeld = event.repeat;
+  if (!isKeyHeld) putInAddress(view, "moving");
+}
+
+function onKeyReleased() {
+  if (isKeyHeld) putInAddress(view, "moving");
+  isKeyHeld = false;
 }
 
 /** @type {(noun: string, tone: string, items: HTMLElement[], isOpen: boolean) => HTMLElement[]} */
@@ -106,19 +138,23 @@ function drawHeading() {
 drawHeading();
 for (const group of groups) {
   group.button = element("button", "", element("b", group.tone), group.title);
-  group.button.onclick = () => change({ show: group === groups[0] ? "" : group.key });
+  group.button.onclick = () => changeRows({ show: group === groups[0] ? "" : group.key });
   byId("groups").append(group.button);
 }
 byId("target").append(new Option("All targets", ""), ...targetChoices.map((target) => new Option(target)));
-byId("target").onchange = () => change({ target: byId("target").value });
-byId("search").oninput = () => change({ filter: byId("search").value }, "typing");
+byId("target").onchange = () => changeRows({ target: byId("target").value });
+byId("sort").onchange = () => change({ sort: byId("sort").value, ...selecting() });
+byId("search").oninput = () => changeRows({ filter: byId("search").value }, "typing");
 byId("close").onclick = () => {
+  change({ list: "1" }, "closing");
   showPanel(false);
   byId("table").focus();
 };
 narrow.onchange = draw;
 addEventListener("popstate", followAddress);
 addEventListener("keydown", onKey);
-addEventListener("keyup", () => putInAddress(view, "moving"));
+addEventListener("keyup", onKeyReleased);
+addEventListener("beforeprint", () => drawForPrinting(table.rows));
+document.body.classList.toggle("few", groups.every(({ rows }) => rows.length <= FEW_ROWS));
 byId("table").focus();
 followAddress();

@@ -6,7 +6,7 @@ function drawFinding({ level, rule, message, notes, remedy, place, path }, subje
   return element("div", `finding ${TONES[level]}`,
     element("p", "", element("b", "", `${level}: ${rule}`), place && element("span", "faint", ` ${place}`)),
     prose("p", "plain verdict", subject ? `\`${subject}\`: ${message}` : message),
-    element("p", "plain", element("b", "", "Remedy: "), prose("span", "", remedy)),
+    remedy && element("p", "plain", element("b", "", "Remedy: "), prose("span", "", remedy)),
     evidence.length > 0 && element("ul", "faint", evidence));
 }
 
@@ -27,8 +27,8 @@ function drawAdvice({ titles, before, options, remarks }) {
   ];
 }
 
-/** @type {(row: Array, budget: number) => HTMLElement} */
-function drawLine([line, source, live, stores, loads, remarks], budget) {
+/** @type {(row: Array, budget: number, isPeak: boolean) => HTMLElement} */
+function drawLine([line, source, live, stores, loads, remarks], budget, isPeak) {
   const bar = element("div", `bar ${live >= budget * 0.95 ? "bad" : "frame"}`);
   bar.style.width = `${Math.min(100, (100 * live) / budget)}%`;
   const accesses = [stores && count(stores, "scratch store"), loads && count(loads, "scratch load")].filter(Boolean).join(", ");
@@ -36,15 +36,26 @@ function drawLine([line, source, live, stores, loads, remarks], budget) {
     element("span", "number", live !== null && String(live)), element("div", live === null ? "" : "track", live > 0 && bar),
     element("span", "number faint", String(line)),
     element("div", "", element("pre", "", source), accesses && element("div", "remark bad", accesses),
+      isPeak && element("div", "remark peak", `the peak: ${count(live, "live register")}`),
       remarks.map((remark) => prose("div", "remark caution", remark))));
 }
 
+const FEW_LINES = 12;
+
 /** @type {(listing: object) => Child[]} */
 function drawListing({ budget, files, more }) {
-  const hasLive = files.some(([, rows]) => rows.some(([, , live]) => live !== null));
+  const counted = files.flatMap(([, rows]) => rows).filter(([, , live]) => live !== null);
+  const hasLive = counted.length > 0;
+  const peak = counted.length > 1 && counted.reduce((most, row) => (row[2] > most[2] ? row : most));
+  // Without its text, a line is worth a row only for what happens there.
+  const isTelling = (row) => row === peak || row[3] + row[4] > 0 || row[5].length > 0;
+  const drawFile = ([file, rows]) => {
+    const shown = rows.some(([, source]) => source) || rows.length <= FEW_LINES ? rows : rows.filter(isTelling);
+    return shown.length > 0 && element("div", hasLive ? "listing" : "listing bare", element("h4", "mono", file), shown.map((row) => drawLine(row, budget, row === peak)));
+  };
   return [
     hasLive && element("p", "faint", `Each line has its live vector registers, against a budget of ${budget}.`),
-    ...files.map(([file, rows]) => element("div", hasLive ? "listing" : "listing bare", element("h4", "mono", file), rows.map((row) => drawLine(row, budget)))),
+    ...files.map(drawFile),
     more > 0 && element("p", "faint", `${count(more, "line")} with fewer live registers are left out.`),
   ];
 }
@@ -63,10 +74,20 @@ function drawRegisters(kernel) {
   return counts.length > 0 && element("dl", "", counts.map(([title, value]) => element("div", "", element("dt", "", title), element("dd", "", number(value)))));
 }
 
+/** A bar for each block size. @type {(kernel: object) => Child[]|undefined} */
+const drawWaves = ({ panel, unit }) => panel.waves !== null && [
+  element("p", "faint", TERMS.Waves),
+  ...shared[panel.waves].map(([threads, waves]) => drawLane({ label: `${number(threads)} threads`, amount: String(waves), bars: [[0, waves, "frame"]] }, unit.most_waves)),
+];
+
 /** @type {(kernel: object) => Child[]} */
 function drawKernel(kernel) {
   const { panel, unit, name } = kernel;
-  const findings = panel.findings.map((id) => shared[id]);
+  // What was tried on the compiler replaces the remedy that a lint can only suggest.
+  const hasTriedRemedy = shared[panel.advice]?.options.length > 0;
+  const findings = panel.findings.map((id) => (hasTriedRemedy && shared[id].level !== "error" ? { ...shared[id], remedy: "" } : shared[id]));
+  const registers = section("Registers", drawRegisters(kernel), shared[panel.remarks][2].map((remark) => prose("p", "", remark)));
+  const spills = kernel.total_vgpr_spills > 0;
   // Notes wait until after the figures, unless there is nothing graver.
   const leading = findings.filter(({ level }, index) => level !== "note" || index === 0);
   const [figures, path, tree] = drawStack(kernel);
@@ -76,23 +97,26 @@ function drawKernel(kernel) {
     ...leading.map((finding) => drawFinding(finding)),
     panel.refusal && prose("p", "finding bad", panel.refusal),
     !findings.length && !panel.refusal && element("p", "finding good", "No lint finds anything."),
-    section("Scratch, in bytes per lane", figures),
+    spills && registers,
+    section("Scratch, in bytes per lane", figures,
+      figures.length > 1 && element("p", "faint term", "Reported is what the compiler records, needed is how deep the stack can really get, and granted is what a launch gets.")),
     section("Deepest call path", path),
+    section("Scratch instructions, deepest loops first", accesses && smallTable(["Where", "For", "Loop depth", "Stores", "Loads"], accesses)),
     section("Source", panel.listing !== null && drawListing(shared[panel.listing]),
       panel.is_listing_cut && prose("p", "faint", "The page has room for the source of the first kernels only; choose this one with `--kernel`.")),
-    section("Scratch instructions, deepest loops first", accesses && smallTable(["Where", "For", "Loop depth", "Stores", "Loads"], accesses)),
     section(shared[panel.remarks][3], shared[panel.causes]?.map(drawCause)),
     section(`LDS: ${figure(kernel, "total_lds_bytes")} of ${number(unit.most_lds)} bytes`, shared[panel.lds]?.map(drawPart)),
-    section("Registers", drawRegisters(kernel), shared[panel.remarks][2].map((remark) => prose("p", "", remark))),
+    !spills && registers,
+    section("Waves by block size", drawWaves(kernel)),
     section("All call paths", tree),
     section("Notes", findings.slice(leading.length).map((finding) => drawFinding(finding)), shared[panel.notes]?.map((note) => prose("p", "", note))),
     section("Origin", [unit.source, unit.basis, unit.producer, name.full, name.symbol !== name.full && name.symbol].map((line) => line && element("p", "faint", line))),
   ];
 }
 
-/** @type {(row: object|undefined) => Child[]} */
-function drawPanel(row) {
-  if (!row) return [element("p", "faint", "No row matches.")];
+/** `wanted` is the name in the address. @type {(row: object|undefined, wanted: string) => Child[]} */
+function drawPanel(row, wanted) {
+  if (!row) return [element("p", "faint", wanted ? [element("code", "", wanted), " is not in this report."] : "No row matches.")];
   const kernel = row.kind ? row.kernel : row;
   const title = element("h2", "mono", shorten(row.name.short, 160), " ", element("span", "faint", [row.target, row.unit?.configuration].filter(Boolean).join(" ")));
   const change = row.kind && element("div", `finding ${row.kind}`, element("b", "", row.kind), prose("p", "plain verdict", row.message), row.cause && prose("p", "plain", row.cause));

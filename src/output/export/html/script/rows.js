@@ -34,6 +34,17 @@ const orderedKernels = data.order.map((position) => kernels[position]);
 const changes = data.changes.map(([kind, name, target, metric, before, after, message, cause, row]) => (
   { kind, name: names[name], target, metric, before, after, message, cause, kernel: kernels[row], unit: kernels[row]?.unit }));
 
+/** By the title of a column. @type {Record<string, string>} */
+const TERMS = {
+  Scratch: "The bytes of stack that the compiler reports for each thread. They are in slow device memory.",
+  Dynamic: "Whether the compiler could not bound the stack, as with recursion or a call through a pointer.",
+  Needed: "How deep the stack can really get.",
+  Granted: "The stack that a launch gets. With less than is needed, it overflows.",
+  Spills: "The vector registers that did not fit, and are kept in scratch.",
+  LDS: "The bytes of fast memory that the threads of a block share.",
+  Waves: "How many waves of threads one SIMD holds at once. More waves hide more of the wait for memory.",
+};
+
 /** @type {Record<string, string>} */
 const BOUND_SIGNS = { exact: "", estimate: "≈", at_least: "≥" };
 

@@ -21,11 +21,11 @@ class Table {
     new ResizeObserver(() => this.draw()).observe(this.view);
   }
 
-  /** @param {Column[]} columns @param {object[]} rows @param {string} sort As in the address. */
-  show(columns, rows, sort) {
+  /** @param {Column[]} columns @param {object[]} rows @param {string} sort As in the address. @param {Column[]} sortable */
+  show(columns, rows, sort, sortable) {
     if (columns !== this.columns) this.setColumns(columns);
     const sign = sort.startsWith("-") ? -1 : 1;
-    const column = columns.find(({ key }) => key === sort.replace(/^-/, ""));
+    const column = sortable.find(({ key }) => key === sort.replace(/^-/, ""));
     const keys = column ? rows.map(column.order) : [];
     const order = (a, b) => (keys[a] < keys[b] ? -sign : keys[a] > keys[b] ? sign : 0);
     Object.assign(this, { sort, rows: column ? Array.from(rows.keys()).sort(order).map((index) => rows[index]) : rows });
@@ -41,7 +41,7 @@ class Table {
     byId("head").replaceChildren(...columns.map(({ key, title, isNumber }) => {
       const [first, second] = isNumber ? [`-${key}`, key] : [key, `-${key}`];
       const button = Object.assign(element("button", "", title), { onclick: () => this.onSort(this.sort === first ? second : first) });
-      return Object.assign(element("div", isNumber ? "number" : "", button), { role: "columnheader" });
+      return Object.assign(element("div", isNumber ? "number" : "", button), { role: "columnheader", title: TERMS[title] ?? "" });
     }));
   }
 
