@@ -10,18 +10,12 @@ use crate::analysis::{Kernel, Metric, Report, Unit};
 use crate::target::Target;
 
 /// What is compared, in the order in which a change for the worse matters.
-pub const COMPARED: [Metric; 10] = [
-    Metric::DynamicStack,
-    Metric::Scratch,
-    Metric::Needed,
-    Metric::VgprSpills,
-    Metric::Occupancy,
-    Metric::Lds,
-    Metric::SgprSpills,
-    Metric::Vgprs,
-    Metric::Agprs,
-    Metric::Sgprs,
-];
+pub const COMPARED: [Metric; Metric::LIMITED.len()] = {
+    let mut metrics = *Metric::LIMITED.first_chunk().unwrap();
+    // Registers and LDS matter through the waves that they cost.
+    metrics.swap(Metric::Lds as usize, Metric::Occupancy as usize);
+    metrics
+};
 
 #[derive(Debug, Default)]
 pub struct Rows {
