@@ -72,6 +72,23 @@ pub fn shorten(text: &str, columns: usize) -> Cow<'_, str> {
     head.into_iter().chain(['…']).chain(tail.into_iter().rev()).collect()
 }
 
+/// Namespaces go first, since most names of one table share them.
+fn shorten_name(name: &str, columns: usize) -> Cow<'_, str> {
+    if name.width() <= columns {
+        return name.into();
+    }
+    let without_last_word =
+        |part: &str| part.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_').to_owned();
+    let mut bare = String::new();
+    for part in name.split_inclusive("::") {
+        match part.strip_suffix("::").map(without_last_word) {
+            Some(start) if start.len() + "::".len() < part.len() => bare += &start,
+            _ => bare += part,
+        }
+    }
+    shorten(&bare, columns).into_owned().into()
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Column {
     /// Plain text from an input. Its controls are escaped, and it is shortened to fit the terminal.
@@ -120,7 +137,7 @@ pub fn write_narrowing_table(
             .rfind(|&longest| fits(kept, longest))
             .unwrap_or(NARROWEST_NAME);
         rows.iter_mut().for_each(|row| row.truncate(kept));
-        change_names(&mut rows, &|name| shorten(name, longest_name));
+        change_names(&mut rows, &|name| shorten_name(name, longest_name));
     }
     writeln!(out, "{}", build(&columns[..kept], &rows).trim_fmt())
 }
