@@ -44,7 +44,7 @@ fn random_program(rng: &mut Rng, cycles: bool) -> Program {
     Program { functions: functions.collect(), lds: Vec::new(), is_from_ir: true }
 }
 
-/// Runs every path on which function `f` is entered at most `visits[f]` times.
+/// Runs every path on which function `f` is entered at most `visits[f]` times. A virtual call takes its shallowest.
 fn brute_force(program: &Program, at: usize, visits: &mut [u64]) -> u64 {
     if visits[at] == 0 {
         return 0;
@@ -55,6 +55,10 @@ fn brute_force(program: &Program, at: usize, visits: &mut [u64]) -> u64 {
     for call in &program.functions[at].calls {
         let callees = match &call.callee {
             Callee::Indirect { targets: Targets::All(targets), .. } => targets.to_vec(),
+            Callee::Indirect { targets: Targets::Virtual(candidates), .. } => {
+                let depth_of = |candidate: &&FunctionId| brute_force(program, candidate.0, visits);
+                Vec::from_iter(candidates.iter().min_by_key(depth_of).copied())
+            }
             Callee::Indirect { .. } => unreachable!("every table here is known"),
             _ => vec![call.direct_callee().unwrap()],
         };
@@ -87,6 +91,31 @@ fn equals_brute_force_without_cycles() {
         let expected = Needed { bytes: brute_force(&program, 0, &mut [1; 8]), bound: Bound::Exact };
         assert_eq!(needed_with_path_checked(&program, &Facts::default()), expected, "seed {seed}");
     }
+}
+
+#[test]
+fn what_is_unavoidable_is_needed_by_the_shallowest_candidates() {
+    let mut checked = 0;
+    for seed in 0..2000 {
+        let has_cycles = seed % 2 == 1;
+        let mut program = random_program(&mut Rng::with_seed(seed), has_cycles);
+        for call in program.functions.iter_mut().flat_map(|function| &mut function.calls) {
+            if let Callee::Indirect { targets: Targets::All(table), .. } = &call.callee {
+                call.callee = Callee::pointer(Targets::Virtual(table.clone()));
+            }
+        }
+        if !program.functions.iter().any(Function::calls_pointer) {
+            continue;
+        }
+        let found = StackAnalysis::new(&program, &Facts::default()).unavoidable_bytes(FunctionId(0));
+        let shallowest = brute_force(&program, 0, &mut [1; 8]);
+        assert!(
+            found == shallowest || (has_cycles && found < shallowest),
+            "seed {seed}: {found}, {shallowest}"
+        );
+        checked += 1;
+    }
+    assert!(checked > 500);
 }
 
 #[test]
