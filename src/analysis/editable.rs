@@ -6,8 +6,9 @@ use super::{Modules, Plan};
 use crate::compilers::toolchain::{Backend, Tools};
 use crate::compilers::worker::Job;
 use crate::ir::llvm::Ir;
-use crate::ir::text::{bitcode, without_bodies, without_mark};
+use crate::ir::text::{bitcode, without_bodies};
 use crate::support::problem::Problem;
+use crate::support::text::without_byte_order_mark;
 use crate::target::Codegen;
 
 impl Modules<'_> {
@@ -31,7 +32,7 @@ impl Modules<'_> {
         let text = if bitcode::starts(file) {
             toolchain.disassemble(file, tools.llvm())?
         } else {
-            without_mark(file).to_vec()
+            without_byte_order_mark(file).to_vec()
         };
         let dropped: FxHashSet<&[u8]> = dropped.iter().map(|name| name.as_bytes()).collect();
         Ok(without_bodies(&text, |name| dropped.contains(name)).unwrap_or(text))

@@ -34,12 +34,13 @@ impl Contents {
         if !metadata.is_file() {
             return Self::read_stream(file);
         }
-        // SAFETY: the mapping is only read, with checked offsets. As for a linker, the file must not be
-        // rewritten in place meanwhile.
-        if metadata.len() >= SMALL_FILE_BYTES
-            && let Ok(map) = unsafe { Mmap::map(&file) }
-        {
-            return Ok(Self::Mapped(map));
+        if metadata.len() >= SMALL_FILE_BYTES {
+            // SAFETY: the mapping is only read, with checked offsets. As for a linker, the file must not be
+            // rewritten in place meanwhile.
+            let mapped = unsafe { Mmap::map(&file) };
+            if let Ok(map) = mapped {
+                return Ok(Self::Mapped(map));
+            }
         }
         let mut bytes = Vec::new();
         limits::reserve(&mut bytes, metadata.len() + 1)?;

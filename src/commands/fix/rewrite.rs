@@ -8,6 +8,7 @@ use crate::ir::llvm::BUILT_IN;
 use crate::ir::text::{self, bitcode};
 use crate::program::{FunctionId, Program};
 use crate::support::problem::Problem;
+use crate::support::text::without_byte_order_mark;
 use crate::target::{Compiler, Lineage};
 
 /// The functions to mark.
@@ -63,7 +64,7 @@ pub fn rewrite(
             let text = if bitcode::starts(file) {
                 marks.add_to(&toolchain.disassemble(file, tools.llvm())?)?
             } else {
-                marks.add_to(text::without_mark(file))?
+                marks.add_to(without_byte_order_mark(file))?
             };
             if as_text { text } else { toolchain.assemble(&text, tools.llvm())? }
         }

@@ -7,9 +7,9 @@ use path_clean::PathClean;
 use serde::Deserialize;
 
 use super::line::Line;
-use crate::ir::text::without_mark;
 use crate::support::note::Note;
 use crate::support::problem::Problem;
+use crate::support::text::without_byte_order_mark;
 
 pub const FILE_NAME: &str = "compile_commands.json";
 const LARGEST_FILE: u64 = 2 << 30;
@@ -62,7 +62,7 @@ fn read_entries(path: &Path) -> Result<Vec<Written>, Problem> {
             "cannot read it: {error}; CMake writes one under -DCMAKE_EXPORT_COMPILE_COMMANDS=ON"
         ))
     })?;
-    serde_json::from_slice(without_mark(&bytes))
+    serde_json::from_slice(without_byte_order_mark(&bytes))
         .map_err(|error| Problem::input(format!("it is not a list of compile commands: {error}")))
 }
 

@@ -7,8 +7,9 @@ use memchr::memmem;
 use super::{Toolchain, run};
 use crate::compilers::worker::{Invocation, Llvm};
 use crate::ir::llvm::{Compiled, Form, REMARK_PASS};
-use crate::ir::text::{self, bitcode};
+use crate::ir::text::bitcode;
 use crate::support::problem::Problem;
+use crate::support::text::without_byte_order_mark;
 use crate::target::{
     ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, AssumedSizes, CFI_OPTION, Codegen, OLD_COV_FLAG, TRIPLE,
 };
@@ -127,7 +128,7 @@ fn clang_arguments(codegen: &Codegen, options: Vec<String>, form: Form) -> Vec<S
 
 /// Gives text the module flag for its code object version, where the release would otherwise assume the wrong sizes.
 fn with_version_flag<'a>(module: &'a [u8], codegen: &Codegen) -> Cow<'a, [u8]> {
-    let mut module = Cow::Borrowed(text::without_mark(module));
+    let mut module = Cow::Borrowed(without_byte_order_mark(module));
     if codegen.release().sizes_follow_flag_alone
         && !bitcode::starts(&module)
         && memmem::find(&module, OLD_COV_FLAG.as_bytes()).is_none()

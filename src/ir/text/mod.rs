@@ -13,5 +13,3 @@ pub use attributes::{AttributeChange, change_attributes};
 pub use debug_info::drop_debug_field;
 pub use definitions::without_bodies;
 pub use respell::{Respelling, respell};
-
-pub use crate::support::text::without_byte_order_mark as without_mark;

@@ -17,6 +17,7 @@ use crate::commands::gate::values::{Values, counts};
 use crate::program::SizeRange;
 use crate::support::phrase::unknown;
 use crate::support::problem::{Problem, ProblemKind};
+use crate::support::text::BYTE_ORDER_MARK;
 
 /// Ten times the largest library met. `copies` and `all` could otherwise ask for any amount of memory.
 const FREE_KERNELS: usize = 1_000_000;
@@ -85,7 +86,7 @@ pub fn gated_in(bytes: &[u8]) -> Result<BTreeSet<Metric>, Problem> {
 /// The numbered lines that are neither blank nor comments.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let lines = text.lines().flat_map(|line| line.split('\r'));
-    let trimmed = lines.map(|line| line.trim_start_matches('\u{feff}').trim_ascii());
+    let trimmed = lines.map(|line| line.trim_start_matches(BYTE_ORDER_MARK).trim_ascii());
     (1..).zip(trimmed).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
 }
 

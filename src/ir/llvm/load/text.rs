@@ -10,13 +10,14 @@ use crate::ir::llvm::instance::{Instance, data_layout};
 use crate::ir::llvm::ir;
 use crate::ir::text::{self, Respelling};
 use crate::support::problem::Problem;
+use crate::support::text::without_byte_order_mark;
 
 /// Each unknown field of debug information takes one more parse to find.
 const MOST_UNKNOWN_FIELDS: usize = 16;
 
 /// The module, and what had to be respelled.
 pub fn parse_text<'c>(instance: &'c Instance, text: &[u8]) -> Result<(Module<'c>, Vec<Respelling>), Problem> {
-    let text = text::without_mark(text);
+    let text = without_byte_order_mark(text);
     if text.trim_ascii().is_empty() {
         return Err(Problem::input("the file is empty"));
     }
