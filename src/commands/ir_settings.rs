@@ -92,7 +92,7 @@ impl FromStr for Release {
     type Err = Problem;
 
     fn from_str(text: &str) -> Result<Self, Problem> {
-        text.parse().map(Self).map_err(Problem::setting)
+        text.parse().map(Self)
     }
 }
 

@@ -43,7 +43,8 @@ struct Choice<'a> {
 
 impl Choice<'_> {
     fn codegen(mut self) -> Result<Codegen, Problem> {
-        let (options, command) = (self.options, self.circumstances.command.as_ref());
+        let options = self.options;
+        let command = self.circumstances.command.as_ref();
         let compiler = self.compiler()?;
         let cpu = self.target(compiler.value);
         let cov = self.cov(compiler.value)?;
@@ -106,7 +107,8 @@ impl Choice<'_> {
             ],
             self.built_in,
         );
-        let (compiler, modelled) = (chosen.value, chosen.value.release().compiler());
+        let compiler = chosen.value;
+        let modelled = compiler.release().compiler();
         if compiler.llvm < modelled.llvm && chosen.from == Basis::Option {
             return Err(Problem::setting(format!(
                 "{compiler} is not modelled: --llvm takes {} or later",
@@ -166,7 +168,8 @@ impl Choice<'_> {
     }
 
     fn cov(&mut self, compiler: Compiler) -> Result<Chosen<u32>, Problem> {
-        let (release, module) = (compiler.release(), self.module);
+        let release = compiler.release();
+        let module = self.module;
         let is_read = match release.cov_flag {
             CovFlag::Ignored => false,
             CovFlag::OldName => module.cov_has_old_name,
@@ -179,7 +182,7 @@ impl Choice<'_> {
             [
                 (Basis::Option, self.options.cov),
                 (Basis::Object, self.circumstances.built_as.as_ref().map(|build| build.cov)),
-                (Basis::Module, module.cov.filter(|_| is_read || is_own_compiler)),
+                (Basis::Module, if is_read || is_own_compiler { module.cov } else { None }),
             ],
             release.default_cov,
         );

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::Release;
+use crate::support::problem::Problem;
 use crate::support::serde_from_str::read_as_typed;
 
 /// A compiler's back end, as far as it is known.
@@ -91,12 +92,15 @@ impl fmt::Display for Compiler {
 }
 
 impl FromStr for Compiler {
-    type Err = String;
+    type Err = Problem;
 
     /// Takes `19`, `19.1.7`, `rocm-6.4` and `ROCm 6.4.1`.
-    fn from_str(text: &str) -> Result<Self, String> {
-        let refusal =
-            || format!("`{text}` is not an LLVM release; write its number, such as 19, or rocm-6.4");
+    fn from_str(text: &str) -> Result<Self, Problem> {
+        let refusal = || {
+            Problem::setting(format!(
+                "`{text}` is not an LLVM release; write its number, such as 19, or rocm-6.4"
+            ))
+        };
         let lowercase = text.trim().to_lowercase();
         let Some(rest) = lowercase.strip_prefix("rocm").or_else(|| lowercase.strip_prefix("roc")) else {
             let major = lowercase.split('.').next().and_then(|major| major.parse().ok());
@@ -104,7 +108,9 @@ impl FromStr for Compiler {
         };
         let version: RocmVersion = rest.trim_start_matches(['-', '_', ' ']).parse().map_err(|_| refusal())?;
         Self::of_rocm(version).ok_or_else(|| {
-            format!("ROCm {version} is older than any that is modelled; give the number of its LLVM instead")
+            Problem::setting(format!(
+                "ROCm {version} is older than any that is modelled; give the number of its LLVM instead"
+            ))
         })
     }
 }
@@ -115,19 +121,19 @@ impl RocmVersion {
         text.rmatch_indices(marker).find_map(|(start, _)| {
             let rest = &text[start + marker.len()..];
             let digits = rest.split(|letter: char| !letter.is_ascii_digit() && letter != '.').next()?;
-            digits.parse().ok().filter(|_| digits.contains('.'))
+            if digits.contains('.') { digits.parse().ok() } else { None }
         })
     }
 }
 
 impl FromStr for RocmVersion {
-    type Err = String;
+    type Err = Problem;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, Problem> {
         let mut numbers = text.trim().split('.').map(str::parse);
         match (numbers.next(), numbers.next().unwrap_or(Ok(0))) {
             (Some(Ok(major)), Ok(minor)) => Ok(Self { major, minor }),
-            _ => Err(format!("`{text}` is not a ROCm version")),
+            _ => Err(Problem::setting(format!("`{text}` is not a ROCm version"))),
         }
     }
 }

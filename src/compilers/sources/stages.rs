@@ -75,7 +75,7 @@ impl DeviceJob {
         Ok(self.compile_source(self.front_end.bitcode_action(), llvm)?.0)
     }
 
-    /// The same job with the names of variables in its debug information.
+    /// This job with the names of variables in its debug information.
     pub fn with_variables(&self) -> Self {
         let kind = if self.front_end.is_fortran() { "standalone" } else { "limited" };
         let mut options = vec![format!("{DEBUG_KIND}{kind}")];

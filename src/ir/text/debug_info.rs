@@ -124,7 +124,10 @@ fn fields(text: &[u8]) -> impl Iterator<Item = Field<'_>> {
             }
             return None;
         }
-        let within = text.get(..=node.1).filter(|_| word.start() < node.1)?;
+        if word.start() >= node.1 {
+            return None;
+        }
+        let within = text.get(..=node.1)?;
         let end = find_outside_brackets(within, word.end(), b",)")?;
         Some(Field { node: node.0, name: word.as_bytes(), span: word.start()..end })
     })
