@@ -199,6 +199,16 @@ class Edit(Record):
     location: Optional[Location]
 
 
+class Effect(Record):
+    """A kernel whose figures an option changes."""
+
+    _HEADLINE = ("name", "target")
+    name: str
+    target: str
+    before: Kernel
+    after: Kernel
+
+
 class Option(Edit):
     """One or more changes that help, and the kernel that they give."""
 
@@ -206,6 +216,10 @@ class Option(Edit):
     after: Kernel
     costs: list[str]
     changes: list[Edit]
+    tried_on: str
+    patch: Optional[str]
+    arguments: list[str]
+    effects: list[Effect]
 
 
 class KernelAdvice(Record):

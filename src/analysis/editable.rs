@@ -1,8 +1,11 @@
 //! IR in the forms in which `advise` changes it: as text, and made again from its source.
 
+use std::path::{Path, PathBuf};
+
 use rustc_hash::FxHashSet;
 
 use super::{Modules, Plan};
+use crate::compilers::sources::Command;
 use crate::compilers::toolchain::{Backend, Tools};
 use crate::compilers::worker::Job;
 use crate::ir::llvm::Ir;
@@ -38,14 +41,35 @@ impl Modules<'_> {
         Ok(without_bodies(&text, |name| dropped.contains(name)).unwrap_or(text))
     }
 
-    pub fn has_source(&self) -> bool {
-        self.command.is_some() && self.only_file().is_some()
+    /// What makes it from source.
+    pub fn command(&self) -> Option<&Command> {
+        self.only_file().and(self.command.as_ref())
     }
 
-    /// What its compile command makes with these options too.
-    pub fn rebuilt_with(&self, options: &[String], tools: &Tools) -> Result<Modules<'static>, Problem> {
-        let command = self.command.as_ref().ok_or_else(|| Problem::input("it has no compile command"))?;
-        Ok(self.made_as(command.again_with(options, tools)?))
+    pub fn sources(&self) -> Vec<PathBuf> {
+        self.command().map(Command::sources).unwrap_or_default()
+    }
+
+    /// Whether it is made from source, and its line tables may name this file.
+    pub fn has_code_from(&self, file: &Path) -> bool {
+        let name = file.file_name().unwrap_or_default().as_encoded_bytes();
+        self.command.is_some() && self.only_file().is_some_and(|ir| memchr::memmem::find(ir, name).is_some())
+    }
+
+    /// With the kernels that a named header does not lead to.
+    pub fn with_all_kernels(&self) -> Self {
+        Self { kernels: None, ..self.clone() }
+    }
+
+    /// What [`Command::again_with`] makes.
+    pub fn rebuilt_with(
+        &self,
+        arguments: &[String],
+        copies: &[(&Path, String)],
+        tools: &Tools,
+    ) -> Result<Modules<'static>, Problem> {
+        let command = self.command().ok_or_else(|| Problem::input("it has no compile command"))?;
+        Ok(self.made_as(command.again_with(arguments, copies, tools)?))
     }
 }
 

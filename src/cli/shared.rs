@@ -99,7 +99,7 @@ impl Run {
         })?;
         let flushed = out.flush();
         // Rows and graphs have no place for what qualifies them all.
-        if matches!(self.format, Format::Csv | Format::Dot | Format::Gitlab | Format::Short) {
+        if matches!(self.format, Format::Csv | Format::Dot | Format::Gitlab | Format::Short | Format::Patch) {
             print_notes(result.notes());
         }
         result.problems().iter().for_each(print_problem);

@@ -5,4 +5,4 @@ pub mod sources;
 pub mod toolchain;
 pub mod worker;
 
-pub use folder::remove_folders_on_signals;
+pub use folder::{TemporaryFolder, remove_folders_on_signals};

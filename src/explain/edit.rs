@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::names::{Framework, quoted};
+use crate::program::Location;
 use crate::support::phrase::list;
 use crate::target::{Language, WORD};
 
@@ -17,7 +18,21 @@ pub enum Edit {
     /// Removes `amdgpu-num-vgpr`.
     NoRegisterCap,
     Inline(Vec<String>),
-    NoInline(String),
+    /// `name` is as the source has it.
+    NoInline {
+        name: String,
+        place: Location,
+    },
+    /// For the loop at `place`. A factor of 1 is no unrolling.
+    Unroll {
+        factor: u32,
+        place: Location,
+    },
+    /// At the end of each round of the loop at `place`.
+    Barrier {
+        place: Location,
+    },
+    Define(&'static str),
     Norecurse(Vec<String>),
     WaveSize(u32),
     NumWarps(u32),
@@ -40,7 +55,10 @@ impl Edit {
             Self::WavesPerEu { waves, .. } => ("waves_per_eu", json!(waves)),
             Self::NoRegisterCap => ("num_vgpr", Value::Null),
             Self::Inline(names) => ("inline", json!(names.join(" "))),
-            Self::NoInline(name) => ("noinline", json!(name)),
+            Self::NoInline { name, .. } => ("noinline", json!(name)),
+            Self::Unroll { factor, .. } => ("unroll", json!(factor)),
+            Self::Barrier { .. } => ("barrier", Value::Null),
+            Self::Define(name) => ("define", json!(name)),
             Self::Norecurse(names) => ("norecurse", json!(names.join(" "))),
             Self::WaveSize(lanes) => ("wave_size", json!(lanes)),
             Self::NumWarps(warps) => ("num_warps", json!(warps)),
@@ -49,6 +67,23 @@ impl Edit {
                 ("llvm_option", json!(self.llvm_options().join(" ")))
             }
             Self::ClangOption(option) => ("clang_option", json!(option)),
+        }
+    }
+
+    /// Whether it is one of a kernel's settings for its launch, whose price shows in its figures.
+    pub fn is_launch_setting(&self) -> bool {
+        use Edit::*;
+        matches!(self, MaxBlockSize(_) | WavesPerEu { .. } | NoRegisterCap | NumWarps(_) | NumStages(_))
+    }
+
+    /// What it adds to a command of clang's. Nothing for an edit of the source.
+    pub fn arguments(&self) -> Vec<String> {
+        match self {
+            Self::Define(name) => vec![format!("-D{name}")],
+            Self::WaveSize(64) => vec!["-mwavefrontsize64".into()],
+            Self::WaveSize(_) => vec!["-mno-wavefrontsize64".into()],
+            Self::ClangOption(option) => option.split(' ').map(String::from).collect(),
+            _ => self.llvm_options().into_iter().flat_map(|option| ["-mllvm".into(), option]).collect(),
         }
     }
 
@@ -122,14 +157,20 @@ impl Edit {
             (Self::Inline(names), Julia) => marked(names, "@inline"),
             (Self::Inline(names), Rust) => marked(names, "#[inline(always)]"),
             (Self::Inline(names), Unknown) => marked(names, "alwaysinline"),
-            (Self::NoInline(name), _) if is_clang => {
-                marked(std::slice::from_ref(name), "__attribute__((noinline))")
+            (Self::NoInline { name, .. }, _) if is_clang => {
+                format!("`__attribute__((noinline))` on `{name}`")
+            }
+            (Self::Unroll { factor, place }, _) if is_clang => {
+                format!("`{}` at line {}", unroll_pragma(*factor), place.line)
+            }
+            (Self::Barrier { place }, _) if is_clang => {
+                format!("`{BARRIER}` in the loop at line {}", place.line)
             }
             (Self::Norecurse(names), Unknown) => marked(names, "norecurse"),
-            (Self::WaveSize(64), Hip | OpenCl) => "`-mwavefrontsize64`".into(),
-            (Self::WaveSize(_), Hip | OpenCl) => "`-mno-wavefrontsize64`".into(),
-            (Self::WaveSize(lanes), Unknown) => format!("`-mattr=+wavefrontsize{lanes}`"),
-            (Self::ClangOption(option), _) if is_clang => format!("`{option}`"),
+            (Self::WaveSize(_), Hip | OpenCl)
+            | (Self::ClangOption(_) | Self::Define(_), Hip | OpenCl | OpenMp) => {
+                format!("`{}`", self.arguments().join(" "))
+            }
             (Self::PromoteArrays { .. } | Self::LlvmOption(_) | Self::Norecurse(_), _) => match language {
                 Hip | OpenCl | OpenMp | Fortran => format!("`{}`", options("-mllvm ")),
                 Rust => format!("`{}`", options("-Cllvm-args=")),
@@ -139,6 +180,13 @@ impl Edit {
             _ => return None,
         })
     }
+}
+
+/// The scheduler moves no instruction across it, and it makes none itself.
+pub const BARRIER: &str = "__builtin_amdgcn_sched_barrier(0)";
+
+pub fn unroll_pragma(factor: u32) -> String {
+    if factor == 1 { "#pragma nounroll".into() } else { format!("#pragma unroll {factor}") }
 }
 
 /// Arrays may take a quarter of this limit, which is then all the VGPRs that there are.

@@ -1,4 +1,4 @@
-//! Advice as a table for each kernel.
+//! Advice as a table for each kernel, or as a patch.
 
 use std::io::{self, Write};
 
@@ -6,8 +6,7 @@ use super::columns::{ASCII, cell_text, column, shown_for_variants};
 use super::context::{write_ir_assumptions, write_notes};
 use super::terminal::{Column, FAINT, STRONG, escape_controls, paint, wrap, write_table};
 use crate::analysis::{Kernel, Unit};
-use crate::commands::advise::Advice;
-use crate::commands::advise::KernelAdvice;
+use crate::commands::advise::{Advice, Choice, KernelAdvice, TriedOn};
 use crate::support::phrase::count;
 
 pub fn text(advised: &Advice, out: &mut dyn Write) -> io::Result<()> {
@@ -32,6 +31,17 @@ pub fn text(advised: &Advice, out: &mut dyn Write) -> io::Result<()> {
         (total, 0) => writeln!(out, "Nothing to gain in {}.", count(total, "kernel")),
         (total, _) => {
             writeln!(out, "A change helps {helped} of {}.", count(total, "kernel"))?;
+            let choices = || advised.by_kernel().flat_map(|(.., advice)| &advice.choices);
+            if choices().any(Choice::has_patch) {
+                writeln!(out, "`--format patch` writes the first edit of each as a diff.")?;
+            }
+            if choices().any(|choice| choice.tried_on() == TriedOn::Ir) {
+                writeln!(
+                    out,
+                    "{}",
+                    paint(FAINT, "What was tried on IR can come out differently from the source.")
+                )?;
+            }
             writeln!(
                 out,
                 "{}",
@@ -39,6 +49,13 @@ pub fn text(advised: &Advice, out: &mut dyn Write) -> io::Result<()> {
             )
         }
     }
+}
+
+/// What a diff cannot hold goes to `remarks`.
+pub fn patch(advised: &Advice, out: &mut dyn Write, remarks: &mut dyn Write) -> io::Result<()> {
+    let selection = advised.selection();
+    out.write_all(selection.patch.diff().as_bytes())?;
+    selection.remarks.iter().try_for_each(|remark| writeln!(remarks, "{}", escape_controls(remark)))
 }
 
 fn write_kernel(unit: &Unit, kernel: &Kernel, advice: &KernelAdvice, out: &mut dyn Write) -> io::Result<()> {
@@ -68,6 +85,7 @@ fn write_kernel(unit: &Unit, kernel: &Kernel, advice: &KernelAdvice, out: &mut d
             .find_map(|change| change.location.as_ref())
             .map(|place| format!("at {}", place.whole_line()));
         let parts = Vec::from_iter(place.into_iter().chain(choice.costs.iter().cloned()));
+
         remarks.extend((!parts.is_empty()).then(|| format!("{number}: {}", parts.join("; "))));
     }
     remarks.extend(advice.choices.is_empty().then(|| advice.verdict(kernel)));

@@ -12,11 +12,9 @@ use crate::analysis::Report;
 use crate::output::terminal::escape_controls;
 use crate::program::Location;
 use crate::support::number::hexadecimal;
+use crate::support::project;
 
 const LARGEST_SOURCE_FILE: u64 = 32 << 20;
-/// In a hidden folder, such as `.venv`, only these are shown. The rest may be credentials, as `.git/config` and `.env` are.
-const SOURCE_ENDINGS: [&str; 16] =
-    ["c", "cc", "cpp", "cxx", "h", "hh", "hpp", "hip", "cu", "cuh", "cl", "inc", "py", "rs", "jl", "f90"];
 
 /// Why the text of a file is not shown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,7 +52,7 @@ pub struct Sources {
 impl Sources {
     pub fn of(report: &Report) -> Self {
         let named = report.source_roots.iter().filter_map(|root| root.canonicalize().ok()).collect();
-        Self { project: project(), named, files: FxHashMap::default() }
+        Self { project: project::root(), named, files: FxHashMap::default() }
     }
 
     /// Why the file of `location` is not shown, if it is not.
@@ -104,7 +102,7 @@ impl Sources {
 
     fn read(&self, path: &Path, checksum: Option<&str>) -> Result<Lines, Withheld> {
         let path = path.canonicalize().map_err(|_| Withheld::Missing)?;
-        if !self.may_show(&path) {
+        if !project::may_show(&path, self.project.iter().chain(&self.named)) {
             return Err(Withheld::OutsideProject);
         }
         let size = path.metadata().map_or(0, |metadata| if metadata.is_file() { metadata.len() } else { 0 });
@@ -117,21 +115,6 @@ impl Sources {
         }
         Ok(lines(&bytes))
     }
-
-    fn may_show(&self, path: &Path) -> bool {
-        let ending = path.extension().unwrap_or_default();
-        let is_source = SOURCE_ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known));
-        let mut within =
-            self.project.iter().chain(&self.named).filter_map(|root| path.strip_prefix(root).ok());
-        within.any(|rest| is_source || !rest.iter().any(|part| part.as_encoded_bytes().starts_with(b".")))
-    }
-}
-
-fn project() -> Option<PathBuf> {
-    let here = Path::new(".").canonicalize().ok()?;
-    let root = here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here);
-    // Containers often start in `/`, which is nobody's project.
-    root.parent().and(Some(root.to_owned()))
 }
 
 /// The length of a checksum, in hexadecimal digits, tells its kind.

@@ -31,4 +31,5 @@ pub enum Format {
     Github,
     Gitlab,
     Dot,
+    Patch,
 }

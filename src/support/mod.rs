@@ -10,6 +10,7 @@ pub mod note;
 pub mod number;
 pub mod phrase;
 pub mod problem;
+pub mod project;
 pub mod quantity;
 pub mod resources;
 pub mod serde_from_str;

@@ -108,17 +108,6 @@ fn a_callee_that_is_handed_an_array_is_inlined() {
     }
 }
 
-/// The options that `advise` gives for a cause, which are then passed to clang.
-fn with_advised_options(source: &str, kind: &str) -> (Value, Value) {
-    let advice = advice(&built(source, "-O2 --offload-arch=gfx90a"), "k.ll");
-    let option = list(&advice["options"])
-        .iter()
-        .find(|option| option["kind"] == kind)
-        .unwrap_or_else(|| panic!("{advice:#}"));
-    let options = option["how"].as_str().unwrap().trim_matches('`');
-    (option["after"].clone(), compiled(&built(source, &format!("-O2 --offload-arch=gfx90a {options}"))))
-}
-
 #[test]
 fn norecurse_can_be_had_from_the_command_line() {
     let source =
@@ -140,8 +129,19 @@ fn the_limit_of_promotion_is_raised() {
         float a[32] = {}, b[32] = {}, c[32] = {};
         a[n] = p[0]; b[n] = p[1]; c[n] = p[2];
         *p = a[n + 1] + b[n + 2] + c[n + 3]; }";
-    let (promised, real) = with_advised_options(source, "llvm_option");
-    assert_eq!([&promised["scratch_bytes"], &real["scratch_bytes"]], [0, 0]);
+    let folder = built(source, "-O2 --offload-arch=gfx90a");
+    // The optimizer takes these options too, so IR cannot show what they do.
+    assert!(kinds(&advice(&folder, "k.ll")).is_empty());
+    let command = format!("{HIP} -O2 --offload-arch=gfx90a -c k.hip");
+    folder.write(
+        "compile_commands.json",
+        json!([{ "directory": folder.path(""), "file": "k.hip", "command": command }]).to_string(),
+    );
+    let option = advice(&folder, "-p .")["options"][0].clone();
+    assert_eq!(option["kind"], "llvm_option");
+    let options = option["how"].as_str().unwrap().trim_matches('`');
+    let real = compiled(&built(source, &format!("-O2 --offload-arch=gfx90a {options}")));
+    assert_eq!([&option["after"]["scratch_bytes"], &real["scratch_bytes"]], [0, 0]);
 }
 
 #[test]
@@ -187,9 +187,35 @@ fn a_bound_at_which_the_callee_grows_to_match_is_not_advised() {
 #[test]
 fn it_stops_in_time_and_needs_ir() {
     let folder = spilling("");
-    let late = advice(&folder, "k.ll --time-limit 0");
+    assert!(folder.scratchlint("advise k.ll --time-limit 0").exits(2).stdout.contains("Not tried."));
+    let late = &folder.scratchlint("advise k.ll --time-limit 0 --format json").exits(2).json()["kernels"][0];
     assert!(list(&late["options"]).is_empty() && late["notes"][0].as_str().unwrap().contains("untried"));
     assert!(folder.scratchlint("advise k.o").exits(2).stderr.contains("-emit-llvm"));
+}
+
+#[test]
+fn variants_are_tried_for_a_kernel_that_does_not_compile() {
+    let folder = spilling("");
+    folder.script(
+        "llc",
+        r#"case "$*" in *version*) exec llc-22 "$@" ;; esac
+        input=$(cat); case $input in *'"1,512"'*) ;; *) echo "error: no" >&2; exit 1 ;; esac
+        printf '%s\n' "$input" | llc-22 "$@""#,
+    );
+    let advice = advice(&folder, "k.ll --llc ./llc");
+    assert_eq!(
+        (&advice["before"]["origin"], &advice["options"][0]["value"]),
+        (&json!("predicted"), &json!(512))
+    );
+}
+
+#[test]
+fn a_frame_of_the_runtime_is_named_with_the_call_that_brings_it() {
+    let source =
+        "extern \"C\" __device__ NOINLINE void _FortranAAssign(int n) { volatile int a[900]; a[n] = 1; }
+        __global__ void k(int n) { _FortranAAssign(n); }";
+    let notes = advice(&built(source, "-O2 --offload-arch=gfx90a"), "k.ll")["notes"].to_string();
+    assert!(notes.contains("Fortran runtime's") && notes.contains("`_FortranAAssign` at k.hip:2"), "{notes}");
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod advice;
 mod excerpts;
 mod liveness;
 mod objects;
+mod patches;
 mod prediction;
 mod remedies;
 mod spills;

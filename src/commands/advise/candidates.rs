@@ -12,9 +12,9 @@ use crate::target::attribute::{OPENMP_THREAD_LIMIT, REGISTER_CAP, WAVES_PER_EU};
 use crate::target::{Codegen, ComputeUnit, Language, MAX_BLOCK_SIZE, WORD};
 
 pub const KEEP_OUT_OF_LDS: Edit = Edit::LlvmOption("-disable-promote-alloca-to-lds=1");
-const KEEP_OUT_OF_REGISTERS: Edit = Edit::LlvmOption("-disable-promote-alloca-to-vector=1");
+pub const KEEP_OUT_OF_REGISTERS: Edit = Edit::LlvmOption("-disable-promote-alloca-to-vector=1");
 
-/// Of the settings that change the budget, this many of the roomiest are tried. The first of them is the least roomy.
+/// Of the settings that change the budget, this many are tried: the nearest, which loses fewest waves, and the roomiest.
 const MOST_BUDGETS: usize = 3;
 /// No vector is indexed in registers if it is larger.
 const LARGEST_VECTOR_BYTES: u64 = 256;
@@ -31,13 +31,16 @@ struct Case<'a> {
     kernel: &'a Kernel,
     codegen: &'a Codegen,
     program: &'a Program,
+    /// The threads that it is launched with, where they are known.
+    launched: Option<u32>,
     /// The kernel first.
     functions: Vec<&'a Function>,
 }
 
-/// The variants that can be made in IR: each has the edits that are `kept`, and one more.
-pub fn for_ir(unit: &Unit, kernel: &Kernel, kept: &[Edit]) -> Vec<Vec<Edit>> {
-    let Some(case) = Case::of(unit, kernel) else { return Vec::new() };
+/// Each variant has the edits that are `kept`, and one more. `launched` is the block size that the source shows.
+pub fn settings(unit: &Unit, kernel: &Kernel, kept: &[Edit], launched: Option<u32>) -> Vec<Vec<Edit>> {
+    let Some(mut case) = Case::of(unit, kernel) else { return Vec::new() };
+    case.launched = case.launched.or(launched);
     let (mut edits, is_clear) = (Vec::new(), Rank::of(unit, kernel).is_clear());
     // More registers help a kernel that spills or cannot launch, and one with an array that could then move into them.
     let is_short = case.spills()
@@ -68,8 +71,8 @@ pub fn for_ir(unit: &Unit, kernel: &Kernel, kept: &[Edit]) -> Vec<Vec<Edit>> {
     edits.into_iter().map(|edit| case.joined(kept, edit)).collect()
 }
 
-/// Those that need the front end to run again.
-pub fn for_source(unit: &Unit, kernel: &Kernel) -> Vec<Edit> {
+/// Options of the front end and the optimizer.
+pub fn options(unit: &Unit, kernel: &Kernel) -> Vec<Edit> {
     let Some(case) = Case::of(unit, kernel) else { return Vec::new() };
     if !case.codegen.optimizes() {
         return vec![Edit::ClangOption("-O1"), Edit::ClangOption("-O3")];
@@ -79,9 +82,6 @@ pub fn for_source(unit: &Unit, kernel: &Kernel) -> Vec<Edit> {
         edits.extend(
             ["-Os", "-fno-unroll-loops", "-mllvm -pragma-unroll-threshold=200"].map(Edit::ClangOption),
         );
-        let inlined =
-            case.functions.iter().find_map(|function| function.pressure_peak.as_ref()?.inlined.clone());
-        edits.extend(inlined.filter(|name| !is_library_function(name)).map(Edit::NoInline));
     }
     // An index that is a loop's counter becomes a constant once the loop is unrolled.
     if case
@@ -100,14 +100,11 @@ fn has_obstacle(object: &StackObject) -> bool {
 
 impl<'a> Case<'a> {
     fn of(unit: &'a Unit, kernel: &'a Kernel) -> Option<Self> {
-        if !kernel.is_measured {
-            return None;
-        }
         let program = unit.program.as_ref()?;
         let codegen = unit.codegen()?;
         let functions =
             program.below(kernel.function?, MOST_CALLEES).into_iter().map(|id| &program[id]).collect();
-        Some(Self { unit, kernel, codegen, program, functions })
+        Some(Self { unit, kernel, codegen, program, launched: kernel.launch.block_size, functions })
     }
 
     fn block(&self) -> u32 {
@@ -133,7 +130,7 @@ impl<'a> Case<'a> {
 
     fn cannot_launch(&self) -> bool {
         let most = crate::launch::largest_block(&self.kernel.reported, self.unit.target.hardware());
-        most.is_some_and(|most| most < self.kernel.launch.block_size.unwrap_or(self.block()))
+        !self.kernel.is_measured || most.is_some_and(|most| most < self.launched.unwrap_or(self.block()))
     }
 
     fn has_promoted_arrays(&self) -> bool {
@@ -180,15 +177,21 @@ impl<'a> Case<'a> {
             return waves.into_iter().map(|waves| Edit::WavesPerEu { waves, block: self.block() }).collect();
         }
         let required = function.work_group_sizes().map_or(1, |(least, _)| least).max(figures.min_block_size);
-        let smallest = self.kernel.launch.block_size.unwrap_or(1).max(required);
+        let smallest = self.launched.unwrap_or(1).max(required);
         let threads = |waves: u32| waves * unit.simds() * figures.wave_size;
         let fewer = (1..for_block).rev().filter(|&waves| threads(waves) >= smallest);
         let mut blocks: Vec<u32> =
             distinct_budgets(unit, fewer, for_block).into_iter().map(threads).collect();
         // An array that moves to LDS takes room for every thread, so the block that is really launched matters too.
         if self.objects().any(has_obstacle) || loses_waves_to_promotion(self.unit, self.kernel) {
-            blocks.push(self.kernel.launch.block_size.unwrap_or(figures.wave_size.max(64)).max(smallest));
+            blocks.push(self.launched.unwrap_or(figures.wave_size.max(64)).max(smallest));
             blocks.dedup();
+        }
+        // Of bounds that give the same, the first is listed, and the source's own block is the natural one.
+        if let (Some(threads), None) = (self.launched, self.kernel.launch.block_size) {
+            let budget = |threads| unit.vgprs_at(unit.waves_per_simd_for(threads));
+            blocks.retain(|&other| budget(other) != budget(threads));
+            blocks.insert(0, threads.max(required));
         }
         blocks.into_iter().filter(|&threads| threads < self.block()).map(Edit::MaxBlockSize).collect()
     }
@@ -255,5 +258,8 @@ impl<'a> Case<'a> {
 fn distinct_budgets(unit: ComputeUnit, waves: impl Iterator<Item = u32>, now: u32) -> Vec<u32> {
     let mut waves: Vec<u32> = waves.filter(|&waves| unit.vgprs_at(waves) > unit.vgprs_at(now)).collect();
     waves.dedup_by_key(|&mut waves| unit.vgprs_at(waves));
-    waves.split_off(waves.len().saturating_sub(MOST_BUDGETS))
+    if waves.len() > MOST_BUDGETS {
+        waves.drain(1..=waves.len() - MOST_BUDGETS);
+    }
+    waves
 }

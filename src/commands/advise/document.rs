@@ -4,7 +4,7 @@
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use super::{Advice, Change, Choice, KernelAdvice};
+use super::{Advice, Change, Choice, KernelAdvice, TriedOn};
 use crate::analysis::{Kernel, KernelEntry, Unit};
 use crate::commands::document::{Location, about_inputs};
 use crate::support::note::{NoteKind, texts_and_kinds};
@@ -36,6 +36,20 @@ pub struct Remedy {
     pub after: KernelEntry,
     pub costs: Vec<String>,
     pub changes: Vec<Edit>,
+    pub tried_on: TriedOn,
+    pub patch: Option<String>,
+    pub arguments: Vec<String>,
+    pub effects: Vec<Effect>,
+}
+
+/// A kernel whose figures a remedy changes.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Effect {
+    pub name: String,
+    pub target: String,
+    pub before: KernelEntry,
+    pub after: KernelEntry,
 }
 
 /// A change to the source or to the compiler's options.
@@ -90,7 +104,27 @@ fn remedy(unit: &Unit, choice: &Choice) -> Remedy {
         _ => Edit { kind: "combined", value: Value::Null, how: choice.how(), location: None },
     };
     let changes = choice.changes.iter().map(edit).collect();
-    Remedy { whole, after: KernelEntry::new(unit, &choice.after), costs: choice.costs.clone(), changes }
+    let variation = &choice.variant.variation;
+    Remedy {
+        whole,
+        after: KernelEntry::new(unit, &choice.after),
+        costs: choice.costs.clone(),
+        changes,
+        tried_on: choice.tried_on(),
+        patch: if choice.has_patch() { Some(variation.patch.diff()) } else { None },
+        arguments: variation.arguments.clone(),
+        effects: choice.effects.changed.iter().map(effect).collect(),
+    }
+}
+
+fn effect(effect: &super::effects::Effect) -> Effect {
+    let before = effect.before.entry.clone();
+    Effect {
+        name: before.name.clone(),
+        target: before.target.clone(),
+        before,
+        after: effect.after.entry.clone(),
+    }
 }
 
 fn edit(change: &Change) -> Edit {

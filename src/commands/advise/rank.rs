@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::analysis::{Kernel, Unit};
+use crate::analysis::{Kernel, Origin, Unit};
 use crate::explain::edit::Edit;
 use crate::launch::{Limiter, NextOccupancy, largest_block};
 use crate::program::Placement;
@@ -29,13 +29,21 @@ impl Rank {
         let fits =
             largest_block(&kernel.reported, unit.target.hardware()).is_none_or(|most| most >= launched);
         Self {
-            cannot_launch: !fits || kernel.occupancy == Some(0),
+            // It is only predicted if it does not compile.
+            cannot_launch: !fits
+                || kernel.occupancy == Some(0)
+                || unit.origin_of(kernel) == Origin::Predicted,
             has_dynamic_stack: kernel.reported.has_dynamic_stack(),
             scratch_bytes: kernel.reported.scratch_bytes,
             waves: Reverse(kernel.occupancy.unwrap_or(0)),
             // Blocks larger than those that are launched are worth nothing, and Triton launches what it compiled for.
             largest_block: Reverse(if kernel.configuration.is_some() { 0 } else { launched.min(declared) }),
         }
+    }
+
+    /// Where the source shows the threads of its launches.
+    pub fn launched_with(self, threads: Option<u32>) -> Self {
+        Self { largest_block: Reverse(self.largest_block.0.min(threads.unwrap_or(u32::MAX))), ..self }
     }
 
     pub fn troubles(&self) -> [u64; 3] {
@@ -46,7 +54,7 @@ impl Rank {
         self.troubles() == [0; 3]
     }
 
-    fn has_no_more_trouble_than(&self, other: &Self) -> bool {
+    pub fn has_no_more_trouble_than(&self, other: &Self) -> bool {
         self.troubles().into_iter().zip(other.troubles()).all(|(own, other)| own <= other)
     }
 
@@ -97,9 +105,7 @@ pub fn costs(before: &Kernel, after: &Kernel, edits: &[Edit]) -> Vec<String> {
     {
         costs.push(format!("blocks of more than {threads} threads can no longer be launched"));
     }
-    if edits.iter().any(|edit| matches!(edit, Edit::NumStages(_))) {
-        costs.push("loads overlap less with arithmetic".into());
-    }
+    costs.extend(edits.iter().filter_map(unmeasured_cost).map(String::from));
     if let Some((old, new)) = before.occupancy.zip(after.occupancy).filter(|(old, new)| new < old) {
         costs.push(format!("{} per SIMD, where it has {old}", count(new as usize, "wave")));
     }
@@ -123,4 +129,12 @@ pub fn costs(before: &Kernel, after: &Kernel, edits: &[Edit]) -> Vec<String> {
         edits.iter().any(is_option).then(|| "an option holds for every kernel of the file".to_owned()),
     );
     costs
+}
+
+fn unmeasured_cost(edit: &Edit) -> Option<&'static str> {
+    match edit {
+        Edit::NumStages(_) | Edit::Barrier { .. } => Some("loads overlap less with arithmetic"),
+        Edit::Define(_) => Some("no assertion of the file is checked, on the host either"),
+        _ => None,
+    }
 }

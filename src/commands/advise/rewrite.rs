@@ -2,45 +2,46 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::Plan;
-use crate::explain::edit::{Edit, PROMOTION_LIMIT};
+use super::candidates::KEEP_OUT_OF_REGISTERS;
+use crate::analysis::{Kernel, Plan};
+use crate::explain::edit::Edit;
 use crate::ir::text::{AttributeChange, change_attributes};
 use crate::program::{Function, FunctionId, Linkage, Program};
 use crate::support::graph;
-use crate::target::WORD;
 use crate::target::attribute::{REGISTER_CAP, WAVES_PER_EU, WORK_GROUP_SIZE};
 
-const ARRAY_REGISTERS: &str = "amdgpu-promote-alloca-to-vector-max-regs";
-
-/// A kernel, and the callees that the optimizer gives its launch settings to: those that no other kernel reaches.
+/// Some kernels, and the callees that the optimizer gives their launch settings to: those that no other kernel reaches.
 pub struct Targets<'a> {
-    kernel: &'a Function,
+    kernels: Vec<&'a Function>,
     followers: Vec<&'a Function>,
 }
 
 impl<'a> Targets<'a> {
-    pub fn of(program: &'a Program, kernel: FunctionId) -> Self {
+    pub fn of(program: &'a Program, kernels: &[FunctionId]) -> Self {
         let is_open = |id: &FunctionId| {
-            *id != kernel && (program[*id].linkage != Linkage::Local || program[*id].address_taken)
+            !kernels.contains(id) && (program[*id].linkage != Linkage::Local || program[*id].address_taken)
         };
         let callees = |node: usize| program.functions[node].direct_callees().map(|callee| callee.0);
         let is_shared =
             graph::reached(program.functions.len(), program.ids().filter(is_open).map(|id| id.0), callees);
-        let followers = program.below(kernel, usize::MAX).into_iter().skip(1).filter(|id| !is_shared[id.0]);
-        Self { kernel: &program[kernel], followers: followers.map(|id| &program[id]).collect() }
+        let below = kernels.iter().flat_map(|&kernel| program.below(kernel, usize::MAX).into_iter().skip(1));
+        Self {
+            kernels: kernels.iter().map(|&id| &program[id]).collect(),
+            followers: below.filter(|id| !is_shared[id.0]).map(|id| &program[id]).collect(),
+        }
     }
 
     /// Changes `plan` for the edits that are options, and gives the text with the others made.
     pub fn apply(&self, edits: &[Edit], text: &[u8], plan: &mut Plan) -> Vec<u8> {
         let mut changes: FxHashMap<&str, AttributeChange> = FxHashMap::default();
         let all: Vec<&str> =
-            [self.kernel].iter().chain(&self.followers).map(|function| function.name.as_str()).collect();
-        let mut text = text.to_vec();
+            self.kernels.iter().chain(&self.followers).map(|function| function.name.as_str()).collect();
         for edit in edits {
             let (names, removed, added) = match edit {
                 // Waves that the optimizer derived from the old bound would still bind.
                 Edit::MaxBlockSize(threads) => {
-                    let least = self.kernel.work_group_sizes().map_or(1, |(least, _)| least).min(*threads);
+                    let sizes = self.kernels.iter().filter_map(|kernel| kernel.work_group_sizes());
+                    let least = sizes.map(|(least, _)| least).min().unwrap_or(1).min(*threads);
                     (
                         all.clone(),
                         vec![WORK_GROUP_SIZE, WAVES_PER_EU],
@@ -59,28 +60,13 @@ impl<'a> Targets<'a> {
                 Edit::Norecurse(names) => {
                     (names.iter().map(String::as_str).collect(), Vec::new(), "norecurse".into())
                 }
-                Edit::PromoteArrays { bytes, .. } => {
-                    plan.llvm_options.push(PROMOTION_LIMIT.into());
-                    (
-                        all.clone(),
-                        vec![ARRAY_REGISTERS],
-                        format!(r#""{ARRAY_REGISTERS}"="{}""#, bytes.div_ceil(WORD)),
-                    )
-                }
+                // A worker can set an option back only if it has a value.
                 Edit::LlvmOption(option) => {
-                    plan.llvm_options.push((*option).to_owned());
+                    let value = if option.contains('=') { "" } else { "=1" };
+                    plan.llvm_options.push(format!("{option}{value}"));
                     continue;
                 }
-                Edit::NumWarps(_) | Edit::NumStages(_) => continue,
-                Edit::WaveSize(lanes) => {
-                    plan.options.wave_size = Some(*lanes);
-                    let old = if *lanes == 64 { "+wavefrontsize32" } else { "+wavefrontsize64" };
-                    text = String::from_utf8_lossy(&text)
-                        .replace(old, &format!("+wavefrontsize{lanes}"))
-                        .into_bytes();
-                    continue;
-                }
-                Edit::NoInline(_) | Edit::ClangOption(_) => continue,
+                _ => continue,
             };
             for name in names {
                 let change = changes.entry(name).or_default();
@@ -89,18 +75,20 @@ impl<'a> Targets<'a> {
                 change.added.push(added.clone());
             }
         }
-        change_attributes(&text, &changes)
+        change_attributes(text, &changes)
     }
 }
 
-/// The options that make an edit in the front end, for those that can be made only there.
-pub fn front_end_options(edit: &Edit) -> Option<Vec<String>> {
-    let words = match edit {
-        Edit::ClangOption(option) => (*option).to_owned(),
-        Edit::NoInline(name) => format!(
-            "-mllvm -force-remove-attribute={name}:alwaysinline -mllvm -force-attribute={name}:noinline"
-        ),
-        _ => return None,
-    };
-    Some(words.split(' ').map(String::from).collect())
+/// Whether making it in IR shows what it does in the source, where the front end and the optimizer see it too.
+pub fn holds_in_ir(edit: &Edit, kernel: &Kernel) -> bool {
+    match edit {
+        Edit::MaxBlockSize(_) | Edit::NoRegisterCap | Edit::Inline(_) | Edit::Norecurse(_) => true,
+        // A tighter budget leaves no room for the optimizer to decide otherwise.
+        Edit::WavesPerEu { waves, .. } => {
+            kernel.occupancy.is_none_or(|now| now == 0 || *waves <= now) || kernel.spills_vgprs()
+        }
+        // The optimizer moves arrays to registers too.
+        Edit::LlvmOption(_) => *edit != KEEP_OUT_OF_REGISTERS,
+        _ => false,
+    }
 }

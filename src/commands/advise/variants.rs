@@ -1,87 +1,146 @@
-//! Compiles one kernel with edits made, and nothing that it does not need.
+//! Compiles a kernel with edits made: in its source where they have a place there, and else in its IR.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::Instant;
-
-use rustc_hash::FxHashMap;
+use std::sync::{Arc, OnceLock};
 
 use super::Subject;
-use super::rewrite::{Targets, front_end_options};
-use super::trial::Trial;
-use crate::analysis::{Detail, Filter, Kernel, Modules, Options, Plan, Unit, optimized, planned_unit};
+use super::rewrite::{Targets, holds_in_ir};
+use super::session::Built;
+use super::source::Variation;
+use super::trial::{Trial, TriedOn};
+use crate::analysis::{Filter, Kernel, Plan, Unit, optimized};
 use crate::explain::edit::Edit;
 use crate::model::ModuleSplitter;
-use crate::names::NameGlob;
+use crate::names::{Framework, NameGlob, short_name, without_template_arguments};
+use crate::program::{Function, Program};
 use crate::support::problem::Problem;
+use crate::target::Language;
 
-type Rebuild = Arc<OnceLock<Result<Modules<'static>, Problem>>>;
-
-/// The module as the front end makes it with other options. Its kernels share these.
-#[derive(Default)]
-pub struct Rebuilds(Mutex<FxHashMap<Vec<String>, Rebuild>>);
+/// Some edits, and how they can be tried.
+#[derive(Clone)]
+pub struct Variant {
+    pub edits: Vec<Edit>,
+    pub tried_on: TriedOn,
+    pub variation: Variation,
+    /// What the user should know of its patch.
+    pub remarks: Vec<String>,
+}
 
 pub struct VariantCompiler<'a> {
     subject: &'a Subject<'a>,
-    rebuilds: &'a Rebuilds,
     kernel: &'a Kernel,
+    /// The IR of the kernel, and of nothing that it does not need.
     excerpt: OnceLock<Result<Vec<u8>, Problem>>,
 }
 
 impl<'a> VariantCompiler<'a> {
-    pub fn new(subject: &'a Subject<'a>, rebuilds: &'a Rebuilds, kernel: &'a Kernel) -> Self {
-        Self { subject, rebuilds, kernel, excerpt: OnceLock::new() }
+    pub fn new(subject: &'a Subject<'a>, kernel: &'a Kernel) -> Self {
+        Self { subject, kernel, excerpt: OnceLock::new() }
+    }
+
+    /// `None` if the user could not write these edits, or no compile would show what they give.
+    pub fn variant(&self, edits: Vec<Edit>) -> Option<Variant> {
+        let language = self.subject.unit.language_of(self.kernel);
+        if edits.iter().any(|edit| edit.written_for(&self.kernel.name, language).is_none()) {
+            return None;
+        }
+        let in_source = self.subject.source.as_ref().and_then(|source| source.variation(self.kernel, &edits));
+        if let Some((variation, remarks)) = in_source {
+            return Some(Variant { edits, tried_on: TriedOn::Source, variation, remarks });
+        }
+        if !edits.iter().all(|edit| holds_in_ir(edit, self.kernel)) {
+            return None;
+        }
+        let mut variation = Variation::default();
+        if matches!(language, Language::Hip | Language::OpenCl | Language::OpenMp | Language::Fortran) {
+            variation.arguments.extend(edits.iter().flat_map(Edit::arguments));
+        }
+        let mut remarks = Vec::new();
+        if self.subject.source.is_some() {
+            remarks.push("it was tried on the IR, so there is no patch for it".into());
+        }
+        Some(Variant { edits, tried_on: TriedOn::Ir, variation, remarks })
     }
 
     /// `None` if the time is up.
-    pub fn try_out(&self, edits: &[Edit]) -> Option<Result<Trial, Problem>> {
-        (Instant::now() < self.subject.deadline).then(|| {
-            let unit = match edits.iter().find_map(front_end_options) {
-                Some(options) => self.rebuilt(options)?,
-                None => self.edited(edits)?,
-            };
-            let is_same = |kernel: &Kernel| kernel.name == self.kernel.name && kernel.is_measured;
-            let position = unit
-                .kernels
-                .iter()
-                .position(is_same)
-                .ok_or_else(|| Problem::input("it is then over a limit of the processor"))?;
-            Ok(Trial::new(edits.to_vec(), unit, position))
-        })
+    pub fn try_out(&self, variant: &Variant) -> Option<Result<Trial, Problem>> {
+        let Subject { session, modules, unit, .. } = self.subject;
+        let built: Built = match variant.tried_on {
+            TriedOn::Source => session.build(modules, &variant.variation),
+            TriedOn::Ir if session.has_time() => Some(self.edited_alone(&variant.edits).map(Arc::new)),
+            TriedOn::Ir => None,
+        };
+        Some(built?.and_then(|after| {
+            let position = counterpart(unit, self.kernel, &after)
+                .ok_or_else(|| Problem::input("the kernel is then not among those that are made"))?;
+            if !after.kernels[position].is_measured {
+                return Err(Problem::input("it is then over a limit of the processor"));
+            }
+            Ok(Trial::of_variant(variant.clone(), after, position))
+        }))
     }
 
-    fn edited(&self, edits: &[Edit]) -> Result<Unit, Problem> {
-        let Subject { modules, plan, unit, tools, .. } = self.subject;
-        let codegen = unit.codegen().ok_or_else(|| Problem::input("it has no IR"))?;
-        let excerpt = self.excerpt.get_or_init(|| modules.to_text(plan, codegen, self.unneeded(), tools));
-        match self.edited_in(excerpt.as_ref().map_err(Problem::clone)?, edits) {
+    /// Whether it is another kernel that keeps the module from compiling.
+    pub fn compiles_alone(&self) -> bool {
+        !self.unneeded().is_empty()
+            && self.edited_alone(&[]).is_ok_and(|unit| unit.kernels.iter().all(|kernel| kernel.is_measured))
+    }
+
+    /// The IR with the edits made for all instances of the kernel's template. `None` if they reach no other kernel.
+    pub fn edited_together(&self, edits: &[Edit]) -> Option<Result<Arc<Unit>, Problem>> {
+        let written = self.subject.unit.as_written()?;
+        let instances = instances(written, &self.kernel.name);
+        let is_local = edits.iter().all(Edit::is_launch_setting);
+        let reached = if is_local { instances.len() } else { written.kernels().count() };
+        if reached <= 1 {
+            return None;
+        }
+        let compile = || {
+            let shown = if is_local { &instances[..] } else { &[] };
+            self.edited(&self.text(Vec::new())?, edits, &instances, shown).map(Arc::new)
+        };
+        let edited = if edits.iter().any(Edit::is_launch_setting) { instances.first() } else { None };
+        let key = (edited.map(|name| name.to_string()), edits.to_vec());
+        Some(self.subject.edited.get_or_make(&key, compile))
+    }
+
+    fn edited_alone(&self, edits: &[Edit]) -> Result<Unit, Problem> {
+        let own = [self.kernel.name.as_str()];
+        let excerpt = self.excerpt.get_or_init(|| self.text(self.unneeded()));
+        match self.edited(excerpt.as_ref().map_err(Problem::clone)?, edits, &own, &own) {
             // A compiler can fail on a part of a module that it takes whole.
-            Err(_) if !self.unneeded().is_empty() => {
-                self.edited_in(&modules.to_text(plan, codegen, Vec::new(), tools)?, edits)
-            }
+            Err(_) if !self.unneeded().is_empty() => self.edited(&self.text(Vec::new())?, edits, &own, &own),
             outcome => outcome,
         }
     }
 
-    fn edited_in(&self, excerpt: &[u8], edits: &[Edit]) -> Result<Unit, Problem> {
-        let Subject { modules, plan, unit, tools, .. } = self.subject;
+    fn text(&self, dropped: Vec<String>) -> Result<Vec<u8>, Problem> {
+        let Subject { session, modules, plan, unit, .. } = self.subject;
+        let codegen = unit.codegen().ok_or_else(|| Problem::input("it has no IR"))?;
+        modules.to_text(plan, codegen, dropped, session.tools)
+    }
+
+    /// Makes the edits for `kernels`, and measures those that are `shown`, or all if none is.
+    fn edited(&self, text: &[u8], edits: &[Edit], kernels: &[&str], shown: &[&str]) -> Result<Unit, Problem> {
+        let Subject { session, modules, plan, unit, .. } = self.subject;
         let (Some(written), Some(codegen)) = (unit.as_written(), unit.codegen()) else {
             return Err(Problem::tool("it has no IR"));
         };
-        let id = written
-            .kernels()
-            .find(|&id| written[id].name == self.kernel.name)
-            .ok_or_else(|| Problem::input("the back end makes this kernel"))?;
+        let ids = Vec::from_iter(written.kernels().filter(|&id| kernels.contains(&&*written[id].name)));
+        if ids.is_empty() {
+            return Err(Problem::input("the back end makes this kernel"));
+        }
 
         // The text is linked already, and an excerpt could make another choice of what the module leaves open.
         let mut plan = Plan::clone(plan);
         plan.options.link = false;
         plan.options.cpu = Some(codegen.cpu.value.clone());
         plan.options.opt_level = Some(codegen.opt_level.value);
-        let mut text = Targets::of(written, id).apply(edits, excerpt, &mut plan);
+        let mut text = Targets::of(written, &ids).apply(edits, text, &mut plan);
         if edits.iter().any(|edit| matches!(edit, Edit::Inline(_))) {
-            text = optimized(&text, &plan, codegen, tools)?;
+            text = optimized(&text, &plan, codegen, session.tools)?;
         }
-        self.measure(&modules.replaced_by(text.into()), &plan)
+        let kernels = shown.iter().map(|name| NameGlob::literal(name)).collect::<Result<_, _>>()?;
+        session.measure(&modules.replaced_by(text.into()), &plan, Filter { kernels, targets: Vec::new() })
     }
 
     fn unneeded(&self) -> Vec<String> {
@@ -93,31 +152,31 @@ impl<'a> VariantCompiler<'a> {
         };
         dropped().unwrap_or_default()
     }
+}
 
-    fn rebuilt(&self, options: Vec<String>) -> Result<Unit, Problem> {
-        let Subject { modules, tools, .. } = self.subject;
-        let shared = self
-            .rebuilds
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(options.clone())
-            .or_default()
-            .clone();
-        let modules =
-            shared.get_or_init(|| modules.rebuilt_with(&options, tools)).as_ref().map_err(Problem::clone)?;
-        self.measure(modules, &modules.plan_to_compile(None, self.subject.options, tools)?)
+/// The position in `after` of a kernel of `before`. An added line renames the OpenMP regions below it, but keeps their order.
+pub fn counterpart(before: &Unit, kernel: &Kernel, after: &Unit) -> Option<usize> {
+    let rank_of = |unit: &Unit, id| unit.program.as_ref()?.kernels().position(|other| Some(other) == id);
+    let is_renamed = before.language_of(kernel) == Language::OpenMp
+        && before.kernels.len() + before.left_out.len() == after.kernels.len();
+    if is_renamed && let Some(rank) = rank_of(before, kernel.function) {
+        return after.kernels.iter().position(|other| rank_of(after, other.function) == Some(rank));
     }
+    after.kernels.iter().position(|other| other.name == kernel.name)
+}
 
-    fn measure(&self, modules: &Modules<'_>, plan: &Plan) -> Result<Unit, Problem> {
-        let filter = Filter { kernels: vec![NameGlob::literal(&self.kernel.name)?], targets: Vec::new() };
-        let options = Options {
-            filter,
-            detail: Detail::Program,
-            pressure: false,
-            lists_source: false,
-            ..self.subject.options.clone()
-        };
-        planned_unit(modules, plan, &options, self.subject.tools)
+/// What the instances of one template, or of one line of the source, have in common.
+pub fn origin(kernel: &Function) -> String {
+    let name = without_template_arguments(&short_name(&kernel.name));
+    match &kernel.location {
+        Some(place) => format!("{}/{}", place.directory, place.whole_line()),
+        None if name.contains('<') && Framework::of(&kernel.name).is_none() => name,
+        None => kernel.name.clone(),
     }
+}
+
+fn instances<'a>(written: &'a Program, kernel: &str) -> Vec<&'a str> {
+    let kernels = || written.kernels().map(|id| &written[id]);
+    let own = kernels().find(|other| other.name == kernel).map(origin);
+    kernels().filter(|other| Some(origin(other)) == own).map(|other| other.name.as_str()).collect()
 }

@@ -1,10 +1,12 @@
 //! How the build makes one module, so that it can be made again.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::database::real;
+use super::driver::job_with;
 use super::job::DeviceJob;
 use super::linker::Linker;
 use crate::compilers::toolchain::Tools;
@@ -53,15 +55,45 @@ impl Command {
 
     /// Whether its own debug information names variables.
     pub fn has_variables(&self) -> bool {
-        match &*self.steps {
-            Steps::One(job) => job.has_variables(),
-            Steps::Linked { members, .. } => members.iter().all(DeviceJob::has_variables),
-        }
+        self.jobs().iter().all(DeviceJob::has_variables)
     }
 
-    /// Runs it with more options for the front end.
-    pub fn again_with(&self, options: &[String], tools: &Tools) -> Result<Product, Problem> {
-        self.changed(|job| job.with(options)).run(tools)
+    /// The files that it compiles, with no links in their paths.
+    pub fn sources(&self) -> Vec<PathBuf> {
+        self.jobs().iter().map(|job| real(&job.folder.join(job.source()))).collect()
+    }
+
+    /// The `#define` of every macro that its sources end up with.
+    pub fn macros(&self, tools: &Tools) -> Result<String, Problem> {
+        let mut listing = String::new();
+        for job in self.jobs() {
+            listing += &String::from_utf8_lossy(&job.with(&["-dM".into()]).preprocess(tools.llvm())?);
+        }
+        Ok(listing)
+    }
+
+    /// Runs it with more `arguments` for the driver, and with `copies` in the place of the files that they are paired with.
+    pub fn again_with(
+        &self,
+        arguments: &[String],
+        copies: &[(&Path, String)],
+        tools: &Tools,
+    ) -> Result<Product, Problem> {
+        let varied = |job: &DeviceJob| Ok(job_with(job, arguments, tools.llvm())?.reading(copies));
+        let command = match &*self.steps {
+            Steps::One(job) => Self::of_job(varied(job)?),
+            Steps::Linked { linker, members, libraries } => {
+                let members = members.iter().map(varied).collect::<Result<Vec<_>, Problem>>()?;
+                // A link that is part of the command takes its arguments too.
+                let own = match &members[..] {
+                    [job] if job.is_linked_alone() => Linker::of(job, None, tools),
+                    _ => None,
+                };
+                let libraries = libraries.iter().map(|job| job.clone().reading(copies)).collect();
+                Self::of_link(own.unwrap_or_else(|| linker.clone()), members, libraries)
+            }
+        };
+        command.run(tools)
     }
 
     /// Runs it with full debug information. The product's figures need not be the build's.
@@ -88,6 +120,13 @@ impl Command {
         } else {
             job.ir_to_code(module, request.form, &request.llvm_options, tools.llvm())
         })
+    }
+
+    fn jobs(&self) -> &[DeviceJob] {
+        match &*self.steps {
+            Steps::One(job) => std::slice::from_ref(job),
+            Steps::Linked { members, .. } => members,
+        }
     }
 
     fn changed(&self, change: impl Fn(&DeviceJob) -> DeviceJob) -> Self {

@@ -32,11 +32,7 @@ pub fn device_jobs(entry: &Entry, llvm: &dyn Llvm) -> Result<Jobs, Problem> {
             line.folder.display()
         )));
     }
-    // A command with several outputs refuses `-o`.
-    let printed = match dry_run(line, true, llvm) {
-        Err(_) if line.output().is_none() => dry_run(line, false, llvm)?,
-        outcome => outcome?,
-    };
+    let printed = printed_jobs(line, llvm)?;
     let mut for_gpus = DeviceJob::among(&printed, line);
     // A command with several sources has an entry for each.
     let is_own = |job: &DeviceJob| real(&line.folder.join(job.source())) == entry.file;
@@ -50,7 +46,28 @@ pub fn device_jobs(entry: &Entry, llvm: &dyn Llvm) -> Result<Jobs, Problem> {
     Ok(Jobs { for_gpus, has_spirv })
 }
 
+/// What `job` becomes when its command ends in `arguments`, each of which the driver may turn into several.
+pub fn job_with(job: &DeviceJob, arguments: &[String], llvm: &dyn Llvm) -> Result<DeviceJob, Problem> {
+    if arguments.is_empty() {
+        return Ok(job.clone());
+    }
+    let mut line = Line::clone(&job.line);
+    let end = line.arguments.iter().position(|word| word == "--").unwrap_or(line.arguments.len());
+    line.arguments.splice(end..end, arguments.iter().cloned());
+    let mut jobs = DeviceJob::among(&printed_jobs(&line, llvm)?, &line).into_iter();
+    jobs.find(|other| other.target == job.target && other.source() == job.source())
+        .ok_or_else(|| Problem::tool("the command then has no job for this target"))
+}
+
 /// The programs that the driver would run, each with its arguments.
+fn printed_jobs(line: &Line, llvm: &dyn Llvm) -> Result<Vec<Vec<String>>, Problem> {
+    // A command with several outputs refuses `-o`.
+    match dry_run(line, true, llvm) {
+        Err(_) if line.output().is_none() => dry_run(line, false, llvm),
+        outcome => outcome,
+    }
+}
+
 fn dry_run(line: &Line, names_output: bool, llvm: &dyn Llvm) -> Result<Vec<Vec<String>>, Problem> {
     // Drivers make temporary files even for a dry run, and some leave them.
     let scratch = TemporaryFolder::new()?;

@@ -2,6 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::arguments::{opt_level, value_of, values_of};
 use super::line::Line;
@@ -32,6 +33,8 @@ const SPENT_LLVM_OPTIONS: [&str; 12] = [
 
 #[derive(Debug, Clone)]
 pub struct DeviceJob {
+    /// The command that it is a job of.
+    pub line: Arc<Line>,
     pub program: PathBuf,
     pub folder: PathBuf,
     pub target: Option<Target>,
@@ -92,6 +95,7 @@ impl DeviceJob {
     /// The device jobs among those that a dry run of `line` printed.
     pub fn among(printed: &[Vec<String>], line: &Line) -> Vec<Self> {
         let has_linker = printed.iter().filter_map(|job| job.first()).any(|program| is_linker(program));
+        let shared = Arc::new(line.clone());
         let mut jobs = Vec::new();
         for job in printed {
             let Some(triple) = value_of(job, "-triple").filter(|triple| is_for_amd_gpu(triple)) else {
@@ -102,6 +106,7 @@ impl DeviceJob {
             let host_job = value_of(job, HOST_IR)
                 .and_then(|host_ir| printed.iter().find(|other| value_of(other, "-o") == Some(host_ir)));
             jobs.push(Self {
+                line: shared.clone(),
                 program: line.folder.join(&job[0]),
                 folder: line.folder.clone(),
                 target: target_of(&front_end.options, triple),
@@ -118,6 +123,16 @@ impl DeviceJob {
         let mut job = self.clone();
         job.front_end.options.extend_from_slice(options);
         job
+    }
+
+    /// Reads each copy in the place of its file, under the file's own name.
+    pub fn reading(mut self, copies: &[(&Path, String)]) -> Self {
+        for front_end in [&mut self.front_end].into_iter().chain(&mut self.host) {
+            for (path, copy) in copies {
+                front_end.options.extend(["-remap-file".into(), format!("{};{copy}", path.display())]);
+            }
+        }
+        self
     }
 
     pub fn source(&self) -> &Path {
