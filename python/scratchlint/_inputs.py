@@ -74,6 +74,9 @@ def _stage_of(kernel: TritonKernel, stage: str) -> tuple[str, bytes, str]:
     if stage not in kernel.asm:
         raise Error.of(name, "Triton did not keep this stage; unset TRITON_STORE_BINARY_ONLY")
     code = kernel.asm[stage]
+    metadata["target"] = vars(metadata["target"])
+    # Gluon's kernels begin at the stage after this one.
+    metadata["has_fixed_layouts"] = "source" in kernel.asm and "ttir" not in kernel.asm
     return name, code.encode() if isinstance(code, str) else code, json.dumps(metadata, default=str)
 
 

@@ -12,9 +12,10 @@ import triton
 import triton.language as tl
 from conftest import ROOT
 from matmul import matmul
-from no_gpu import LDS_BYTES, Tensor, pretend
+from scratchlint.triton import Tensor, without_gpu
 from test_commands import assert_typed
 
+LDS_BYTES = 65536
 ARGUMENTS = (Tensor(), Tensor(), Tensor(tl.float32), 4096)
 
 
@@ -40,11 +41,14 @@ SIXTEEN = [
 @pytest.fixture(scope="module", autouse=True)
 def cache(tmp_path_factory):
     os.environ["TRITON_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+    # Triton 3.9 warns unless this is chosen.
+    os.environ.setdefault("TRITON_DEFAULT_FP_FUSION", "1")
 
 
 @pytest.fixture(autouse=True)
 def driver():
-    return pretend()
+    with without_gpu("MI300X") as gpu:
+        yield gpu
 
 
 def compiled(configuration, **changes):
@@ -82,6 +86,36 @@ def test_a_kernel_is_checked_with_its_lds_and_block():
     assert scratchlint.triton.check(compiled(HEALTHY)).ok
     assert scratchlint.compare(compiled(HEALTHY)).ok
     assert not scratchlint.gate(compiled(SPILLS_MORE), against=compiled(SPILLS)).ok
+
+
+@pytest.mark.parametrize(
+    ("device", "processor", "lanes", "lds_bytes"),
+    [("MI355X", "gfx950", 64, 160 << 10), ("gfx1100", "gfx1100", 32, 65536)],
+)
+def test_one_function_is_compiled_for_each_absent_gpu(driver, device, processor, lanes, lds_bytes):
+    kernel = fresh()
+    kernel.warmup(*ARGUMENTS, grid=(1,), **HEALTHY.all_kwargs())
+    with without_gpu(device) as gpu:
+        assembly = kernel.warmup(*ARGUMENTS, grid=(1,), **HEALTHY.all_kwargs()).asm["amdgcn"]
+        assert gpu.utils.get_device_properties(0)["max_shared_mem"] == lds_bytes
+    assert processor in assembly
+    assert re.search(rf"\.wavefront_size: +{lanes}", assembly)
+    assert triton.runtime.driver.active is driver
+    with pytest.raises(scratchlint.Error, match="unknown device"):
+        without_gpu("MI9000")
+
+
+def test_both_caches_are_found_once(tmp_path, monkeypatch):
+    own = tmp_path / ".triton/cache"
+    inductors = tmp_path / "inductor/triton"
+    own.mkdir(parents=True)
+    (inductors / "0").mkdir(parents=True)
+    monkeypatch.setenv("TRITON_HOME", str(tmp_path))
+    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", "inductor")
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(inductors / "0"))
+    assert scratchlint.triton.caches() == [inductors]
+    monkeypatch.delenv("TRITON_CACHE_DIR")
+    assert scratchlint.triton.caches() == [own, inductors]
 
 
 def test_a_function_that_is_not_compiled_is_told_so():

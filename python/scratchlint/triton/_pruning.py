@@ -99,6 +99,8 @@ def prune(
     `allowance` is how many instructions may store or reload a spilled register. One outside all loops counts for
     `outside_loops` of one. If every configuration that can launch is over the allowance, the least bad are kept.
 
+    Under `torch.compile`, Inductor does the tuning, and nothing is dropped here.
+
     When any is dropped, a table goes to standard error unless `quiet`. The latest is the autotuner's `pruning`.
     """
     if allowance < 0 or not 0 <= outside_loops <= 1:
@@ -132,6 +134,8 @@ class _Pruner:
     def __call__(self, configs: list[Any], named_args: dict[str, Any], /, **kwargs: Any) -> list[Any]:
         if self.earlier:
             configs = self.earlier(configs, named_args, **kwargs)
+        if _is_traced_by_pytorch():
+            return configs
         candidates = _never_none([self._judge(config, named_args, kwargs) for config in configs])
         pruning = self.tuner.pruning = Pruning(self.tuner.base_fn.__name__, candidates)
         if not self.quiet and any(candidate.reason for candidate in candidates):
@@ -169,6 +173,11 @@ class _Pruner:
             config.pre_hook({**named_args, **settings})
         with trial():
             return self.tuner.fn.warmup(*named_args.values(), **{"grid": (1,), **settings})
+
+
+def _is_traced_by_pytorch() -> bool:
+    """`torch.compile` traces a pruner with tensors that hold nothing, and cannot follow it into a compiler."""
+    return "torch" in sys.modules and sys.modules["torch"].compiler.is_compiling()
 
 
 def _never_none(candidates: list[Candidate]) -> list[Candidate]:

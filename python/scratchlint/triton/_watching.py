@@ -4,24 +4,22 @@ from __future__ import annotations
 
 import contextlib
 import warnings
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Callable, Literal
 
-from triton import knobs
-from triton.compiler import CompiledKernel
 from triton.runtime.errors import OutOfResources
 
 from .._calls import check_keywords
 from .._commands import lint
 from .._inputs import TritonKernel
-from .._variants import is_trial
 from ..options import LintOptions
 from ..results import Error, Lints
+from ._hooks import observed
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _watches: list[Watch] = []
+_hooks = contextlib.ExitStack()
 
 
 class KernelWarning(UserWarning):
@@ -55,7 +53,7 @@ def check(kernel: TritonKernel, /, **options: Unpack[LintOptions]) -> Lints:
 
 
 def watch(action: Literal["warn", "raise"] = "warn", **options: Unpack[LintOptions]) -> Watch:
-    """Lints each kernel that Triton compiles, takes from its cache or first launches from now on.
+    """Lints each kernel that Triton compiles, takes from its cache or first launches from now on, Inductor's too.
 
     Warnings and errors become a `KernelWarning`. With "raise", a kernel that fails `lint` raises `KernelRefused`
     and is not launched. The options are `lint`'s, such as `deny="register-spill"`.
@@ -74,19 +72,16 @@ class Watch:
         self.results: dict[str, Lints] = {}
         self._raises = raises
         self._options = options
+        if not _watches:
+            _hooks.enter_context(observed(_show_to_watches))
         _watches.append(self)
-        if not isinstance(knobs.compilation.listener, _Listener):
-            knobs.compilation.listener = _Listener(knobs.compilation.listener)
-        knobs.runtime.kernel_load_start_hook.add(_before_first_launch)
 
     def stop(self) -> None:
         """Ends the watch."""
         with contextlib.suppress(ValueError):
             _watches.remove(self)
         if not _watches:
-            knobs.runtime.kernel_load_start_hook.remove(_before_first_launch)
-            if isinstance(knobs.compilation.listener, _Listener):
-                knobs.compilation.listener = knobs.compilation.listener.earlier
+            _hooks.close()
 
     def __enter__(self) -> Watch:
         return self
@@ -94,11 +89,11 @@ class Watch:
     def __exit__(self, *exception: object) -> None:
         self.stop()
 
-    def _see(self, key: str, files: Mapping[str, str]) -> None:
+    def _see(self, key: str, kernel: Callable[[], TritonKernel]) -> None:
         is_new = key not in self.results
         if is_new:
             try:
-                self.results[key] = lint(CompiledKernel(None, files, key), **self._options)
+                self.results[key] = lint(kernel(), **self._options)
             except Error as error:
                 if self._raises:
                     raise
@@ -111,25 +106,6 @@ class Watch:
             warnings.warn(f"\n{lints}", KernelWarning, stacklevel=2)
 
 
-class _Listener:
-    """Triton has room for one listener, so this calls the one that it replaces."""
-
-    def __init__(self, earlier: Any) -> None:
-        self.earlier = earlier
-
-    def __call__(self, **event: Any) -> None:
-        if self.earlier:
-            self.earlier(**event)
-        if not is_trial.get():
-            _show_to_watches(event["metadata"]["hash"], event["metadata_group"])
-
-
-def _before_first_launch(module: object, function: object, name: str, files: Mapping[str, str], key: str) -> None:
-    """Catches what was compiled before the watch began, or as a trial."""
-    _show_to_watches(key, files)
-
-
-def _show_to_watches(key: str, files: Mapping[str, str]) -> None:
-    if any(name.endswith(".hsaco") for name in files):
-        for each in list(_watches):
-            each._see(key, files)
+def _show_to_watches(key: str, kernel: Callable[[], TritonKernel]) -> None:
+    for each in list(_watches):
+        each._see(key, kernel)
