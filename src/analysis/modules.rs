@@ -242,6 +242,8 @@ impl<'a> Modules<'a> {
             wrapped_for: self.target.clone(),
             built_as: built_as.cloned(),
             command: self.command.as_ref().map(|command| command.options.clone()),
+            recorded: self.triton.as_ref().map(|launch| launch.recorded.clone()).unwrap_or_default(),
+            has_named_llc: tools.llc().is_some(),
             ..Circumstances::default()
         };
         // An `llc` takes a lone module as it is.

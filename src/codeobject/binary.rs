@@ -11,6 +11,7 @@ use super::{
     CodeObject, DEFAULT_PROCESSOR, LATEST_VERSION, TRITON_IDENT, TRITON_PRODUCER, compiler, descriptor,
     kernels,
 };
+use crate::names::julia;
 use crate::support::note::NoteKind;
 use crate::support::problem::Problem;
 use crate::target::{Target, os};
@@ -70,17 +71,25 @@ pub fn read(bytes: &[u8]) -> Result<CodeObject, Problem> {
     kernels::separate_agprs(&mut kernels, hardware, |name| u32::try_from(*counts.get(name.as_bytes())?).ok());
     let debug_strings = elf.section(".debug_str").filter(|strings| strings.len() <= MOST_TRITON_STRING_BYTES);
     let mut debug_strings = debug_strings.unwrap_or_default().split(|&byte| byte == 0);
+    let is_from_julia = names_julia_file(elf.section(".debug_line").unwrap_or_default())
+        || kernels.iter().any(|kernel| julia::is_kernel(&kernel.name));
     Ok(CodeObject {
         is_from_triton: comment.contains(TRITON_IDENT)
             || debug_strings.any(|text| text == TRITON_PRODUCER.as_bytes()),
         kernels,
-        producer: compiler(comment.split('\0')),
+        producer: compiler(comment.split('\0'), is_from_julia),
         target,
         names_processor,
         version,
         notes,
         program: None,
     })
+}
+
+/// The table of lines begins with the names of its files.
+fn names_julia_file(lines: &[u8]) -> bool {
+    const SEARCHED_BYTES: usize = 1024;
+    memchr::memmem::find(&lines[..lines.len().min(SEARCHED_BYTES)], b".jl\0").is_some()
 }
 
 fn require_hsa(system: u8) -> Result<(), Problem> {

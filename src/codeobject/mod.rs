@@ -89,7 +89,10 @@ pub fn read_with(bytes: &[u8], wants_pressure: bool) -> Result<CodeObject, Probl
 }
 
 /// The compiler among those that a file names. Its back end is at least as new as any module it linked.
-fn compiler<'a>(names: impl Iterator<Item = &'a str>) -> Option<Producer> {
+fn compiler<'a>(names: impl Iterator<Item = &'a str>, is_from_julia: bool) -> Option<Producer> {
+    if is_from_julia {
+        return Some(Producer::julia());
+    }
     let named = names.filter(|name| !name.trim().is_empty()).map(Producer::parse);
     named.min_by_key(|producer| (producer.text.starts_with("Linker:"), std::cmp::Reverse(producer.llvm())))
 }

@@ -121,6 +121,7 @@ fn stage(path: &str) -> Option<Stage<'_>> {
         .or_else(|| triton_stage(path))
         .or_else(|| iree_stage(path))
         .or_else(|| flydsl_stage(path))
+        .or_else(|| julia_stage(path))
 }
 
 fn clang_stage(path: &str) -> Option<Stage<'_>> {
@@ -165,4 +166,12 @@ fn flydsl_stage(path: &str) -> Option<Stage<'_>> {
         (0..).zip(endings).find_map(|(age, ending)| Some((age, path.strip_suffix(ending)?)))?;
     let stem = numbered.trim_end_matches(|letter: char| letter.is_ascii_digit());
     if stem.ends_with('/') { Some(Stage { of: Compilation { stem, processor: None }, age }) } else { None }
+}
+
+/// `scale!_1.unopt.ll`, `.opt.ll` and `.asm`, from `@device_code dir=...`.
+fn julia_stage(path: &str) -> Option<Stage<'_>> {
+    let endings = [".asm", ".opt.ll", ".unopt.ll"];
+    let (age, stem) = (0..).zip(endings).find_map(|(age, ending)| Some((age, path.strip_suffix(ending)?)))?;
+    stem.rsplit_once('_')?.1.parse::<u32>().ok()?;
+    Some(Stage { of: Compilation { stem, processor: None }, age })
 }

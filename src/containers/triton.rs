@@ -12,9 +12,16 @@ use super::unpack::Packed;
 use super::{identify, names};
 use crate::support::problem::Problem;
 use crate::support::text::without_byte_order_mark;
+use crate::target::{Compiler, Lineage, RecordedSettings};
 
 /// The endings of the stages in a cache entry, latest first.
 pub const STAGES: [&str; 3] = ["hsaco", "amdgcn", "llir"];
+
+/// Each release of Triton, and the development build of LLVM in its wheel. From 3.9 on, the IR itself tells.
+const LLVM_IN_RELEASE: [((u32, u32), u32); 6] =
+    [((3, 3), 21), ((3, 4), 21), ((3, 5), 22), ((3, 6), 22), ((3, 7), 23), ((3, 8), 23)];
+/// Before this release `waves_per_eu` is only a least number, and 1 by default.
+const FIRST_WITH_MOST_WAVES: (u32, u32) = (3, 6);
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct TritonLaunch {
@@ -22,6 +29,14 @@ pub struct TritonLaunch {
     pub shared: u64,
     #[serde(flatten)]
     pub configuration: Configuration,
+    /// It is written in Gluon, whose layouts fix the number of warps. Only the Python package can tell.
+    #[serde(default)]
+    pub has_fixed_layouts: bool,
+    /// `waves_per_eu` is also the most waves that run.
+    #[serde(skip)]
+    pub has_most_waves: bool,
+    #[serde(skip)]
+    pub recorded: RecordedSettings,
 }
 
 /// The options that an autotuner varies. Field names are JSON keys.
@@ -111,5 +126,28 @@ fn launch(bytes: &[u8]) -> Result<Option<TritonLaunch>, Problem> {
     if tree.get("shared").is_none() && tree.get("num_warps").is_none() {
         return Ok(None);
     }
-    TritonLaunch::deserialize(tree).map(Some).map_err(Problem::input)
+    let mut launch = TritonLaunch::deserialize(&tree).map_err(Problem::input)?;
+    let release = release(&tree);
+    launch.recorded = recorded(&tree, release);
+    launch.has_most_waves = release >= Some(FIRST_WITH_MOST_WAVES);
+    if !launch.has_most_waves && launch.configuration.waves_per_eu == Some(1) {
+        launch.configuration.waves_per_eu = Some(0);
+    }
+    Ok(Some(launch))
+}
+
+/// It is recorded from 3.3 on.
+fn release(metadata: &serde_json::Value) -> Option<(u32, u32)> {
+    let mut numbers = metadata["triton_version"].as_str()?.split('.').map(|number| number.parse().ok());
+    numbers.next()?.zip(numbers.next()?)
+}
+
+fn recorded(metadata: &serde_json::Value, release: Option<(u32, u32)>) -> RecordedSettings {
+    let field = |name: &str| metadata["target"].get(name).unwrap_or(&metadata[name]);
+    let llvm = LLVM_IN_RELEASE.iter().find(|&&(known, _)| Some(known) == release);
+    RecordedSettings {
+        compiler: llvm.map(|&(_, llvm)| Compiler { llvm, lineage: Lineage::Development }),
+        target: field("arch").as_str().and_then(|name| name.parse().ok()),
+        wave_size: field("warp_size").as_u64().and_then(|lanes| lanes.try_into().ok()),
+    }
 }

@@ -154,7 +154,11 @@ impl Edit {
             (Self::Inline(names), Hip) => marked(names, "__forceinline__"),
             (Self::Inline(names), OpenCl | OpenMp) => marked(names, "__attribute__((always_inline))"),
             (Self::Inline(names), Triton) => marked(names, "@triton.jit(noinline=False)"),
-            (Self::Inline(names), Julia) => marked(names, "@inline"),
+            (Self::Inline(names), Julia) => {
+                format!("{}, in place of any `@noinline`", marked(names, "@inline"))
+            }
+            (Self::MaxBlockSize(threads), Julia) => format!("`@roc maxthreads={threads}`"),
+            (Self::WaveSize(lanes), Julia) => format!("`@roc wavefrontsize64={}`", *lanes == 64),
             (Self::Inline(names), Rust) => marked(names, "#[inline(always)]"),
             (Self::Inline(names), Unknown) => marked(names, "alwaysinline"),
             (Self::NoInline { name, .. }, _) if is_clang => {

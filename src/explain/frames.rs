@@ -51,7 +51,7 @@ impl<'a> PathFrame<'a> {
         Self {
             function,
             step,
-            called_at: call.and_then(|call| call.locations.first()),
+            called_at: call.and_then(|call| call.location()),
             is_size_known: function.frame.size != FrameSize::Unknown || is_stated,
             remarks,
         }

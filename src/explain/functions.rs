@@ -98,11 +98,7 @@ impl<'a> FlagCause<'a> {
             Some(callee) if callee.is_defined => FlagCauseKind::CalleeNotEvaluatedYet,
             Some(_) => FlagCauseKind::ExternalCall,
         };
-        Self {
-            kind,
-            callee: callee.map(|callee| callee.name.as_str()),
-            location: program[call].locations.first(),
-        }
+        Self { kind, callee: callee.map(|callee| callee.name.as_str()), location: program[call].location() }
     }
 
     pub fn text(&self) -> String {

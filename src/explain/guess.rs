@@ -34,7 +34,7 @@ impl Guess {
 
     pub fn location<'a>(&self, program: &'a Program) -> Option<&'a Location> {
         match self.kind {
-            Guessed::Call(call) => program[call].locations.first(),
+            Guessed::Call(call) => program[call].location(),
             Guessed::DynamicAlloca => program[self.path.last().function]
                 .dynamic_allocas()
                 .find_map(|object| object.location.as_ref()),

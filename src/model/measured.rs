@@ -28,6 +28,7 @@ impl Measurement {
         codegen: &Codegen,
         is_real_build: bool,
     ) -> Result<(), Problem> {
+        let is_real_build = is_real_build && !codegen.has_doubtful_compiler();
         let dropped: FxHashSet<&str> = dropped.iter().map(String::as_str).collect();
         if listing.version != codegen.cov.value {
             return Err(Problem::tool(format!(

@@ -204,6 +204,8 @@ fn forms(symbol: &str) -> Vec<String> {
             comparable(&full),
             without_anonymous_namespaces(&template_of(&short)),
         ]);
+        // Profilers show Julia's `scale!` as its symbol has it.
+        forms.extend(short.strip_suffix('!').map(|start| format!("{start}_")));
         forms.extend([short, full]);
     }
     forms.dedup();

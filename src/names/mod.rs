@@ -3,6 +3,7 @@
 mod framework;
 mod glob;
 mod itanium;
+pub mod julia;
 mod labels;
 mod openmp;
 mod spelling;
@@ -90,6 +91,7 @@ pub fn is_library_function(symbol: &str) -> bool {
     ]
     .iter()
     .any(|prefix| symbol.starts_with(prefix))
+        || julia::is_library_function(symbol)
 }
 
 /// [`display_name`], set off as code.
@@ -166,8 +168,15 @@ fn demangle_with<'a>(name: &'a str, spell: fn(&Symbol<'_>) -> Option<String>) ->
     {
         return format!("{rust:#}").into();
     }
+    if let Some(callee) = julia::callee_name(name) {
+        return callee.into();
+    }
     let readable = |symbol| spell(&Symbol::parse(symbol)?);
-    readable(name).or_else(|| readable(without_suffix(name))).map_or(name.into(), Cow::Owned)
+    match readable(name).or_else(|| readable(without_suffix(name))) {
+        Some(text) if julia::is_kernel(name) => julia::kernel_name(&text).into(),
+        Some(text) => text.into(),
+        None => name.into(),
+    }
 }
 
 /// The readable forms of many symbols. Libraries repeat each name for every target, and demangling is slow.

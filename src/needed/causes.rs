@@ -65,7 +65,7 @@ impl Cause {
                 function.dynamic_allocas().find_map(|object| object.location.as_ref())
             }
             CauseKind::AssemblyCall => function.assembly_calls.iter().find_map(|call| call.location.as_ref()),
-            _ => self.call.and_then(|call| program[call].locations.first()),
+            _ => self.call.and_then(|call| program[call].location()),
         };
         own.or(function.location.as_ref())
     }

@@ -176,6 +176,11 @@ pub struct Call {
 }
 
 impl Call {
+    /// Where the user's source makes it.
+    pub fn location(&self) -> Option<&Location> {
+        super::users_place(&self.locations)
+    }
+
     /// An ordinary call within one module, with no source location.
     pub fn to(callee: Callee) -> Self {
         Self {

@@ -2,7 +2,7 @@
 
 use super::{
     ASSUMED_ALLOCA_BYTES, ASSUMED_CALL_BYTES, AssumedSizes, Basis, CfiSaves, Chosen, Circumstances, Codegen,
-    Compiler, CovFlag, IrOptions, Lineage, Measure, ModuleFacts, Producer, Target,
+    Compiler, CovFlag, IrOptions, Language, Lineage, Measure, ModuleFacts, Producer, Target,
 };
 use crate::support::note::{Note, NoteKind};
 use crate::support::problem::Problem;
@@ -97,12 +97,13 @@ impl Choice<'_> {
         let is_refined =
             |asked: &Compiler| stands_in_for.is_none() && runs.is_some_and(|runs| runs != *asked);
         let asked = self.options.llvm.filter(|asked| !is_refined(asked));
-        let chosen = Chosen::first_of(
+        let mut chosen = Chosen::first_of(
             [
                 (Basis::Option, asked),
                 (Basis::Compiler, runs),
                 (Basis::Object, self.circumstances.built_by()),
                 (Basis::Module, self.module.producer.as_ref().and_then(|producer| producer.compiler)),
+                (Basis::Module, self.circumstances.recorded.compiler),
                 (Basis::Compiler, fallback_compiler),
             ],
             self.built_in,
@@ -121,19 +122,44 @@ impl Choice<'_> {
                 "{runs} stood in for {meant} as the compiler, so no size is called exact; --toolchain names the \
                  install to compile with"
             ));
+        } else if let Some(hint) = self.hint_on_unnamed_back_end() {
+            chosen.from = Basis::Default;
+            self.is_approximate = true;
+            self.note(NoteKind::Approximation, format!(
+                "the IR does not name its back end, so {compiler} is assumed and no size is called exact; {hint}"
+            ));
         } else if !compiler.is_measured() {
             let stand_in = if modelled == compiler { Compiler::upstream(compiler.llvm) } else { modelled };
-            let is_development = compiler.lineage == Lineage::Development;
-            let hint = if is_development { " (for ROCm's, pass --llvm rocm-VERSION)" } else { "" };
+            let may_be_rocm =
+                compiler.lineage == Lineage::Development && self.circumstances.recorded.compiler.is_none();
+            let hint = if may_be_rocm { " (for ROCm's, pass --llvm rocm-VERSION)" } else { "" };
             self.approximate(format!("{compiler}{hint} has not been measured and is modelled as {stand_in}"));
         }
         Ok(chosen)
+    }
+
+    /// For a front end that brings an LLVM of its own, where nothing tells which.
+    fn hint_on_unnamed_back_end(&self) -> Option<&'static str> {
+        let circumstances = self.circumstances;
+        let named = self.options.llvm.or(circumstances.named_compiler(self.module));
+        if named.or(circumstances.fallback_compiler).is_some() || circumstances.has_named_llc {
+            return None;
+        }
+        match self.module.front_end? {
+            Language::Julia => Some(
+                "AMDGPU.jl compiles with AMDGPU_LLVM_Backend_jll, and before 2.7.1 with Julia's own LLVM: pass its \
+                 version as --llvm, or give the .asm",
+            ),
+            Language::Triton => Some("the .hsaco or .amdgcn beside it has the real figures"),
+            _ => None,
+        }
     }
 
     fn target(&mut self, compiler: Compiler) -> Chosen<Target> {
         let circumstances = self.circumstances;
         // A bundle also names the features, which its modules need not.
         let own = circumstances.wrapped_for.clone().or_else(|| self.module.target.clone());
+        let own = own.or_else(|| circumstances.recorded.target.clone());
         let built_for = circumstances.built_as.as_ref().and_then(|build| build.target.clone());
         let mut cpu = Chosen::first_of(
             [
@@ -233,6 +259,7 @@ impl Choice<'_> {
                 (Basis::Option, self.options.wave_size),
                 (Basis::Object, built_with.filter(is_possible)),
                 (Basis::Module, self.module.wave_size.filter(is_possible)),
+                (Basis::Module, self.circumstances.recorded.wave_size.filter(is_possible)),
             ],
             default,
         ))

@@ -68,6 +68,11 @@ impl Codegen {
         !self.is_approximate && self.compiler.value.is_measured() && self.cpu.value.is_known()
     }
 
+    /// Whether the compiler is only the likeliest of several, for a build that is known to have one of its own.
+    pub fn has_doubtful_compiler(&self) -> bool {
+        self.is_approximate && self.compiler.from == Basis::Default
+    }
+
     /// The target features, as `llc -mattr` takes them.
     pub fn features(&self) -> Vec<String> {
         let mut features: Vec<String> =

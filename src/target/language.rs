@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Producer;
-use crate::names::OPENMP_PREFIX;
+use crate::names::{OPENMP_PREFIX, julia};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -30,8 +30,8 @@ impl Language {
                 Self::Fortran
             }
             _ if kernel.starts_with(OPENMP_PREFIX) => Self::OpenMp,
-            // AMDGPU.jl mangles its kernels as C++ would.
-            _ if kernel.contains("ROCDeviceArray") || kernel.starts_with("julia_") => Self::Julia,
+            _ if producer.is_some_and(Producer::is_julia) => Self::Julia,
+            None if julia::numbered(kernel).is_some() => Self::Julia,
             _ if is_made_by("rustc") || is_made_by("-rust-") => Self::Rust,
             // OpenCL mangles no kernel's name. SYCL, which runs on HIP, describes its arguments as OpenCL does.
             Some(Self::OpenCl) if kernel.starts_with("_Z") => Self::Hip,

@@ -21,7 +21,7 @@ pub use compiler::{Compiler, Lineage, RocmVersion};
 pub use id::Target;
 pub use language::Language;
 pub use occupancy::{BARRIERS_PER_CU, ComputeUnit};
-pub use options::{Build, Circumstances, CommandOptions, IrOptions, Measure, ModuleFacts};
+pub use options::{Build, Circumstances, CommandOptions, IrOptions, Measure, ModuleFacts, RecordedSettings};
 pub use processor::{Agprs, Hardware};
 pub use producer::Producer;
 pub use release::*;

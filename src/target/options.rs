@@ -71,6 +71,18 @@ pub struct Circumstances {
     pub built_as: Option<Build>,
     /// The options of the build that it was made for.
     pub command: Option<CommandOptions>,
+    /// What Triton's metadata says.
+    pub recorded: RecordedSettings,
+    /// The user has named the program that compiles it.
+    pub has_named_llc: bool,
+}
+
+/// What a front end has recorded beside a module, for settings that the module itself may not name.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct RecordedSettings {
+    pub compiler: Option<Compiler>,
+    pub target: Option<Target>,
+    pub wave_size: Option<u32>,
 }
 
 /// What compiled code says about how it was compiled.
@@ -97,9 +109,9 @@ pub struct CommandOptions {
 }
 
 impl Circumstances {
-    /// The compiler that the compared code names, else the one that the module names.
+    /// The compiler that the compared code names, else the one that the module names or has recorded beside it.
     pub fn named_compiler(&self, module: &ModuleFacts) -> Option<Compiler> {
-        self.built_by().or_else(|| module.producer.as_ref()?.compiler)
+        self.built_by().or_else(|| module.producer.as_ref()?.compiler).or(self.recorded.compiler)
     }
 
     pub(super) fn built_by(&self) -> Option<Compiler> {

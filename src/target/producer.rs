@@ -14,6 +14,8 @@ const FORK_MARKERS: [&str; 5] =
 /// An ident is not longer than this.
 const LONGEST_IDENT: usize = 400;
 
+const JULIA: &str = "Julia";
+
 /// A compiler, as it names itself.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Producer {
@@ -33,6 +35,15 @@ impl Producer {
             Some(Compiler { llvm, lineage: lineage(text, version) })
         });
         Self { text: text.trim().to_owned(), compiler }
+    }
+
+    /// Julia's code does not name its back end. Any ident in it is that of the device libraries that were linked in.
+    pub fn julia() -> Self {
+        Self { text: JULIA.into(), compiler: None }
+    }
+
+    pub fn is_julia(&self) -> bool {
+        self.text == JULIA
     }
 
     /// The first clang that a file of IR names, for one that cannot be parsed. Bitcode holds such strings whole.

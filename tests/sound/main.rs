@@ -12,6 +12,7 @@ mod gate;
 mod generate;
 mod hip;
 mod hosts;
+mod julia;
 mod meanings;
 mod occupancy;
 mod runtimes;

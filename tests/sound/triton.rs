@@ -92,3 +92,32 @@ fn a_real_cache_entry() {
         verdicts(&folder, &format!("cache{stages}"), code);
     }
 }
+
+#[test]
+fn ir_that_names_no_target_has_that_of_its_metadata() {
+    let module = r#"source_filename = "LLVMDialectModule"
+        @global_smem = external addrspace(3) global [0 x i8]
+        define amdgpu_kernel void @k() { store volatile i8 1, ptr addrspace(3) @global_smem
+        ret void }
+        !llvm.ident = !{!0}
+        !0 = !{!"AMD clang version 17.0.0"}"#;
+    let folder = Folder::new();
+    folder.write("k.llir", [crate::TRIPLE, module].concat());
+    for (version, llvm, waves_per_eu) in
+        [(json!("3.7.1"), 23, 1), (json!("3.4.0"), 21, 0), (json!(null), 22, 0)]
+    {
+        let target = json!({ "backend": "hip", "arch": "gfx950", "warp_size": 64 });
+        let metadata = json!({ "shared": 131072, "num_warps": 4, "waves_per_eu": 1, "target": target, "triton_version": version });
+        folder.write("k.json", metadata.to_string());
+        let report = folder.json("report k.llir");
+        assert_eq!(report["inputs"][0]["assumed"]["llvm"]["value"], llvm, "{version}");
+        assert_eq!(report["kernels"][0]["target"], "gfx950");
+        assert_eq!(report["kernels"][0]["scratch_exact"], false, "{version}");
+        assert_eq!(report["kernels"][0]["configuration"]["waves_per_eu"], waves_per_eu, "{version}");
+        verdicts(&folder, "k.llir", 0);
+    }
+    let metadata = json!({ "shared": 0, "num_warps": 32, "target": { "arch": "gfx1100", "warp_size": 64 } });
+    folder.write("k.json", metadata.to_string());
+    assert_eq!(kernel(&folder, "k.llir", "k")["wave_size"], 64);
+    assert!(folder.scratchlint("lint k.llir").exits(1).stdout.contains("`num_warps=16`"));
+}

@@ -104,7 +104,7 @@ impl<'a> Graph<'a> {
         for body in &listing.bodies {
             let id = graph.add(body.name);
             let position = body.statements.iter().find_map(|statement| match statement {
-                Statement::Position(operands) => listing.location(operands),
+                Statement::Position(operands, comment) => listing.places(operands, comment).pop(),
                 _ => None,
             });
             let function = &mut graph.program[id];
@@ -124,7 +124,7 @@ impl<'a> Graph<'a> {
                 Destination::Address(address) => self.callee(symbols.name(*address)),
                 destination => self.through_pointer(destination, symbols, tables),
             };
-            let locations = locate(site.address).into_iter().collect();
+            let locations = code.lines.places(site.address).to_vec();
             calls.push(Call {
                 is_tail: site.is_tail,
                 is_cold: site.is_cold,

@@ -59,8 +59,8 @@ impl<'a> Body<'a> {
 #[derive(Clone, Copy)]
 pub enum Statement<'a> {
     Label(&'a str),
-    /// The operands of a `.loc` directive.
-    Position(&'a str),
+    /// The operands of a `.loc` directive, and its comment.
+    Position(&'a str, &'a str),
     /// A mnemonic and its operands.
     Instruction(&'a str, &'a str),
     /// The comment on the instruction before calls it a spill or a reload.
@@ -80,6 +80,8 @@ struct Reader<'a> {
     /// How many `.macro`, `.if` and the like are open.
     conditions: usize,
     last_label: &'a str,
+    /// That of the line being read.
+    comment: &'a str,
 }
 
 impl<'a> Listing<'a> {
@@ -105,6 +107,7 @@ impl<'a> Listing<'a> {
                 }
                 ("", comment) => reader.comment(comment),
                 (code, comment) => {
+                    reader.comment = comment;
                     reader.line(code, number)?;
                     if comment.ends_with(" Spill") || comment.ends_with(" Reload") {
                         reader.push(Statement::SpillMark);
@@ -127,6 +130,16 @@ impl<'a> Listing<'a> {
         let file = self.files.get(&numbers.next()??.into())?;
         let line = numbers.next()?.filter(|&line| line > 0)?;
         Some(Location { line, column: numbers.next().flatten().unwrap_or(0), ..file.clone() })
+    }
+
+    /// The place of a `.loc`, then for Julia those that it is inlined into. Newer releases write them in its comment:
+    /// `float.jl:923:0 @[ /src/k.jl:2 ]`.
+    pub fn places(&self, operands: &str, comment: &str) -> Vec<Location> {
+        let mut places = Vec::from_iter(self.location(operands));
+        if comment.contains(".jl:") {
+            places.extend(comment.split(" @[ ").skip(1).filter_map(julias_place));
+        }
+        places
     }
 }
 
@@ -256,11 +269,18 @@ impl<'a> Reader<'a> {
             ".weak" => drop(listing.linkage.insert(first, Linkage::Replaceable)),
             ".quad" => drop(listing.in_data.insert(first)),
             ".file" => listing.files.extend(integer(first).zip(Some(source_file(rest)))),
-            ".loc" => self.push(Statement::Position(operands)),
+            ".loc" => self.push(Statement::Position(operands, self.comment)),
             _ => {}
         }
         Ok(())
     }
+}
+
+/// From `/src/k.jl:2 ] ]`. Julia records no columns.
+fn julias_place(text: &str) -> Option<Location> {
+    let (file, line) = text.trim_end_matches([' ', ']']).rsplit_once(':')?;
+    let line = line.parse().ok().filter(|&line| line > 0)?;
+    Some(Location { file: file.into(), directory: ".".into(), checksum: None, line, column: 0 })
 }
 
 /// From `"file"` or `"directory" "file"`, which `md5 0x...` may follow.

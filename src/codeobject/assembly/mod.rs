@@ -18,6 +18,8 @@ use rustc_hash::FxHashMap;
 
 use super::metadata::Metadata;
 use super::{CodeObject, CompiledKernel, DEFAULT_PROCESSOR, LATEST_VERSION, compiler, kernels};
+use crate::names::{julia, quoted};
+use crate::program::{Location, Program};
 use crate::support::note::NoteKind;
 use crate::support::problem::Problem;
 use crate::support::text::without_byte_order_mark;
@@ -65,10 +67,15 @@ pub fn read(bytes: &[u8], wants_pressure: bool) -> Result<CodeObject, Problem> {
         inspection::add(&mut program, &listing, &bodies, &kernels, scale, wants_pressure);
         Some(program)
     };
+    let is_from_julia = listing.files.values().any(Location::is_julia)
+        || kernels.iter().any(|kernel| julia::is_kernel(&kernel.name));
+    if is_from_julia && let Some(program) = &program {
+        require_julias_callees(program)?;
+    }
     Ok(CodeObject {
         // Unlike an ELF header, the text does not tell the placeholder from the real processor of that name.
         names_processor: target.processor != DEFAULT_PROCESSOR,
-        producer: compiler(listing.producers.iter().map(AsRef::as_ref)),
+        producer: compiler(listing.producers.iter().map(AsRef::as_ref), is_from_julia),
         is_from_triton: listing.is_from_triton,
         target,
         version,
@@ -76,6 +83,18 @@ pub fn read(bytes: &[u8], wants_pressure: bool) -> Result<CodeObject, Problem> {
         notes,
         program,
     })
+}
+
+/// Julia links nothing later. By default `@device_code_gcn` compiles a kernel without its callees, to other figures.
+fn require_julias_callees(program: &Program) -> Result<(), Problem> {
+    match program.direct_calls().find(|&(_, callee)| !program.functions[callee].is_defined) {
+        Some((_, callee)) => Err(Problem::input(format!(
+            "this is one function of a module of Julia's, compiled without {}, so its figures are not the kernel's: \
+             print all of it with `@device_code_gcn dump_module=true raw=true`, or use `@device_code dir=...`",
+            quoted(&program.functions[callee].name)
+        ))),
+        None => Ok(()),
+    }
 }
 
 fn target(listing: &Listing<'_>, metadata: &Metadata<'_>) -> Result<Target, Problem> {

@@ -130,8 +130,8 @@ impl<'a> Symbols<'a> {
         for &statement in statements.iter().chain([&Statement::Instruction("s_trap", "2")]) {
             let (mnemonic, operands) = match statement {
                 Statement::Instruction(mnemonic, operands) => (mnemonic, operands),
-                Statement::Position(operands) => {
-                    lines.push(address, self.listing.location(operands));
+                Statement::Position(operands, comment) => {
+                    lines.push(address, self.listing.places(operands, comment));
                     continue;
                 }
                 Statement::Label(_) | Statement::SpillMark => continue,
@@ -201,7 +201,7 @@ fn labels<'a>(statements: &[Statement<'a>]) -> Result<FxHashMap<&'a str, Address
         match *statement {
             Statement::Label(name) => drop(labels.insert(name, address)),
             Statement::Instruction(..) => address += SPACING,
-            Statement::Position(_) | Statement::SpillMark => {}
+            Statement::Position(..) | Statement::SpillMark => {}
         }
     }
     Ok(labels)

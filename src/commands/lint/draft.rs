@@ -79,8 +79,10 @@ impl Draft {
 
     pub fn along(mut self, program: &Program, path: &CallPath) -> Self {
         self.path = path.symbols(program).into_iter().map(str::to_owned).collect();
-        let site =
-            |call: CallId| program[call].locations.iter().find(|site: &&Location| site.line > 0).cloned();
+        let site = |call: CallId| {
+            let mut sites = program[call].location().into_iter().chain(&program[call].locations);
+            sites.find(|site| site.line > 0).cloned()
+        };
         self.call_sites = path.hops.iter().map(|hop| hop.call.and_then(site)).collect();
         self.notes(
             (path.omitted > 0).then(|| format!("the path leaves out {} calls before its last", path.omitted)),

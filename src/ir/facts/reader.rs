@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::targets::TargetFinder;
 use crate::ir::llvm::ir::{AttributeSet, DebugInfo, Layout, Module, Type, Value};
-use crate::program::{Attributes, FunctionId, Location};
+use crate::program::{Attributes, FunctionId, Location, users_place};
 use crate::support::problem::Problem;
 use crate::target::attribute::{OPENMP_THREAD_LIMIT, TRACING_ATTRIBUTES, UNIFORM_GROUPS};
 
@@ -57,15 +57,15 @@ impl<'m> Reader<'m> {
         })
     }
 
-    /// The innermost place in the source that an instruction comes from.
+    /// The innermost place in the user's source that an instruction comes from.
     pub fn location_of(&self, instruction: Value<'m>) -> Option<Location> {
-        self.debug.of_instruction(instruction).into_iter().next()
+        users_place(&self.debug.of_instruction(instruction)).cloned()
     }
 
     /// The innermost place in `file`, so that a header's inlined operator does not hide the line that uses it.
     pub fn location_within(&self, file: Option<&str>, instruction: Value<'m>) -> Option<Location> {
         let places = self.debug.of_instruction(instruction);
-        places.iter().find(|place| Some(&*place.file) == file).or(places.first()).cloned()
+        places.iter().find(|place| Some(&*place.file) == file).or(users_place(&places)).cloned()
     }
 
     pub fn inlined_function(&self, instruction: Value<'m>) -> Option<String> {

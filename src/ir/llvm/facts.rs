@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::ir::{self, Value};
 use super::load::{self, Loaded};
+use crate::names::julia;
 use crate::support::note::{Note, NoteKind};
 use crate::target::{COV_FLAG, Language, ModuleFacts, Producer, Target, feature_in};
 
@@ -34,34 +35,59 @@ pub fn facts(loaded: &Loaded<'_>, notes: &mut Vec<Note>) -> ModuleFacts {
         (target.sramecc, target.xnack) = (setting("sramecc"), setting("xnack"));
     }
 
+    let front_end = front_end(loaded, &kernels);
     ModuleFacts {
-        producer: producer(loaded),
+        producer: producer(loaded, front_end),
         target,
         cov: flag(COV_FLAG).and_then(|value| u32::try_from(value / 100).ok()).filter(|&version| version > 0),
         cov_has_old_name: loaded.cov_has_old_name,
         wave_size: [64, 32].into_iter().find(|size| feature(&format!("wavefrontsize{size}")) == Some(true)),
         unoptimized: !speakers.is_empty() && speakers.iter().all(|function| function.has("optnone")),
         has_debug_info: loaded.has_debug_info,
-        front_end: front_end(loaded, &kernels),
+        front_end,
     }
 }
 
 fn front_end(loaded: &Loaded<'_>, kernels: &[Value<'_>]) -> Option<Language> {
     let is_from_mlir = loaded.module.get_source_file_name().to_bytes() == b"LLVMDialectModule";
-    if kernels.iter().any(|kernel| kernel.metadata("kernel_arg_addr_space").is_some()) {
+    if is_from_julia(loaded, kernels) {
+        Some(Language::Julia)
+    } else if kernels.iter().any(|kernel| kernel.metadata("kernel_arg_addr_space").is_some()) {
         Some(Language::OpenCl)
-    } else if is_from_mlir && loaded.view().variables().any(|variable| variable.name() == "global_smem") {
+    } else if is_from_mlir
+        && (loaded.view().variables().any(|variable| variable.name() == "global_smem")
+            || has_compile_unit_with(loaded, "producer: \"triton\""))
+    {
         Some(Language::Triton)
     } else {
         None
     }
 }
 
-/// Only the first `llvm.ident` counts: later ones come from linked device libraries.
-fn producer(loaded: &Loaded<'_>) -> Option<Producer> {
+/// GPUCompiler lists its kernels in `julia.kernel`. Any one of these signs can be missing.
+fn is_from_julia(loaded: &Loaded<'_>, kernels: &[Value<'_>]) -> bool {
+    !loaded.view().named_metadata(c"julia.kernel").is_empty()
+        || load::module_flag(&loaded.module, "julia.debug_level").is_some()
+        || kernels.iter().any(|kernel| julia::is_kernel(&kernel.name()))
+        || has_compile_unit_with(loaded, "language: DW_LANG_Julia")
+}
+
+fn has_compile_unit_with(loaded: &Loaded<'_>, field: &str) -> bool {
+    loaded.view().named_metadata(c"llvm.dbg.cu").iter().any(|unit| unit.to_text().contains(field))
+}
+
+/// Only the first `llvm.ident` counts: later ones come from linked device libraries. So does clang's in Triton's IR.
+fn producer(loaded: &Loaded<'_>, front_end: Option<Language>) -> Option<Producer> {
+    if front_end == Some(Language::Julia) {
+        return Some(Producer::julia());
+    }
     let idents = loaded.view().named_metadata(c"llvm.ident");
     let ident = idents.first().and_then(|node| node.operand(0)?.metadata_text());
-    let named = match (ident.map(|text| Producer::parse(&text)), loaded.writer.clone()) {
+    let mut ident = ident.map(|text| Producer::parse(&text));
+    if front_end == Some(Language::Triton) {
+        ident.take_if(|ident| ident.is_llvm_front_end());
+    }
+    let named = match (ident, loaded.writer.clone()) {
         (Some(named), Some(writer)) => Some(named.written_by(writer)),
         (named, writer) => named.or(writer),
     };

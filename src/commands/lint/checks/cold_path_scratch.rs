@@ -1,5 +1,6 @@
 //! All of the scratch, or the dynamic stack, is there for paths that end in a trap.
 
+use super::julia;
 use crate::commands::lint::context::Context;
 use crate::commands::lint::draft::{Draft, Drafts};
 use crate::names::quoted;
@@ -43,16 +44,22 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         };
         let draft = Draft::new(format!("{what} only for paths that end in a trap, such as {example}"))
             .along(program, &path)
-            .at(program[call].locations.first(), "the kernel does not go on after this")
-            .remedy(match context.language(subject) {
-                Language::Julia => "mark the accesses `@inbounds`, or run Julia with `--check-bounds=no`",
-                Language::Rust => "use accesses that cannot panic, such as iterators or `get_unchecked`",
-                Language::Triton => "run without `TRITON_DEBUG`, which compiles `tl.device_assert` in",
-                Language::Fortran => "build without run-time checks",
-                _ => "compile the checks out (`-DNDEBUG`), or trap without a call (`__builtin_trap()`)",
-            });
+            .at(program[call].location(), "the kernel does not go on after this")
+            .remedy(remedy(context.language(subject), &program[call.caller]));
         Some(draft.about(name).weight(subject.grant.bytes))
     })
+}
+
+fn remedy(language: Language, caller: &Function) -> String {
+    match language {
+        Language::Julia => {
+            julia::without_throws(&Vec::from_iter(caller.calls.iter().filter(|call| call.is_cold)))
+        }
+        Language::Rust => "use accesses that cannot panic, such as iterators or `get_unchecked`".into(),
+        Language::Triton => "run without `TRITON_DEBUG`, which compiles `tl.device_assert` in".into(),
+        Language::Fortran => "build without run-time checks".into(),
+        _ => "compile the checks out (`-DNDEBUG`), or trap without a call (`__builtin_trap()`)".into(),
+    }
 }
 
 fn costly_cold_call(stacks: &StackAnalysis<'_>, caller: FunctionId) -> Option<CallId> {

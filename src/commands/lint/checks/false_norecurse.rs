@@ -39,7 +39,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             ),
             _ => "the optimizer relies on the claim, so the behaviour is undefined".into(),
         };
-        let site = stacks.call_within_cycle(liar).and_then(|call| program[call].locations.first());
+        let site = stacks.call_within_cycle(liar).and_then(|call| program[call].location());
         let name = quoted(&function.name);
         let draft = if recursive.contains(&liar) {
             Draft::new(format!("{name} is marked `norecurse`, but it recurses"))

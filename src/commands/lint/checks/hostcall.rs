@@ -6,6 +6,7 @@ use crate::commands::lint::draft::{Draft, Drafts};
 use crate::names::quoted;
 use crate::needed::{CallPath, Cause, CauseKind, Trust};
 use crate::program::{Function, Program};
+use crate::target::Language;
 
 /// How the functions of the device libraries begin that call the host.
 const CALLERS: [&str; 5] =
@@ -18,6 +19,10 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let search = stacks.map(|stacks| stacks.search(Trust::Listed, |id| calls_host(&stacks.program[id])));
     context.each_kernel(|subject| {
         if subject.reported.needs_hostcall != Some(true) || subject.kernel.is_stub {
+            return None;
+        }
+        // GPUCompiler infers no attribute, so each of its kernels has every hidden argument.
+        if context.language(subject) == Language::Julia {
             return None;
         }
         let draft = Draft::new("needs hostcall, which fails on a host without PCIe atomics");
@@ -51,7 +56,7 @@ fn is_yet_to_be_optimized<'a>(context: &Context<'a>, subject: &Subject<'a>) -> b
 
 fn for_call(draft: Draft, program: &Program, path: &CallPath) -> Draft {
     let name = &program[path.last().function].name;
-    let site = path.last().call.and_then(|call| program[call].locations.first());
+    let site = path.last().call.and_then(|call| program[call].location());
     draft
         .along(program, path)
         .at(site, "this calls the host")

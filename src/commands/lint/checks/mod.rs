@@ -10,6 +10,7 @@ pub mod external_call;
 pub mod false_norecurse;
 pub mod hostcall;
 pub mod indirect_call;
+mod julia;
 pub mod lds_forced_inline;
 pub mod lds_limit;
 pub mod lds_unallocated;

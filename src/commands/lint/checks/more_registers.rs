@@ -7,18 +7,13 @@ use crate::explain::edit::Edit;
 use crate::launch::vgpr_budget;
 use crate::program::Function;
 use crate::target::attribute::{REGISTER_CAP, WAVES_PER_EU};
-use crate::target::{Hardware, Language, MAX_BLOCK_SIZE};
+use crate::target::{ComputeUnit, Hardware, Language, MAX_BLOCK_SIZE};
 
 /// `wanted` is how many registers the kernel's values would take. No figure in the remedy is promised to be enough.
 pub fn with_remedy<'a>(draft: Draft, context: &Context<'a>, subject: &Subject<'a>, wanted: u32) -> Draft {
     let limits = RegisterLimits::of(context, subject);
     let is_compiled = subject.reported.vgprs.is_some();
-    let usage = format!(
-        "it uses {} of the {} that blocks of {} threads allow",
-        subject.reported.vector_registers(),
-        limits.allowed(),
-        limits.largest_block
-    );
+    let usage = format!("it uses {} of the {}", subject.reported.vector_registers(), limits.cap());
     draft.note_if(is_compiled, usage).remedy(context.with_advise(subject, limits.remedy(wanted)))
 }
 
@@ -30,6 +25,7 @@ struct RegisterLimits<'a> {
     hardware: &'static Hardware,
     language: Language,
     largest_block: u32,
+    has_fixed_layouts: bool,
 }
 
 impl<'a> RegisterLimits<'a> {
@@ -40,6 +36,20 @@ impl<'a> RegisterLimits<'a> {
             hardware: context.hardware,
             language: context.language(subject),
             largest_block: subject.reported.max_block_size.unwrap_or(MAX_BLOCK_SIZE).clamp(1, MAX_BLOCK_SIZE),
+            has_fixed_layouts: context.unit.triton.as_ref().is_some_and(|triton| triton.has_fixed_layouts),
+        }
+    }
+
+    /// The VGPRs that it may have, and what sets that number.
+    fn cap(&self) -> String {
+        let figures = &self.kernel.reported;
+        match self.limiting_waves() {
+            Some(waves) => {
+                let vgprs =
+                    ComputeUnit::new(self.hardware, figures.wave_size, figures.cu_mode).vgprs_at(waves);
+                format!("{vgprs} that {waves} waves per SIMD allow")
+            }
+            None => format!("{} that blocks of {} threads allow", self.allowed(), self.largest_block),
         }
     }
 
@@ -52,6 +62,9 @@ impl<'a> RegisterLimits<'a> {
                 .written_for(&self.kernel.name, self.language);
             let setting = setting.unwrap_or("its waves-per-eu".into());
             return format!("{setting} caps its registers, so that {waves} waves fit: ask for fewer");
+        }
+        if self.has_fixed_layouts {
+            return "use smaller block sizes, or layouts that spread them over more warps".into();
         }
         if self.language == Language::Triton {
             return "use smaller block sizes, a larger `num_warps` or a smaller `waves_per_eu`".into();
@@ -89,7 +102,7 @@ impl<'a> RegisterLimits<'a> {
 
     /// The waves per SIMD that it asks for, if they leave it fewer registers than its block size does.
     fn limiting_waves(&self) -> Option<u32> {
-        let waves = self.attribute(WAVES_PER_EU)?;
+        let waves = self.attribute(WAVES_PER_EU).or_else(|| self.kernel.configuration?.waves_per_eu)?;
         let share = self.hardware.vgprs_per_simd(self.kernel.reported.wave_size).checked_div(waves)?;
         self.is_short_of_allowed(share).then_some(waves)
     }

@@ -1,5 +1,6 @@
 //! The stack is dynamic, or padded with a guess, only because callees lack `norecurse`.
 
+use super::julia;
 use crate::commands::lint::context::{Context, NAMES_SHOWN, Subject, names};
 use crate::commands::lint::draft::{Draft, Drafts};
 use crate::explain::edit::Edit;
@@ -12,7 +13,7 @@ use crate::target::Language;
 const NAMES_IN_NOTE: usize = 8;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
-    context.each_graph(|subject, stacks, _| {
+    context.each_graph(|subject, stacks, kernel| {
         let program = stacks.program;
         let unmarked = subject.causes(CauseKind::MissingNorecurse);
         if unmarked.len() < subject.causes.list.len() {
@@ -35,7 +36,10 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             linkage == Linkage::Replaceable || (linkage == Linkage::Merged && !is_unoptimized)
         });
         let symbols = unmarked.iter().map(|cause| program[cause.function()].name.clone()).collect();
-        let remedy = remedy(context, subject, symbols, is_replaceable);
+        let remedy = match context.language(subject) {
+            Language::Julia => julia::without_calls(program, kernel),
+            _ => remedy(context, subject, symbols, is_replaceable),
+        };
         let draft = Draft::new(format!("{effect} only because {culprits} `norecurse`"))
             .caused_by(program, first, "this call could recurse, as far as the compiler knows")
             .note(format!("nothing that the kernel calls is on a cycle; {}", cost(subject)))

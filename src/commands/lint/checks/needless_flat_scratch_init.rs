@@ -3,7 +3,7 @@
 use crate::commands::lint::context::Context;
 use crate::commands::lint::draft::{Draft, Drafts};
 use crate::needed::{CauseKind, Trust};
-use crate::target::FlatScratchRule;
+use crate::target::{FlatScratchRule, Language};
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let unit = context.unit;
@@ -22,6 +22,10 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         }
     };
     context.each_kernel(|subject| {
+        // Nothing that a user of Julia writes can change it.
+        if context.language(subject) == Language::Julia {
+            return None;
+        }
         let reported = subject.reported;
         let has_unknown_callee = (subject.causes.list.iter()).any(|cause| {
             matches!(cause.kind, CauseKind::ExternalCall | CauseKind::IndirectCall | CauseKind::AssemblyCall)

@@ -42,7 +42,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         Some(
             draft
                 .along(program, &path)
-                .at(program[call].locations.first(), "this call")
+                .at(program[call].location(), "this call")
                 .about(&program[callee].name),
         )
     })

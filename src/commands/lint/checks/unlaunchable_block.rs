@@ -7,7 +7,7 @@ use crate::explain::edit::Edit;
 use crate::launch::{largest_block, vgpr_budget};
 use crate::names::quoted;
 use crate::program::Figures;
-use crate::target::MAX_BLOCK_SIZE;
+use crate::target::{Language, MAX_BLOCK_SIZE};
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_kernel(|subject| {
@@ -24,7 +24,11 @@ fn outside_declared_sizes(context: &Context<'_>, subject: &Subject<'_>) -> Optio
             Draft::new(format!("is launched with {threads} threads per block, but declares at most {most}"));
         let bound = Edit::MaxBlockSize(threads).written_for(&subject.kernel.name, context.language(subject));
         let other_way = bound.map(|bound| format!(", or declare {threads}, with {bound}"));
-        return Some(draft.remedy(format!("launch at most {most} threads{}", other_way.unwrap_or_default())));
+        return Some(draft.remedy(format!(
+            "{}{}",
+            smaller_launch(context, subject, most),
+            other_way.unwrap_or_default()
+        )));
     }
     let least = subject.reported.min_block_size;
     if threads >= least {
@@ -33,6 +37,14 @@ fn outside_declared_sizes(context: &Context<'_>, subject: &Subject<'_>) -> Optio
     let draft =
         Draft::new(format!("is launched with {threads} threads per block, but requires at least {least}"));
     Some(draft.remedy("launch it with the size that it declares, or change `reqd_work_group_size`"))
+}
+
+fn smaller_launch(context: &Context<'_>, subject: &Subject<'_>, threads: u32) -> String {
+    let warps = threads.checked_div(subject.reported.wave_size).and_then(u32::checked_ilog2);
+    match (context.language(subject), warps) {
+        (Language::Triton, Some(exponent)) => format!("use at most `num_warps={}`", 1 << exponent),
+        _ => format!("launch at most {threads} threads"),
+    }
 }
 
 fn too_many_registers<'a>(context: &Context<'a>, subject: &Subject<'a>) -> Option<Draft> {
@@ -53,8 +65,9 @@ fn too_many_registers<'a>(context: &Context<'a>, subject: &Subject<'a>) -> Optio
             .note(format!("a block of {threads} leaves each lane {budget} VGPRs"));
     // A callee that is built for a smaller bound can grow to match, and then fails in the same way.
     let remedy = format!(
-        "launch at most {allowed} threads with this build, or make the callees use fewer registers; a smaller \
-         declared size changes the registers too"
+        "{} with this build, or make the callees use fewer registers; a smaller declared size changes the \
+         registers too",
+        smaller_launch(context, subject, allowed)
     );
     let draft =
         with_source_of_registers(draft, context, subject).remedy(context.with_advise(subject, remedy));

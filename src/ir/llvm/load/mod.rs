@@ -1,6 +1,7 @@
 //! Text and bitcode to a verified module for `amdgcn-amd-amdhsa`.
 
 mod errors;
+mod julia;
 mod text;
 mod verify;
 
@@ -86,6 +87,7 @@ fn load_one<'c>(instance: &'c Instance, file: Ir<'_>) -> Result<Loaded<'c>, Refu
         };
         (parse(instance, bytes).map_err(refusal)?, Vec::new())
     } else {
+        julia::require_whole_module(bytes)?;
         text::parse_text(instance, bytes)?
     };
     let triple = module.get_triple().as_str().to_string_lossy().into_owned();
@@ -107,6 +109,7 @@ fn load_one<'c>(instance: &'c Instance, file: Ir<'_>) -> Result<Loaded<'c>, Refu
         loaded.alter(format!("text from another release was respelled for {BUILT_IN} to read it: {changes}"));
     }
     check_triple(&triple, &mut loaded)?;
+    julia::require_optimized(loaded.view())?;
     loaded.module.set_data_layout(&instance::data_layout()?.get_data_layout());
     loaded.view().functions().for_each(ir::Value::restore_kernel_convention);
     let verdict = verify::verify(&mut loaded);

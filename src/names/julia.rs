@@ -1,0 +1,54 @@
+//! The symbols of Julia's GPU compiler, which writes `_` for each character that is no letter or digit.
+
+/// Types of arguments that only Julia's kernels have, as they are mangled. The last is KernelAbstractions'.
+const ARGUMENT_TYPES: [&str; 3] = ["14ROCDeviceArray", "7LLVMPtr", "16CompilerMetadata"];
+/// How the functions of GPUCompiler's runtime begin, and those with which Base throws.
+const LIBRARY_PREFIXES: [&str; 9] = [
+    "ijl_",
+    "jl_box_",
+    "gpu_gc_pool_alloc",
+    "gpu_malloc",
+    "gpu_report_",
+    "gpu_signal_exception",
+    "julia_throw_",
+    "julia__throw_",
+    "julia___throw_",
+];
+/// A shorter number is rather part of a name in C, such as `julia_set_64`.
+const FEWEST_DIGITS: usize = 3;
+
+/// Whether the symbol alone shows a kernel to be Julia's. They are mangled as C++ would.
+pub fn is_kernel(symbol: &str) -> bool {
+    symbol.starts_with("_Z") && ARGUMENT_TYPES.iter().any(|name| symbol.contains(name))
+}
+
+/// `fib` and `23392` for `julia_fib_23392`. The number changes in every compile.
+pub fn numbered(symbol: &str) -> Option<(&str, &str)> {
+    let (name, number) = symbol.strip_prefix("julia_")?.rsplit_once('_')?;
+    let is_number = !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit());
+    if is_number && !name.is_empty() { Some((name, number)) } else { None }
+}
+
+pub fn is_library_function(symbol: &str) -> bool {
+    LIBRARY_PREFIXES.iter().any(|prefix| symbol.starts_with(prefix))
+}
+
+/// The name in the source, for a function that a kernel calls.
+pub fn callee_name(symbol: &str) -> Option<String> {
+    let (name, number) = numbered(symbol)?;
+    if number.len() >= FEWEST_DIGITS { Some(with_bang(name)) } else { None }
+}
+
+/// A kernel's demangled name, with the `!` that its own name ends in.
+pub fn kernel_name(demangled: &str) -> String {
+    let (name, parameters) = demangled.split_at(demangled.find('(').unwrap_or(demangled.len()));
+    with_bang(name) + parameters
+}
+
+/// By convention, no name ends in `_`, and many in `!`.
+fn with_bang(name: &str) -> String {
+    match name.strip_suffix('_') {
+        Some(start) if start.ends_with(|letter: char| letter.is_ascii_alphanumeric()) => format!("{start}!"),
+        _ => name.to_owned(),
+    }
+}
