@@ -34,8 +34,8 @@ fn compiled(bytes: &[u8]) {
     let options = Options { detail: Detail::Source, ..Options::default() };
     let Ok(unit) = analysis::compiled_unit("input", bytes, &options, &NoLlvm) else { return };
     let report = Report { units: vec![unit], ..Report::default() };
-    lint::check(&report, &options, &lint::Settings::default(), &[]);
-    let snapshot = Snapshot::of(&report, &Metric::ALL.into());
+    lint::check(&report, &options, &lint::LintOptions::default(), &[]);
+    let snapshot = Snapshot::of_figures(&report, &Metric::LIMITED.iter().copied().collect());
     if !snapshot.is_empty() {
         reads_back(&snapshot);
     }
