@@ -44,6 +44,22 @@ fn stack_behind_a_pointer_is_held_like_scratch() {
     gate(&folder, "100.o --against kept --tolerance 256").exits(0);
 }
 
+#[cfg(feature = "llvm")]
+#[test]
+fn a_guessed_target_fails_once_it_outgrows_the_grant() {
+    let folder = Folder::new();
+    folder.write(
+        "k.hip",
+        TABLE.replace("static __attribute__((device)) int (*const", "__attribute__((device)) int (*"),
+    );
+    for size in [8, 100, 1000] {
+        hip(&folder, &format!("clang-22 -fstack-size-section -DN={size}"), "k.hip", &format!("{size}.o"));
+    }
+    gate(&folder, "100.o --against 8.o").exits(0);
+    gate(&folder, "1000.o --against 8.o").exits(1);
+    gate(&folder, "1000.o --against 1000.o").exits(0);
+}
+
 #[test]
 fn a_kernel_that_can_no_longer_launch_fails() {
     let folder = Folder::new();

@@ -76,11 +76,14 @@ impl Judge<'_> {
         differences
     }
 
-    /// Whether both needed stacks are equally sure, and say something that the change in scratch does not.
+    /// Whether the needed stacks can be compared, and say something that the change in scratch does not.
+    ///
+    /// They can if they are equally sure. An estimate counts only where it grows and is more than a launch gets.
     fn needed_tells_more(&self, old: &Record, new: &Record, found: &[Difference]) -> bool {
         let bound = new.values.needed_bound;
-        let are_comparable =
-            old.values.is_detailed() && old.values.needed_bound == bound && bound != Bound::Estimate;
+        let are_equally_sure = old.values.needed_bound == bound && bound != Bound::Estimate;
+        let may_overflow = new.falls_short && new.values.get(Metric::Needed) > old.values.get(Metric::Needed);
+        let are_comparable = old.values.is_detailed() && (are_equally_sure || may_overflow);
         let is_said = found.iter().any(|difference| difference.kind == Kind::Regression);
         let has_hidden_stack = old.has_hidden_stack() || new.has_hidden_stack();
         are_comparable && (self.settings.asks_for(Metric::Needed) || (has_hidden_stack && !is_said))

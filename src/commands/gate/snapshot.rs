@@ -41,8 +41,9 @@ pub(super) struct Record {
     pub name: Arc<str>,
     pub build: Arc<Build>,
     pub values: Values,
-    /// No baseline holds it.
+    /// No baseline holds these two.
     pub code_bytes: Option<u64>,
+    pub falls_short: bool,
     /// The positions of its unit and of itself, if it comes from a report.
     pub place: Option<(usize, usize)>,
 }
@@ -130,6 +131,7 @@ impl Snapshot {
                     build: build.clone(),
                     values,
                     code_bytes: kernel.code_bytes,
+                    falls_short: kernel.falls_short(),
                     place: Some(place),
                 });
             }

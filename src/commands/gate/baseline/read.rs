@@ -216,7 +216,14 @@ impl Section {
                         "a baseline of this size may hold at most about {FREE_KERNELS} kernels"
                     ))
                 })?;
-                let record = Record { name: name.clone(), build, values, code_bytes: None, place: None };
+                let record = Record {
+                    name: name.clone(),
+                    build,
+                    values,
+                    code_bytes: None,
+                    falls_short: false,
+                    place: None,
+                };
                 self.snapshot.records.extend(std::iter::repeat_n(record, copies));
             }
         }
