@@ -73,6 +73,6 @@ impl Llvm for NoLlvm {
     }
 
     fn run(&self, _: &Job<'_>) -> Result<Vec<u8>, Refusal> {
-        Err("there is no LLVM".to_owned().into())
+        Err(Refusal::of_tool("there is no LLVM"))
     }
 }

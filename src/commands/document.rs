@@ -33,9 +33,9 @@ pub fn document(body: impl Serialize, errors: &[Problem]) -> impl Serialize {
 }
 
 /// Adds to `body` what a command says of the `reports` that it read, and of the run as a whole.
-pub fn about_inputs<'a>(
+pub fn about_inputs(
     body: impl Serialize,
-    reports: Vec<&'a Report>,
+    reports: Vec<&Report>,
     notes: &[Note],
     errors: &[Problem],
 ) -> impl Serialize {

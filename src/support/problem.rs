@@ -75,15 +75,3 @@ impl Problem {
         Self { place: place.to_string(), ..self }
     }
 }
-
-impl From<String> for Problem {
-    fn from(message: String) -> Self {
-        Self::input(message)
-    }
-}
-
-impl From<&str> for Problem {
-    fn from(message: &str) -> Self {
-        Self::input(message)
-    }
-}
