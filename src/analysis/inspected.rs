@@ -52,7 +52,8 @@ pub fn lists_source(object: &Object<'_>, options: &Options) -> bool {
 pub fn needs(unit: &Unit, kernel: &Kernel, may_call: bool, object: &Object<'_>, options: &Options) -> Needs {
     let reported = &kernel.reported;
     let uses_scratch = reported.scratch_bytes > 0 || reported.has_dynamic_stack();
-    let is_launcher = object.has_lines() && users_function(&kernel.name).is_some();
+    let is_launcher =
+        !object.is_in_large_file && object.has_lines() && users_function(&kernel.name).is_some();
     if options.detail < Detail::Program {
         // The spills of its callees are among its figures.
         let callees = may_call && (uses_scratch || options.pressure);

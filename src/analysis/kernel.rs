@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::containers::Configuration;
 use crate::launch::{Grant, Launch, Launches};
-use crate::names::label;
+use crate::names::{Siblings, label};
 use crate::needed::{Bound, Needed};
 use crate::program::{Figures, FunctionId, Location};
 use crate::support::note::Note;
@@ -13,8 +13,8 @@ use crate::target::Hardware;
 #[derive(Debug, Clone, Default)]
 pub struct Kernel {
     pub name: String,
-    /// What tells it from the other kernels of its report.
-    pub label_in_report: Option<Arc<str>>,
+    /// The kernels of its report that its label must tell it from.
+    pub siblings: Option<Arc<Siblings>>,
     /// For a framework's launcher, where the user's lambda or functor is.
     pub users_line: Option<Location>,
     /// It is from IR, and a real back end gave its figures.
@@ -65,7 +65,7 @@ pub struct Severity {
 impl Kernel {
     /// Its short name for people.
     pub fn label(&self) -> String {
-        self.label_in_report.as_deref().map_or_else(|| label(&self.name), str::to_owned)
+        self.siblings.as_ref().map_or_else(|| label(&self.name), |siblings| siblings.label(&self.name))
     }
 
     /// Fills in what follows from launching it. Without a real processor there is no occupancy.

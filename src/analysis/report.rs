@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Kernel, Options, Order, Unit};
 use crate::launch::Runtime;
-use crate::names::{Labels, display_name};
+use crate::names::{Siblings, display_name};
 use crate::support::group::grouped;
 use crate::support::note::Note;
 use crate::support::phrase::and_more;
@@ -42,10 +42,10 @@ impl Report {
 
     pub fn label_kernels(&mut self) {
         let names = || self.kernels().map(|(_, kernel)| kernel.name.as_str());
-        let labels = Labels::of(names());
-        let in_order = Vec::from_iter(names().map(|name| labels.get(name)));
-        for (kernel, label) in self.units.iter_mut().flat_map(|unit| &mut unit.kernels).zip(in_order) {
-            kernel.label_in_report = label;
+        let siblings = Siblings::of_each(names());
+        let in_order = Vec::from_iter(names().map(|name| siblings.get(name).cloned()));
+        for (kernel, siblings) in self.units.iter_mut().flat_map(|unit| &mut unit.kernels).zip(in_order) {
+            kernel.siblings = siblings;
         }
     }
 

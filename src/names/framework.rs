@@ -20,7 +20,7 @@ static FRAMEWORKS: LazyLock<Vec<Framework>> = LazyLock::new(|| {
 
 /// Nobody's own code, whatever the framework.
 const STANDARD_NAMES: [&str; 2] = ["std::", "__gnu_cxx::"];
-const STANDARD_HEADERS: &str = "/include/c++/";
+const STANDARD_HEADERS: [&str; 4] = ["/include/c++/", "/include/hip/", "/amd_detail/", "/lib/clang/"];
 
 /// A row of `rules/frameworks.toml`.
 #[derive(Debug, Deserialize)]
@@ -42,7 +42,7 @@ impl Framework {
         Self::with_launcher(&plain_name(&symbol.tree, symbol.name())?)
     }
 
-    fn with_launcher(name: &str) -> Option<&'static Self> {
+    pub(super) fn with_launcher(name: &str) -> Option<&'static Self> {
         FRAMEWORKS.iter().find(|framework| begins_with_any(name, &framework.launchers))
     }
 
@@ -62,7 +62,7 @@ impl Framework {
 pub fn is_users_call_operator(name: &str, file: &str) -> bool {
     let file = format!("/{file}");
     let mut headers = FRAMEWORKS.iter().flat_map(|framework| &framework.headers);
-    if file.contains(STANDARD_HEADERS) || headers.any(|part| file.contains(part)) {
+    if STANDARD_HEADERS.iter().any(|part| file.contains(part)) || headers.any(|part| file.contains(part)) {
         return false;
     }
     template_of(&super::short_name(name)).trim_end().ends_with("operator()")
@@ -170,7 +170,10 @@ fn local_label(tree: &Tree<'_>, function: Id, mut entity: Id) -> Option<String> 
 fn is_class(tree: &Tree<'_>, id: Id) -> bool {
     match tree[id] {
         Node::Scoped { .. } | Node::Template { .. } => true,
-        Node::Text(name) => !super::itanium::is_builtin_type(name),
+        Node::Text("true" | "false" | "nullptr") => false,
+        Node::Text(name) => {
+            !name.starts_with(|first: char| first.is_ascii_digit()) && !super::itanium::is_builtin_type(name)
+        }
         _ => false,
     }
 }

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use globset::{Glob, GlobBuilder, GlobSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::labels::words_of;
 use super::{
     comparable, demangle, short_name, template_of, users_function, without_anonymous_namespaces,
     without_descriptor_suffix, without_suffix,
@@ -49,6 +50,9 @@ impl NameGlob {
         let mut forms = forms(symbol);
         let users_function = users_function(symbol);
         if let Some(label) = &users_function {
+            if self.is_label_with_words(label, symbol) {
+                return Some(Fit::Glob);
+            }
             let function = label.split(" (lambda ").next().unwrap_or(label);
             forms.extend([comparable(label), comparable(function), template_of(function)]);
         }
@@ -63,6 +67,15 @@ impl NameGlob {
         }
         let form = forms.iter().find(|form| unscoped(form).any(|name| self.set.is_match(name)))?;
         Some(Fit::WithoutScope(template_of(form.split('(').next().unwrap_or(form))))
+    }
+
+    /// As `Phases (Gather)`, which is the label of one of the launchers of `function`.
+    fn is_label_with_words(&self, function: &str, symbol: &str) -> bool {
+        let Some(words) = self.text.strip_prefix(function).filter(|rest| rest.starts_with(" (")) else {
+            return false;
+        };
+        let name = short_name(symbol);
+        !words.starts_with(" (lambda ") && words_of(words).all(|word| words_of(&name).any(|own| own == word))
     }
 
     /// Among symbols that it does not match, the one that may have been meant.

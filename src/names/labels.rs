@@ -1,13 +1,13 @@
 //! Short names that tell the kernels of one report apart.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use rayon::prelude::*;
+use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    LONGEST_WHOLE_NAME, Region, arguments_at, display_name, short_name, template_of, users_function,
-    without_anonymous_namespaces,
+    Framework, LONGEST_WHOLE_NAME, Region, arguments_at, display_name, may_name_lambda, short_name,
+    template_of, users_function, without_anonymous_namespaces,
 };
 use crate::support::group::grouped;
 
@@ -19,7 +19,12 @@ pub fn label(kernel: &str) -> String {
     users_function(kernel).map_or_else(|| display_name(kernel), |function| shortened(&function))
 }
 
-pub struct Labels<'a>(FxHashMap<&'a str, Arc<str>>);
+/// Kernels whose labels can depend on each other. A library has thousands, so none is demangled until one is shown.
+#[derive(Debug)]
+pub struct Siblings {
+    symbols: Vec<String>,
+    labels: OnceLock<FxHashMap<String, String>>,
+}
 
 struct Named<'a> {
     symbol: &'a str,
@@ -27,18 +32,48 @@ struct Named<'a> {
     users_function: Option<String>,
 }
 
-impl<'a> Labels<'a> {
-    pub fn of(kernels: impl Iterator<Item = &'a str>) -> Self {
-        let symbols = Vec::from_iter(FxHashSet::from_iter(kernels));
-        let named: Vec<Named<'_>> = symbols.into_par_iter().map(Named::of).collect();
-        let families =
-            grouped(&named, |kernel| template_of(kernel.users_function.as_ref().unwrap_or(&kernel.name)));
-        Self(families.into_par_iter().flat_map_iter(|family| labels_within(&family)).collect())
+impl Siblings {
+    /// The siblings of each of `kernels`.
+    pub fn of_each<'a>(kernels: impl Iterator<Item = &'a str>) -> FxHashMap<&'a str, Arc<Self>> {
+        let mut by_kernel = FxHashMap::default();
+        for same in grouped(FxHashSet::from_iter(kernels), |symbol| kinship(symbol)) {
+            let symbols = same.iter().map(|&symbol| symbol.to_owned()).collect();
+            let siblings = Arc::new(Self { symbols, labels: OnceLock::new() });
+            by_kernel.extend(same.into_iter().map(|symbol| (symbol, siblings.clone())));
+        }
+        by_kernel
     }
 
-    pub fn get(&self, symbol: &str) -> Option<Arc<str>> {
-        self.0.get(symbol).cloned()
+    pub fn label(&self, kernel: &str) -> String {
+        self.labels.get_or_init(|| self.all_labels()).get(kernel).cloned().unwrap_or_else(|| label(kernel))
     }
+
+    fn all_labels(&self) -> FxHashMap<String, String> {
+        let named = Vec::from_iter(self.symbols.iter().map(|symbol| Named::of(symbol)));
+        let families =
+            grouped(&named, |kernel| template_of(kernel.users_function.as_ref().unwrap_or(&kernel.name)));
+        families.iter().flat_map(|family| labels_within(family)).collect()
+    }
+}
+
+/// The scopes and the name that a C++ symbol begins with. One function can have several launchers, so those have none.
+fn kinship(symbol: &str) -> Vec<&str> {
+    let Some(mut rest) = symbol.strip_prefix("_Z") else { return vec![symbol] };
+    let mut identifiers = Vec::new();
+    while let Some((identifier, after)) = leading_identifier(rest.trim_start_matches(['N', 'L'])) {
+        identifiers.push(identifier);
+        rest = after;
+    }
+    if may_name_lambda(symbol) || Framework::with_launcher(&identifiers.join("::")).is_some() {
+        identifiers.clear();
+    }
+    identifiers
+}
+
+/// `4gemmIfE` is `gemm`, and then `IfE`.
+fn leading_identifier(mangled: &str) -> Option<(&str, &str)> {
+    let (length, rest) = mangled.split_at(mangled.find(|letter: char| !letter.is_ascii_digit())?);
+    rest.split_at_checked(length.parse().ok()?)
 }
 
 impl<'a> Named<'a> {
@@ -52,7 +87,7 @@ impl<'a> Named<'a> {
 }
 
 /// `family` are the instances of one template, or the launchers of one function.
-fn labels_within<'a>(family: &[&Named<'a>]) -> Vec<(&'a str, Arc<str>)> {
+fn labels_within(family: &[&Named<'_>]) -> Vec<(String, String)> {
     let names = family.iter().map(|kernel| kernel.users_function.as_deref().unwrap_or(&kernel.name));
     let names = Vec::from_iter(names);
     let mut labels = if names.iter().all(|name| name.len() <= LONGEST_WHOLE_NAME) {
@@ -65,12 +100,38 @@ fn labels_within<'a>(family: &[&Named<'a>]) -> Vec<(&'a str, Arc<str>)> {
     for namesakes in grouped(launchers, |&position| labels[position].clone()) {
         if namesakes.len() > 1 {
             let names = Vec::from_iter(namesakes.iter().map(|&position| family[position].name.as_str()));
-            for (position, launcher) in namesakes.into_iter().zip(differences(&names, 0)) {
-                labels[position] = format!("{} in {launcher}", labels[position]);
+            for (position, words) in namesakes.into_iter().zip(telling_words(&names)) {
+                if !words.is_empty() {
+                    labels[position] = format!("{} ({})", labels[position], words.join(", "));
+                }
             }
         }
     }
-    Vec::from_iter(family.iter().map(|kernel| kernel.symbol).zip(labels.into_iter().map(Arc::from)))
+    Vec::from_iter(family.iter().map(|kernel| kernel.symbol.to_owned()).zip(labels))
+}
+
+/// For each of `names`, the fewest words, from the left, that tell it from the others: a tag, a policy or a type.
+fn telling_words<'a>(names: &[&'a str]) -> Vec<Vec<&'a str>> {
+    let words = Vec::from_iter(names.iter().map(|name| IndexSet::<&str>::from_iter(words_of(name))));
+    let telling = |own: &IndexSet<&'a str>| {
+        let mut others = Vec::from_iter(words.iter().filter(|other| !std::ptr::eq(*other, own)));
+        let mut telling = Vec::new();
+        for &word in own {
+            let before = others.len();
+            others.retain(|other| other.contains(word));
+            if others.len() < before {
+                telling.push(word);
+            }
+        }
+        telling
+    };
+    words.iter().map(telling).collect()
+}
+
+/// The identifiers and numbers of a name, without those that are only a scope of the next.
+pub(super) fn words_of(name: &str) -> impl Iterator<Item = &str> {
+    let scoped = name.split(|letter: char| !letter.is_alphanumeric() && letter != '_' && letter != ':');
+    scoped.filter_map(|word| word.rsplit(':').next()).filter(|word| !word.is_empty())
 }
 
 fn shortened(name: &str) -> String {

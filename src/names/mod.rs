@@ -14,7 +14,7 @@ use std::sync::LazyLock;
 pub use framework::{Framework, is_users_call_operator, may_name_lambda, users_function};
 pub use glob::{Fit, NameGlob, NameSet};
 use itanium::Symbol;
-pub use labels::{Labels, label};
+pub use labels::{Siblings, label};
 pub use openmp::{OPENMP_PREFIX, Region};
 use rayon::prelude::*;
 use regex::Regex;

@@ -26,6 +26,16 @@ void react(double *y, int steps) {
   });
 }
 
+struct Gather {};
+struct Scatter {};
+struct Phases {
+  DEVICE void operator()(int) const {}
+};
+#ifdef TAGS
+template GLOBAL void FRAMEWORK::launch(FRAMEWORK::Driver<Phases, Gather>);
+template GLOBAL void FRAMEWORK::launch(FRAMEWORK::Driver<Phases, Scatter>);
+#endif
+
 template <class T> struct Pair { T first, second; };
 struct ALayoutWhoseNameTakesMostOfTheLine;
 namespace solver {

@@ -89,3 +89,11 @@ fn a_launcher_goes_by_the_users_function_and_line() {
         assert_eq!(remedy.contains("Kokkos::LaunchBounds<"), framework == "Kokkos", "{remedy}");
     }
 }
+
+#[test]
+fn the_launchers_of_one_functor_go_by_their_tags() {
+    let folder = built("Kokkos -DTAGS");
+    let report = folder.json("report k.o --kernel Phases");
+    assert_eq!(texts(&report, "label"), ["Phases (Gather)", "Phases (Scatter)"]);
+    assert_eq!(selected(&folder, "Phases (Scatter)"), texts(&report, "name")[1..]);
+}

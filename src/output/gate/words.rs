@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use crate::commands::gate::{Cause, Change, Kind, Rename, Verdict};
-use crate::names::{demangle, display_name};
+use crate::names::{demangle, display_name, heading_name};
 use crate::support::group::grouped;
 use crate::support::phrase::{abridged, count};
 use crate::target::Target;
@@ -58,7 +58,10 @@ fn each_rename(verdict: &Verdict) -> impl Iterator<Item = String> {
     let same = |one: &Rename, other: &Rename| (&one.name, &one.old_name) == (&other.name, &other.old_name);
     verdict.renames.chunk_by(same).map(|renames| {
         let Rename { name, old_name, reason, .. } = &renames[0];
-        let (old, new) = match (demangle(old_name), demangle(name)) {
+        let (old, new) = match (heading_name(old_name), heading_name(name)) {
+            (old, new) if old == new && new != demangle(name) => {
+                return format!("`{new}` is matched with its earlier launcher: {reason}");
+            }
             (old, new) if old == new => (Cow::from(&**old_name), Cow::from(&**name)),
             readable => readable,
         };
