@@ -80,9 +80,9 @@ fn what_cannot_be_done_is_an_error() {
         ("fix demo.ll -o fixed.ll --kernel absent", "no kernel matches"),
         ("fix demo.ll -o fixed.ll --target gfx942", "there is code for gfx90a"),
         ("baseline demo.ll --also vgprs --measure=false", "IR does not tell vgprs"),
-        ("baseline refused.ll --measure", "cannot be measured"),
-        ("lint refused.ll --measure --kernel small", "cannot be measured"),
-        ("gate refused.ll --against refused.ll --measure", "cannot be measured"),
+        ("baseline refused.ll --cpu gfx90a --measure", "cannot be measured"),
+        ("lint refused.ll --cpu gfx90a --measure --kernel small", "cannot be measured"),
+        ("gate refused.ll --against refused.ll --cpu gfx90a --measure", "cannot be measured"),
         ("gate demo.o --against demo.o --ignore scratch,dynamic-stack,vgpr-spills", "nothing to gate"),
         ("gate demo.o --against baselines", "baselines/README: this is no baseline"),
     ];

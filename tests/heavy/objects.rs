@@ -193,7 +193,7 @@ fn stubs_come_last_and_templates_go_by_their_name() {
             }))
         };
         assert_eq!(order("--sort worst"), ["work<80>", "work<40>", "stub"]);
-        assert_eq!(order("--sort scratch"), ["stub", "work<80>", "work<40>"]);
+        assert_eq!(order("--sort scratch"), ["work<80>", "work<40>", "stub"]);
         assert_eq!(order("--sort name --kernel work"), ["work<40>", "work<80>"]);
     }
 }

@@ -19,8 +19,8 @@ pub const FREE_SGPRS: u32 = 30;
 pub const IMPLICIT_SGPRS: u32 = 16;
 /// ABI: the return address and the frame pointer, which a caller keeps in lanes of a VGPR.
 pub const FRAME_LANES: u32 = 3;
-#[cfg(feature = "llvm")]
 /// ABI: the SGPRs of a lane mask, which is a comparison's result or what a branch saves. Wave32 needs only one.
+#[cfg(feature = "llvm")]
 pub const MASK: u32 = 2;
 /// Upstream: the default of `-amdgpu-mem-intrinsic-expand-size`. A longer copy becomes a loop.
 #[cfg(feature = "llvm")]
