@@ -54,8 +54,6 @@ mod launch;
 
 mod analysis;
 
-mod explain;
-
 mod commands;
 
 mod output;

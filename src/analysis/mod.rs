@@ -5,6 +5,7 @@ mod budget;
 mod collect;
 mod compiled;
 mod editable;
+pub mod explain;
 mod figures;
 pub mod idle;
 mod inputs;

@@ -1,8 +1,8 @@
 //! A kernel's figures as the cells of a table, for the terminal, Markdown and the page alike.
 
 use super::terminal::Column;
+use crate::analysis::explain::words::large_size;
 use crate::analysis::{Cell, Kernel, Metric, When};
-use crate::explain::words::large_size;
 use crate::needed::Bound;
 
 /// What stands before an estimate, and before a lower bound.

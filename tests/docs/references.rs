@@ -123,7 +123,8 @@ fn the_table_of_lints_is_the_programs() {
 
 #[test]
 fn the_model_says_what_it_copies() {
-    let constant = Regex::new(r"(?m)((?:^ *///.*\n)*)(?: *#\[cfg.*\n)? *(?:pub\S* )?const ([A-Z_]+): [^S]").unwrap();
+    let constant =
+        Regex::new(r"(?m)((?:^ *///.*\n)*)(?: *#\[cfg.*\n)? *(?:pub\S* )?const ([A-Z_]+): [^S]").unwrap();
     let mark = Regex::new(r"^ */// (ABI|Upstream|Empirical|Limit)\b").unwrap();
     let mut constants = 0;
     for path in files_under("src/model") {

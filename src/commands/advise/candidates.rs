@@ -3,8 +3,8 @@
 use std::mem::discriminant;
 
 use super::rank::{Rank, loses_waves_to_promotion, waves_within_reach};
+use crate::analysis::explain::edit::Edit;
 use crate::analysis::{Kernel, Unit};
-use crate::explain::edit::Edit;
 use crate::names::is_library_function;
 use crate::needed::{CauseKind, Facts, StackAnalysis};
 use crate::program::{Function, Obstacle, Program, ReasonKind, StackObject};

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::source::{Definition, Loop, Source, SourceFile, place_of};
+use crate::analysis::explain::edit::Edit;
 use crate::analysis::{Kernel, Unit};
-use crate::explain::edit::Edit;
 use crate::program::{Function, Holds, Inspection, Kept, Location};
 
 const NO_MACHINE_LICM: Edit = Edit::LlvmOption("-disable-machine-licm");

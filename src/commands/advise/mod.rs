@@ -33,10 +33,10 @@ use trial::Trial;
 pub use trial::TriedOn;
 use variants::Variant;
 
+use crate::analysis::explain::edit::Edit;
+use crate::analysis::explain::machine::Inspected;
 use crate::analysis::{Kernel, Modules, Options, Plan, Unit};
 use crate::containers::Progress;
-use crate::explain::edit::Edit;
-use crate::explain::machine::Inspected;
 use crate::program::{LinePressure, Location};
 use crate::support::note::{Note, NoteKind};
 use crate::support::phrase::count;

@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
+use crate::analysis::explain::edit::Edit;
 use crate::analysis::{Kernel, Origin, Unit};
-use crate::explain::edit::Edit;
 use crate::launch::{Limiter, NextOccupancy, largest_block};
 use crate::program::Placement;
 use crate::support::phrase::count;

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::candidates::KEEP_OUT_OF_REGISTERS;
+use crate::analysis::explain::edit::Edit;
 use crate::analysis::{Kernel, Plan};
-use crate::explain::edit::Edit;
 use crate::ir::text::{AttributeChange, change_attributes};
 use crate::program::{Function, FunctionId, Linkage, Program};
 use crate::support::graph;

@@ -8,7 +8,7 @@ use super::trial::{Trial, helping};
 use super::variants::{Variant, VariantCompiler};
 use super::{Choice, KernelAdvice, Subject, candidates, left_out, levers, peak, runtimes, untried};
 use crate::analysis::Kernel;
-use crate::explain::edit::Edit;
+use crate::analysis::explain::edit::Edit;
 use crate::support::note::{Note, NoteKind};
 use crate::support::problem::{Problem, ProblemKind};
 use crate::target::Language;

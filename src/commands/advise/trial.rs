@@ -9,8 +9,8 @@ use super::candidates::KEEP_OUT_OF_LDS;
 use super::rank::Rank;
 use super::source::Variation;
 use super::variants::Variant;
+use crate::analysis::explain::edit::Edit;
 use crate::analysis::{Kernel, Unit};
-use crate::explain::edit::Edit;
 
 /// Where a change was made in order to try it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use crate::analysis::explain::Explanation;
 use crate::analysis::{Kernel, Options, Unit};
-use crate::explain::Explanation;
 use crate::names::display_name;
 use crate::program::{Function, Location};
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::{Cause, Change, Kind};
 use crate::analysis::Metric;
+use crate::analysis::explain::machine::Inspected;
 use crate::analysis::{Kernel, Options, Report};
-use crate::explain::machine::Inspected;
 use crate::needed::{CallPath, CauseKind, StackAnalysis};
 use crate::program::{FunctionId, Program, StackObject};
 

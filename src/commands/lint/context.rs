@@ -6,10 +6,10 @@ use std::fmt::Display;
 use rustc_hash::FxHashMap;
 
 use super::draft::{Draft, Drafts};
+use crate::analysis::explain::edit::pointer_to_advise;
+use crate::analysis::explain::machine::Inspected;
+use crate::analysis::explain::words::traced_use;
 use crate::analysis::{Budget, Kernel, Limits, Options, Unit, lacks_processor};
-use crate::explain::edit::pointer_to_advise;
-use crate::explain::machine::Inspected;
-use crate::explain::words::traced_use;
 use crate::launch::{DeviceScratch, Grant};
 use crate::names::quoted;
 use crate::needed::{CallPath, Cause, CauseKind, Causes, StackAnalysis, Trust};

@@ -6,8 +6,8 @@ use serde::{Serialize, Serializer};
 
 use super::{Report, entries};
 use crate::analysis::Unit;
+use crate::analysis::explain::functions::{FlagCause, FlagCauseKind, FunctionUsage, usages};
 use crate::commands::document::{Location, Streamed, about_inputs};
-use crate::explain::functions::{FlagCause, FlagCauseKind, FunctionUsage, usages};
 use crate::names::demangle;
 use crate::program::{Attributes, FrameParts, FrameSize};
 use crate::target::Target;

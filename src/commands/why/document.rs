@@ -7,9 +7,9 @@ use serde::{Serialize, Serializer};
 
 use super::Why;
 use crate::analysis::KernelEntry;
+use crate::analysis::explain::frames::PathFrame;
+use crate::analysis::explain::{self, CauseDetail, ExplainedCause, lds, objects};
 use crate::commands::document::{Location, Streamed, about_inputs};
-use crate::explain::frames::PathFrame;
-use crate::explain::{self, CauseDetail, ExplainedCause, lds, objects};
 use crate::launch::{BlockOccupancy, Limiter, NextOccupancy};
 use crate::needed::CauseKind;
 use crate::program::{

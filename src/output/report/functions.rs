@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use crate::analysis::Report;
-use crate::explain::functions::{FunctionUsage, usages};
+use crate::analysis::explain::functions::{FunctionUsage, usages};
 use crate::names::short_name;
 use crate::output::terminal::{Column, STRONG, TOP_ROWS, escape_controls, paint, write_rest, write_table};
 use crate::program::FrameSize;

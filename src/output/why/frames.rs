@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::explain::rows::{Part, Step};
+use crate::analysis::explain::rows::{Part, Step};
 use crate::output::terminal::{CAUTION, FAINT, STRONG, escape_controls, paint, width};
 use crate::program::Location;
 

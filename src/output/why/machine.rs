@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::frames::bar;
-use crate::explain::machine::{Inspected, Spot};
-use crate::explain::rows::AccessRow;
+use crate::analysis::explain::machine::{Inspected, Spot};
+use crate::analysis::explain::rows::AccessRow;
 use crate::names::display_name;
 use crate::output::excerpt::{Sources, Withheld};
 use crate::output::terminal::{BAD, FAINT, STRONG, escape_controls, paint, shorten, width};

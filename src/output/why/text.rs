@@ -6,12 +6,12 @@ use rustc_hash::FxHashMap;
 
 use super::frames::{self, Rows, label, place, reason_lines};
 use super::machine;
+use crate::analysis::explain::machine::register_budget;
+use crate::analysis::explain::rows::{CauseRow, Room};
+use crate::analysis::explain::spills::spilled_values;
+use crate::analysis::explain::words::amount;
+use crate::analysis::explain::{Explanation, most_notable};
 use crate::analysis::{Options, Report};
-use crate::explain::machine::register_budget;
-use crate::explain::rows::{CauseRow, Room};
-use crate::explain::spills::spilled_values;
-use crate::explain::words::amount;
-use crate::explain::{Explanation, most_notable};
 use crate::names::{demangle, short_name};
 use crate::needed::Bound;
 use crate::output::context::{assumptions, write_notes};

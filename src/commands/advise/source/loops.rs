@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::file::{SourceFile, is_name, words};
 use super::macros::Macros;
 use super::patch::Patch;
-use crate::explain::edit::{BARRIER, unroll_pragma};
+use crate::analysis::explain::edit::{BARRIER, unroll_pragma};
 use crate::program::Location;
 
 pub struct Loop<'a> {

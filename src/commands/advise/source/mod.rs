@@ -19,10 +19,10 @@ pub use macros::Macros;
 pub use patch::Patch;
 
 use super::cache::Cache;
+use crate::analysis::explain::edit::Edit;
 use crate::analysis::{Kernel, Unit};
 use crate::compilers::sources::Command;
 use crate::compilers::toolchain::Tools;
-use crate::explain::edit::Edit;
 use crate::names::{Framework, bare_name, without_suffix};
 use crate::program::Location;
 use crate::support::project;

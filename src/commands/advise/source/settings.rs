@@ -6,7 +6,7 @@ use super::Written;
 use super::file::SourceFile;
 use super::functions::Definition;
 use super::macros::Macros;
-use crate::explain::edit::Edit;
+use crate::analysis::explain::edit::Edit;
 use crate::program::Location;
 
 const LAUNCH_BOUNDS: &str = "__launch_bounds__";

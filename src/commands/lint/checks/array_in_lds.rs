@@ -1,9 +1,9 @@
 //! The compiler has moved a local array to LDS, with a copy for every thread that a block may have.
 
+use crate::analysis::explain::edit::Edit;
+use crate::analysis::explain::{lds, objects};
 use crate::commands::lint::context::Context;
 use crate::commands::lint::draft::{Draft, Drafts};
-use crate::explain::edit::Edit;
-use crate::explain::{lds, objects};
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     context.each_kernel(|subject| {

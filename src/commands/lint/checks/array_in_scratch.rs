@@ -1,9 +1,9 @@
 //! A variable lives in scratch, not in registers.
 
+use crate::analysis::explain::edit::Edit;
+use crate::analysis::explain::objects;
 use crate::commands::lint::context::Context;
 use crate::commands::lint::draft::{Draft, Drafts};
-use crate::explain::edit::Edit;
-use crate::explain::objects;
 use crate::names::is_library_function;
 use crate::program::{ReasonKind, StackObject};
 use crate::support::phrase::count;

@@ -1,9 +1,9 @@
 //! Part of the reported size is the compiler's guess for what it cannot bound.
 
+use crate::analysis::explain::guess::{Guess, Guessed, guesses};
+use crate::analysis::explain::words::{amount, device_total};
 use crate::commands::lint::context::Context;
 use crate::commands::lint::draft::{Draft, Drafts};
-use crate::explain::guess::{Guess, Guessed, guesses};
-use crate::explain::words::{amount, device_total};
 use crate::model::{MissedTailCall, Prediction};
 use crate::names::quoted;
 use crate::program::Program;

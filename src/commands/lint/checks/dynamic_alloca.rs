@@ -1,9 +1,9 @@
 //! A function allocates stack as it runs.
 
 use super::contradicted_facts;
+use crate::analysis::explain::words::{dynamic_allocation, fact_key, overallocation, worst_dynamic_alloca};
 use crate::commands::lint::context::{Context, NAMES_SHOWN, names};
 use crate::commands::lint::draft::{Draft, Drafts};
-use crate::explain::words::{dynamic_allocation, fact_key, overallocation, worst_dynamic_alloca};
 use crate::names::quoted;
 use crate::needed::{CauseKind, Contradiction};
 

@@ -1,8 +1,8 @@
 //! The kernel calls a function that the compiler does not see.
 
+use crate::analysis::explain::words::{AVOID_FORTRAN_RUNTIME, fact_key};
 use crate::commands::lint::context::{Context, NAMES_SHOWN, names};
 use crate::commands::lint::draft::{Draft, Drafts};
-use crate::explain::words::{AVOID_FORTRAN_RUNTIME, fact_key};
 use crate::names::{FORTRAN_RUNTIME_PREFIX, OPENMP_RUNTIME_PREFIX};
 use crate::needed::CauseKind;
 

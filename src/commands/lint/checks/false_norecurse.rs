@@ -3,9 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::is_sure_to_recurse;
+use crate::analysis::explain::words::trip;
 use crate::commands::lint::context::Context;
 use crate::commands::lint::draft::{Draft, Drafts};
-use crate::explain::words::trip;
 use crate::names::quoted;
 use crate::needed::Trust;
 use crate::program::FunctionId;

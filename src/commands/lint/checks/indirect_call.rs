@@ -1,9 +1,9 @@
 //! The kernel calls through a pointer.
 
 use super::contradicted_facts;
+use crate::analysis::explain::words::{amount, fact_key, targets};
 use crate::commands::lint::context::{Context, NAMES_SHOWN, names};
 use crate::commands::lint::draft::{Draft, Drafts};
-use crate::explain::words::{amount, fact_key, targets};
 use crate::names::quoted;
 use crate::needed::{CauseKind, Contradiction, Resolution};
 

@@ -1,6 +1,6 @@
 //! Remedies in Julia. GPUCompiler infers no attribute, so any call that is left makes the stack dynamic.
 
-use crate::explain::edit::Edit;
+use crate::analysis::explain::edit::Edit;
 use crate::names::{is_library_function, julia, quoted};
 use crate::program::{Call, Check, FunctionId, Program};
 use crate::support::phrase::list;

@@ -1,10 +1,10 @@
 //! The LDS is over the hardware's limit or the user's budget.
 
 use crate::analysis::Metric;
+use crate::analysis::explain::lds::parts;
 use crate::commands::lint::context::Context;
 use crate::commands::lint::draft::{Draft, Drafts};
 use crate::containers::Configuration;
-use crate::explain::lds::parts;
 use crate::support::phrase::list;
 use crate::target::Language;
 

@@ -1,10 +1,10 @@
 //! The IR holds more values at once than there are registers.
 
 use super::more_registers::with_remedy;
+use crate::analysis::explain::predicted_peak;
+use crate::analysis::explain::words::peak_in_words;
 use crate::commands::lint::context::Context;
 use crate::commands::lint::draft::{Draft, Drafts};
-use crate::explain::predicted_peak;
-use crate::explain::words::peak_in_words;
 use crate::program::SpillRisk;
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {

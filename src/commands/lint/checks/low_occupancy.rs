@@ -1,8 +1,8 @@
 //! A SIMD holds few waves of the kernel at once.
 
+use crate::analysis::explain::machine::{limiter, next_wave};
 use crate::commands::lint::context::Context;
 use crate::commands::lint::draft::{Draft, Drafts};
-use crate::explain::machine::{limiter, next_wave};
 use crate::launch::{Limiter, NextOccupancy};
 use crate::target::Language;
 

@@ -36,8 +36,8 @@ use rustc_hash::FxHashMap;
 
 use super::context::{Context, Subject};
 use super::draft::{Draft, Drafts};
-use crate::explain::objects::name;
-use crate::explain::words::overallocation;
+use crate::analysis::explain::objects::name;
+use crate::analysis::explain::words::overallocation;
 use crate::names::quoted;
 use crate::needed::{Cause, CauseKind, Contradiction, Cycle, DeepestPath, Step, Trust};
 use crate::program::{FunctionId, Program};

@@ -1,9 +1,9 @@
 //! The remedy that the lints on spills share: what limits a kernel's registers, and how its language loosens that.
 
 use crate::analysis::Kernel;
+use crate::analysis::explain::edit::Edit;
 use crate::commands::lint::context::{Context, Subject};
 use crate::commands::lint::draft::Draft;
-use crate::explain::edit::Edit;
 use crate::launch::vgpr_budget;
 use crate::program::Function;
 use crate::target::attribute::{REGISTER_CAP, WAVES_PER_EU};

@@ -1,10 +1,10 @@
 //! The stack is dynamic, or padded with a guess, only because callees lack `norecurse`.
 
 use super::julia;
+use crate::analysis::explain::edit::Edit;
+use crate::analysis::explain::words::{amount, device_total};
 use crate::commands::lint::context::{Context, NAMES_SHOWN, Subject, names};
 use crate::commands::lint::draft::{Draft, Drafts};
-use crate::explain::edit::Edit;
-use crate::explain::words::{amount, device_total};
 use crate::names::is_library_function;
 use crate::needed::CauseKind;
 use crate::program::Linkage;

@@ -1,8 +1,8 @@
 //! The kernel reaches a cycle of calls whose depth nobody has stated.
 
+use crate::analysis::explain::words::{AVOID_FORTRAN_RUNTIME, fact_key, levels_fit, trip};
 use crate::commands::lint::context::{Context, NAMES_SHOWN, Remedy, Subject, names};
 use crate::commands::lint::draft::{Draft, Drafts};
-use crate::explain::words::{AVOID_FORTRAN_RUNTIME, fact_key, levels_fit, trip};
 use crate::names::FORTRAN_RUNTIME_PREFIX;
 use crate::needed::{Cause, CauseKind, Cycle};
 use crate::program::{FrameSize, Program};

@@ -1,9 +1,9 @@
 //! Vector registers are spilled to scratch.
 
 use super::more_registers::with_remedy;
+use crate::analysis::explain::spills::spilled_values;
 use crate::commands::lint::context::{Context, Subject};
 use crate::commands::lint::draft::{Draft, Drafts};
-use crate::explain::spills::spilled_values;
 use crate::launch::vgpr_budget;
 use crate::names::quoted;
 use crate::support::phrase::count;

@@ -1,8 +1,8 @@
 //! The device's scratch is too large for a queue to keep between launches.
 
+use crate::analysis::explain::words::large_size;
 use crate::commands::lint::context::Context;
 use crate::commands::lint::draft::{Draft, Drafts};
-use crate::explain::words::large_size;
 use crate::needed::Bound;
 
 /// With this, a queue keeps its scratch whatever the size.

@@ -3,10 +3,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{heaviest, is_sure_to_recurse, with_objects};
+use crate::analysis::explain::words::{amount, dynamic_allocation};
 use crate::analysis::other_possible_grant;
 use crate::commands::lint::context::{Context, Remedy, Subject, range_doubt};
 use crate::commands::lint::draft::{Draft, Drafts};
-use crate::explain::words::{amount, dynamic_allocation};
 use crate::names::quoted;
 use crate::needed::{CallPath, Cause, CauseKind, Cycle, DeepestPath, StackAnalysis};
 use crate::program::{FrameSize, Function, FunctionId, Program};

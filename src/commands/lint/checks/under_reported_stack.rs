@@ -2,10 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::analysis::explain::guess::{Guessed, guesses};
+use crate::analysis::explain::words::{SHOW_FRAMES, amount};
 use crate::commands::lint::context::{Context, Subject};
 use crate::commands::lint::draft::{Draft, Drafts};
-use crate::explain::guess::{Guessed, guesses};
-use crate::explain::words::{SHOW_FRAMES, amount};
 use crate::model::Prediction;
 use crate::names::quoted;
 use crate::needed::{CauseKind, Hop, StackAnalysis, Trust};

@@ -1,9 +1,9 @@
 //! Compiled code has a dynamic stack, and its machine code was not read or does not show why, or how much.
 
 use super::contradicted_facts;
+use crate::analysis::explain::words::{SHOW_FRAMES, undecided};
 use crate::commands::lint::context::{Context, Subject};
 use crate::commands::lint::draft::{Draft, Drafts};
-use crate::explain::words::{SHOW_FRAMES, undecided};
 use crate::needed::{CauseKind, Contradiction, Resolution, StackAnalysis};
 use crate::target::ASSUMED_CALL_BYTES;
 

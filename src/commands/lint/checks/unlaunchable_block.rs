@@ -1,9 +1,9 @@
 //! A block that the kernel declares, or that the user launches, cannot run.
 
 use super::unseen_callee;
+use crate::analysis::explain::edit::Edit;
 use crate::commands::lint::context::{Context, Subject};
 use crate::commands::lint::draft::{Draft, Drafts};
-use crate::explain::edit::Edit;
 use crate::launch::{largest_block, vgpr_budget};
 use crate::names::quoted;
 use crate::program::Figures;

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::shared::text;
-use crate::explain::machine::register_budget;
-use crate::explain::{Explanation, objects};
+use crate::analysis::explain::machine::register_budget;
+use crate::analysis::explain::{Explanation, objects};
 use crate::output::excerpt::{Sources, Withheld};
 use crate::program::{Location, StackObject};
 

@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 use super::calls::sign;
 use super::shared::text;
 use crate::analysis::Kernel;
+use crate::analysis::explain::Explanation;
+use crate::analysis::explain::rows::{self, Room};
+use crate::analysis::explain::spills::spilled_values;
 use crate::commands::advise::KernelAdvice;
 use crate::commands::lint::Finding;
-use crate::explain::Explanation;
-use crate::explain::rows::{self, Room};
-use crate::explain::spills::spilled_values;
 use crate::output::columns::{TYPESET, cell_text, shown_for_variants};
 use crate::program::Location;
 
