@@ -83,7 +83,8 @@ fn callee_spills(stacks: Option<&StackAnalysis<'_>>, kernel: &Kernel) -> Option<
     if kernel.needed.bytes == 0 || kernel.function.is_none() {
         return (kernel.needed.bound == Bound::Exact).then_some(0);
     }
-    let (program, most) = (stacks?.program, stacks?.steps_per_kernel());
+    let program = stacks?.program;
+    let most = stacks?.steps_per_kernel();
     let below = Some(program.below(kernel.function?, most)).filter(|below| below.len() < most)?;
     let mut callees = below[1..].iter().map(|&id| &program[id]).filter(|callee| callee.is_defined);
     callees.try_fold(0_u32, |sum, callee| {

@@ -42,7 +42,9 @@ fn gather(
     tools: &Tools,
 ) -> Report {
     let mut report = Report { source_roots: options.source_roots.clone(), ..Report::default() };
-    let (mut passed_over, mut targets, mut to_link) = (PassedOver::default(), BTreeSet::new(), Vec::new());
+    let mut passed_over = PassedOver::default();
+    let mut targets = BTreeSet::new();
+    let mut to_link = Vec::new();
     for (name, scan) in scans {
         let is_empty = |outcome: &Outcome| matches!(outcome, Outcome::Analysed(unit) if !unit.had_kernels());
         if scan.results.iter().all(is_empty)
@@ -135,8 +137,8 @@ fn no_kernel(name: impl Display, is_linking: bool) -> Problem {
 pub fn nothing_left(filter: &Filter, found: &BTreeSet<Target>, units: &[Unit]) -> String {
     let list = |items: Vec<String>| items.join(", ");
     if !found.is_empty() && !found.iter().any(|target| filter.keeps_target(target)) {
-        let (wanted, found) =
-            (filter.targets.iter().map(Target::to_string), found.iter().map(Target::to_string));
+        let wanted = filter.targets.iter().map(Target::to_string);
+        let found = found.iter().map(Target::to_string);
         return format!(
             "no kernel matches --target {}; there is code for {}",
             list(wanted.collect()),

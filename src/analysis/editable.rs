@@ -78,7 +78,7 @@ pub fn optimized(text: &[u8], plan: &Plan, codegen: &Codegen, tools: &Tools) -> 
     if let Backend::External(toolchain) = &plan.backend {
         return toolchain.optimize(text, codegen, tools.llvm());
     }
-    let (modules, codegen) =
-        (vec![Ir { bytes: text, writer: None }], Codegen { optimizes_at_link: false, ..codegen.clone() });
+    let modules = vec![Ir { bytes: text, writer: None }];
+    let codegen = Codegen { optimizes_at_link: false, ..codegen.clone() };
     Ok(tools.llvm().run(&Job::Extract { modules, codegen, dropped: Vec::new(), optimizes: true })?)
 }

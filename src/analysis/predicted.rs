@@ -295,7 +295,8 @@ fn kernels(
         let name = program[kernel.function].name.clone();
         let mut notes = model::limit_violations(&kernel.figures, codegen);
         notes.extend(measurement.and_then(|measurement| measurement.settle(&name, kernel)));
-        let (mut reported, function) = (kernel.figures.clone(), Some(kernel.function));
+        let mut reported = kernel.figures.clone();
+        let function = Some(kernel.function);
         reported.takes_dynamic_lds |= program[kernel.function].ir.has_lds_parameter
             || kernel
                 .lds

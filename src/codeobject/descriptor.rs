@@ -40,7 +40,9 @@ impl Layout {
     pub fn decode(&self, bytes: &[u8], hardware: &Hardware) -> Option<Figures> {
         let bytes = bytes.get(..self.size)?;
         let word = |offset| LeReader::at(bytes, offset).u32();
-        let (rsrc1, rsrc2, properties) = (word(RSRC1_AT)?, word(RSRC2_AT)?, word(PROPERTIES_AT)?);
+        let rsrc1 = word(RSRC1_AT)?;
+        let rsrc2 = word(RSRC2_AT)?;
+        let properties = word(PROPERTIES_AT)?;
         let wave_size = if properties & WAVE32 != 0 { 32 } else { 64 };
         Some(Figures {
             dynamic_stack: (properties & self.dynamic_stack != 0).then_some(true),

@@ -233,7 +233,8 @@ mod tests {
     fn the_largest_retained_size_is_the_last_that_fits() {
         for (device, wave_size, most) in [("mi100", 64, 592), ("MI250X", 64, 640), ("RX 7900 XTX", 32, 1488)]
         {
-            let (within, beyond) = (scratch(device, most, wave_size), scratch(device, most + 1, wave_size));
+            let within = scratch(device, most, wave_size);
+            let beyond = scratch(device, most + 1, wave_size);
             assert_eq!(within.retained_bytes_per_lane, most);
             assert!(within.bytes <= within.retained_bytes && beyond.bytes > within.retained_bytes);
         }

@@ -73,7 +73,8 @@ fn brute_force(program: &Program, at: usize, visits: &mut [u64]) -> u64 {
 
 fn needed_with_path_checked(program: &Program, facts: &Facts) -> Needed {
     let stacks = StackAnalysis::new(program, facts);
-    let (needed, path) = (stacks.needed(FunctionId(0)), stacks.deepest_path(FunctionId(0)));
+    let needed = stacks.needed(FunctionId(0));
+    let path = stacks.deepest_path(FunctionId(0));
     assert_eq!(path.steps.iter().map(|step| step.bytes + step.repeated_bytes).sum::<u64>(), needed.bytes);
     for pair in path.steps.windows(2) {
         let call = pair[1].call.unwrap();
@@ -124,7 +125,8 @@ fn is_a_lower_bound_exactly_when_the_stack_can_grow() {
     for seed in 0..1000 {
         let program = random_program(&mut Rng::with_seed(seed), true);
         let needed = needed_with_path_checked(&program, &Facts::default());
-        let (once, twice) = (brute_force(&program, 0, &mut [1; 8]), brute_force(&program, 0, &mut [2; 8]));
+        let once = brute_force(&program, 0, &mut [1; 8]);
+        let twice = brute_force(&program, 0, &mut [2; 8]);
         if needed.bound == Bound::AtLeast {
             unbounded += 1;
             assert!(needed.bytes <= once, "seed {seed}");
@@ -137,17 +139,20 @@ fn is_a_lower_bound_exactly_when_the_stack_can_grow() {
 
 #[test]
 fn stated_depths_give_an_upper_bound() {
-    let (mut exact, mut estimated) = (0, 0);
+    let mut exact = 0;
+    let mut estimated = 0;
     for seed in 0..1500 {
         let rng = &mut Rng::with_seed(seed);
         let program = random_program(rng, true);
         // A function without a limit is entered at most once between two entries of one with a limit.
-        let (mut visits, mut text) = ([7; 8], String::from("[depths]\n"));
+        let mut visits = [7; 8];
+        let mut text = String::from("[depths]\n");
         for index in (1..=rng.usize(1..=2)).filter(|&index| index < program.functions.len()) {
             visits[index] = rng.u64(1..=3);
             text += &format!("f{index} = {}\n", visits[index]);
         }
-        let (facts, no_facts) = (toml::from_str(&text).unwrap(), Facts::default());
+        let facts = toml::from_str(&text).unwrap();
+        let no_facts = Facts::default();
         let needed = needed_with_path_checked(&program, &facts);
         let stacks = StackAnalysis::new(&program, &no_facts);
         let loops = program.ids().any(|id| stacks.cycle_of(id).is_some_and(|cycle| !cycle.grows));
@@ -168,12 +173,14 @@ fn stated_depths_give_an_upper_bound() {
 
 #[test]
 fn many_kernels_share_one_huge_cycle() {
-    let (kernels, ring) = (2_000, 100_000);
+    let kernels = 2_000;
+    let ring = 100_000;
     let calling = |index, callee| function(index, 16, vec![call(Callee::Direct(FunctionId(callee)), false)]);
     let mut functions: Vec<Function> = (0..ring).map(|index| calling(index, (index + 1) % ring)).collect();
     functions[0].is_kernel = false;
     functions.extend((0..kernels).map(|index| Function { is_kernel: true, ..calling(ring + index, 0) }));
-    let (program, facts) = (Program { functions, lds: Vec::new(), is_from_ir: true }, Facts::default());
+    let program = Program { functions, lds: Vec::new(), is_from_ir: true };
+    let facts = Facts::default();
     let stacks = StackAnalysis::new(&program, &facts);
     for kernel in program.kernels() {
         assert_eq!(stacks.needed(kernel), Needed { bytes: 16 * (ring as u64 + 1), bound: Bound::AtLeast });

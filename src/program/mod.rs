@@ -72,7 +72,9 @@ impl Program {
 
     /// The function and all that it calls directly, in no set order. It stops after `most` of them.
     pub fn below(&self, function: FunctionId, most: usize) -> Vec<FunctionId> {
-        let (mut found, mut seen, mut next) = (vec![function], FxHashSet::from_iter([function]), 0);
+        let mut found = vec![function];
+        let mut seen = FxHashSet::from_iter([function]);
+        let mut next = 0;
         while found.len() < most
             && let Some(&caller) = found.get(next)
         {

@@ -41,7 +41,8 @@ struct Case<'a> {
 pub fn settings(unit: &Unit, kernel: &Kernel, kept: &[Edit], launched: Option<u32>) -> Vec<Vec<Edit>> {
     let Some(mut case) = Case::of(unit, kernel) else { return Vec::new() };
     case.launched = case.launched.or(launched);
-    let (mut edits, is_clear) = (Vec::new(), Rank::of(unit, kernel).is_clear());
+    let mut edits = Vec::new();
+    let is_clear = Rank::of(unit, kernel).is_clear();
     // More registers help a kernel that spills or cannot launch, and one with an array that could then move into them.
     let is_short = case.spills()
         || kernel.reported.scratch_bytes == 0 && !is_clear && !kernel.reported.has_dynamic_stack();
@@ -165,7 +166,8 @@ impl<'a> Case<'a> {
 
     /// Whichever setting binds is loosened: a cap on registers, then the waves that must fit, then the block size.
     fn roomier_budgets(&self) -> Vec<Edit> {
-        let (function, figures) = (self.functions[0], &self.kernel.reported);
+        let function = self.functions[0];
+        let figures = &self.kernel.reported;
         let unit = self.compute_unit();
         let for_block = unit.waves_per_simd_for(self.block());
         if function.attribute(REGISTER_CAP).is_some() {

@@ -230,7 +230,8 @@ fn cause(cause: ExplainedCause<'_>) -> Cause {
 }
 
 fn step(frame: &PathFrame<'_>) -> Frame {
-    let (function, step) = (frame.function, frame.step);
+    let function = frame.function;
+    let step = frame.step;
     Frame {
         name: function.name.clone(),
         bytes: step.bytes,

@@ -196,7 +196,8 @@ impl<'a, V: Visitor> Replay<'a, V> {
     }
 
     fn run(&mut self, tasks: Vec<Task<'a>>, progress: &Progress) {
-        let (build, visitor) = (self.build, self.visitor);
+        let build = self.build;
+        let visitor = self.visitor;
         let share = Progress::WHOLE / tasks.len().max(1) as u64;
         let (relocatable, whole): (Vec<_>, Vec<_>) =
             tasks.into_iter().partition(|task| task.job.is_relocatable());

@@ -30,8 +30,8 @@ impl Toolchain {
                 text,
             ),
             (None, Some(clang)) => {
-                let (target, level) =
-                    (format!("--target={TRIPLE}"), format!("-O{}", codegen.opt_level.value));
+                let target = format!("--target={TRIPLE}");
+                let level = format!("-O{}", codegen.opt_level.value);
                 let on_ir = CLANG_ON_IR
                     .into_iter()
                     .filter(|word| !["-Xclang", "-disable-llvm-passes"].contains(word));

@@ -9,7 +9,8 @@ use crate::support::temporary;
 
 pub fn run(invocation: &Invocation<'_>) -> io::Result<Output> {
     // With pipes, a daemon that the program leaves behind would keep this waiting.
-    let (stdout, stderr) = (temporary::holding(&[])?, temporary::holding(&[])?);
+    let stdout = temporary::holding(&[])?;
+    let stderr = temporary::holding(&[])?;
     let mut command = Command::new(&invocation.program);
     command.args(&invocation.arguments).env("LLVM_DISABLE_SYMBOLIZATION", "1");
     command.envs(invocation.environment.iter().cloned());

@@ -144,7 +144,8 @@ impl dyn Llvm + '_ {
         circumstances: &Circumstances,
         with_source: bool,
     ) -> Result<Module, Refusal> {
-        let (options, circumstances) = (options.clone(), Box::new(circumstances.clone()));
+        let options = options.clone();
+        let circumstances = Box::new(circumstances.clone());
         let (as_written, module) = self.ask(&Job::Read { modules, options, circumstances, with_source })?;
         Ok(Module { as_written, ..module })
     }

@@ -62,7 +62,8 @@ fn is_hang_up(error: &io::Error) -> bool {
 }
 
 fn answer_jobs() -> io::Result<()> {
-    let (mut input, mut output) = (io::stdin().lock(), io::stdout().lock());
+    let mut input = io::stdin().lock();
+    let mut output = io::stdout().lock();
     wire::send(&mut output, &[wire::greeting().as_bytes()])?;
     loop {
         let request = wire::receive(&mut input)?;

@@ -6,7 +6,8 @@ use super::scan::Edits;
 
 /// `definitions` counts the text's `define`s from 0. `None` if one of them is not found.
 pub fn add_attribute(text: &[u8], definitions: &BTreeSet<usize>, attribute: &str) -> Option<Vec<u8>> {
-    let (mut edits, mut marked) = (Edits::of(text), 0);
+    let mut edits = Edits::of(text);
+    let mut marked = 0;
     let numbered = super::definitions::definitions(text).enumerate();
     for (_, definition) in numbered.filter(|(number, _)| definitions.contains(number)) {
         let place = definition.attributes.start;

@@ -32,7 +32,8 @@ pub fn change_attributes(text: &[u8], changes: &FxHashMap<&str, AttributeChange>
         .filter_map(|found| Some((number(&found[1])?, found.get(2)?.as_bytes())))
         .collect();
     let mut next = groups.keys().max().map_or(0, |last| last.saturating_add(1));
-    let (mut edits, mut new_groups) = (Edits::of(text), Vec::new());
+    let mut edits = Edits::of(text);
+    let mut new_groups = Vec::new();
     for definition in definitions(text) {
         let Some(change) = str::from_utf8(definition.name).ok().and_then(|name| changes.get(name)) else {
             continue;

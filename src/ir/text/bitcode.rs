@@ -93,14 +93,16 @@ impl<'a> Bits<'a> {
     }
 
     fn block_header(&mut self) -> Option<Block> {
-        let (kind, id_width) = (self.variable(8)?, self.variable(4)?.try_into().ok()?);
+        let kind = self.variable(8)?;
+        let id_width = self.variable(4)?.try_into().ok()?;
         self.at = self.at.next_multiple_of(32);
         Some(Block { kind, id_width, bits: self.fixed(32)? * 32 })
     }
 
     /// The code of a record without an abbreviation, and its operands as text.
     fn record(&mut self) -> Option<(u64, String)> {
-        let (code, length) = (self.variable(6)?, self.variable(6)?);
+        let code = self.variable(6)?;
+        let length = self.variable(6)?;
         let operands: Option<Vec<u8>> = (0..length).map(|_| Some(self.variable(6)? as u8)).collect();
         Some((code, String::from_utf8_lossy(&operands?).into_owned()))
     }

@@ -15,7 +15,8 @@ pub fn matches<'t>(pattern: &Regex, text: &'t [u8]) -> impl Iterator<Item = Capt
 
 /// The position of the first of `stops` from `start` that is outside strings, comments and further brackets.
 pub fn find_outside_brackets(text: &[u8], start: usize, stops: &[u8]) -> Option<usize> {
-    let (mut depth, mut at) = (0_usize, start);
+    let mut depth = 0_usize;
+    let mut at = start;
     loop {
         match *text.get(at)? {
             byte if depth == 0 && stops.contains(&byte) => return Some(at),

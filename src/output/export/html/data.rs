@@ -154,10 +154,13 @@ impl<'a> Extras<'a> {
 
 impl Data {
     pub fn new(page: &Page<'_>, shared: &mut Shared) -> Self {
-        let (report, mut extras) = (page.report, Extras::of(page));
-        let (mut names, mut functions) = (IndexSet::new(), Functions::default());
+        let report = page.report;
+        let mut extras = Extras::of(page);
+        let mut names = IndexSet::new();
+        let mut functions = Functions::default();
         let mut sources = page.shows_source.then(|| Sources::of(report));
-        let (mut kernels, mut first_rows) = (Vec::new(), Vec::new());
+        let mut kernels = Vec::new();
+        let mut first_rows = Vec::new();
         for (position, unit) in report.units.iter().enumerate() {
             first_rows.push(kernels.len());
             functions.begin_unit();
