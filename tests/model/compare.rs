@@ -109,7 +109,7 @@ fn another_toolchain_sets_the_model() {
             .json();
         assert_eq!(comparison["inputs"][0]["assumed"]["llvm"], json!({"value": release, "from": "compiler"}));
     }
-    assert!(folder.scratchlint("compare module.ll --llvm 19").exits(2).stderr.contains("--llc"));
+    assert!(folder.scratchlint("compare module.ll --llvm 19").exits(0).stdout.contains("through llc-19"));
     assert!(
         folder
             .scratchlint("compare module.ll --llc ./absent")
@@ -187,7 +187,6 @@ fn measuring_does_not_overrule_the_release_that_the_object_names() {
     folder.run("llc-19 -mcpu=gfx90a -filetype=obj other.ll");
     let comparison = folder.scratchlint("compare k.ll other.o --measure --format json").exits(1).json();
     assert_eq!(comparison["inputs"][0]["assumed"]["llvm"], json!({"value": 19, "from": "object"}));
-    assert!(comparison["notes"].to_string().contains("name its llc with --llc"));
-    let outcome = folder.scratchlint("compare k.ll other.o --measure --llc llc-19").exits(1);
+    let outcome = folder.scratchlint("compare k.ll other.o --measure").exits(1);
     assert!(outcome.stdout.contains("may be from other IR"));
 }
