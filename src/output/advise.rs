@@ -59,7 +59,8 @@ pub fn patch(advised: &Advice, out: &mut dyn Write, remarks: &mut dyn Write) -> 
 }
 
 fn write_kernel(unit: &Unit, kernel: &Kernel, advice: &KernelAdvice, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{}  {}", paint(STRONG, escape_controls(&kernel.label())), unit.target)?;
+    let configuration = kernel.configuration.map(|options| format!("  {options}")).unwrap_or_default();
+    writeln!(out, "{}  {}{configuration}", paint(STRONG, escape_controls(&kernel.label())), unit.target)?;
     let metrics = shown_for_variants(advice.variants(kernel));
     let row = |number: String, change: String, kernel: &Kernel| {
         let mut cells = vec![number, change];
@@ -68,8 +69,7 @@ fn write_kernel(unit: &Unit, kernel: &Kernel, advice: &KernelAdvice, out: &mut d
     };
     let mut columns = vec![(" ", Column::Number), ("Change", Column::Name)];
     columns.extend(metrics.iter().map(|&metric| column(metric)));
-    let configuration = kernel.configuration.map(|options| format!(" ({options})")).unwrap_or_default();
-    let mut rows = vec![row(String::new(), format!("as it is{configuration}"), kernel)];
+    let mut rows = vec![row(String::new(), "as it is".into(), kernel)];
     rows.extend(
         (1..)
             .zip(&advice.choices)

@@ -159,3 +159,11 @@ fn names_are_those_of_the_source() {
     }
     assert_eq!(folder.json("report k.s")["kernels"][0]["label"], "scale!");
 }
+
+#[test]
+fn advice_inlines_every_callee() {
+    let advice = compiled(&two_calls("noinline")).json("advise k.ll");
+    let best = &advice["kernels"][0]["options"][0];
+    assert!(text(&best["how"]).contains("`outer!` and `inner`"), "{best}");
+    assert_eq!(best["after"]["dynamic_stack"], false);
+}

@@ -210,8 +210,12 @@ impl<'a> Case<'a> {
             .map(|id| &self.program[id])
             .filter(can_be_inlined)
             .collect();
-        let handed: Vec<&str> =
+        let mut handed: Vec<&str> =
             self.objects().filter_map(|object| object.reason.as_ref()?.callee.as_deref()).collect();
+        // There, any call that is left keeps the stack dynamic.
+        if self.unit.language_of(self.kernel) == Language::Julia {
+            handed.clear();
+        }
         let names = |is_wanted: &dyn Fn(&Function) -> bool| {
             Vec::from_iter(
                 callees.iter().filter(|callee| is_wanted(callee)).map(|callee| callee.name.clone()),

@@ -7,6 +7,7 @@ mod cache;
 mod candidates;
 pub mod document;
 mod effects;
+mod julia;
 mod levers;
 mod places;
 mod rank;

@@ -20,6 +20,8 @@ pub struct Rank {
     scratch_bytes: u64,
     waves: Reverse<u32>,
     largest_block: Reverse<u32>,
+    /// Triton's `num_stages`.
+    stages: Reverse<Option<u32>>,
 }
 
 impl Rank {
@@ -38,6 +40,7 @@ impl Rank {
             waves: Reverse(kernel.occupancy.unwrap_or(0)),
             // Blocks larger than those that are launched are worth nothing, and Triton launches what it compiled for.
             largest_block: Reverse(if kernel.configuration.is_some() { 0 } else { launched.min(declared) }),
+            stages: Reverse(kernel.configuration.and_then(|options| options.num_stages)),
         }
     }
 
@@ -72,6 +75,7 @@ impl Rank {
         self.has_no_more_trouble_than(other)
             && self.waves <= other.waves
             && self.largest_block <= other.largest_block
+            && self.stages <= other.stages
     }
 }
 

@@ -92,3 +92,15 @@ pub fn holds_in_ir(edit: &Edit, kernel: &Kernel) -> bool {
         _ => false,
     }
 }
+
+/// From 3.6 on, Triton writes `waves_per_eu` as both ends of the range.
+pub fn with_most_waves(text: Vec<u8>, kernel: &str, edits: &[Edit]) -> Vec<u8> {
+    for edit in edits {
+        if let Edit::WavesPerEu { waves, .. } = edit {
+            let added = vec![format!(r#""{WAVES_PER_EU}"="{waves},{waves}""#)];
+            let change = AttributeChange { removed: vec![WAVES_PER_EU], added };
+            return change_attributes(&text, &FxHashMap::from_iter([(kernel, change)]));
+        }
+    }
+    text
+}

@@ -133,9 +133,12 @@ fn worth_trying(unit: &Unit, kernel: &Kernel, trials: &[Trial]) -> Vec<Changes> 
     if Rank::of(best_unit, best).is_clear() {
         return Vec::new();
     }
-    let mut wanted = Vec::from_iter(
-        neighbours(now, best.reported.wave_size).into_iter().map(|other| differences(own, other)),
-    );
+    let mut others = neighbours(now, best.reported.wave_size);
+    // Gluon's source states its layouts, and pipelines its own loops.
+    if unit.triton.as_ref().is_some_and(|triton| triton.has_fixed_layouts) {
+        others.retain(|other| other.waves_per_eu != now.waves_per_eu);
+    }
+    let mut wanted = Vec::from_iter(others.into_iter().map(|other| differences(own, other)));
     wanted.dedup();
     wanted.retain(|changes| !changes.is_empty());
     wanted

@@ -2,11 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::Subject;
-use super::rewrite::{Targets, holds_in_ir};
+use super::rewrite::{Targets, holds_in_ir, with_most_waves};
 use super::session::Built;
 use super::source::Variation;
 use super::trial::{Trial, TriedOn};
+use super::{Subject, julia};
 use crate::analysis::explain::edit::Edit;
 use crate::analysis::{Filter, Kernel, Plan, Unit, optimized};
 use crate::model::ModuleSplitter;
@@ -136,8 +136,15 @@ impl<'a> VariantCompiler<'a> {
         plan.options.cpu = Some(codegen.cpu.value.clone());
         plan.options.opt_level = Some(codegen.opt_level.value);
         let mut text = Targets::of(written, &ids).apply(edits, text, &mut plan);
-        if edits.iter().any(|edit| matches!(edit, Edit::Inline(_))) {
-            text = optimized(&text, &plan, codegen, session.tools)?;
+        let inlines = edits.iter().any(|edit| matches!(edit, Edit::Inline(_)));
+        let optimize = |text: &[u8]| optimized(text, &plan, codegen, session.tools);
+        if inlines && unit.language_of(self.kernel) == Language::Julia {
+            text = julia::optimized(&text, written, edits, optimize)?;
+        } else if inlines {
+            text = optimize(&text)?;
+        }
+        if unit.triton.as_ref().is_some_and(|triton| triton.has_most_waves) {
+            text = with_most_waves(text, &self.kernel.name, edits);
         }
         let kernels = shown.iter().map(|name| NameGlob::literal(name)).collect::<Result<_, _>>()?;
         session.measure(&modules.replaced_by(text.into()), &plan, Filter { kernels, targets: Vec::new() })
