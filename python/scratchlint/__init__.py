@@ -13,14 +13,15 @@ those, and the command's options as keywords::
 import importlib
 from typing import TYPE_CHECKING
 
-from ._commands import advise, baseline, compare, gate, lint, report, why
+from ._commands import advise, baseline, compare, diff, gate, lint, report, why
 from ._native import __version__
-from .results import Advice, Baseline, Comparison, Error, Gate, Lints, Report, Result, Why
+from .results import Advice, Baseline, Comparison, Diff, Error, Gate, Lints, Report, Result, Why
 
 __all__ = [
     "Advice",
     "Baseline",
     "Comparison",
+    "Diff",
     "Error",
     "Gate",
     "Lints",
@@ -31,6 +32,7 @@ __all__ = [
     "advise",
     "baseline",
     "compare",
+    "diff",
     "gate",
     "lint",
     "report",

@@ -8,8 +8,17 @@ from typing import TYPE_CHECKING
 from ._calls import run
 from ._inputs import Source, is_triton_kernel, listed, side
 from ._variants import advise_on_triton
-from .options import AdviseOptions, BaselineOptions, CompareOptions, GateOptions, LintOptions, ReportOptions, WhyOptions
-from .results import Advice, Baseline, Comparison, Gate, Lints, Report, Why
+from .options import (
+    AdviseOptions,
+    BaselineOptions,
+    CompareOptions,
+    DiffOptions,
+    GateOptions,
+    LintOptions,
+    ReportOptions,
+    WhyOptions,
+)
+from .results import Advice, Baseline, Comparison, Diff, Gate, Lints, Report, Why
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -54,6 +63,11 @@ def compare(ir: Source = (), compiled: Source | None = None, **options: Unpack[C
     if compiled is None and items and all(map(is_triton_kernel, items)):
         compiled = items
     return run("compare", Comparison, options, side(items, "llir"), side(() if compiled is None else compiled))
+
+
+def diff(old: Source, new: Source, **options: Unpack[DiffOptions]) -> Diff:
+    """Every kernel whose figures differ. Each side is a build, a baseline's file or what `baseline` returned."""
+    return run("diff", Diff, options, side(new), side(old))
 
 
 def baseline(source: Source = (), **options: Unpack[BaselineOptions]) -> Baseline:

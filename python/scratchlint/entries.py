@@ -100,6 +100,7 @@ class Kernel(Record):
     _HEADLINE = ("name", "target", "scratch_bytes", "dynamic_stack", "lds_bytes", "vgprs")
     name: str
     demangled: str
+    label: str
     source: str
     target: str
     origin: Literal["predicted", "measured", "compiled"]
@@ -294,3 +295,16 @@ class Rename(Record):
     old_name: str
     target: str
     reason: str
+
+
+class ChangedKernel(Record):
+    """A kernel whose figures differ between two builds. Each side has a kernel's keys, as far as it knows them."""
+
+    _HEADLINE = ("trend", "name", "target")
+    name: str
+    old_name: Optional[str]
+    target: str
+    trend: Literal["worse", "better", "resized", "added", "removed"]
+    old: Any
+    new: Any
+    inside: Optional[list[Any]]

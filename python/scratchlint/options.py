@@ -69,6 +69,10 @@ class CompareOptions(Options, total=False):
     all: bool | None
 
 
+class DiffOptions(Options, total=False):
+    all: bool | None
+
+
 class BaselineOptions(Options, total=False):
     output: str | os.PathLike[str] | None
     also: str | Iterable[str] | None

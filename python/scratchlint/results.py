@@ -4,7 +4,7 @@
 from typing import Any, ClassVar, Optional
 
 from ._record import Record
-from .entries import Change, Finding, Function, Input, Kernel, KernelAdvice, Pair, Problem, Rename
+from .entries import Change, ChangedKernel, Finding, Function, Input, Kernel, KernelAdvice, Pair, Problem, Rename
 from .explanations import Explanation
 
 
@@ -104,6 +104,15 @@ class Baseline(Result):
     def records(self) -> list[dict[str, Any]]:
         """One row, which sums the baseline up."""
         return [{key: self[key] for key in ("written", "kernel_count", "targets")}]
+
+
+class Diff(_OfInputs):
+    """The result of `diff`."""
+
+    _ROWS = "kernels"
+    kernels: list[ChangedKernel]
+    compared: int
+    renamed: int
 
 
 class Gate(_OfInputs):

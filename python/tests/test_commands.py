@@ -132,6 +132,15 @@ def test_why_names_the_array_in_compiled_code(demo_object):
     assert scratchlint.compare(DEMO, demo_object).ok
 
 
+def test_diff_has_the_old_side_first():
+    grown = DEMO.read_text().replace("[256 x i32]", "[512 x i32]").encode()
+    result = scratchlint.diff(DEMO, grown)
+    assert_typed(result)
+    assert [(row.trend, row.new["scratch_bytes"] - row.old["scratch_bytes"]) for row in result.kernels] == [
+        ("worse", 1024)
+    ]
+
+
 def test_the_gate_takes_a_file_a_baseline_or_a_build():
     grown = DEMO.read_text().replace("[256 x i32]", "[512 x i32]").encode()
     recorded = scratchlint.baseline(DEMO, output="demo.baseline", also="lds")
