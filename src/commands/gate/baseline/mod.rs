@@ -1,4 +1,4 @@
-//! The baseline file. `docs/gate.md` defines its format, and every later release must read each version.
+//! The baseline file. `docs/contributing/baseline.md` defines its format, and every later release must read each version.
 //!
 //! ```text
 //! scratchlint-baseline 3
