@@ -77,12 +77,31 @@ impl ControlFlow<'_> {
     ///
     /// `repeats` tells how often a loop's exiting block stays in the loop.
     pub fn runs(&self, repeats: impl Fn(&Loop) -> Option<u64>) -> Vec<Option<u64>> {
+        let Some(cycles) = self.cycles() else { return vec![None; self.successors.len()] };
+        let mut runs = vec![Some(1_u64); self.successors.len()];
+        for (members, found) in cycles {
+            let counted =
+                found.and_then(|found| runs_of_spine(&found, runs[found.spine[0]]?, repeats(&found)?));
+            for member in members {
+                runs[member] = counted.as_ref().and_then(|counted| counted.get(&member).copied());
+            }
+        }
+        runs
+    }
+
+    /// The loops that have one way in, one way back and one way out, as do all the loops around them.
+    pub fn simple_loops(&self) -> impl Iterator<Item = Loop> {
+        self.cycles().into_iter().flatten().filter_map(|(_, found)| found)
+    }
+
+    /// The blocks of each cycle, outermost first, and its loop if it is one. `None` if they nest too deeply.
+    fn cycles(&self) -> Option<Vec<(Vec<usize>, Option<Loop>)>> {
         let blocks = self.successors.len();
         let mut edges = Vec::from_iter(graph::edges(self.successors));
         let predecessors = graph::successors(blocks, edges.iter().map(|&(from, to)| (to, from)));
         let dominators = graph::dominators(blocks, edges.iter().copied(), 0);
-        let mut runs = vec![Some(1_u64); blocks];
-        // Each pass counts the outermost loops, then cuts their ways back to expose those within.
+        let mut cycles = Vec::new();
+        // Each pass finds the outermost loops, then cuts their ways back to expose those within.
         for _ in 0..DEEPEST_LOOP {
             let on_cycle = graph::on_cycles(blocks, edges.iter().copied());
             let mut ways_back = FxHashSet::default();
@@ -91,20 +110,16 @@ impl ControlFlow<'_> {
                     continue;
                 }
                 let found = self.simple_loop(&members, &predecessors, &dominators);
-                let counted = found
-                    .as_ref()
-                    .and_then(|found| runs_of_spine(found, runs[found.spine[0]]?, repeats(found)?));
-                for member in members {
-                    runs[member] = counted.as_ref().and_then(|counted| counted.get(&member).copied());
-                }
-                ways_back.extend(found.and_then(|found| Some((*found.spine.last()?, found.spine[0]))));
+                ways_back
+                    .extend(found.as_ref().and_then(|found| Some((*found.spine.last()?, found.spine[0]))));
+                cycles.push((members, found));
             }
             if ways_back.is_empty() {
-                return runs;
+                return Some(cycles);
             }
             edges.retain(|edge| !ways_back.contains(edge));
         }
-        vec![None; blocks]
+        None
     }
 
     fn simple_loop(

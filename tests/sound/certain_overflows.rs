@@ -149,3 +149,27 @@ fn a_stack_of_one_level_cannot_hold_two_whatever_their_size() {
     assert_overflows(&folder, "k.ll --cpu gfx908 --llvm 13 --measure=false", true);
     assert_overflows(&folder, "k.ll --cpu gfx908", false);
 }
+
+#[test]
+fn a_loop_with_branches_shows_the_array_that_it_fills() {
+    let source = "#define DEVICE __attribute__((device))
+        DEVICE int small(const int *p, int n) { return p[n]; }
+        DEVICE int large(const int *p, int n) {
+          int a[N];
+          for (int i = 0; i < N; i++) { a[i] = p[i]; if (a[i] < 0) a[i] = p[n + i] / n; }
+          return a[p[n] % N];
+        }
+        static DEVICE int (*const table[])(const int *, int) = {small, large};
+        extern \"C\" __attribute__((global)) void k(int *p, int n) { *p = table[n & 1](p, n); }";
+    let folder = Folder::new();
+    folder.write("k.hip", source);
+    folder.run(&format!("{HIP} -DN=1000 -S -emit-llvm k.hip -o k.ll"));
+    for cpu in ["gfx90a", "gfx942", "gfx1100"] {
+        let ir = String::from_utf8(folder.read("k.ll")).unwrap().replace("\"target-", "\"unused-");
+        folder.write("any.ll", ir);
+        folder.run(&format!("llc-22 -mcpu={cpu} -filetype=obj any.ll -o k.o"));
+        assert!(verdicts(&folder, "k.o", 1).contains(&ERROR.into()), "{cpu}");
+        let needed = number(&kernel(&folder, "k.o", "k")["needed"]["bytes"]);
+        assert!((3900..=4004).contains(&needed), "{cpu}: {needed}");
+    }
+}

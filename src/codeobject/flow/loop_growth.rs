@@ -28,13 +28,6 @@ fn writes(placed: &Placed, register: Register) -> bool {
     placed.instruction.results.iter().any(|result| result.registers().contains(&register))
 }
 
-fn after(block: &Block, mut state: State, setting: Setting<'_>) -> State {
-    for placed in &block.instructions {
-        state.step(&placed.instruction, placed.next, setting);
-    }
-    state
-}
-
 /// The moves of the stack pointer in `block`, if each adds a constant.
 fn constant_rises(block: &Block, setting: Setting<'_>) -> Option<Vec<Growth>> {
     let mut state = State::on_entry_to_function();
@@ -86,7 +79,8 @@ fn repeats(
             }
         }
     }
-    let entry = after(&blocks[found.preheader], states[found.preheader].clone()?, setting);
+    let mut entry = states[found.preheader].clone()?;
+    entry.run(&blocks[found.preheader], setting);
     let Value::Constant(start) = entry.register(register)? else { return None };
     let first = i64::from(start as i32) + added_before_test;
     let bound = i64::from(bound as i32);
@@ -109,6 +103,6 @@ fn addend_of(update: &Instruction, counter: Operand) -> Option<i64> {
     }
 }
 
-fn sets_condition(instruction: &Instruction) -> bool {
+pub fn sets_condition(instruction: &Instruction) -> bool {
     matches!(instruction.kind, Kind::Compare(_)) || instruction.may_set_condition()
 }

@@ -107,13 +107,17 @@ impl Routine {
             if block.successors != [index + 1] {
                 reader.argument_bytes = 0;
             }
-            if block.successors.contains(&(index + 1)) {
-                reader.note_access(accesses::end_of_loop(&blocks[index + 1], state, setting));
-            }
         }
-        let growth = &mut reader.routine.stack.growth;
-        if growth.iter().any(|growth| growth.in_loop) {
-            loop_growth::measure(growth, cfg, &states_on_entry(blocks, entry, setting), setting);
+        let stack = &mut reader.routine.stack;
+        let grows_in_loop = stack.growth.iter().any(|growth| growth.in_loop);
+        let hides_frame = stack.is_read && !stack.is_written;
+        if grows_in_loop || (hides_frame && looping.contains(&true)) {
+            let states = states_on_entry(blocks, entry, setting);
+            if grows_in_loop {
+                loop_growth::measure(&mut stack.growth, cfg, &states, setting);
+            } else {
+                reader.note_access(accesses::end_of_loops(cfg, &states, setting));
+            }
         }
         virtual_calls::add_slots(&mut reader.routine.calls, cfg);
         reader.finish()
@@ -162,9 +166,7 @@ fn states_on_entry(blocks: &[Block], entry: State, setting: Setting<'_>) -> Vec<
         pending.remove(&index);
         position = index + 1;
         let Some(mut state) = states[index].clone() else { continue };
-        for placed in &blocks[index].instructions {
-            state.step(&placed.instruction, placed.next, setting);
-        }
+        state.run(&blocks[index], setting);
         state.leave_block();
         for &successor in &blocks[index].successors {
             let changed = match &mut states[successor] {

@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 
 use super::memory::Memory;
 use super::value::{Value, combined, either, loaded, masked, product, sum};
+use crate::codeobject::cfg::Block;
 use crate::codeobject::instruction::{
     Address, ExecChange, FIRST_VGPR, FRAME_POINTER, Instruction, Kind, Operand, RETURN_ADDRESS, Register,
     STACK_POINTER,
@@ -145,6 +146,12 @@ impl State {
         Some(slot.plus(access.offset))
     }
 
+    pub fn run(&mut self, block: &Block, setting: Setting<'_>) {
+        for placed in &block.instructions {
+            self.step(&placed.instruction, placed.next, setting);
+        }
+    }
+
     /// Runs one instruction. `next` is the address after it.
     pub fn step(&mut self, instruction: &Instruction, next: Address, setting: Setting<'_>) {
         let [result, _] = instruction.results;
@@ -249,7 +256,7 @@ impl State {
         }
     }
 
-    fn forget(&mut self, register: Register) {
+    pub fn forget(&mut self, register: Register) {
         self.values.remove(&register);
         self.lanes.remove(&Place::Register(register));
     }

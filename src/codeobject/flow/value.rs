@@ -3,6 +3,7 @@
 use super::memory::Memory;
 use crate::codeobject::instruction::Address;
 use crate::support::number::greatest_divisor;
+use crate::target::STACK_ALIGN;
 
 /// A pointer that can come from more places than this is unknown.
 const MOST_CHOICES: usize = 6;
@@ -201,6 +202,16 @@ pub fn masked(a: Option<Value>, b: Option<Value>) -> Option<Value> {
 
 /// A bitwise `or` of two numbers, which compilers write for a sum whose bits do not overlap.
 pub fn combined(a: Option<Value>, b: Option<Value>) -> Option<Value> {
+    if let (Some(value), Some(Value::Constant(bits))) | (Some(Value::Constant(bits)), Some(value)) = (a, b)
+        && u64::from(bits) < STACK_ALIGN
+    {
+        // The stack pointer is aligned on entry, so these bits are those of the offset.
+        match value {
+            Value::Stack(offset) => return Some(Value::Stack(offset | bits as i32)),
+            Value::Private(offset) => return Some(Value::Private(offset | bits as i32)),
+            _ => {}
+        }
+    }
     let a = Progression::of(a)?;
     let b = Progression::of(b)?;
     let known_bits = (a.stride | b.stride).trailing_zeros();
