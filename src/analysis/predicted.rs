@@ -59,7 +59,9 @@ pub fn planned_unit(
         }
     }
     if let Some(cause) = reading.why_uncompilable() {
-        if measure == Measure::Risky && options.criteria.is_some() {
+        if options.ir.measure != Measure::All && options.criteria.is_some() {
+            // The kernel that is refused fails whatever else it does.
+            wanted.kernels.retain(|(_, name, _)| Some(name) != reading.refused.as_ref());
             return reading.finish(wanted.left_open(unit, &cause));
         }
         unit.notes.push(NoteKind::Uncompilable.note(format!("it cannot be measured: {cause}")));
@@ -135,7 +137,7 @@ impl Wanted {
     /// `unit` as predicted, since `cause` keeps these kernels from being compiled.
     fn left_open(mut self, mut unit: Unit, cause: &str) -> Unit {
         self.leave_open(cause);
-        if self.open.is_none() {
+        if self.open.is_none() && self.kernels.iter().any(|(_, _, doubt)| doubt.is_some()) {
             unit.notes
                 .push(NoteKind::Unknown.note(format!("the kernels in doubt are only predicted, as {cause}")));
         }

@@ -35,6 +35,18 @@ fn hip_is_compiled_for_the_named_gpu_with_the_given_arguments() {
 }
 
 #[test]
+fn a_source_that_is_over_a_limit_fails_as_a_finding() {
+    let folder = Folder::new();
+    folder.write(
+        "k.hip",
+        "__attribute__((global)) void k(int *p) { __attribute__((shared)) int a[20000]; a[p[0]] = 1; p[1] = a[p[2]]; }",
+    );
+    let lints =
+        folder.scratchlint("lint k.hip --device MI300X --compiler clang-22 --format json").exits(1).json();
+    assert_eq!(lints["findings"][0]["rule"], "lds-limit");
+}
+
+#[test]
 fn opencl_and_openmp_are_told_by_name_and_content() {
     let folder = Folder::new();
     folder.write("k.cl", "kernel void k(global int *p) { int a[4] = {1, 2, 3, 4}; *p = a[1] * p[1]; }");
