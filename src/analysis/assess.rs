@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Kernel, Options, Unit, launching, other_possible_grant, traced};
 use crate::names::users_function;
-use crate::needed::{self, Bound, StackAnalysis};
+use crate::needed::{self, Bound, HiddenFrames, StackAnalysis};
 use crate::support::note::NoteKind;
 
 pub fn assess(unit: &mut Unit, options: &Options) {
@@ -12,6 +12,7 @@ pub fn assess(unit: &mut Unit, options: &Options) {
         traced::add_launches(unit, trace);
     }
     let stacks = unit.program.as_ref().map(|program| StackAnalysis::new(program, &options.facts));
+    let hidden = stacks.as_ref().map(HiddenFrames::of);
     let mut kernels = std::mem::take(&mut unit.kernels);
     let mut refused_limits = BTreeSet::new();
     for kernel in &mut kernels {
@@ -24,6 +25,7 @@ pub fn assess(unit: &mut Unit, options: &Options) {
             None => needed::from_descriptor(&kernel.reported, holds_assumed_sizes),
         };
         if let Some((program, function)) = unit.program.as_ref().zip(kernel.function) {
+            kernel.hidden_frames = hidden.as_ref().and_then(|hidden| hidden.digest_below(function));
             kernel.is_stub = program[function].always_traps;
             if program[function].location.is_some() && users_function(&kernel.name).is_some() {
                 kernel.users_line.clone_from(&program[function].location);

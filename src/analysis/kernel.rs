@@ -32,6 +32,8 @@ pub struct Kernel {
     pub granted_bytes: u64,
     /// Its need has a bound that rests on no guess, and that bound is granted.
     pub is_shown_to_fit: bool,
+    /// A hash of the functions below it whose frames have no known bound. While it stays, so do their accesses.
+    pub hidden_frames: Option<u32>,
     /// What the whole of the named device sets aside for it.
     pub device_scratch_bytes: Option<u64>,
     /// The LDS that the launch adds, where that is known.

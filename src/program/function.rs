@@ -55,6 +55,8 @@ pub struct Function {
     pub pressure_peak: Option<Box<PressurePeak>>,
     /// For machine code, where it starts in the loaded object.
     pub entry: Option<u32>,
+    /// For machine code that does not show its frame, a hash of its instructions.
+    pub digest: Option<u32>,
     /// For compiled or measured code, where that was looked at.
     pub inspection: Option<Box<Inspection>>,
     /// Empty for machine code.

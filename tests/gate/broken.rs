@@ -46,6 +46,27 @@ fn stack_behind_a_pointer_is_held_like_scratch() {
 
 #[cfg(feature = "llvm")]
 #[test]
+fn a_change_in_a_frame_that_the_code_hides_does_not_pass() {
+    let folder = Folder::new();
+    let source = TABLE.replace("for (int i = 0; i < N; i++) a[i] = x;", "a[x % N] = shift;");
+    folder.write("k.hip", format!("__attribute__((device)) int shift;\n{source}"));
+    folder
+        .write("moved.hip", "__attribute__((device)) int other(int x) { return x * x; }\n#include \"k.hip\"");
+    hip(&folder, "clang-22 -DN=50", "k.hip", "50.o");
+    hip(&folder, "clang-22 -DN=50", "moved.hip", "moved.o");
+    hip(&folder, "clang-22 -DN=2000", "k.hip", "2000.o");
+    folder.scratchlint("baseline 50.o -o kept").exits(0);
+    for against in ["kept", "50.o"] {
+        gate(&folder, &format!("moved.o --against {against}")).exits(0);
+        let outcome = gate(&folder, &format!("2000.o --against {against}")).exits(2);
+        assert_has(&outcome.json()["errors"][0]["message"], "-fstack-size-section");
+    }
+    gate(&folder, "2000.o --against kept --update").exits(0);
+    gate(&folder, "2000.o --against kept").exits(0);
+}
+
+#[cfg(feature = "llvm")]
+#[test]
 fn a_guessed_target_fails_once_it_outgrows_the_grant() {
     let folder = Folder::new();
     folder.write(

@@ -64,8 +64,27 @@ impl Opcodes {
 impl Opcodes {
     /// Whether `code` may compute the address of a function or variable.
     pub fn may_take_address(self, code: &[u8]) -> bool {
-        let get_pc = SOP1 | self.get_pc() << 8;
-        has_word(code, |word| word & !0x7e_0000 == get_pc)
+        has_word(code, |word| self.is_get_pc(word))
+    }
+
+    fn is_get_pc(self, word: u32) -> bool {
+        word & !0x7e_0000 == SOP1 | self.get_pc() << 8
+    }
+
+    /// A hash of `code` that stays the same when it moves. Baselines hold it, so it must never be computed otherwise.
+    pub fn digest(self, code: &[u8]) -> u32 {
+        // The distance to a symbol is added within these words after `s_getpc`.
+        const RELATIVE_WORDS: usize = 6;
+        use std::hash::Hasher;
+        let mut hasher = fnv::FnvHasher::default();
+        let mut words = words(code);
+        while let Some(word) = words.next() {
+            hasher.write(&word.to_le_bytes());
+            if self.is_get_pc(word) {
+                words.nth(RELATIVE_WORDS - 1);
+            }
+        }
+        (hasher.finish() >> 32) as u32
     }
 
     /// Whether `code` starts as every function but a kernel does: by waiting for all that its caller began.

@@ -89,6 +89,14 @@ impl Judge<'_> {
         are_comparable && (self.settings.asks_for(Metric::Needed) || (has_hidden_stack && !is_said))
     }
 
+    /// Whether the needed stack is gated, and code changed whose part in it is not known.
+    pub fn may_miss_growth(&self, old: &Record, new: &Record) -> bool {
+        self.gated.contains(&Metric::Needed)
+            && old.values.is_detailed()
+            && new.values.hidden_frames.is_some()
+            && new.values.hidden_frames != old.values.hidden_frames
+    }
+
     /// By default only the first spill to memory fails. If the metric was asked for, any growth does.
     fn spills(&self, old: &Record, new: &Record, caveats: &mut Vec<Caveat>) -> Outcome {
         let metric = Metric::VgprSpills;

@@ -1,6 +1,7 @@
 //! Turns the paired kernels of one target into changes.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::Case;
 use super::broken;
@@ -22,6 +23,8 @@ pub struct Tally {
     pub caveats: BTreeMap<Caveat, usize>,
     pub doubts: BTreeSet<Doubt>,
     pub ungated: Ungated,
+    /// The kernels whose stack may have grown unseen, as code below them changed that does not show its frame.
+    pub with_new_hidden_frames: BTreeSet<Arc<str>>,
     pub compared: usize,
     /// The kernels that could only be held against the largest of several.
     pub compared_with_namesakes: usize,
@@ -62,6 +65,7 @@ impl Tally {
         self.changes.extend(other.changes);
         self.renames.extend(other.renames);
         self.doubts.extend(other.doubts);
+        self.with_new_hidden_frames.extend(other.with_new_hidden_frames);
         self.ungated.absorb(other.ungated);
         for (caveat, count) in other.caveats {
             *self.caveats.entry(caveat).or_default() += count;
@@ -100,6 +104,9 @@ impl Tally {
         }
         self.ungated.add(old, new, &differences);
         let errors = new_errors(Some(old), new, case);
+        if judge.may_miss_growth(old, new) {
+            self.with_new_hidden_frames.insert(new.name.clone());
+        }
         // An error already says how large its figure has become.
         differences
             .retain(|difference| errors.iter().all(|error| broken::metric_of(error) != difference.metric));

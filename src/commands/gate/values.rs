@@ -17,7 +17,9 @@ pub(super) struct Values {
     pub callee_spills: u32,
     pub needed_bound: Bound,
     pub failures: Failures,
-    /// The version of the baseline that first held these figures. Before 3, the four fields above were not recorded.
+    /// As [`Kernel::hidden_frames`].
+    pub hidden_frames: Option<u32>,
+    /// The version of the baseline that first held these figures. Before 3, the five fields above were not recorded.
     pub version: u32,
 }
 
@@ -67,6 +69,7 @@ impl Values {
             callee_spills: 0,
             needed_bound: Bound::Exact,
             failures: Failures::default(),
+            hidden_frames: None,
             version,
         }
     }
@@ -100,6 +103,7 @@ impl Values {
         }
         values.callee_spills = kernel.callee_vgpr_spills.unwrap_or(0);
         values.needed_bound = kernel.needed.bound;
+        values.hidden_frames = kernel.hidden_frames;
         values
     }
 

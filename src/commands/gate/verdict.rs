@@ -1,6 +1,7 @@
 //! The changes between two sides, and whether they pass.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -10,7 +11,9 @@ use super::tally::Tally;
 use super::targets::{self, Targets};
 use super::{Case, Change, Kind, Rename, Row, Rows, cause, remarks};
 use crate::analysis::Metric;
+use crate::names::quoted;
 use crate::support::note::{Note, NoteKind};
+use crate::support::phrase::and_more;
 use crate::support::problem::{Problem, ProblemKind};
 use crate::target::Target;
 
@@ -100,6 +103,10 @@ pub fn verdict(case: &Case<'_>) -> Verdict {
     }
 
     let mut changes = tally.changes;
+    // A regression is the clearer answer, and an update accepts the new code.
+    if !case.updating && changes.iter().all(|change| change.kind != Kind::Regression) {
+        problems.extend(hidden_growth(&tally.with_new_hidden_frames));
+    }
     cause::add_to(&mut changes, case.report, case.options);
     changes.par_sort_by(|one, other| order(one).cmp(&order(other)));
     Verdict {
@@ -138,6 +145,18 @@ fn vanished(target: &Target, case: &Case<'_>) -> Option<Problem> {
          or record a new baseline if it was dropped on purpose"
     );
     (!filtered_out).then(|| ProblemKind::Unchecked.at(case.old_name, message))
+}
+
+fn hidden_growth(kernels: &BTreeSet<Arc<str>>) -> Option<Problem> {
+    let first = quoted(kernels.first()?);
+    Some(Problem::new(
+        ProblemKind::Unchecked,
+        format!(
+            "cannot tell whether the stack grew in {first}{}: a callee changed whose frame the code does not show; \
+         build with -fstack-size-section, or accept the change with `gate --update`",
+            and_more(kernels.len() - 1)
+        ),
+    ))
 }
 
 /// What was asked for and could not be done.

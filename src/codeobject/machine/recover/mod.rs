@@ -26,6 +26,7 @@ use image::Image;
 use kernels::Kernel;
 use lines::Lines;
 
+use super::opcodes::Opcodes;
 use super::{Reading, Recovered, RecoveredKernel, Request};
 use crate::codeobject::{self, CodeObject};
 use crate::support::graph::spread;
@@ -58,7 +59,8 @@ fn recover(
     lines: Option<&Lines<'_>>,
 ) -> Result<Recovered, Problem> {
     let routines = discover::routines(code, kernels, &object.target)?;
-    let mut graph = to_program::graph(code.image, kernels, &routines, lines);
+    let opcodes = Opcodes::of(object.target.hardware());
+    let mut graph = to_program::graph(code.image, kernels, &routines, lines, opcodes);
     bounds::bound_frames(&mut graph);
     flags::infer(&mut graph);
     replaced::mark(&mut graph);

@@ -12,6 +12,7 @@ use super::lines::Lines;
 use super::variables;
 use crate::codeobject::flow::{CallSite, Destination, Pointee, Routine, Stack, Tables, vtable_slots};
 use crate::codeobject::instruction::Address;
+use crate::codeobject::machine::opcodes::Opcodes;
 use crate::names::is_vtable;
 use crate::program::{
     Call, Callee, FrameSize, Function, FunctionId, Linkage, Location, Program, Targets, place,
@@ -22,12 +23,14 @@ pub fn graph<'a>(
     kernels: &'a [Kernel],
     routines: &BTreeMap<Address, Routine>,
     lines: Option<&Lines<'_>>,
+    opcodes: Opcodes,
 ) -> Graph<'a> {
     let by_entry: FxHashMap<Address, &Kernel> = kernels.iter().map(|kernel| (kernel.entry, kernel)).collect();
     let is_null = |slot| image.bytes(slot).starts_with(&[0; 8]);
     let mut builder = Builder {
         image,
         lines,
+        opcodes,
         ids: routines.keys().enumerate().map(|(index, &address)| (address, FunctionId(index))).collect(),
         tables: Tables::new(&image.memory, routines.values(), &is_null),
         callees: FxHashMap::default(),
@@ -68,6 +71,7 @@ pub fn graph<'a>(
 struct Builder<'a, 'b> {
     image: &'a Image<'a>,
     lines: Option<&'a Lines<'b>>,
+    opcodes: Opcodes,
     ids: FxHashMap<Address, FunctionId>,
     tables: Tables<'a>,
     callees: FxHashMap<Destination, Callee>,
@@ -101,7 +105,10 @@ impl Builder<'_, '_> {
             ..Function::default()
         };
         function.frame.size = frame_size(routine, kernel, listed);
-
+        if !function.frame.size.is_exact() {
+            let code = self.image.code(address).get(..routine.end.saturating_sub(address) as usize);
+            function.digest = code.map(|code| self.opcodes.digest(code));
+        }
         function
     }
 

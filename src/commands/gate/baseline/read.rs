@@ -277,6 +277,7 @@ fn read_figures(words: &Words<'_>, file_version: u32) -> Result<(Values, usize),
             "range" => values.stored.wide_range = Some(range(text)?),
             "arch-vgprs" => arch_vgprs = Some(number::<u32>(text)?),
             "callee-vgpr-spills" => values.callee_spills = number(text)?,
+            "hidden-frames" => values.hidden_frames = Some(number(text)?),
             "fails" => values.failures = text.parse()?,
             "version" => values.version = number(text)?,
             "needed" => {

@@ -81,6 +81,9 @@ fn figures(values: &Values, copies: usize) -> String {
     if values.failures.names().next().is_some() {
         text += &format!(" fails={}", values.failures);
     }
+    if let Some(digest) = values.hidden_frames {
+        text += &format!(" hidden-frames={digest}");
+    }
     // An update of some kernels or targets leaves the others as they were counted.
     if values.version != LATEST_VERSION {
         text += &format!(" version={}", values.version);
