@@ -12,6 +12,6 @@ pub use device::DeviceScratch;
 pub use kernel::Launch;
 pub use next_wave::{Need, NextOccupancy};
 pub use occupancy::{BlockOccupancy, Limiter, Occupancy, largest_block, vgpr_budget};
-pub use runtime::{Grant, Runtime};
+pub use runtime::{Decider, Grant, Runtime};
 pub use settings::Settings;
 pub use trace::{LaunchSummary, Launches, Trace};

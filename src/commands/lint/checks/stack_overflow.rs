@@ -7,6 +7,7 @@ use crate::analysis::explain::words::{amount, dynamic_allocation};
 use crate::analysis::other_possible_grant;
 use crate::commands::lint::context::{Context, Remedy, Subject, range_doubt};
 use crate::commands::lint::draft::{Draft, Drafts};
+use crate::launch::Decider;
 use crate::names::quoted;
 use crate::needed::{CallPath, Cause, CauseKind, Cycle, DeepestPath, StackAnalysis};
 use crate::program::{FrameSize, Function, FunctionId, Program};
@@ -40,12 +41,16 @@ fn overflow<'a>(context: &Context<'a>, subject: &Subject<'a>) -> Draft {
     };
     let other = other_possible_grant(context.unit, subject.kernel, context.options);
     let roomier = other.filter(|&(_, bytes)| bytes >= needed.bytes);
+    let is_default = subject.grant.decided_by == Decider::DefaultLimit;
     draft
         .doubt(
             roomier
                 .map(|(runtime, _)| format!("the code names no compiler, and it would fit under {runtime}")),
         )
         .note(format!("{granted} bytes is {}", subject.grant.reason(subject.kernel.launch.runtime)))
+        .notes(
+            is_default.then(|| "if the program sets another limit, give that as `--stack-limit`".to_owned()),
+        )
         .notes(context.older_cap(subject))
         .remedy(remedy)
         .weight(needed.bytes - granted)
