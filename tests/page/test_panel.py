@@ -3,6 +3,7 @@
 from pathlib import Path
 from urllib.parse import urlparse
 
+import pytest
 from conftest import ROOT, array, function, kernel
 
 PANEL = "document.querySelector('#panel').textContent"
@@ -40,6 +41,37 @@ def test_advice_opens_the_panel(browser, folder):
     cells = browser.see("texts('#panel > :nth-child(2) tbody tr:nth-child(2) td')")
     assert cells[0].startswith(best["how"].replace("`", ""))
     assert cells[1] == str(best["after"]["scratch_bytes"])
+
+
+def bars(browser, title):
+    """The width of each bar under a heading, in percent."""
+    section = f"all('#panel section').find((each) => each.firstChild.textContent === '{title}')"
+    return browser.see(f"[...{section}.querySelectorAll('.bar')].map((bar) => parseFloat(bar.style.width))")
+
+
+def test_the_patch_is_shown_unless_source_text_is_left_out(browser, folder):
+    command = f"advise {ROOT}/examples/spill.hip --cpu gfx90a --compiler clang-22"
+    patch = folder.json(command)["kernels"][0]["options"][0]["patch"].splitlines()
+    browser.open(folder.page(command))
+    assert browser.see("texts('.patch pre')") == patch
+    assert browser.see("texts('.patch .good')") == [line for line in patch[2:] if line.startswith("+")]
+    browser.open(folder.page(f"{command} --no-source"))
+    assert browser.see("all('.patch').length") == 0
+
+
+def test_spilled_values_time_and_changes_are_drawn_to_scale(browser, folder):
+    command = f"why spill.o --trace {ROOT}/examples/kernel_trace.csv"
+    explained = folder.json(command)["kernels"][0]
+    registers = [group["registers"] for group in explained["spilled_values"]]
+    browser.open(folder.page(command))
+    shares = [100 * count / sum(registers) for count in registers]
+    assert bars(browser, "What the spilled registers hold") == pytest.approx(shares, abs=0.01)
+    assert bars(browser, "In the trace") == pytest.approx([100 * explained["launches"]["time_share"]], abs=1)
+
+    folder.ir("old", kernel("k", 96))
+    folder.ir("new", kernel("k", 396))
+    browser.open(folder.page("diff old.o new.o"))
+    assert bars(browser, "Old and new")[:2] == [25, 100]
 
 
 def test_the_source_has_registers_and_scratch_by_line(browser, folder):

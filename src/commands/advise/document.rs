@@ -111,7 +111,7 @@ fn remedy(unit: &Unit, choice: &Choice) -> Remedy {
         costs: choice.costs.clone(),
         changes,
         tried_on: choice.tried_on(),
-        patch: if choice.has_patch() { Some(variation.patch.diff()) } else { None },
+        patch: choice.diff(),
         arguments: variation.arguments.clone(),
         effects: choice.effects.changed.iter().map(effect).collect(),
     }

@@ -105,6 +105,11 @@ impl Choice {
         !self.variant.variation.patch.is_empty()
     }
 
+    /// Its edit of the source, as a unified diff.
+    pub fn diff(&self) -> Option<String> {
+        self.has_patch().then(|| self.variant.variation.patch.diff())
+    }
+
     fn is_same_as(&self, other: &Self) -> bool {
         let places =
             |choice: &Self| Vec::from_iter(choice.changes.iter().map(|change| change.location.clone()));

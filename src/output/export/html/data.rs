@@ -62,6 +62,7 @@ struct Panel {
     causes: Option<usize>,
     lds: Option<usize>,
     accesses: Option<usize>,
+    spilled: Option<usize>,
     /// Threads and waves, for each block size.
     waves: Option<usize>,
     listing: Option<usize>,
@@ -123,6 +124,7 @@ impl<'a> Extras<'a> {
         shared: &mut Shared,
     ) -> Panel {
         let Explanation { unit, kernel, .. } = *explanation;
+        let shows_source = sources.is_some();
         let has_room = self.rank(kernel) < MOST_LISTINGS;
         let listing = Listing::of(explanation, sources.filter(|_| has_room));
         let is_refusal = |note: &&Note| note.kind == NoteKind::Uncompilable;
@@ -137,12 +139,13 @@ impl<'a> Extras<'a> {
             advice: self
                 .advice
                 .get(&&raw const *kernel)
-                .map(|advice| shared.add(&panel::advice(kernel, advice))),
+                .map(|advice| shared.add(&panel::advice(kernel, advice, shows_source))),
             remarks: shared.add(&panel::remarks(explanation)),
             steps: has_stack.then(|| shared.add_list(&panel::steps(explanation))).flatten(),
             causes: shared.add_list(&panel::causes(explanation)),
             lds: shared.add_list(&panel::lds(explanation)),
             accesses: shared.add_list(&panel::accesses(explanation)),
+            spilled: shared.add_list(&panel::spilled(explanation)),
             waves: shared.add_list(&waves_by_block_size(explanation)),
             is_listing_cut: listing.is_some() && !has_room,
             listing: listing.filter(|_| has_room).map(|listing| shared.add(&listing)),

@@ -9,12 +9,11 @@ use crate::analysis::Kernel;
 use crate::analysis::explain::Explanation;
 use crate::analysis::explain::rows::{self, Room};
 use crate::analysis::explain::spills::spilled_values;
-use crate::commands::advise::KernelAdvice;
+use crate::commands::advise::{Choice, KernelAdvice};
 use crate::commands::lint::Finding;
 use crate::output::columns::{TYPESET, cell_text, shown_for_variants};
 use crate::program::Location;
 
-const SPILL_GROUPS: usize = 2;
 const ROOM: Room = Room { frames: 100, objects: 32, entries: 32, path_ends: 16, hint: "" };
 
 /// Something that takes memory: its bytes, its name, its place, and why it is there.
@@ -49,17 +48,24 @@ pub fn finding(finding: &Finding) -> Value {
     })
 }
 
-/// Sentences on its scratch, on what it is granted, and on its registers, and the title of its causes.
+/// Sentences on its scratch, on what it is granted, and on its registers; the title of its causes; its launches.
 pub fn remarks(explanation: &Explanation<'_>) -> Value {
     let granted = explanation.grant_reason().into_iter().chain(explanation.device_remark());
     let spills = explanation.spill_remark().map(|(words, _)| format!("Spills: {words}"));
-    let spilled = explanation.inspected.iter().flat_map(spilled_values).take(SPILL_GROUPS);
     json!([
         Vec::from_iter(explanation.scratch_remarks().iter().map(text)),
         Vec::from_iter(granted.map(text)),
-        Vec::from_iter(spills.into_iter().chain(spilled).chain(explanation.occupancy_remarks()).map(text)),
+        Vec::from_iter(spills.into_iter().chain(explanation.occupancy_remarks()).map(text)),
         explanation.causes_title(),
+        Vec::from_iter(explanation.launch_remarks().iter().map(text)),
     ])
+}
+
+/// Each group of spilled values: its registers, and what they hold.
+pub fn spilled(explanation: &Explanation<'_>) -> Vec<(u32, String)> {
+    let Some(inspected) = &explanation.inspected else { return Vec::new() };
+    let registers = inspected.spilled_values().into_iter().map(|(_, values)| values.registers);
+    registers.zip(spilled_values(inspected).iter().map(text)).take(ROOM.entries).collect()
 }
 
 pub fn steps(explanation: &Explanation<'_>) -> Vec<Step> {
@@ -104,7 +110,7 @@ pub fn accesses(explanation: &Explanation<'_>) -> Vec<Value> {
     rows.map(|row| json!([row.loop_depth, row.stores, row.loads, row.purpose, text(row.place)])).collect()
 }
 
-pub fn advice(kernel: &Kernel, advice: &KernelAdvice) -> Value {
+pub fn advice(kernel: &Kernel, advice: &KernelAdvice, shows_source: bool) -> Value {
     let metrics = shown_for_variants(advice.variants(kernel));
     let titles = Vec::from_iter(metrics.iter().map(|metric| metric.figure().title));
     let figures = |kernel| Vec::from_iter(metrics.iter().map(|&metric| cell_text(metric, kernel, TYPESET)));
@@ -119,5 +125,12 @@ pub fn advice(kernel: &Kernel, advice: &KernelAdvice) -> Value {
     });
     let mut remarks = Vec::from_iter(advice.choices.is_empty().then(|| text(advice.verdict(kernel))));
     remarks.extend(advice.notes.iter().map(text));
-    json!({ "titles": titles, "before": figures(kernel), "options": Vec::from_iter(options), "remarks": remarks })
+    let patch = if shows_source { advice.choices.first().and_then(Choice::diff) } else { None };
+    json!({
+        "titles": titles,
+        "before": figures(kernel),
+        "options": Vec::from_iter(options),
+        "remarks": remarks,
+        "patch": patch.map(|diff| Vec::from_iter(diff.lines().map(|line| text(line.replace('\t', "    "))))),
+    })
 }

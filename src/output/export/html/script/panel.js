@@ -15,13 +15,20 @@ const smallTable = (titles, rows) => element("table", "",
   element("thead", "", element("tr", "", titles.map((title) => element("th", "", title)))),
   element("tbody", "", rows.map((cells) => element("tr", "", cells.map((cell) => element("td", "", cell))))));
 
+/** A unified diff. @type {(lines: string[]) => HTMLElement} */
+function drawPatch(lines) {
+  const lookOf = (line) => (/^(---|\+\+\+|@@) /.test(line) ? "faint" : { "+": "good", "-": "bad" }[line[0]] ?? "");
+  return element("div", "patch", lines.map((line) => element("pre", lookOf(line), line)));
+}
+
 /** @type {(advice: object) => Child[]} */
-function drawAdvice({ titles, before, options, remarks }) {
+function drawAdvice({ titles, before, options, remarks, patch }) {
   const change = ({ how, place, costs }) => element("div", "", prose("b", "", how),
     element("div", "faint", [place && `at ${place}`, ...costs].filter(Boolean).join("; ")));
   const rows = [["as it is", ...before], ...options.map((option) => [change(option), ...option.figures])];
   return [
     options.length > 0 && element("div", "advice", smallTable(["Change", ...titles], rows)),
+    patch && drawPatch(patch),
     options.length > 0 && element("p", "faint", "These are resources that the compiler gave. Nothing was timed on a GPU."),
     ...remarks.map((remark) => prose("p", "", remark)),
   ];
@@ -80,6 +87,29 @@ const drawWaves = ({ panel, unit }) => panel.waves !== null && [
   ...shared[panel.waves].map(([threads, waves]) => drawLane({ label: `${number(threads)} threads`, amount: String(waves), bars: [[0, waves, "frame"]] }, unit.most_waves)),
 ];
 
+/** A bar for each group of values, on the scale of them all. @type {(kernel: object) => Child[]} */
+function drawSpilled({ panel }) {
+  const groups = shared[panel.spilled] ?? [];
+  const total = groups.reduce((sum, [registers]) => sum + registers, 0);
+  return groups.map(([registers, words]) => drawLane({ label: words.replaceAll("`", ""), amount: "", bars: [[0, registers, "caution"]] }, total));
+}
+
+/** Its share of the traced time. @type {(kernel: object) => Child[]} */
+function drawLaunches({ panel, time_percent: percent }) {
+  const [use, ...remarks] = shared[panel.remarks][4];
+  return use ? [drawLane({ label: use, amount: "", bars: [[0, percent ?? 0, "frame"]], remarks }, 100)] : [];
+}
+
+/** Each figure that changed in the kernel of `row`, as a bar before and a bar after. @type {(row: object) => Child[]} */
+function drawChanges(row) {
+  const isOfKernel = (other) => other.name === row.name && other.target === row.target && other.kernel === row.kernel;
+  const amounts = changes.filter((other) => isOfKernel(other) && typeof other.before === "number" && typeof other.after === "number");
+  return amounts.flatMap(({ kind, metric, before, after }) => [
+    { label: `${metric}, old`, amount: number(before), bars: [[0, before, "faint"]] },
+    { label: `${metric}, new`, amount: number(after), bars: [[0, after, kind]] },
+  ].map((lane) => drawLane(lane, Math.max(before, after))));
+}
+
 /** @type {(kernel: object) => Child[]} */
 function drawKernel(kernel) {
   const { panel, unit, name } = kernel;
@@ -97,6 +127,8 @@ function drawKernel(kernel) {
     ...leading.map((finding) => drawFinding(finding)),
     panel.refusal && prose("p", "finding bad", panel.refusal),
     !findings.length && !panel.refusal && element("p", "finding good", "No lint finds anything."),
+    section("In the trace", drawLaunches(kernel)),
+    section("What the spilled registers hold", drawSpilled(kernel)),
     spills && registers,
     section("Scratch, in bytes per lane", figures,
       figures.length > 1 && element("p", "faint term", "Reported is what the compiler records, needed is how deep the stack can really get, and granted is what a launch gets.")),
@@ -120,5 +152,5 @@ function drawPanel(row, wanted) {
   const kernel = row.kind ? row.kernel : row;
   const title = element("h2", "mono", shorten(row.name.short, 160), " ", element("span", "faint", [row.target, row.unit?.configuration].filter(Boolean).join(" ")));
   const change = row.kind && element("div", `finding ${row.kind}`, element("b", "", row.kind), prose("p", "plain verdict", row.message), row.cause && prose("p", "plain", row.cause));
-  return [title, change, ...(kernel ? drawKernel(kernel) : [])];
+  return [title, change, row.kind && section("Old and new", drawChanges(row)), ...(kernel ? drawKernel(kernel) : [])];
 }
