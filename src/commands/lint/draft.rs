@@ -34,8 +34,12 @@ enum Subject {
 }
 
 impl Draft {
-    #[track_caller]
     pub fn new(message: impl Into<String>) -> Self {
+        Self::of_variant("", message)
+    }
+
+    /// For a lint that has several things to say.
+    pub fn of_variant(variant: Variant, message: impl Into<String>) -> Self {
         Self {
             message: message.into(),
             notes: Vec::new(),
@@ -46,7 +50,7 @@ impl Draft {
             call_sites: Vec::new(),
             variable: None,
             subject: Subject::Kernel,
-            variant: std::panic::Location::caller(),
+            variant,
             weight: 0,
             doubt: None,
         }

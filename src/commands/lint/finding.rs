@@ -62,5 +62,5 @@ pub struct Finding {
     pub traced_weight: (u64, u64),
 }
 
-/// Tells apart the different things that one lint can say, by the place in its check that says each.
-pub type Variant = &'static std::panic::Location<'static>;
+/// Names one of the different things that a lint can say.
+pub type Variant = &'static str;

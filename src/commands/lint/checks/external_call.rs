@@ -21,7 +21,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let listed = names(program, &callees, NAMES_SHOWN);
         let consequence = subject.consequence();
         let draft = if callee.is_defined && !program.is_from_ir {
-            Draft::new(format!("calls {listed} in another object, {consequence}"))
+            Draft::of_variant("other object", format!("calls {listed} in another object, {consequence}"))
                 .note(format!(
                     "the linker does not update the descriptor, which says {} bytes",
                     subject.reported.scratch_bytes
@@ -50,7 +50,11 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                     fact_key(&callee.name)
                 )
             };
-            Draft::new(format!("calls {listed}, which {is} not defined here, {consequence}")).remedy(remedy)
+            Draft::of_variant(
+                "undefined",
+                format!("calls {listed}, which {is} not defined here, {consequence}"),
+            )
+            .remedy(remedy)
         };
         let room = context.what_is_left(subject);
         Some(draft.caused_by(program, first, "the compiler does not know this callee's stack").note(room))

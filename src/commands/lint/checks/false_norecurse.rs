@@ -42,7 +42,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         let site = stacks.call_within_cycle(liar).and_then(|call| program[call].location());
         let name = quoted(&function.name);
         let draft = if recursive.contains(&liar) {
-            Draft::new(format!("{name} is marked `norecurse`, but it recurses"))
+            Draft::of_variant("certain", format!("{name} is marked `norecurse`, but it recurses"))
                 .note(trip(program, cycle, liar))
                 .note(harm)
         } else {
@@ -51,10 +51,13 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             } else {
                 "the cycle closes through a pointer, which may never take that value"
             };
-            Draft::new(format!("{name} is marked `norecurse`, but it is on a cycle of calls"))
-                .note(trip(program, cycle, liar))
-                .note(format!("if it does recurse, {harm}"))
-                .doubt(Some(doubt.into()))
+            Draft::of_variant(
+                "possible",
+                format!("{name} is marked `norecurse`, but it is on a cycle of calls"),
+            )
+            .note(trip(program, cycle, liar))
+            .note(format!("if it does recurse, {harm}"))
+            .doubt(Some(doubt.into()))
         };
         let draft = draft
             .along(program, &path)

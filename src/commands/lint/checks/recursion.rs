@@ -38,10 +38,14 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                 } else {
                     "which the compiler cannot bound"
                 };
-                Draft::new(format!("{trip}, {effect}, although only by tail calls that take no stack"))
-                    .remedy("write it as a loop")
+                Draft::of_variant(
+                    "tail calls",
+                    format!("{trip}, {effect}, although only by tail calls that take no stack"),
+                )
+                .remedy("write it as a loop")
             }
-            None => Draft::new(format!("{trip}, {}", subject.consequence())).remedy("write it as a loop"),
+            None => Draft::of_variant("unsized", format!("{trip}, {}", subject.consequence()))
+                .remedy("write it as a loop"),
             Some(levels) => {
                 growing(context, subject, &trip, cycle, levels, &name, is_estimate(program, cycle))
             }
@@ -77,10 +81,13 @@ fn fits_by_estimate(subject: &Subject<'_>, program: &Program, cause: &Cause, cyc
         return None;
     }
     let trip = trip(program, cycle, cause.function());
-    let draft = Draft::new(format!(
-        "{trip}, and its {depth} levels fit only if each takes no more than about {} bytes",
-        cycle.level_bytes + spare / depth
-    ))
+    let draft = Draft::of_variant(
+        "stated depth",
+        format!(
+            "{trip}, and its {depth} levels fit only if each takes no more than about {} bytes",
+            cycle.level_bytes + spare / depth
+        ),
+    )
     .caused_by(program, cause, "the recursive call")
     .note(format!(
         "a level is estimated from IR at {} bytes, and saved registers often add to it",
@@ -103,11 +110,14 @@ fn growing(
     let bytes = subject.kernel.needed.bytes.saturating_add(cycle.level_bytes.saturating_mul(depth - 1));
     let (Remedy::Setting(deeper) | Remedy::Obstacle(deeper)) = context.how_to_get(subject, bytes);
     let caveat = "that frame is estimated from IR, and saved registers often add to it; `--measure` gives the real one";
-    Draft::new(format!("{trip}: each level takes {} bytes of stack, and {fit}", cycle.level_bytes))
-        .note_if(is_estimate, caveat)
-        .note(context.what_a_launch_gets(subject))
-        .remedy(format!(
-            "write it as a loop, or have its depth checked with `facts.depths.{name} = LEVELS` in \
+    Draft::of_variant(
+        "growing",
+        format!("{trip}: each level takes {} bytes of stack, and {fit}", cycle.level_bytes),
+    )
+    .note_if(is_estimate, caveat)
+    .note(context.what_a_launch_gets(subject))
+    .remedy(format!(
+        "write it as a loop, or have its depth checked with `facts.depths.{name} = LEVELS` in \
              scratchlint.toml; for {depth} levels, {deeper}"
-        ))
+    ))
 }

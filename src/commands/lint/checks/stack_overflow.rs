@@ -72,7 +72,10 @@ fn along_path(message: String, stacks: &StackAnalysis<'_>, path: &DeepestPath) -
         let bytes = step.bytes.saturating_add(step.repeated_bytes);
         let depth = stacks.cycle_of(step.function).and_then(|cycle| cycle.stated_depth);
         let depth = depth.map(|depth| format!(" at depth {depth}")).unwrap_or_default();
-        let draft = Draft::new(format!("{message}; {} takes {bytes}{depth}", quoted(&function.name)));
+        let draft = Draft::of_variant(
+            "in a callee",
+            format!("{message}; {} takes {bytes}{depth}", quoted(&function.name)),
+        );
         with_objects(draft, program, step.function, step.bytes)
             .along(program, &path.call_path())
             .about(&function.name)
@@ -170,9 +173,12 @@ fn first_recursive_call<'a>(
         return None;
     };
     let name = quoted(&program[cause.function()].name);
-    let draft = Draft::new(format!(
-        "needs {qualifier} {bytes} bytes of stack as soon as {name} recurses, but a launch gets {granted}"
-    ));
+    let draft = Draft::of_variant(
+        "first recursive call",
+        format!(
+            "needs {qualifier} {bytes} bytes of stack as soon as {name} recurses, but a launch gets {granted}"
+        ),
+    );
     let setting = match context.how_to_get(subject, bytes) {
         Remedy::Setting(setting) => format!("for one recursive call, {setting}"),
         Remedy::Obstacle(obstacle) => obstacle,

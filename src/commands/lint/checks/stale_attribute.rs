@@ -79,9 +79,11 @@ fn contradicted<'a>(context: &Context<'a>, source: &Source<'a>) -> Drafts<'a> {
         let who =
             if user == id { "it".into() } else { format!("its callee {}", quoted(&program[user].name)) };
         let value = if *attribute == AGPR_ALLOC { "=\"0\"" } else { "" };
-        let draft =
-            Draft::new(format!("{} has \"{attribute}\"{value}, but {who} {deed}", quoted(&program[id].name)))
-                .note("the back end trusts the attribute, and does not set up what the code needs");
+        let draft = Draft::of_variant(
+            "missing input",
+            format!("{} has \"{attribute}\"{value}, but {who} {deed}", quoted(&program[id].name)),
+        )
+        .note("the back end trusts the attribute, and does not set up what the code needs");
         Some(draft.remedy(
             "remove the attribute; if the IR was changed or linked after optimization, infer them all anew",
         ))
@@ -130,7 +132,7 @@ fn narrower_than_kernel<'a>(source: &Source<'a>) -> Drafts<'a> {
         } else {
             format!("{name} has \"{UNIFORM_GROUPS}\"=\"true\", but the kernel does not")
         };
-        let draft = Draft::new(message)
+        let draft = Draft::of_variant("assumption", message)
             .along(program, &path)
             .at(callee.location.as_ref(), "compiled on that assumption")
             .remedy("remove the attribute from the function, or give the kernel the same");
@@ -147,7 +149,7 @@ fn ignored(codegen: &Codegen, context: &Context<'_>, function: &Function) -> Opt
     };
     let release = codegen.compiler.value.llvm;
     let message = format!("LLVM {release} ignores \"{attribute}\"{value} on {}", quoted(&function.name));
-    Some(Draft::new(message).remedy(remedy))
+    Some(Draft::of_variant("ignored attribute", message).remedy(remedy))
 }
 
 /// An attribute of `function` that has no effect in this release, and what to do about it.
@@ -200,8 +202,11 @@ fn ignored_version_flag(context: &Context<'_>, codegen: &Codegen) -> Option<Draf
         CovFlag::OldName | CovFlag::EitherName => return None,
     };
     let flag = if facts.cov_has_old_name { OLD_COV_FLAG } else { COV_FLAG };
-    let draft = Draft::new(format!("LLVM {} ignores the module flag `{flag}`", codegen.compiler.value.llvm))
-        .note(format!("the flag asks for code object version {asked}, and the code gets version {used}"));
+    let draft = Draft::of_variant(
+        "ignored flag",
+        format!("LLVM {} ignores the module flag `{flag}`", codegen.compiler.value.llvm),
+    )
+    .note(format!("the flag asks for code object version {asked}, and the code gets version {used}"));
     Some(draft.remedy(remedy).about_the_build())
 }
 

@@ -62,33 +62,33 @@ impl Gap {
     fn describe(self, caller: &str, callee: &str, subject: &Subject<'_>) -> Draft {
         let size = format!("the reported {} bytes", subject.reported.scratch_bytes);
         match self {
-            Self::DroppedEdge => Draft::new(format!(
+            Self::DroppedEdge => Draft::of_variant("dropped edge", format!(
                 "{size} leave out the call from {caller} to {callee}, which closes a cycle"
             ))
             .note(format!("the kernel needs {}", amount(subject.kernel.needed)))
             .remedy("remove `norecurse` from the functions on the cycle, so that the stack becomes dynamic, and set a \
                  stack limit of at least what the kernel needs"),
-            Self::WeakCallee => Draft::new(format!(
+            Self::WeakCallee => Draft::of_variant("weak callee", format!(
                 "{size} count this module's {callee}, but it is weak and the linker may choose another"
             ))
             .note("the linker does not update the descriptor")
             .remedy("give the function strong or internal linkage, or link the device code as IR"),
-            Self::ReplacedCallee => Draft::new(format!(
+            Self::ReplacedCallee => Draft::of_variant("replaced callee", format!(
                 "{size} leave no room for {callee}, which uses the stack"
             ))
             .note("the linker may have replaced a weak function, and it does not update the descriptor")
             .remedy(format!("link the device code as IR, or to see the frame's size, {SHOW_FRAMES}")),
-            Self::UncheckedCallee => Draft::new(format!(
+            Self::UncheckedCallee => Draft::of_variant("unchecked callee", format!(
                 "scratchlint cannot tell whether {size} have room for {callee}, whose frame the machine code hides"
             ))
             .note("several objects were linked, so it may have replaced the weak function that the compiler counted")
             .remedy(format!("{SHOW_FRAMES}, or link the device code as IR")),
             Self::NakedCallee => {
-                Draft::new(format!("{size} leave out the stack arguments of {callee}, which is naked"))
+                Draft::of_variant("naked callee", format!("{size} leave out the stack arguments of {callee}, which is naked"))
                     .remedy("pass no more than fits in registers, or pass a pointer")
             }
             Self::BodyElsewhere => {
-                Draft::new(format!("{size} leave out {callee}, which is `available_externally`"))
+                Draft::of_variant("available externally", format!("{size} leave out {callee}, which is `available_externally`"))
                     .remedy("inline the function or link its definition in before code generation")
             }
         }
@@ -143,10 +143,13 @@ fn assembly_call(subject: &Subject<'_>, program: &Program) -> Option<Draft> {
     let function = &program[cause.function()];
     let callee = function.assembly_calls.iter().find_map(|call| call.callee);
     let callee = callee.map_or("a function".into(), |id| quoted(&program[id].name));
-    let draft = Draft::new(format!(
-        "inline assembly in {} calls {callee}, which the compiler does not count",
-        quoted(&function.name)
-    ))
+    let draft = Draft::of_variant(
+        "inline assembly",
+        format!(
+            "inline assembly in {} calls {callee}, which the compiler does not count",
+            quoted(&function.name)
+        ),
+    )
     .caused_by(program, cause, "a call that the compiler does not see")
     .note(format!(
         "the descriptor says {} bytes, and the kernel needs {}",
@@ -163,9 +166,10 @@ fn shortfall(subject: &Subject<'_>, stacks: &StackAnalysis<'_>, kernel: Function
     if bytes <= reported || !subject.causes.list.is_empty() {
         return None;
     }
-    let draft = Draft::new(format!(
-        "the descriptor says {reported} bytes, but the frames on this path add up to {bytes}"
-    ))
+    let draft = Draft::of_variant(
+        "sum of frames",
+        format!("the descriptor says {reported} bytes, but the frames on this path add up to {bytes}"),
+    )
     .along(stacks.program, &stacks.deepest_known_path(kernel).call_path())
     .note("the linker may have replaced a weak function, or inline assembly may make a call");
     Some(draft.remedy("link the device code as IR, so that the compiler sees the callees that will run"))

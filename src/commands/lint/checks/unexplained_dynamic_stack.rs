@@ -30,13 +30,19 @@ const LINT_THE_IR: &str = "run `scratchlint lint` on its optimized IR, from `-p 
 fn undecided_cause(subject: &Subject<'_>, stacks: &StackAnalysis<'_>) -> Option<Draft> {
     let program = stacks.program;
     let cause = subject.causes.of_kind(CauseKind::Unknown).next()?;
-    let draft = Draft::new(format!("the stack is dynamic, and {}", undecided(program, cause)));
+    let draft = Draft::of_variant(
+        "unknown cause",
+        format!("the stack is dynamic, and {}", undecided(program, cause)),
+    );
     Some(draft.caused_by(program, cause, "perhaps the cause").remedy(LINT_THE_IR))
 }
 
 fn hidden_frames() -> Draft {
-    Draft::new("scratchlint cannot tell whether the stack fits, as the machine code hides some frames")
-        .remedy(format!("{SHOW_FRAMES}, or state their sizes under `[facts.frames]`"))
+    Draft::of_variant(
+        "hidden frames",
+        "scratchlint cannot tell whether the stack fits, as the machine code hides some frames",
+    )
+    .remedy(format!("{SHOW_FRAMES}, or state their sizes under `[facts.frames]`"))
 }
 
 /// Older code objects have no flag for a dynamic stack; a guess in the size stands in for it.
@@ -49,7 +55,10 @@ fn calls_not_read(context: &Context<'_>, subject: &Subject<'_>) -> Option<Draft>
         }
         _ => return None,
     };
-    Some(Draft::new(format!("without its calls, scratchlint cannot tell {doubt}")).remedy(LINT_THE_IR))
+    Some(
+        Draft::of_variant("unread calls", format!("without its calls, scratchlint cannot tell {doubt}"))
+            .remedy(LINT_THE_IR),
+    )
 }
 
 /// Whether a fact or a stack limit has silenced the lint about some cause, in favour of a check of the total.

@@ -20,8 +20,10 @@ fn outside_declared_sizes(context: &Context<'_>, subject: &Subject<'_>) -> Optio
     if let Some(most) = subject.reported.max_block_size
         && threads > most
     {
-        let draft =
-            Draft::new(format!("is launched with {threads} threads per block, but declares at most {most}"));
+        let draft = Draft::of_variant(
+            "over the bound",
+            format!("is launched with {threads} threads per block, but declares at most {most}"),
+        );
         let bound = Edit::MaxBlockSize(threads).written_for(&subject.kernel.name, context.language(subject));
         let other_way = bound.map(|bound| format!(", or declare {threads}, with {bound}"));
         return Some(draft.remedy(format!(
@@ -34,8 +36,10 @@ fn outside_declared_sizes(context: &Context<'_>, subject: &Subject<'_>) -> Optio
     if threads >= least {
         return None;
     }
-    let draft =
-        Draft::new(format!("is launched with {threads} threads per block, but requires at least {least}"));
+    let draft = Draft::of_variant(
+        "under the bound",
+        format!("is launched with {threads} threads per block, but requires at least {least}"),
+    );
     Some(draft.remedy("launch it with the size that it declares, or change `reqd_work_group_size`"))
 }
 
@@ -60,9 +64,11 @@ fn too_many_registers<'a>(context: &Context<'a>, subject: &Subject<'a>) -> Optio
     };
     let verb = if launched.is_some() { "is launched with" } else { "declares" };
     let budget = vgpr_budget(reported, context.hardware, threads);
-    let draft =
-        Draft::new(format!("{verb} {threads} threads per block, but {registers} allow only {allowed}"))
-            .note(format!("a block of {threads} leaves each lane {budget} VGPRs"));
+    let draft = Draft::of_variant(
+        "registers",
+        format!("{verb} {threads} threads per block, but {registers} allow only {allowed}"),
+    )
+    .note(format!("a block of {threads} leaves each lane {budget} VGPRs"));
     // A callee that is built for a smaller bound can grow to match, and then fails in the same way.
     let remedy = format!(
         "{} with this build, or make the callees use fewer registers; a smaller declared size changes the \
