@@ -30,7 +30,7 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn kernels(&self) -> impl Iterator<Item = (&Unit, &Kernel)> {
+    pub fn kernels(&self) -> impl Iterator<Item = (&Unit, &Kernel)> + Clone {
         self.units.iter().flat_map(|unit| unit.kernels.iter().map(move |kernel| (unit, kernel)))
     }
 
@@ -72,8 +72,13 @@ impl Report {
     /// For people: as they asked, or else worst first.
     pub fn in_order(&self) -> Vec<(&Unit, &Kernel)> {
         let mut kernels: Vec<_> = self.kernels().collect();
-        self.order.unwrap_or(Order::Worst).sort(&mut kernels);
+        self.sort(&mut kernels);
         kernels
+    }
+
+    /// Puts rows of its kernels in the order for people.
+    pub fn sort<T>(&self, rows: &mut [(T, &Kernel)]) {
+        self.order.unwrap_or(Order::Worst).sort(rows);
     }
 
     /// For programs: as the user asked, or by the time in a trace, or else in input order.

@@ -54,6 +54,12 @@ pub struct Advice {
 }
 
 impl Advice {
+    /// By the positions of a kernel's unit and of itself.
+    pub(crate) fn by_place(&self) -> impl Iterator<Item = ((usize, usize), &KernelAdvice)> {
+        let units = self.advice.iter().enumerate();
+        units.flat_map(|(unit, all)| all.iter().map(move |advice| ((unit, advice.kernel), advice)))
+    }
+
     pub(crate) fn by_kernel(&self) -> impl Iterator<Item = (&Unit, &Kernel, &KernelAdvice)> {
         let units = self.report.units.iter().zip(&self.advice);
         let mut kernels = Vec::from_iter(units.flat_map(|(unit, all)| {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use indexmap::IndexSet;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -13,7 +13,7 @@ use super::listing::Listing;
 use super::shared::{Shared, text};
 use super::{Job, Page, panel};
 use crate::analysis::explain::Explanation;
-use crate::analysis::{Cell, Kernel, Metric, Unit};
+use crate::analysis::{Cell, Kernel, Metric, Report, Unit};
 use crate::commands::advise::KernelAdvice;
 use crate::commands::gate::{Change, Kind, Row, Trend};
 use crate::commands::lint::Finding;
@@ -75,18 +75,13 @@ struct Panel {
 struct Extras<'a> {
     /// By source, target and name, gravest first.
     findings: FxHashMap<(&'a str, String, &'a str), Vec<&'a Finding>>,
-    advice: FxHashMap<*const Kernel, &'a KernelAdvice>,
-    /// The place of each in the table.
-    ranks: FxHashMap<*const Kernel, usize>,
+    /// By the positions of a kernel's unit and of itself.
+    advice: FxHashMap<(usize, usize), &'a KernelAdvice>,
 }
 
 impl<'a> Extras<'a> {
     fn of(page: &Page<'a>) -> Self {
-        let mut extras = Self {
-            findings: FxHashMap::default(),
-            advice: FxHashMap::default(),
-            ranks: FxHashMap::default(),
-        };
+        let mut extras = Self { findings: FxHashMap::default(), advice: FxHashMap::default() };
         let mut gravest_first = Vec::from_iter(page.findings);
         gravest_first.sort_by_key(|finding| Reverse(finding.level));
         for finding in gravest_first {
@@ -94,18 +89,22 @@ impl<'a> Extras<'a> {
             extras.findings.entry(key).or_default().push(finding);
         }
         if let Job::Advise(advised) = page.job {
-            extras.advice.extend(advised.by_kernel().map(|(_, kernel, advice)| (&raw const *kernel, advice)));
+            extras.advice.extend(advised.by_place());
         }
-        let mut ordered = page.report.in_order();
-        if page.report.order.is_none() && !page.report.is_traced() {
-            ordered.sort_by_cached_key(|&(unit, kernel)| {
-                Reverse(extras.findings_of(unit, kernel).first().map(|finding| finding.level))
+        extras
+    }
+
+    /// The positions of the kernels of `report`, as the table first shows them.
+    fn order(&self, report: &'a Report) -> Vec<usize> {
+        let numbered = report.kernels().enumerate();
+        let mut rows = Vec::from_iter(numbered.map(|(position, (unit, kernel))| ((position, unit), kernel)));
+        report.sort(&mut rows);
+        if report.order.is_none() && !report.is_traced() {
+            rows.sort_by_cached_key(|&((_, unit), kernel)| {
+                Reverse(self.findings_of(unit, kernel).first().map(|finding| finding.level))
             });
         }
-        extras
-            .ranks
-            .extend(ordered.into_iter().zip(0..).map(|((_, kernel), rank)| (&raw const *kernel, rank)));
-        extras
+        rows.into_iter().map(|((position, _), _)| position).collect()
     }
 
     fn findings_of(&self, unit: &'a Unit, kernel: &'a Kernel) -> &[&'a Finding] {
@@ -113,20 +112,17 @@ impl<'a> Extras<'a> {
         self.findings.get(&key).map(Vec::as_slice).unwrap_or_default()
     }
 
-    fn rank(&self, kernel: &Kernel) -> usize {
-        self.ranks.get(&&raw const *kernel).copied().unwrap_or_default()
-    }
-
     fn panel(
         &self,
         explanation: &Explanation<'a>,
+        place: (usize, usize),
+        has_room: bool,
         sources: Option<&mut Sources>,
         shared: &mut Shared,
     ) -> Panel {
         let Explanation { unit, kernel, .. } = *explanation;
         let shows_source = sources.is_some();
-        let has_room = self.rank(kernel) < MOST_LISTINGS;
-        let listing = Listing::of(explanation, sources.filter(|_| has_room));
+        let listing = Listing::of(explanation, if has_room { sources } else { None });
         let is_refusal = |note: &&Note| note.kind == NoteKind::Uncompilable;
         let has_stack = kernel.needed.bytes > 0 || explanation.deepest_path.len() > 1;
         Panel {
@@ -138,7 +134,7 @@ impl<'a> Extras<'a> {
             refusal: kernel.notes.iter().chain(&unit.notes).find(is_refusal).map(text),
             advice: self
                 .advice
-                .get(&&raw const *kernel)
+                .get(&place)
                 .map(|advice| shared.add(&panel::advice(kernel, advice, shows_source))),
             remarks: shared.add(&panel::remarks(explanation)),
             steps: has_stack.then(|| shared.add_list(&panel::steps(explanation))).flatten(),
@@ -148,7 +144,7 @@ impl<'a> Extras<'a> {
             spilled: shared.add_list(&panel::spilled(explanation)),
             waves: shared.add_list(&waves_by_block_size(explanation)),
             is_listing_cut: listing.is_some() && !has_room,
-            listing: listing.filter(|_| has_room).map(|listing| shared.add(&listing)),
+            listing: if has_room { listing.map(|listing| shared.add(&listing)) } else { None },
             root: None,
             notes: shared.add_list(&Vec::from_iter(kernel.notes.iter().map(text))),
         }
@@ -159,6 +155,8 @@ impl Data {
     pub fn new(page: &Page<'_>, shared: &mut Shared) -> Self {
         let report = page.report;
         let mut extras = Extras::of(page);
+        let order = extras.order(report);
+        let with_listing = FxHashSet::from_iter(order.iter().copied().take(MOST_LISTINGS));
         let mut names = IndexSet::new();
         let mut functions = Functions::default();
         let mut sources = page.shows_source.then(|| Sources::of(report));
@@ -168,14 +166,16 @@ impl Data {
             first_rows.push(kernels.len());
             functions.begin_unit();
             let stacks = unit.stacks(page.options);
-            for kernel in &unit.kernels {
+            for (index, kernel) in unit.kernels.iter().enumerate() {
                 let explanation = Explanation::new(unit, kernel, stacks.as_ref());
                 let caller = stacks
                     .as_ref()
                     .zip(kernel.function)
                     .filter(|(stacks, id)| !stacks.program[*id].calls.is_empty());
                 let root = caller.map(|(stacks, id)| functions.add(id, stacks));
-                let panel = Panel { root, ..extras.panel(&explanation, sources.as_mut(), shared) };
+                let has_room = with_listing.contains(&kernels.len());
+                let panel = extras.panel(&explanation, (position, index), has_room, sources.as_mut(), shared);
+                let panel = Panel { root, ..panel };
                 let figures = Metric::ALL.iter().map(|metric| metric.of(kernel)).collect();
                 kernels.push((
                     names.insert_full(kernel.name.as_str()).0,
@@ -186,9 +186,6 @@ impl Data {
             }
         }
 
-        let all_kernels = Vec::from_iter(report.kernels().map(|(_, kernel)| kernel));
-        let mut order = Vec::from_iter(0..all_kernels.len());
-        order.sort_by_cached_key(|&position| extras.rank(all_kernels[position]));
         for (unit, kernel) in report.kernels() {
             extras.findings.remove(&(unit.source.as_str(), unit.target.to_string(), kernel.name.as_str()));
         }
@@ -226,7 +223,7 @@ impl Data {
                 .collect(),
             units: report.units.iter().map(unit_row).collect(),
             keys: Metric::ALL.iter().map(|metric| metric.figure().key).collect(),
-            columns: shown_for(all_kernels.into_iter())
+            columns: shown_for(report.kernels().map(|(_, kernel)| kernel))
                 .iter()
                 .map(|metric| (metric.figure().key, metric.figure().title))
                 .collect(),
