@@ -66,6 +66,13 @@ pub struct Usage {
     pub registers: Option<Registers>,
 }
 
+impl Usage {
+    /// The deepest call, if what its callee takes was counted and not assumed.
+    pub fn counted_call(&self) -> Option<CallId> {
+        if self.deepest_is_guess { None } else { self.deepest_call }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Registers {
     pub vgprs: u32,

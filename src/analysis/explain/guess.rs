@@ -57,8 +57,7 @@ pub fn guesses(
         return Vec::new();
     }
     let below = |hop: &Hop| {
-        let call =
-            prediction[hop.function].deepest_call.filter(|_| !prediction[hop.function].deepest_is_guess)?;
+        let call = prediction[hop.function].counted_call()?;
         Some(Hop { function: program[call].direct_callee()?, call: Some(call) })
     };
     let hops = successors(Some(Hop { function: kernel, call: None }), below);
@@ -71,7 +70,9 @@ pub fn guesses(
         guesses.push(Guess { bytes, kind: Guessed::DynamicAlloca, path });
     }
     let last = &prediction[path.last().function];
-    if let Some(call) = last.deepest_call.filter(|_| last.deepest_is_guess) {
+    if let Some(call) = last.deepest_call
+        && last.deepest_is_guess
+    {
         path.hops.extend(program[call].direct_callee().map(|function| Hop { function, call: Some(call) }));
         guesses.push(Guess { bytes: codegen.external_call_bytes, kind: Guessed::Call(call), path });
     }

@@ -141,7 +141,9 @@ pub fn undecided(program: &Program, cause: &Cause) -> String {
 /// `it holds about 201 values at once, for 128 registers`.
 pub fn peak_in_words(function: &Function, peak: &PressurePeak) -> String {
     let who = if function.is_kernel { "it".into() } else { quoted(&function.name) };
-    if let Some(uncounted) = peak.uncounted.as_ref().filter(|_| peak.risk < SpillRisk::Likely) {
+    if let Some(uncounted) = &peak.uncounted
+        && peak.risk < SpillRisk::Likely
+    {
         return format!("{who} has `{uncounted}`, whose registers and stack only compiling can tell");
     }
     match peak.live_vgprs {

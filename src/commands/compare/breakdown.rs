@@ -34,9 +34,7 @@ impl Breakdown {
     pub fn of(kernel: FunctionId, predicted: &Unit, measured: &Unit) -> Option<Self> {
         let (before, after) = predicted.program.as_ref().zip(measured.program.as_ref())?;
         let (guessed, real) = predicted.prediction().zip(measured.prediction())?;
-        let deeper = |&id: &FunctionId| {
-            after[real[id].deepest_call.filter(|_| !real[id].deepest_is_guess)?].direct_callee()
-        };
+        let deeper = |&id: &FunctionId| after[real[id].counted_call()?].direct_callee();
         let mut breakdown = Self::default();
         for id in successors(Some(kernel), deeper) {
             let change =

@@ -111,16 +111,19 @@ impl Sides {
         let plan = module.plan_to_compile(None, options, tools)?;
         let unit = analyze(module, &plan, false, options, tools)?;
         self.targets.insert(unit.target.clone());
-        let is_wanted = options.filter.keeps_target(&unit.target);
-        let Some(codegen) = unit.codegen().filter(|_| is_wanted && !unit.kernels.is_empty()) else {
+        let is_wanted = options.filter.keeps_target(&unit.target) && !unit.kernels.is_empty();
+        let (Some(codegen), true) = (unit.codegen(), is_wanted) else {
             self.add_alone(unit, options);
             return Ok(());
         };
         let object = module.compile(&plan, codegen, &Request::whole(Form::Object), tools)?.object;
         let source = format!("{} through {}", module.source, plan.backend);
         let mut actual = analysis::compiled_unit(&source, &object, options, tools.llvm())?;
-        for kernel in actual.kernels.iter_mut().filter(|_| !plan.is_faithful()) {
-            (kernel.reported.scratch_exact, kernel.reported.scratch_range) = (false, SizeRange::default());
+        if !plan.is_faithful() {
+            for kernel in &mut actual.kernels {
+                kernel.reported.scratch_exact = false;
+                kernel.reported.scratch_range = SizeRange::default();
+            }
         }
         let build = self.actual.units.len();
         self.actual.units.push(actual);
