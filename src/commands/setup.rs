@@ -87,6 +87,20 @@ impl Setup {
         })
     }
 
+    /// For a command with two sides. The compiler and its arguments come with `new`, and serve the sources of either.
+    pub(super) fn options_for_sides(
+        &self,
+        old: &Inputs<'_>,
+        new: &Inputs<'_>,
+    ) -> Result<analysis::Options, Problem> {
+        if new.is_empty() || new.has_sources() || !old.has_sources() {
+            return self.options(new, Detail::Calls);
+        }
+        let sources =
+            Inputs { paths: old.paths.clone(), compilation: new.compilation.clone(), ..Inputs::default() };
+        self.options(&sources, Detail::Calls)
+    }
+
     pub(super) fn analyze(
         &self,
         inputs: &Inputs<'_>,

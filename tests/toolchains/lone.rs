@@ -35,6 +35,17 @@ fn hip_is_compiled_for_the_named_gpu_with_the_given_arguments() {
 }
 
 #[test]
+fn a_source_can_be_either_side_of_a_comparison() {
+    let folder = Folder::new();
+    folder.write("k.hip", TILE);
+    let arguments = format!("{NO_ROCM} --offload-arch=gfx942 -O3 -DN=12");
+    folder.run(&format!("clang-22 -x hip --offload-device-only {arguments} -c k.hip -o k.o"));
+    for sides in ["gate k.hip --against k.o", "gate k.o --against k.hip", "diff k.hip k.o"] {
+        folder.scratchlint(&format!("{sides} --compiler clang-22 -- {arguments}")).exits(0);
+    }
+}
+
+#[test]
 fn a_source_that_is_over_a_limit_fails_as_a_finding() {
     let folder = Folder::new();
     folder.write(

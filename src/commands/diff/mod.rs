@@ -62,7 +62,7 @@ pub fn run(setup: &Setup, old: &Inputs<'_>, new: &Inputs<'_>, asked: &DiffOption
     if [old, new].iter().all(|side| side.paths.iter().any(|path| is_stream(path))) {
         return Err(Problem::setting("only one side can come from standard input"));
     }
-    let mut options = setup.options(new, Detail::Calls)?;
+    let mut options = setup.options_for_sides(old, new)?;
     options.counts_code = true;
     // IR is compiled wherever a figure that is compared is open.
     options.criteria = Some(GateOptions::asking_for(COMPARED.to_vec()).criteria(&[]));

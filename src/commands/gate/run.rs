@@ -42,7 +42,7 @@ pub fn run(
     against: &Inputs<'_>,
     asked: &GateOptions,
 ) -> Result<Gate, Problem> {
-    let mut options = setup.options(new, Detail::Calls)?;
+    let mut options = setup.options_for_sides(against, new)?;
     let mut settings = asked.clone().over(&setup.config.gate)?;
     check_sides(new, against)?;
     options.criteria = Some(settings.criteria(&setup.config.budget));
