@@ -94,5 +94,5 @@ fn compiler<'a>(names: impl Iterator<Item = &'a str>, is_from_julia: bool) -> Op
         return Some(Producer::julia());
     }
     let named = names.filter(|name| !name.trim().is_empty()).map(Producer::parse);
-    named.min_by_key(|producer| (producer.text.starts_with("Linker:"), std::cmp::Reverse(producer.llvm())))
+    named.min_by_key(|producer| (producer.text.starts_with("Linker:"), std::cmp::Reverse(producer.version())))
 }

@@ -28,10 +28,8 @@ pub struct Producer {
 impl Producer {
     /// Reads an `llvm.ident` string, a bitcode identification, a line of an ELF `.comment` or of `--version`.
     pub fn parse(text: &str) -> Self {
-        let compiler = VERSION_MARKERS.iter().find_map(|marker| {
-            let (_, rest) = text.split_once(marker)?;
-            let version = rest.split_whitespace().next()?;
-            let llvm = version.split_once('.')?.0.parse().ok()?;
+        let compiler = version_in(text).and_then(|version| {
+            let llvm = major_of(version)?;
             Some(Compiler { llvm, lineage: lineage(text, version) })
         });
         Self { text: text.trim().to_owned(), compiler }
@@ -62,6 +60,12 @@ impl Producer {
         self.compiler.map(|compiler| compiler.llvm)
     }
 
+    /// The numbers of its LLVM's version, as far as it gives them.
+    pub fn version(&self) -> Vec<u32> {
+        let numbers = version_in(&self.text).into_iter().flat_map(|version| version.split('.'));
+        numbers.map_while(|number| number.parse().ok()).collect()
+    }
+
     /// Whether it is clang or flang, whose drivers link device code with link-time optimization.
     pub fn is_llvm_front_end(&self) -> bool {
         ["clang version ", "flang version ", "flang-new version "].iter().any(|name| self.text.contains(name))
@@ -79,6 +83,17 @@ impl Producer {
             None => writer,
         }
     }
+}
+
+/// Such as `21.0.0git`.
+fn version_in(text: &str) -> Option<&str> {
+    let mut candidates =
+        VERSION_MARKERS.iter().filter_map(|marker| text.split_once(marker)?.1.split_whitespace().next());
+    candidates.find(|version| major_of(version).is_some())
+}
+
+fn major_of(version: &str) -> Option<u32> {
+    version.split_once('.')?.0.parse().ok()
 }
 
 fn version_end(ident: &str) -> Option<usize> {
