@@ -80,3 +80,36 @@ fn variables_in_dwarf_bound_a_frame_from_below() {
         folder.scratchlint("lint k.o").exits(1);
     }
 }
+
+#[test]
+fn a_callee_with_registers_to_spare_has_no_spills() {
+    let folder = Folder::new();
+    folder.write(
+        "k.ll",
+        r#"target triple = "amdgcn-amd-amdhsa"
+        define hidden i32 @unoptimized(i32 %x) noinline optnone norecurse {
+          %slot = alloca i32, addrspace(5)
+          store i32 %x, ptr addrspace(5) %slot
+          %back = load i32, ptr addrspace(5) %slot
+          ret i32 %back
+        }
+        define hidden i32 @caller(i32 %x) noinline {
+          %once = call i32 @unoptimized(i32 %x)
+          %twice = call i32 @caller(i32 %once)
+          %sum = add i32 %twice, %x
+          ret i32 %sum
+        }
+        define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %x) {
+          %result = call i32 @caller(i32 %x)
+          store i32 %result, ptr addrspace(1) %out
+          ret void
+        }"#,
+    );
+    for llc in ["llc-15", "llc-22"] {
+        for (form, option) in [("k.s", ""), ("k.o", "-filetype=obj")] {
+            folder.run(&format!("{llc} -mcpu=gfx90a {option} k.ll"));
+            let report = folder.json(&format!("report {form}"));
+            assert_eq!(named(&report["kernels"], "k")["callee_vgpr_spills"], 0, "{form} by {llc}");
+        }
+    }
+}

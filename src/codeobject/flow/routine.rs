@@ -321,12 +321,7 @@ impl Reader<'_> {
             }
             return;
         }
-        let [base, amount, _] = placed.instruction.sources;
-        let releases = match (placed.instruction.kind, base.registers().start, amount) {
-            (Kind::Add, STACK_POINTER, Operand::Constant(bits)) => (bits as i32) < 0,
-            (Kind::Subtract, STACK_POINTER, _) | (Kind::Copy, FRAME_POINTER, _) => true,
-            _ => false,
-        };
+        let releases = placed.instruction.lowers_stack_pointer();
         let beyond = bytes.zip(stack.frame).map(|(bytes, frame)| bytes.saturating_sub(frame));
         if !releases && beyond != Some(0) {
             let bytes = beyond.map(|beyond| beyond.saturating_sub(self.most_allocated));

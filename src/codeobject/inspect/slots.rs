@@ -2,13 +2,20 @@
 //! saved registers, then objects, then spill slots, each of which is written and read at a constant offset.
 
 use std::cmp::Reverse;
+use std::ops::BitOr;
 
 use rustc_hash::FxHashSet;
 
 use super::Subject;
+use super::registers::RegisterSet;
 use super::stack::Access;
 use crate::program::AccessKind;
 use crate::target::WORD;
+
+/// The bytes of a store and a wait.
+const NEXT_INSTRUCTIONS: u32 = 16;
+/// Well below the 64 that a function gets at the least, unless an attribute says otherwise.
+const FEW_VGPRS: u32 = 48;
 
 pub fn kinds(accesses: &[Access], subject: &Subject<'_>) -> Vec<AccessKind> {
     let in_frame = || accesses.iter().filter(|access| !access.is_outgoing);
@@ -27,6 +34,8 @@ pub fn kinds(accesses: &[Access], subject: &Subject<'_>) -> Vec<AccessKind> {
     };
     let has_unplaced_objects =
         subject.variables.is_empty() && in_frame().any(|access| access.offset.is_none());
+    let is_unclear =
+        subject.stated_spills.is_none() && (has_unplaced_objects || is_unoptimized(accesses, subject));
     let first_spill = match subject.stated_spills {
         Some(count) => {
             lowest_of_top(in_frame().filter(|access| access.is_store && may_be_spill(access)), count)
@@ -38,10 +47,25 @@ pub fn kinds(accesses: &[Access], subject: &Subject<'_>) -> Vec<AccessKind> {
         _ if access.is_marked_spill == Some(true) => AccessKind::Spill,
         _ if access.is_marked_spill == Some(false) || !may_be_spill(access) => AccessKind::Object,
         Some(offset) if offset < first_spill => AccessKind::Object,
-        _ if has_unplaced_objects && subject.stated_spills.is_none() => AccessKind::Unknown,
+        _ if is_unclear => AccessKind::Unknown,
         _ => AccessKind::Spill,
     };
     accesses.iter().map(kind).collect()
+}
+
+/// An `optnone` function keeps every variable in a slot, which looks like a spill. It gives itself away by loading
+/// what it has just stored while it has registers to spare.
+fn is_unoptimized(accesses: &[Access], subject: &Subject<'_>) -> bool {
+    let reloads_at_once = |pair: &[Access]| {
+        let is_same_slot = pair[0].offset.is_some() && pair[0].offset == pair[1].offset;
+        pair[0].is_store
+            && !pair[1].is_store
+            && is_same_slot
+            && pair[1].address - pair[0].address <= NEXT_INSTRUCTIONS
+    };
+    let writes = subject.cfg.instructions().map(|placed| RegisterSet::of(&placed.instruction.writes));
+    accesses.windows(2).any(reloads_at_once)
+        && writes.fold(RegisterSet::default(), BitOr::bitor).count() < FEW_VGPRS
 }
 
 fn words(access: &Access) -> impl Iterator<Item = i64> + use<> {

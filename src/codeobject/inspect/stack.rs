@@ -43,10 +43,11 @@ struct Scanner<'a> {
 
 pub(super) fn accesses(subject: &Subject<'_>) -> Vec<Access> {
     let entry = subject.cfg.blocks.first().map_or(&[][..], |block| &block.instructions);
+    let moves_stack_pointer = subject.is_kernel || entry.iter().any(sets_frame_pointer);
     let mut scanner = Scanner {
         subject,
         descriptor: if subject.is_kernel { descriptor_of_kernel(entry) } else { 0 },
-        is_stack_pointer_moved: subject.is_kernel || entry.iter().any(sets_frame_pointer),
+        is_stack_pointer_moved: false,
         bases: FxHashMap::default(),
     };
     let mut found = Vec::new();
@@ -55,6 +56,7 @@ pub(super) fn accesses(subject: &Subject<'_>) -> Vec<Access> {
     for (number, block) in subject.cfg.blocks.iter().enumerate() {
         scanner.bases.clear();
         let is_prologue = number == 0 && !subject.is_kernel;
+        scanner.is_stack_pointer_moved = moves_stack_pointer && !is_prologue;
         for placed in &block.instructions {
             let instruction = &*placed.instruction;
             if let Some(access) = scanner.access(number, placed) {
@@ -65,6 +67,13 @@ pub(super) fn accesses(subject: &Subject<'_>) -> Vec<Access> {
                 found.push(Access { saves_register, ..access });
             }
             scanner.follow(instruction);
+            // Up to LLVM 15, the first save and the last restore go through s32 while it is at the frame's start.
+            if moves_stack_pointer
+                && !subject.is_kernel
+                && instruction.results[0].registers().start == STACK_POINTER
+            {
+                scanner.is_stack_pointer_moved = !instruction.lowers_stack_pointer();
+            }
             if is_prologue {
                 written = written | RegisterSet::of(&instruction.writes);
                 if !matches!(instruction.exec, None | Some(ExecChange::Save | ExecChange::Compare)) {

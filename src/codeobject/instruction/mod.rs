@@ -142,6 +142,16 @@ impl Instruction {
         self.kind != Kind::Copy && self.results[0].registers().any(|register| register < FIRST_VGPR)
     }
 
+    /// For one that writes the stack pointer, whether it frees stack as an epilogue does.
+    pub fn lowers_stack_pointer(&self) -> bool {
+        let [base, amount, _] = self.sources;
+        match (self.kind, base.registers().start, amount) {
+            (Kind::Add, STACK_POINTER, Operand::Constant(bits)) => (bits as i32) < 0,
+            (Kind::Subtract, STACK_POINTER, _) | (Kind::Copy, FRAME_POINTER, _) => true,
+            _ => false,
+        }
+    }
+
     pub fn is_call(&self) -> bool {
         matches!(self.kind, Kind::Call | Kind::CallRelative)
     }

@@ -168,8 +168,17 @@ pub fn like(old: &Record, new: &Record) -> Record {
     if !old.values.is_detailed() {
         new.values.agpr_share = 0;
         new.values.callee_spills = 0;
+    } else if is_same_stack_in_other_form(old, &new) {
+        new.values.callee_spills = old.values.callee_spills;
     }
     new
+}
+
+/// Assembly marks a callee's spills, and in a code object they are inferred. If no frame changed, only that differs.
+fn is_same_stack_in_other_form(old: &Record, new: &Record) -> bool {
+    let stack = |record: &Record| (record.values.stored.scratch, record.values.get(Metric::Needed));
+    (old.build.origin == Origin::Compiled) != (new.build.origin == Origin::Compiled)
+        && stack(old) == stack(new)
 }
 
 pub fn value(record: &Record, metric: Metric) -> Value {
