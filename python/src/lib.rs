@@ -35,8 +35,14 @@ impl Engine {
     }
 }
 
+#[pyfunction]
+fn triton_caches() -> Vec<PathBuf> {
+    scratchlint::call::triton_caches()
+}
+
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_function(wrap_pyfunction!(triton_caches, module)?)?;
     module.add_class::<Engine>()
 }

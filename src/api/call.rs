@@ -14,6 +14,7 @@ use crate::commands::document::document;
 use crate::commands::{
     Options, Outcome, Setup, Status, advise, compare, diff, gate, lint, parse_options, report, why,
 };
+pub use crate::containers::triton_caches;
 use crate::output::table::Table;
 use crate::support::phrase::nearest;
 use crate::support::problem::Problem;

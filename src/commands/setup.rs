@@ -6,6 +6,7 @@ use super::{Config, Options, Purpose};
 use crate::analysis::{self, Detail, Filter, Inputs, Report};
 use crate::commands::lint::{self, Finding};
 use crate::compilers::toolchain::{Tools, Wanted};
+use crate::containers::inductors_left_out;
 use crate::support::log;
 use crate::support::problem::Problem;
 use crate::target::IrOptions;
@@ -109,6 +110,7 @@ impl Setup {
     ) -> Report {
         let mut report = log::timed("analysing", || analysis::analyze(inputs, options, &self.tools));
         self.conclude(&mut report, options, purpose);
+        report.notes.extend(inductors_left_out(&inputs.paths));
         report
     }
 

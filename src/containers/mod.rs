@@ -5,6 +5,7 @@
 
 mod archive;
 mod bundle;
+mod caches;
 mod compression;
 mod embedded;
 mod file;
@@ -33,6 +34,7 @@ mod walk;
 
 use std::path::PathBuf;
 
+pub use caches::{inductors_left_out, triton_caches};
 pub use file::{Contents, is_stream};
 pub use passed::{PassedOver, Skip};
 pub use progress::{Progress, with_progress};

@@ -45,6 +45,23 @@ fn every_stage_of_an_entry_has_its_launch() {
 }
 
 #[test]
+fn one_who_gives_only_tritons_cache_is_told_of_inductors() {
+    let folder = cache();
+    folder.shell("mkdir -p .triton torchinductor_ada/triton; cp -r two .triton/cache").exits(0);
+    let is_told = |paths: &str, status| {
+        let variables = "env -u TRITON_HOME -u TORCHINDUCTOR_CACHE_DIR HOME=$PWD TMPDIR=$PWD LOGNAME=ada";
+        let lints =
+            folder.shell(&format!("{variables} scratchlint lint {paths} --format json")).exits(status);
+        lints.json()["notes"].to_string().contains("/torchinductor_ada/triton")
+    };
+    assert!(!is_told(".triton/cache", 0));
+    folder.shell("cp -r three torchinductor_ada/triton/0").exits(0);
+    assert!(is_told(".triton/cache", 0));
+    assert!(!is_told(".triton/cache torchinductor_ada", 1));
+    assert!(!is_told("two", 0));
+}
+
+#[test]
 fn the_gate_and_budgets_count_it() {
     let folder = cache();
     let gate = folder.scratchlint("gate three --against two --also lds,occupancy").exits(1).stdout;
