@@ -217,8 +217,7 @@ fn forms(symbol: &str) -> Vec<String> {
             comparable(&full),
             without_anonymous_namespaces(&template_of(&short)),
         ]);
-        // Profilers show Julia's `scale!` as its symbol has it.
-        forms.extend(short.strip_suffix('!').map(|start| format!("{start}_")));
+        forms.extend(super::julia::other_spellings(original, &short));
         forms.extend([short, full]);
     }
     forms.dedup();

@@ -173,7 +173,7 @@ fn demangle_with<'a>(name: &'a str, spell: fn(&Symbol<'_>) -> Option<String>) ->
     }
     let readable = |symbol| spell(&Symbol::parse(symbol)?);
     match readable(name).or_else(|| readable(without_suffix(name))) {
-        Some(text) if julia::is_kernel(name) => julia::kernel_name(&text).into(),
+        Some(text) if julia::is_kernel(name) => julia::kernel_name(name, &text).into(),
         Some(text) => text.into(),
         None => name.into(),
     }

@@ -22,7 +22,7 @@ pub use inspection::{
     AccessKind, Holds, Inspection, Kept, LinePressure, PrematureSpill, ScratchAccess, SpilledValues,
 };
 pub use ir_facts::IrFacts;
-pub use julia::{Check, users_place};
+pub use julia::{Check, JuliaCalls, users_place};
 pub use range::{PressurePeak, SizeRange, SpillRisk};
 pub use reason::{Obstacle, Reason, ReasonKind};
 use rustc_hash::FxHashSet;

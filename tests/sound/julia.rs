@@ -1,6 +1,8 @@
 //! Modules in the shape that AMDGPU.jl writes. `llc` gives the figures.
 
-use crate::support::Folder;
+use serde_json::Value;
+
+use crate::support::{Folder, list};
 use crate::{TRIPLE, buffer, number_after, text, verdicts};
 
 const SCALE: &str = "_Z6scale_14ROCDeviceArrayI5Int32Li1ELi1EE7Float32";
@@ -33,7 +35,7 @@ pass:
 !2 = distinct !DICompileUnit(language: DW_LANG_Julia, file: !3, producer: "julia", emissionKind: LineTablesOnly)
 !3 = !DIFile(filename: "julia", directory: ".")
 !4 = !DIFile(filename: "/src/user.jl", directory: ".")
-!5 = distinct !DISubprogram(name: "scale!", file: !4, line: 1, type: !6, spFlags: DISPFlagDefinition, unit: !2)
+!5 = distinct !DISubprogram(name: "scale!", file: !4, line: 1, scopeLine: 1, type: !6, spFlags: DISPFlagDefinition, unit: !2)
 !6 = !DISubroutineType(types: !{{}})
 !7 = !DILocation(line: 2, scope: !5)
 !8 = !DILocation(line: 923, scope: !9, inlinedAt: !7)
@@ -166,4 +168,120 @@ fn advice_inlines_every_callee() {
     let best = &advice["kernels"][0]["options"][0];
     assert!(text(&best["how"]).contains("`outer!` and `inner`"), "{best}");
     assert_eq!(best["after"]["dynamic_stack"], false);
+}
+
+/// The line of the user's that `file` is blamed at, and the remedy.
+fn first_finding(folder: &Folder, file: &str) -> (Value, String) {
+    let lints = folder.json(&format!("lint {file}"));
+    let finding = &lints["findings"][0];
+    (finding["location"]["line"].clone(), text(&finding["remedy"]).to_owned())
+}
+
+/// [`conversion`], where the call is to `callee`, and `file` of Base is what was inlined, if any.
+fn calling(callee: &str, file: Option<&str>) -> String {
+    let module = conversion(SCALE).replace("ijl_box_float32", callee);
+    match file {
+        Some(file) => module.replace("float.jl", file),
+        None => module.replace("!dbg !8", "!dbg !7"),
+    }
+}
+
+#[test]
+fn each_call_into_base_has_the_remedy_for_its_cause() {
+    for (callee, file, expected) in [
+        ("ijl_box_float32", None, "at user.jl:2 with `throw(nothing)`"),
+        ("julia_ArgumentError_3368", None, "at user.jl:2 with `throw(nothing)`"),
+        ("julia_error_3354", None, "at user.jl:2 with `throw(nothing)`"),
+        ("julia_ArgumentError_3391", Some("range.jl"), "`while` loop"),
+        ("julia_throw_overflowerr_binaryop_3308", Some("checked.jl"), "arithmetic at user.jl:2"),
+        ("julia_throw_inexacterror_3321", Some("int.jl"), "conversion at user.jl:2"),
+    ] {
+        let folder = compiled(&calling(callee, file));
+        assert!(has_dynamic_stack(&folder));
+        for form in ["k.ll", "k.s", "k.o"] {
+            let (line, remedy) = first_finding(&folder, form);
+            assert!(remedy.contains(expected) && !remedy.contains("@inline"), "{callee} {form}: {remedy}");
+            assert_eq!(line, 2, "{callee} {form}");
+        }
+    }
+}
+
+#[test]
+fn a_function_that_is_defined_in_base_is_not_the_users_to_inline() {
+    let module = calling("julia_overflow_case_3390", Some("range.jl"))
+        .replace("float %value) {", "float %value) !dbg !12 {")
+        .replace("ptr %state\n  ret void", "ptr %state, !dbg !13\n  ret void, !dbg !13")
+        + r#"!12 = distinct !DISubprogram(name: "f", file: !10, line: 9, scopeLine: 9, type: !6, spFlags: DISPFlagDefinition, unit: !2)
+        !13 = !DILocation(line: 9, scope: !12)"#;
+    let folder = compiled(&module);
+    for file in ["k.ll", "k.s", "k.o"] {
+        let (_, remedy) = first_finding(&folder, file);
+        assert!(remedy.contains("`while` loop") && !remedy.contains("@inline"), "{file}: {remedy}");
+    }
+    let advice = &folder.json("advise k.ll")["kernels"][0];
+    assert!(!advice["options"].to_string().contains("@inline"), "{advice}");
+    assert!(advice["notes"].to_string().contains("scratchlint lint"), "{advice}");
+}
+
+#[test]
+fn kernels_that_throw_at_different_lines_are_shown_apart() {
+    let folder = compiled(&conversion(SCALE));
+    folder.write("other.ll", conversion(&SCALE.replace("scale", "shift")).replace("line: 2,", "line: 40,"));
+    let shown = folder.scratchlint("lint k.ll other.ll --notes").exits(0).stdout;
+    assert_eq!(shown.matches("--> /src/user.jl:2\n").count(), 2, "{shown}");
+    assert_eq!(shown.matches("--> /src/user.jl:40\n").count(), 2, "{shown}");
+}
+
+#[test]
+fn assembly_without_the_inlining_chain_blames_no_line_of_a_library() {
+    for library in ["float.jl", "/depot/packages/LLVM/Ab1cD/src/interop/base.jl"] {
+        let module = conversion(SCALE).replace("float.jl", library) + "declare void @llvm.amdgcn.endpgm()";
+        let folder = compiled(&module);
+        folder.run("llc-15 -opaque-pointers -mcpu=gfx90a --amdhsa-code-object-version=5 k.ll -o old.s");
+        let lints = folder.json("lint old.s");
+        let finding = &lints["findings"][0];
+        assert_eq!(finding["location"]["file"], "/src/user.jl", "{finding}");
+        assert!(text(&finding["remedy"]).contains("(the `.opt.ll` has its line)"), "{finding}");
+    }
+}
+
+#[test]
+fn spills_are_shown_at_the_users_line_in_every_form() {
+    let clobbers = Vec::from_iter((0..60).map(|number| format!("~{{v{number}}}"))).join(",");
+    let spilling = format!(
+        r#"%held = load volatile <16 x float>, ptr addrspace(1) %out, !dbg !8
+        call void asm sideeffect "", "{clobbers}"(), !dbg !8
+        store volatile <16 x float> %held, ptr addrspace(1) %out, !dbg !8
+        %fits ="#
+    );
+    let folder = Folder::new();
+    folder.write("k.ll", conversion(SCALE).replace("%fits =", &spilling).replace("gfx90a", "gfx906"));
+    folder.run("llc-22 -mcpu=gfx906 -filetype=obj k.ll -o k.o");
+    for file in ["k.ll --measure", "k.o"] {
+        let lints = folder.json(&format!("lint {file}"));
+        let spill =
+            list(&lints["findings"]).iter().find(|finding| finding["rule"] == "register-spill").unwrap();
+        assert_eq!(spill["location"]["file"], "/src/user.jl", "{file}");
+    }
+}
+
+#[test]
+fn inlining_is_not_predicted_where_julia_would_then_allocate_nothing() {
+    let allocation = "%buffer = alloca [400 x float], addrspace(5)\n call void @gpu_gc_pool_alloc()";
+    let module = two_calls("noinline").replace("%buffer = alloca [400 x float], addrspace(5)", allocation)
+        + "define weak void @gpu_gc_pool_alloc() noinline {\n fence seq_cst\n ret void }";
+    let folder = compiled(&module);
+    assert!(first_finding(&folder, "k.s").1.contains("mutable object"));
+    assert_eq!(folder.json("report k.s")["kernels"][0]["needed"]["bound"], "exact");
+    let advice = &folder.json("advise k.ll")["kernels"][0];
+    assert!(!advice["options"].to_string().contains("@inline"), "{advice}");
+    assert!(advice["notes"].to_string().contains("it allocates"), "{advice}");
+}
+
+#[test]
+fn a_kernel_of_kernel_abstractions_has_the_users_name() {
+    let folder = compiled(&conversion("_Z10gpu_scale_16CompilerMetadata"));
+    for name in ["scale!", "gpu_scale!", "gpu_scale_"] {
+        assert_eq!(folder.json(&format!("report k.s --kernel {name}"))["kernels"][0]["label"], "scale!");
+    }
 }

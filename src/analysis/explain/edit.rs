@@ -2,6 +2,8 @@
 
 use serde_json::{Value, json};
 
+use rustc_hash::FxHashSet;
+
 use crate::names::{Framework, quoted};
 use crate::program::Location;
 use crate::support::phrase::list;
@@ -120,7 +122,11 @@ impl Edit {
         use Language::*;
         let is_clang = matches!(language, Hip | OpenCl | OpenMp);
         let marked = |names: &[String], mark: &str| {
-            format!("`{mark}` on {}", list(names.iter().map(|name| quoted(name)), names.len(), 3))
+            // Julia compiles a function once for each set of argument types, under one name.
+            let mut names = Vec::from_iter(names.iter().map(|name| quoted(name)));
+            let mut seen = FxHashSet::default();
+            names.retain(|name| seen.insert(name.clone()));
+            format!("`{mark}` on {}", list(names.iter().cloned(), names.len(), 3))
         };
         let options = |prefix: &str| {
             Vec::from_iter(self.llvm_options().iter().map(|option| format!("{prefix}{option}"))).join(" ")

@@ -1,11 +1,15 @@
 //! A stack object in words: what it is, and why it is in memory.
 
-use crate::names::quoted;
+use crate::names::{julia, quoted};
 use crate::program::{Obstacle, ReasonKind, StackObject};
 
 /// `` `acc` ``, or ``an unnamed `Block` ``.
 pub fn name(object: &StackObject) -> String {
-    match (object.name.as_str(), &object.type_name) {
+    let (name, type_name) = match julia::type_of_unnamed(&object.name) {
+        Some(type_name) => ("", Some(type_name)),
+        None => (object.name.as_str(), object.type_name.as_deref()),
+    };
+    match (name, type_name) {
         ("", Some(type_name)) => format!("an unnamed `{type_name}`"),
         ("", None) => "an unnamed object".into(),
         (name, _) => format!("`{name}`"),

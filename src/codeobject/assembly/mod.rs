@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 use super::metadata::Metadata;
 use super::{CodeObject, CompiledKernel, DEFAULT_PROCESSOR, LATEST_VERSION, compiler, kernels};
 use crate::names::{julia, quoted};
-use crate::program::{Location, Program};
+use crate::program::{Linkage, Location, Program};
 use crate::support::note::NoteKind;
 use crate::support::problem::Problem;
 use crate::support::text::without_byte_order_mark;
@@ -51,7 +51,7 @@ pub fn read(bytes: &[u8], wants_pressure: bool) -> Result<CodeObject, Problem> {
     });
     let mut notes = Vec::new();
     let scale = stack_scale(&listing, &kernels, target.hardware());
-    let program = if listing.has_macros {
+    let mut program = if listing.has_macros {
         notes.push(
             NoteKind::Unknown
                 .note("its functions and calls are not read, since macros and conditions may hide some"),
@@ -69,8 +69,14 @@ pub fn read(bytes: &[u8], wants_pressure: bool) -> Result<CodeObject, Problem> {
     };
     let is_from_julia = listing.files.values().any(Location::is_julia)
         || kernels.iter().any(|kernel| julia::is_kernel(&kernel.name));
-    if is_from_julia && let Some(program) = &program {
+    if is_from_julia && let Some(program) = &mut program {
         require_julias_callees(program)?;
+        // Each module is linked alone, so nothing can take the place of a weak function.
+        for function in
+            program.functions.iter_mut().filter(|function| function.linkage == Linkage::Replaceable)
+        {
+            function.linkage = Linkage::External;
+        }
     }
     Ok(CodeObject {
         // Unlike an ELF header, the text does not tell the placeholder from the real processor of that name.

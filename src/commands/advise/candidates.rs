@@ -2,6 +2,7 @@
 
 use std::mem::discriminant;
 
+use super::julia;
 use super::rank::{Rank, loses_waves_to_promotion, waves_within_reach};
 use crate::analysis::explain::edit::Edit;
 use crate::analysis::{Kernel, Unit};
@@ -200,6 +201,9 @@ impl<'a> Case<'a> {
 
     /// The callees that are handed an array. Failing those, all that the kernel calls, if their frames or registers cost.
     fn inlining(&self) -> Option<Edit> {
+        if self.unit.language_of(self.kernel) == Language::Julia {
+            return julia::inlining(self.program, self.kernel.function?);
+        }
         let on_cycles = self.program.on_direct_cycles();
         let callees = self.program.below(self.kernel.function?, MOST_CALLEES).into_iter().skip(1);
         let can_be_inlined = |function: &&Function| {
@@ -210,12 +214,8 @@ impl<'a> Case<'a> {
             .map(|id| &self.program[id])
             .filter(can_be_inlined)
             .collect();
-        let mut handed: Vec<&str> =
+        let handed: Vec<&str> =
             self.objects().filter_map(|object| object.reason.as_ref()?.callee.as_deref()).collect();
-        // There, any call that is left keeps the stack dynamic.
-        if self.unit.language_of(self.kernel) == Language::Julia {
-            handed.clear();
-        }
         let names = |is_wanted: &dyn Fn(&Function) -> bool| {
             Vec::from_iter(
                 callees.iter().filter(|callee| is_wanted(callee)).map(|callee| callee.name.clone()),

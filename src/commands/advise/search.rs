@@ -56,6 +56,7 @@ pub fn advice<'a>(subject: &'a Subject<'a>, index: usize) -> Option<KernelAdvice
             .note(format!("the source launches it with {threads} threads, so no bound is below that"))
     }));
     notes.extend(runtimes::note(subject.unit, kernel));
+    notes.extend(super::julia::note(subject.unit, kernel));
     let peak = peak(subject.unit, kernel, subject.session.options);
     Some(KernelAdvice { kernel: index, language, choices, peak, compiles, notes, failure })
 }

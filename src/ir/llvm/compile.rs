@@ -34,6 +34,8 @@ pub fn compile(
         &codegen.features().join(","),
         codegen.opt_level.value,
     )?;
+    // Only the comments say which of the user's lines a function of Base was inlined into.
+    machine.set_asm_verbosity(loaded.is_from_julia());
     let file_type = if request.form == Form::Object { FileType::Object } else { FileType::Assembly };
     instance::set_options(request.llvm_options.iter().cloned());
     let object = machine.write_to_memory_buffer(module, file_type);

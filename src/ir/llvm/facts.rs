@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use super::ir::{self, Value};
 use super::load::{self, Loaded};
-use crate::names::julia;
 use crate::support::note::{Note, NoteKind};
 use crate::target::{COV_FLAG, Language, ModuleFacts, Producer, Target, feature_in};
 
@@ -50,30 +49,18 @@ pub fn facts(loaded: &Loaded<'_>, notes: &mut Vec<Note>) -> ModuleFacts {
 
 fn front_end(loaded: &Loaded<'_>, kernels: &[Value<'_>]) -> Option<Language> {
     let is_from_mlir = loaded.module.get_source_file_name().to_bytes() == b"LLVMDialectModule";
-    if is_from_julia(loaded, kernels) {
+    if loaded.is_from_julia() {
         Some(Language::Julia)
     } else if kernels.iter().any(|kernel| kernel.metadata("kernel_arg_addr_space").is_some()) {
         Some(Language::OpenCl)
     } else if is_from_mlir
         && (loaded.view().variables().any(|variable| variable.name() == "global_smem")
-            || has_compile_unit_with(loaded, "producer: \"triton\""))
+            || loaded.has_compile_unit_with("producer: \"triton\""))
     {
         Some(Language::Triton)
     } else {
         None
     }
-}
-
-/// GPUCompiler lists its kernels in `julia.kernel`. Any one of these signs can be missing.
-fn is_from_julia(loaded: &Loaded<'_>, kernels: &[Value<'_>]) -> bool {
-    !loaded.view().named_metadata(c"julia.kernel").is_empty()
-        || load::module_flag(&loaded.module, "julia.debug_level").is_some()
-        || kernels.iter().any(|kernel| julia::is_kernel(&kernel.name()))
-        || has_compile_unit_with(loaded, "language: DW_LANG_Julia")
-}
-
-fn has_compile_unit_with(loaded: &Loaded<'_>, field: &str) -> bool {
-    loaded.view().named_metadata(c"llvm.dbg.cu").iter().any(|unit| unit.to_text().contains(field))
 }
 
 /// Only the first `llvm.ident` counts: later ones come from linked device libraries. So does clang's in Triton's IR.

@@ -110,7 +110,12 @@ impl<'a> Lines<'a> {
             if end < start {
                 table.push(end as Address, None);
             }
-            table.push(start as Address, self.location((start as Address).max(extent.start), place));
+            let address = (start as Address).max(extent.start);
+            match self.location(address, place) {
+                // Nearly every instruction is one of Base's, inlined into the user's line.
+                Some(place) if place.is_julia() => table.push(start as Address, self.at(address)),
+                place => table.push(start as Address, place),
+            }
             end = start.saturating_add(length);
         }
         table.push(end as Address, None);

@@ -15,7 +15,7 @@ use crate::codeobject::instruction::Address;
 use crate::codeobject::machine::opcodes::Opcodes;
 use crate::names::is_vtable;
 use crate::program::{
-    Call, Callee, FrameSize, Function, FunctionId, Linkage, Location, Program, Targets, place,
+    Call, Callee, FrameSize, Function, FunctionId, Linkage, Location, Program, Targets, place, users_place,
 };
 
 pub fn graph<'a>(
@@ -54,7 +54,7 @@ pub fn graph<'a>(
     }
     for (index, routine) in routines.values().enumerate() {
         let calls: Vec<Call> = routine.calls.iter().map(|site| builder.call(site, &findings)).collect();
-        let locate = |address| lines?.at(address).into_iter().next();
+        let locate = |address| users_place(&lines?.at(address)).cloned();
         routine.complete(&mut builder.program.functions[index], calls, locate);
     }
     builder.mark_taken(routines);

@@ -73,6 +73,7 @@ fn remedy(object: &StackObject, language: Language) -> String {
         ReasonKind::Volatile => "drop `volatile`".into(),
         ReasonKind::AddressEscapes => "use it directly, not through an address that is kept".into(),
         ReasonKind::NeverRead => "remove it, or run the optimizer after whatever writes it".into(),
+        _ if language == Language::Julia => "split it into smaller variables".into(),
         _ => "run the optimizer over this IR, or split it into smaller variables".into(),
     }
 }

@@ -42,19 +42,22 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         } else {
             "an indirect call".into()
         };
+        let language = context.language(subject);
         let draft = Draft::new(format!("{what} only for paths that end in a trap, such as {example}"))
             .along(program, &path)
             .at(program[call].location(), "the kernel does not go on after this")
-            .remedy(remedy(context.language(subject), &program[call.caller]));
-        Some(draft.about(name).weight(subject.grant.bytes))
+            .remedy(remedy(language, program, &program[call.caller]));
+        let changed = if language == Language::Julia { &subject.kernel.name } else { name };
+        Some(draft.about(changed).weight(subject.grant.bytes))
     })
 }
 
-fn remedy(language: Language, caller: &Function) -> String {
+fn remedy(language: Language, program: &Program, caller: &Function) -> String {
     match language {
-        Language::Julia => {
-            julia::without_throws(&Vec::from_iter(caller.calls.iter().filter(|call| call.is_cold)))
-        }
+        Language::Julia => julia::without_library_calls(
+            program,
+            &Vec::from_iter(caller.calls.iter().filter(|call| call.is_cold)),
+        ),
         Language::Rust => "use accesses that cannot panic, such as iterators or `get_unchecked`".into(),
         Language::Triton => "run without `TRITON_DEBUG`, which compiles `tl.device_assert` in".into(),
         Language::Fortran => "build without run-time checks".into(),

@@ -7,7 +7,7 @@ use crate::commands::lint::context::{Context, NAMES_SHOWN, Subject, names};
 use crate::commands::lint::draft::{Draft, Drafts};
 use crate::names::is_library_function;
 use crate::needed::CauseKind;
-use crate::program::Linkage;
+use crate::program::{JuliaCalls, Linkage};
 use crate::target::Language;
 
 const NAMES_IN_NOTE: usize = 8;
@@ -36,10 +36,6 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             linkage == Linkage::Replaceable || (linkage == Linkage::Merged && !is_unoptimized)
         });
         let symbols = unmarked.iter().map(|cause| program[cause.function()].name.clone()).collect();
-        let remedy = match context.language(subject) {
-            Language::Julia => julia::without_calls(program, kernel),
-            _ => remedy(context, subject, symbols, is_replaceable),
-        };
         let draft = Draft::new(format!("{effect} only because {culprits} `norecurse`"))
             .caused_by(program, first, "this call could recurse, as far as the compiler knows")
             .note(format!("nothing that the kernel calls is on a cycle; {}", cost(subject)))
@@ -48,7 +44,18 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
                 format!("`scratchlint why` lists them all: {}", names(program, &unmarked, NAMES_IN_NOTE)),
             )
             .notes(context.device_scratch(subject).map(|total| format!("that is {}", device_total(&total))));
-        Some(draft.notes(context.older_cap(subject)).remedy(remedy).weight(subject.grant.bytes))
+        let draft = draft.notes(context.older_cap(subject)).weight(subject.grant.bytes);
+        if context.language(subject) != Language::Julia {
+            return Some(draft.remedy(remedy(context, subject, symbols, is_replaceable)));
+        }
+        // Kernels that reach one function of the runtime each do so from a line of their own.
+        let draft = draft.about(&subject.kernel.name).remedy(julia::without_calls(program, kernel));
+        let has_users_line = first.call.is_some_and(|call| program[call].location().is_some());
+        if has_users_line || JuliaCalls::of(program, kernel).own.contains(&first.function()) {
+            Some(draft)
+        } else {
+            Some(draft.at(program[kernel].location.as_ref(), ""))
+        }
     })
 }
 

@@ -1,10 +1,22 @@
-//! Julia's dumps of IR that are not what its back end gets.
+//! Julia's IR, and those of its dumps that are not what its back end gets.
 
 use memchr::memmem;
 
+use super::{Loaded, module_flag};
 use crate::ir::llvm::ir::Module;
 use crate::names::julia;
 use crate::support::problem::Problem;
+
+impl Loaded<'_> {
+    /// GPUCompiler lists its kernels in `julia.kernel`. Any one of these signs can be missing.
+    pub fn is_from_julia(&self) -> bool {
+        let module = self.view();
+        !module.named_metadata(c"julia.kernel").is_empty()
+            || module_flag(&self.module, "julia.debug_level").is_some()
+            || module.functions().any(|function| julia::is_kernel(&function.name()))
+            || self.has_compile_unit_with("language: DW_LANG_Julia")
+    }
+}
 
 /// `@device_code_llvm` prints one function, without its callees, its variables and the attribute with its processor.
 pub fn require_whole_module(text: &[u8]) -> Result<(), Problem> {

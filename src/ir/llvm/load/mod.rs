@@ -44,6 +44,10 @@ pub struct Loaded<'c> {
 }
 
 impl Loaded<'_> {
+    pub fn has_compile_unit_with(&self, field: &str) -> bool {
+        self.view().named_metadata(c"llvm.dbg.cu").iter().any(|unit| unit.to_text().contains(field))
+    }
+
     pub fn view(&self) -> ir::Module<'_> {
         ir::Module::of(&self.module)
     }
