@@ -94,7 +94,7 @@ impl Effects {
         kernel: &Kernel,
         trial: &Trial,
     ) -> Result<Self, Problem> {
-        let Subject { session, modules, unit, .. } = subject;
+        let Subject { rebuilder, modules, unit, .. } = subject;
         let mut effects = Self::on_itself(unit, kernel, trial);
         // What does not compile has no figures to compare with.
         if !kernel.is_measured {
@@ -105,7 +105,7 @@ impl Effects {
             TriedOn::Ir => compiler.edited_together(&trial.variant.edits).transpose()?,
         };
         if let Some(after) = together {
-            let whole = if unit.left_out.is_empty() { None } else { Some(session.unchanged(modules)?) };
+            let whole = if unit.left_out.is_empty() { None } else { Some(rebuilder.unchanged(modules)?) };
             let others = changes(whole.as_deref().unwrap_or(unit), &after);
             effects.changed.extend(others.into_iter().filter(|effect| !effect.is_on(unit, kernel)));
         }
@@ -116,7 +116,7 @@ impl Effects {
     }
 
     fn add_other_modules(&mut self, subject: &Subject<'_>, variation: &Variation) -> Result<(), Problem> {
-        let session = subject.session;
+        let rebuilder = subject.rebuilder;
         let compiled = subject.modules.sources();
         let reaching = |other: &Modules<'_>| {
             if other.sources().iter().any(|source| compiled.contains(source)) {
@@ -127,16 +127,16 @@ impl Effects {
                 None
             }
         };
-        let others = session.modules.par_iter().filter(|other| other.source != subject.modules.source);
+        let others = rebuilder.modules.par_iter().filter(|other| other.source != subject.modules.source);
         let builds: Vec<_> =
-            others.filter_map(|other| Some((other, session.build(other, &reaching(other)?)))).collect();
+            others.filter_map(|other| Some((other, rebuilder.build(other, &reaching(other)?)))).collect();
         let mut late = Vec::new();
         for (other, built) in builds {
             let Some(built) = built else {
                 late.push(&other.source);
                 continue;
             };
-            let Ok(before) = session.unchanged(other) else { continue };
+            let Ok(before) = rebuilder.unchanged(other) else { continue };
             let after =
                 built.map_err(|cause| Problem::input(format!("{}: {}", other.source, cause.message)))?;
             self.changed.extend(changes(&before, &after));
@@ -147,7 +147,7 @@ impl Effects {
         }
         let header = variation.patch.paths().find(|path| !compiled.iter().any(|source| source == path));
         if let Some(header) = header.and_then(|path| path.file_name())
-            && !session.is_whole_build
+            && !rebuilder.is_whole_build
         {
             self.gaps.push(format!(
                 "of the sources that include {}, only those given were compiled",

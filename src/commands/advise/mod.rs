@@ -15,7 +15,7 @@ mod rewrite;
 mod run;
 mod runtimes;
 mod search;
-mod session;
+mod rebuilder;
 mod source;
 mod trial;
 #[doc(hidden)]
@@ -28,7 +28,7 @@ use cache::Cache;
 use effects::Effects;
 use rayon::prelude::*;
 pub use run::{Advice, AdviseOptions, run};
-use session::Session;
+use rebuilder::Rebuilder;
 use source::{Source, place_of};
 use trial::Trial;
 pub use trial::TriedOn;
@@ -172,7 +172,7 @@ pub struct Change {
 
 /// One module that has been measured, and what can compile it again.
 struct Subject<'a> {
-    session: &'a Session<'a>,
+    rebuilder: &'a Rebuilder<'a>,
     modules: &'a Modules<'a>,
     plan: &'a Plan,
     unit: &'a Unit,

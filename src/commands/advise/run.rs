@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 
 use super::cache::Cache;
-use super::session::Session;
+use super::rebuilder::Rebuilder;
 use super::source::Source;
 use super::{KernelAdvice, Subject, advise, places};
 use crate::analysis::{
@@ -91,7 +91,7 @@ pub fn run(setup: &Setup, inputs: &Inputs<'_>, asked: &AdviseOptions) -> Result<
     let all_modules = inputs.modules(&options, tools, &mut report.problems);
     let mut modules = all_modules.clone();
     keep_loaded(&mut modules, &options);
-    let session = Session {
+    let rebuilder = Rebuilder {
         modules: &all_modules,
         is_whole_build: inputs.build.is_some()
             && inputs.paths.is_empty()
@@ -104,7 +104,7 @@ pub fn run(setup: &Setup, inputs: &Inputs<'_>, asked: &AdviseOptions) -> Result<
     let outcomes: Vec<_> = with_progress(inputs.shows_progress, "Trying changes", |progress| {
         let share = Progress::WHOLE / modules.len().max(1) as u64;
         let advise = |modules: &Modules<'_>| {
-            for_module(&session, modules, progress, share).map_err(|fault| fault.at(&modules.source))
+            for_module(&rebuilder, modules, progress, share).map_err(|fault| fault.at(&modules.source))
         };
         modules.par_iter().map(advise).collect()
     });
@@ -131,12 +131,12 @@ pub fn run(setup: &Setup, inputs: &Inputs<'_>, asked: &AdviseOptions) -> Result<
 
 /// There is no advice for a target that was not asked about.
 fn for_module(
-    session: &Session<'_>,
+    rebuilder: &Rebuilder<'_>,
     modules: &Modules<'_>,
     progress: &Progress,
     share: u64,
 ) -> Result<(Unit, Option<Vec<KernelAdvice>>), Problem> {
-    let Session { options, tools, .. } = *session;
+    let Rebuilder { options, tools, .. } = *rebuilder;
     let plan = modules.plan_to_compile(None, options, tools)?;
     let (mut unit, refusal) = match planned_unit(modules, &plan, options, tools) {
         Ok(unit) => (unit, None),
@@ -153,7 +153,7 @@ fn for_module(
         return Ok((unit, None));
     }
     let source = modules.command().map(|command| Source::new(&unit, command, &options.source_roots, tools));
-    let subject = Subject { session, modules, plan: &plan, unit: &unit, source, edited: Cache::default() };
+    let subject = Subject { rebuilder, modules, plan: &plan, unit: &unit, source, edited: Cache::default() };
     let advice = advise(&subject, progress, share);
     if let Some(refusal) = refusal {
         if advice.iter().all(|advice| advice.choices.is_empty()) {

@@ -57,7 +57,7 @@ pub fn advice<'a>(subject: &'a Subject<'a>, index: usize) -> Option<KernelAdvice
     }));
     notes.extend(runtimes::note(subject.unit, kernel));
     notes.extend(super::julia::note(subject.unit, kernel));
-    let peak = peak(subject.unit, kernel, subject.session.options);
+    let peak = peak(subject.unit, kernel, subject.rebuilder.options);
     Some(KernelAdvice { kernel: index, language, choices, peak, compiles, notes, failure })
 }
 

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::rewrite::{Targets, holds_in_ir, with_most_waves};
-use super::session::Built;
+use super::rebuilder::Built;
 use super::source::Variation;
 use super::trial::{Trial, TriedOn};
 use super::{Subject, julia};
@@ -63,10 +63,10 @@ impl<'a> VariantCompiler<'a> {
 
     /// `None` if the time is up.
     pub fn try_out(&self, variant: &Variant) -> Option<Result<Trial, Problem>> {
-        let Subject { session, modules, unit, .. } = self.subject;
+        let Subject { rebuilder, modules, unit, .. } = self.subject;
         let built: Built = match variant.tried_on {
-            TriedOn::Source => session.build(modules, &variant.variation),
-            TriedOn::Ir if session.has_time() => Some(self.edited_alone(&variant.edits).map(Arc::new)),
+            TriedOn::Source => rebuilder.build(modules, &variant.variation),
+            TriedOn::Ir if rebuilder.has_time() => Some(self.edited_alone(&variant.edits).map(Arc::new)),
             TriedOn::Ir => None,
         };
         Some(built?.and_then(|after| {
@@ -114,14 +114,14 @@ impl<'a> VariantCompiler<'a> {
     }
 
     fn text(&self, dropped: Vec<String>) -> Result<Vec<u8>, Problem> {
-        let Subject { session, modules, plan, unit, .. } = self.subject;
+        let Subject { rebuilder, modules, plan, unit, .. } = self.subject;
         let codegen = unit.codegen().ok_or_else(|| Problem::input("it has no IR"))?;
-        modules.to_text(plan, codegen, dropped, session.tools)
+        modules.to_text(plan, codegen, dropped, rebuilder.tools)
     }
 
     /// Makes the edits for `kernels`, and measures those that are `shown`, or all if none is.
     fn edited(&self, text: &[u8], edits: &[Edit], kernels: &[&str], shown: &[&str]) -> Result<Unit, Problem> {
-        let Subject { session, modules, plan, unit, .. } = self.subject;
+        let Subject { rebuilder, modules, plan, unit, .. } = self.subject;
         let (Some(written), Some(codegen)) = (unit.as_written(), unit.codegen()) else {
             return Err(Problem::tool("it has no IR"));
         };
@@ -137,7 +137,7 @@ impl<'a> VariantCompiler<'a> {
         plan.options.opt_level = Some(codegen.opt_level.value);
         let mut text = Targets::of(written, &ids).apply(edits, text, &mut plan);
         let inlines = edits.iter().any(|edit| matches!(edit, Edit::Inline(_)));
-        let optimize = |text: &[u8]| optimized(text, &plan, codegen, session.tools);
+        let optimize = |text: &[u8]| optimized(text, &plan, codegen, rebuilder.tools);
         if inlines && unit.language_of(self.kernel) == Language::Julia {
             text = julia::optimized(&text, written, edits, optimize)?;
         } else if inlines {
@@ -147,7 +147,7 @@ impl<'a> VariantCompiler<'a> {
             text = with_most_waves(text, &self.kernel.name, edits);
         }
         let kernels = shown.iter().map(|name| NameGlob::literal(name)).collect::<Result<_, _>>()?;
-        session.measure(&modules.replaced_by(text.into()), &plan, Filter { kernels, targets: Vec::new() })
+        rebuilder.measure(&modules.replaced_by(text.into()), &plan, Filter { kernels, targets: Vec::new() })
     }
 
     fn unneeded(&self) -> Vec<String> {

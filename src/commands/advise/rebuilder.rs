@@ -1,4 +1,4 @@
-//! What the kernels of one run share: the modules, the time, and the builds that have been made.
+//! Builds the modules of a run again with changes, each variation once, until the time is up.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -13,7 +13,7 @@ use crate::support::problem::Problem;
 /// `None` if the time was up.
 pub type Built = Option<Result<Arc<Unit>, Problem>>;
 
-pub struct Session<'a> {
+pub struct Rebuilder<'a> {
     /// Also those for targets that were not asked about, as an edit reaches them too.
     pub modules: &'a [Modules<'static>],
     /// No source of the build is missing from `modules`.
@@ -26,7 +26,7 @@ pub struct Session<'a> {
     pub builds: Cache<(String, Variation), Result<Arc<Unit>, Problem>>,
 }
 
-impl Session<'_> {
+impl Rebuilder<'_> {
     pub fn has_time(&self) -> bool {
         Instant::now() < self.deadline
     }
