@@ -130,5 +130,6 @@ class Explanation(Kernel):
     occupancy_by_block_size: Optional[list[BlockOccupancy]]
     scratch_accesses: Optional[list[ScratchAccess]]
     spilled_values: Optional[list[SpilledValues]]
+    spilled_scalars: Optional[list[SpilledValues]]
     pressure: Optional[list[LinePressure]]
     predicted_peak: Optional[PredictedPeak]

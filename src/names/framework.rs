@@ -60,12 +60,14 @@ impl Framework {
 ///
 /// `name` is its plain name or its symbol, whichever the debug information has.
 pub fn is_users_call_operator(name: &str, file: &str) -> bool {
-    let file = format!("/{file}");
+    !is_library_header(file) && template_of(&super::short_name(name)).trim_end().ends_with("operator()")
+}
+
+/// Whether a file is the standard library's, HIP's or a framework's.
+pub fn is_library_header(path: &str) -> bool {
+    let path = format!("/{path}");
     let mut headers = FRAMEWORKS.iter().flat_map(|framework| &framework.headers);
-    if STANDARD_HEADERS.iter().any(|part| file.contains(part)) || headers.any(|part| file.contains(part)) {
-        return false;
-    }
-    template_of(&super::short_name(name)).trim_end().ends_with("operator()")
+    STANDARD_HEADERS.iter().any(|part| path.contains(part)) || headers.any(|part| path.contains(part))
 }
 
 /// The user's function or functor, if `kernel` is only a launcher for it.

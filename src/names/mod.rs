@@ -11,11 +11,11 @@ mod spelling;
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-pub use framework::{Framework, is_users_call_operator, may_name_lambda, users_function};
+pub use framework::{Framework, is_library_header, is_users_call_operator, may_name_lambda, users_function};
 pub use glob::{Fit, NameGlob, NameSet};
 use itanium::Symbol;
 pub use labels::{Siblings, label};
-pub use openmp::{OPENMP_PREFIX, Region};
+pub use openmp::{OPENMP_PREFIX, Region, is_openmp_state};
 use rayon::prelude::*;
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -1,5 +1,12 @@
 //! The symbols of OpenMP's target regions.
 
+/// Whether this is the symbol or the type of something that OpenMP's runtime keeps in LDS.
+pub fn is_openmp_state(name: &str) -> bool {
+    ["N4ompx5state", "ompx::state::", "SharedMemorySmartStack", "SharedMemVariableSharingSpace", "IsSPMDMode"]
+        .iter()
+        .any(|part| name.contains(part))
+}
+
 /// How the symbol of a target region begins.
 pub const OPENMP_PREFIX: &str = "__omp_offloading_";
 

@@ -12,10 +12,14 @@ pub struct Inspection {
     pub pressure: Option<Vec<LinePressure>>,
     /// Largest group first.
     pub spilled_values: Vec<SpilledValues>,
+    /// Likewise for a kernel's SGPRs, which go to the lanes of a VGPR.
+    pub spilled_scalars: Vec<SpilledValues>,
+    /// The places that make spilled VGPRs, and those that they are inlined into, each with how many.
+    pub spill_sources: Vec<(Location, u32)>,
     pub premature_spill: Option<PrematureSpill>,
 }
 
-/// The spilled VGPRs whose values are of one kind, and live long for one reason.
+/// The spilled registers whose values are of one kind, and live long for one reason.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct SpilledValues {
     pub registers: u32,

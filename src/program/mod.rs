@@ -25,6 +25,8 @@ pub use ir_facts::IrFacts;
 pub use julia::{Check, JuliaCalls, users_place};
 pub use range::{PressurePeak, SizeRange, SpillRisk};
 pub use reason::{Obstacle, Reason, ReasonKind};
+
+use crate::names::is_library_header;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
@@ -133,6 +135,8 @@ pub struct LdsVariable {
     pub is_dynamic: bool,
     /// LDS lowering passes over a constant, so only a kernel can use one.
     pub is_constant: bool,
+    /// Some or all of it is the runtime's, and not the user's.
+    pub has_openmp_state: bool,
     /// Set in IR whose LDS has been laid out already.
     pub address: Option<u64>,
     pub location: Option<Location>,
@@ -161,6 +165,13 @@ impl Location {
     pub fn whole_line(&self) -> Self {
         Self { column: 0, ..self.clone() }
     }
+}
+
+/// Of an instruction's place and those that it was inlined into, the outermost that is not in a library's header.
+/// In a framework's launcher, that is a line of the user's lambda.
+pub fn outermost_place(places: &[Location]) -> Option<&Location> {
+    let is_users = |place: &&Location| !is_library_header(&format!("{}/{}", place.directory, place.file));
+    places.iter().rfind(is_users).or(places.last())
 }
 
 impl fmt::Display for Location {

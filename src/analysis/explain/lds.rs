@@ -36,6 +36,7 @@ pub fn parts<'a>(unit: &'a Unit, kernel: &Kernel) -> Vec<Part<'a>> {
             let remark = match share {
                 _ if variable.is_dynamic => Some("sized at launch"),
                 LdsShare::SharedBlock(_) => Some("unused here, but in a block shared with other kernels"),
+                _ if variable.has_openmp_state => Some("holds the OpenMP runtime's state"),
                 _ => None,
             };
             Some(Part {

@@ -83,6 +83,20 @@ impl<'a> Inspected<'a> {
         groups
     }
 
+    /// The kernel's own, largest group first.
+    pub fn spilled_scalars(&self) -> Vec<(&'a Function, &'a SpilledValues)> {
+        let mut groups = Vec::new();
+        for &(function, inspection) in &self.0 {
+            groups.extend(inspection.spilled_scalars.iter().map(|values| (function, values)));
+        }
+        groups
+    }
+
+    /// The kernel's own code, if it was looked at.
+    pub fn own(&self) -> Option<&'a Inspection> {
+        Some(self.0.first()?.1)
+    }
+
     pub fn premature_spill(&self) -> Option<(&'a Function, &'a PrematureSpill)> {
         self.0
             .iter()

@@ -9,7 +9,9 @@ mod kernel;
 pub mod lds;
 pub mod machine;
 pub mod objects;
+pub mod registers;
 pub mod rows;
+pub mod runtimes;
 pub mod spills;
 pub mod words;
 

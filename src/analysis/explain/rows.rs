@@ -6,6 +6,9 @@ use std::cmp::Reverse;
 
 use super::frames::{PathFrame, static_bytes};
 use super::machine::{limiter, next_wave, waves_by_block_size};
+use super::registers::RegisterLimits;
+use super::runtimes::RuntimeFrame;
+use super::spills::meaning_of_count;
 use super::words::{device_total, peak_in_words, traced_use};
 use super::{Explanation, lds, objects};
 use crate::names::display_name;
@@ -104,6 +107,9 @@ impl<'a> Explanation<'a> {
         if self.counts_freed_frames {
             remarks.push("that includes frames which a tail call has freed".into());
         }
+        if let Some((program, id)) = self.unit.program.as_ref().zip(self.kernel.function) {
+            remarks.extend(RuntimeFrame::of(program, id).map(|frame| frame.in_words()));
+        }
         remarks
     }
 
@@ -150,7 +156,23 @@ impl<'a> Explanation<'a> {
                 parts.push(format!("{}{whose}", count(spills as usize, "VGPR")));
             }
         }
+        if let Some(spills @ 1..) = self.kernel.reported.sgpr_spills {
+            parts.push(format!("{} to the lanes of VGPRs", count(spills as usize, "SGPR")));
+        }
         (!parts.is_empty()).then(|| (parts.join(", and "), None))
+    }
+
+    pub fn spill_count_remark(&self) -> Option<String> {
+        meaning_of_count(&self.kernel.reported, self.unit.target.hardware(), self.inspected.as_ref())
+    }
+
+    /// For a kernel that spills to memory, the registers that it may have, and why.
+    pub fn budget_remark(&self) -> Option<String> {
+        self.spills_to_memory().then(|| RegisterLimits::of(self.unit, self.kernel).budget())
+    }
+
+    fn spills_to_memory(&self) -> bool {
+        self.kernel.spills_vgprs() && self.kernel.reported.scratch_bytes > 0
     }
 
     pub fn occupancy_remarks(&self) -> Vec<String> {
@@ -165,7 +187,10 @@ impl<'a> Explanation<'a> {
                 limit.unwrap_or_default()
             ));
         }
-        remarks.extend(self.next_occupancy.as_ref().map(next_wave));
+        // Fewer registers are no way forward for a kernel that has too few.
+        if !self.spills_to_memory() {
+            remarks.extend(self.next_occupancy.as_ref().map(next_wave));
+        }
         remarks.extend(self.occupancy_by_block_size.as_deref().and_then(waves_by_block_size));
         remarks
     }

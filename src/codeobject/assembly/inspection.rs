@@ -35,7 +35,7 @@ pub fn add(
             variables: &[],
             lines: &code.lines,
             entry: None,
-            inlined_at: &|_| None,
+            places: &|address| code.lines.places(address).to_vec(),
             is_marked_spill: &|address| *marks.get((address / SPACING) as usize)?,
             wants_pressure,
         })));

@@ -28,6 +28,8 @@ pub struct Listing<'a> {
     pub variables: Vec<Variable<'a>>,
     /// By the number that `.file` gives it.
     pub files: FxHashMap<i64, Location>,
+    /// Those numbers, by the paths that comments give.
+    file_numbers: FxHashMap<String, i64>,
     pub has_macros: bool,
     pub is_from_triton: bool,
     /// A compiler wrote it, so it keeps to the calling convention.
@@ -132,14 +134,36 @@ impl<'a> Listing<'a> {
         Some(Location { line, column: numbers.next().flatten().unwrap_or(0), ..file.clone() })
     }
 
-    /// The place of a `.loc`, then for Julia those that it is inlined into. Newer releases write them in its comment:
-    /// `float.jl:923:0 @[ /src/k.jl:2 ]`.
+    /// The place of a `.loc`, then those that it is inlined into. Newer releases write them in its comment:
+    /// `fit.h:9:3 @[ k.hip:2:7 ]`.
     pub fn places(&self, operands: &str, comment: &str) -> Vec<Location> {
         let mut places = Vec::from_iter(self.location(operands));
+        let outer = comment.split(" @[ ").skip(1);
         if comment.contains(".jl:") {
-            places.extend(comment.split(" @[ ").skip(1).filter_map(julias_place));
+            places.extend(outer.filter_map(julias_place));
+        } else {
+            places.extend(outer.filter_map(|text| self.commented_place(text)));
         }
         places
+    }
+
+    /// From `k.hip:2:7 ] ]`, where a column of 0 is left out.
+    fn commented_place(&self, text: &str) -> Option<Location> {
+        let (rest, last) = text.trim_end_matches([' ', ']']).rsplit_once(':')?;
+        let (path, line, column) = match rest.rsplit_once(':') {
+            Some((path, line)) => (path, line, last),
+            None => (rest, last, "0"),
+        };
+        let file = self.files.get(self.file_numbers.get(path.trim_start_matches("./"))?)?;
+        let line = line.parse().ok().filter(|&line| line > 0)?;
+        Some(Location { line, column: column.parse().ok()?, ..file.clone() })
+    }
+
+    fn add_file(&mut self, number: i64, file: Location) {
+        let whole = format!("{}/{}", file.directory, file.file);
+        self.file_numbers.insert(whole.trim_start_matches("./").into(), number);
+        self.file_numbers.entry(file.file.trim_start_matches("./").into()).or_insert(number);
+        self.files.insert(number, file);
     }
 }
 
@@ -268,7 +292,11 @@ impl<'a> Reader<'a> {
             ".weak" if self.in_comdat => drop(listing.linkage.insert(first, Linkage::Merged)),
             ".weak" => drop(listing.linkage.insert(first, Linkage::Replaceable)),
             ".quad" => drop(listing.in_data.insert(first)),
-            ".file" => listing.files.extend(integer(first).zip(Some(source_file(rest)))),
+            ".file" => {
+                if let Some(number) = integer(first) {
+                    listing.add_file(number, source_file(rest));
+                }
+            }
             ".loc" => self.push(Statement::Position(operands, self.comment)),
             _ => {}
         }

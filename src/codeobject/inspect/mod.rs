@@ -20,7 +20,7 @@ use stack::Access;
 
 use super::cfg::{Cfg, Loops};
 use super::instruction::Address;
-use crate::program::{AccessKind, Inspection, LinePressure, Location, ScratchAccess};
+use crate::program::{AccessKind, Inspection, LinePressure, Location, ScratchAccess, outermost_place};
 
 /// A function to inspect, with all that its reader knows about it.
 pub struct Subject<'a> {
@@ -35,25 +35,36 @@ pub struct Subject<'a> {
     pub lines: &'a LineTable,
     /// Where it starts. In assembly, addresses are made up and not shown.
     pub entry: Option<Address>,
-    /// The line of the function itself, for an instruction that was inlined.
-    pub inlined_at: &'a dyn Fn(Address) -> Option<Location>,
+    /// An instruction's own place, then those that it is known to be inlined into.
+    pub places: &'a dyn Fn(Address) -> Vec<Location>,
     /// Whether the compiler's comment calls an instruction a spill or a reload, where there are comments.
     pub is_marked_spill: &'a dyn Fn(Address) -> Option<bool>,
     pub wants_pressure: bool,
 }
 
+impl Subject<'_> {
+    /// The user's outermost line, for an instruction that was inlined there.
+    fn inlined_at(&self, address: Address) -> Option<Location> {
+        let places = (self.places)(address);
+        outermost_place(&places).filter(|&outer| self.lines.at(address) != Some(outer)).cloned()
+    }
+}
+
 pub fn inspect(subject: &Subject<'_>) -> Inspection {
     let pressure = if subject.wants_pressure { pressure(subject) } else { None };
     let found = stack::accesses(subject);
-    if found.is_empty() {
+    if found.is_empty() && !values::may_spill_scalars(subject) {
         return Inspection { pressure, ..Inspection::default() };
     }
     let kinds = slots::kinds(&found, subject);
     let loops = Loops::of(subject.cfg);
+    let spilled = values::find(subject, &loops, &found, &kinds);
     Inspection {
         accesses: grouped(subject, &loops, &found, &kinds),
         pressure,
-        spilled_values: values::find(subject, &loops, &found, &kinds),
+        spilled_values: spilled.vectors,
+        spilled_scalars: spilled.scalars,
+        spill_sources: spilled.sources,
         premature_spill: premature::find(subject, &found, &kinds),
     }
 }
@@ -83,7 +94,7 @@ fn grouped(
             ScratchAccess {
                 location: location.cloned(),
                 near: near.cloned(),
-                inlined_at: (subject.inlined_at)(neighbour.unwrap_or(access.address)),
+                inlined_at: subject.inlined_at(neighbour.unwrap_or(access.address)),
                 offset: subject.entry.and_then(|entry| access.address.checked_sub(entry)),
                 loop_depth,
                 kind,

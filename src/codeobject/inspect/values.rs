@@ -1,10 +1,11 @@
 //! What the spilled registers hold, and why those values live so long.
 //!
 //! The stores and reloads of one slot that reach one another belong to one value. That is followed back, through copies,
-//! to the instruction that made it, and on from each reload to its first use.
+//! to the instruction that made it, and on from each reload to its first use. The slot of an SGPR is a lane of a VGPR.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use petgraph::unionfind::UnionFind;
 
@@ -12,14 +13,16 @@ use super::Subject;
 use super::reaching::Search;
 use super::stack::Access;
 use crate::codeobject::cfg::Loops;
-use crate::codeobject::instruction::{FILE, Instruction, Kind, Operand, Span};
-use crate::program::{AccessKind, Holds, Kept, Location, SpilledValues};
+use crate::codeobject::instruction::{FILE, FIRST_VGPR, Instruction, Kind, Operand, Span};
+use crate::program::{AccessKind, Holds, Kept, Location, SpilledValues, outermost_place};
 use crate::target::WORD;
 
 /// How many copies a value is followed through, and how many sums an address.
 const LONGEST_CHAIN: usize = 8;
 /// How many instructions away a use, or the source of a scalar, is looked for.
 const NEARBY: usize = 256;
+/// Here vector registers are numbered as in a `Span`, and scalar ones follow them.
+const FIRST_SCALAR: u16 = 2 * FILE;
 
 /// One register as one instruction reads or writes it, such as a spill or a reload.
 #[derive(Clone, Copy)]
@@ -48,44 +51,56 @@ struct Tracer<'a> {
     subject: &'a Subject<'a>,
     loops: &'a Loops,
     search: Search<'a>,
-    /// For each vector register, the positions that write it.
+    /// For each register, the positions that write it.
     writers: Vec<Vec<usize>>,
     /// For each reload and register, a store that it reads.
     stored_by: BTreeMap<(usize, u16), Transfer>,
 }
 
-/// Largest group first.
-pub fn find(
-    subject: &Subject<'_>,
-    loops: &Loops,
-    accesses: &[Access],
-    kinds: &[AccessKind],
-) -> Vec<SpilledValues> {
-    if !kinds.contains(&AccessKind::Spill) {
-        return Vec::new();
+/// Largest groups first.
+#[derive(Default)]
+pub struct Spilled {
+    pub vectors: Vec<SpilledValues>,
+    pub scalars: Vec<SpilledValues>,
+    /// The places that make the vectors, at every depth of inlining.
+    pub sources: Vec<(Location, u32)>,
+}
+
+struct Description {
+    holds: Holds,
+    kept: Kept,
+    /// Innermost first.
+    places: Vec<Location>,
+}
+
+pub fn find(subject: &Subject<'_>, loops: &Loops, accesses: &[Access], kinds: &[AccessKind]) -> Spilled {
+    let spills = accesses.iter().zip(kinds).filter(|(_, kind)| **kind == AccessKind::Spill);
+    let spills = Vec::from_iter(spills.map(|(access, _)| access));
+    if spills.is_empty() && !may_spill_scalars(subject) {
+        return Spilled::default();
     }
     let mut tracer = Tracer::new(subject, loops);
-    let mut slots: BTreeMap<i64, Slot> = BTreeMap::new();
-    let mut values = Vec::new();
-    for (access, _) in accesses.iter().zip(kinds).filter(|(_, kind)| **kind == AccessKind::Spill) {
-        let position = tracer.search.position(access.address);
-        for (word, register) in (0..).zip(access.data.registers()) {
-            let transfer = Transfer { position, register };
-            match access.offset.map(|offset| slots.entry(offset + word * WORD as i64).or_default()) {
-                Some(slot) if access.is_store => slot.stores.push(transfer),
-                Some(slot) => slot.reloads.push(transfer),
-                None if access.is_store => values.push(Value { stores: vec![transfer], ..Value::default() }),
-                None => {}
-            }
-        }
+    let in_scratch = tracer.values_in_scratch(&spills);
+    let vectors = Vec::from_iter(in_scratch.iter().map(|value| tracer.describe(value)));
+    let in_lanes = if subject.is_kernel { tracer.values_in_lanes() } else { Vec::new() };
+    let scalars = Vec::from_iter(in_lanes.iter().map(|value| tracer.describe(value)));
+    let mut sources: BTreeMap<Location, u32> = BTreeMap::new();
+    for place in vectors.iter().flat_map(|value| &value.places) {
+        *sources.entry(place.clone()).or_default() += 1;
     }
-    for slot in slots.values() {
-        values.extend(tracer.values_in(slot));
-    }
+    Spilled { vectors: grouped(&vectors), scalars: grouped(&scalars), sources: Vec::from_iter(sources) }
+}
+
+/// Other functions also keep their callers' SGPRs in lanes, and no count tells which are spills.
+pub fn may_spill_scalars(subject: &Subject<'_>) -> bool {
+    subject.is_kernel && subject.cfg.instructions().any(|placed| placed.instruction.kind == Kind::WriteLane)
+}
+
+fn grouped(values: &[Description]) -> Vec<SpilledValues> {
     let mut groups: BTreeMap<(Holds, Kept), BTreeMap<Option<Location>, u32>> = BTreeMap::new();
-    for value in &values {
-        let (holds, kept, location) = tracer.describe(value);
-        *groups.entry((holds, kept)).or_default().entry(location).or_default() += 1;
+    for Description { holds, kept, places } in values {
+        let line = outermost_place(places).map(Location::whole_line);
+        *groups.entry((*holds, *kept)).or_default().entry(line).or_default() += 1;
     }
     let mut groups = Vec::from_iter(groups.into_iter().map(|((holds, kept), by_line)| SpilledValues {
         registers: by_line.values().sum(),
@@ -104,13 +119,58 @@ fn commonest(by_line: BTreeMap<Option<Location>, u32>) -> Option<Location> {
 impl<'a> Tracer<'a> {
     fn new(subject: &'a Subject<'a>, loops: &'a Loops) -> Self {
         let search = Search::new(subject.cfg);
-        let mut writers = vec![Vec::new(); 2 * usize::from(FILE)];
+        let mut writers = vec![Vec::new(); usize::from(FIRST_SCALAR + FIRST_VGPR)];
         for (position, placed) in search.instructions.iter().enumerate() {
-            for register in placed.instruction.writes.iter().flat_map(|span| span.registers()) {
+            let Instruction { writes, results, .. } = &*placed.instruction;
+            let vectors = writes.iter().flat_map(|span| span.registers());
+            for register in vectors.chain(results.iter().copied().flat_map(scalars)) {
                 writers[usize::from(register)].push(position);
             }
         }
         Self { subject, loops, search, writers, stored_by: BTreeMap::new() }
+    }
+
+    fn values_in_scratch(&mut self, spills: &[&Access]) -> Vec<Value> {
+        let mut slots: BTreeMap<i64, Slot> = BTreeMap::new();
+        let mut values = Vec::new();
+        for access in spills {
+            let position = self.search.position(access.address);
+            for (word, register) in (0..).zip(access.data.registers()) {
+                let transfer = Transfer { position, register };
+                match access.offset.map(|offset| slots.entry(offset + word * WORD as i64).or_default()) {
+                    Some(slot) if access.is_store => slot.stores.push(transfer),
+                    Some(slot) => slot.reloads.push(transfer),
+                    None if access.is_store => {
+                        values.push(Value { stores: vec![transfer], ..Value::default() });
+                    }
+                    None => {}
+                }
+            }
+        }
+        values.extend(slots.values().flat_map(|slot| self.values_in(slot)));
+        values
+    }
+
+    /// A lane that is written and never read back is the program's own, and no spill.
+    fn values_in_lanes(&mut self) -> Vec<Value> {
+        let mut slots: BTreeMap<(u16, u32), Slot> = BTreeMap::new();
+        for (position, placed) in self.search.instructions.iter().enumerate() {
+            let Instruction { kind, results: [to, _], sources: [from, lane, _], .. } = *placed.instruction;
+            let (vector, scalar) = match kind {
+                Kind::WriteLane => (to, from),
+                Kind::ReadLane => (from, to),
+                _ => continue,
+            };
+            if let (Some(vector), Some(register), Operand::Constant(lane)) =
+                (vector.span(), scalars(scalar).next(), lane)
+            {
+                let slot = slots.entry((vector.first, lane)).or_default();
+                let transfers = if kind == Kind::WriteLane { &mut slot.stores } else { &mut slot.reloads };
+                transfers.push(Transfer { position, register });
+            }
+        }
+        let values = slots.values().flat_map(|slot| self.values_in(slot));
+        values.filter(|value| !value.reloads.is_empty()).collect()
     }
 
     /// The compiler gives one slot to several values whose lives do not overlap.
@@ -142,7 +202,7 @@ impl<'a> Tracer<'a> {
         values.into_values().collect()
     }
 
-    fn describe(&self, value: &Value) -> (Holds, Kept, Option<Location>) {
+    fn describe(&self, value: &Value) -> Description {
         let made = value.stores.iter().filter_map(|&store| self.origin(store));
         let origin = made.max_by_key(|origin| self.depth(origin.position));
         let holds = match origin.map(|origin| self.kind_of(origin)) {
@@ -170,7 +230,8 @@ impl<'a> Tracer<'a> {
             Some(&reload) if kept == Kept::Hoisted => self.first_use(reload),
             _ => origin.map(|origin| origin.position),
         };
-        (holds, kept, place.and_then(|position| self.own_line(position)))
+        let places = place.map(|position| (self.subject.places)(self.search.instructions[position].address));
+        Description { holds, kept, places: places.unwrap_or_default() }
     }
 
     /// The instruction that made the value which `read` reads. Of several, it is the one in the deepest loop.
@@ -181,14 +242,9 @@ impl<'a> Tracer<'a> {
             let position = writers.into_iter().max_by_key(|&writer| (self.depth(writer), writer))?;
             let written = Transfer { position, ..read };
             let instruction = self.writer(written);
-            read = match (instruction.results[0].span(), instruction.sources[0].span()) {
-                (Some(to), Some(from))
-                    if instruction.kind == Kind::Copy && to.registers().contains(&read.register) =>
-                {
-                    let register = from.first + (read.register - to.first);
-                    Transfer { position, register: register.min(2 * FILE - 1) }
-                }
-                _ => match self.stored_by.get(&(position, read.register)) {
+            read = match copied_from(instruction, read.register) {
+                Some(register) => Transfer { position, register },
+                None => match self.stored_by.get(&(position, read.register)) {
                     Some(&store) => store,
                     None => return Some(written),
                 },
@@ -199,8 +255,8 @@ impl<'a> Tracer<'a> {
 
     /// Whether the instruction reads what it made in an earlier round, as a running sum does.
     fn feeds_itself(&self, origin: Transfer) -> bool {
-        let reads = &self.search.instructions[origin.position].instruction.reads;
-        let mut sources = reads.iter().flat_map(|span| span.registers()).take(LONGEST_CHAIN);
+        let instruction = &self.search.instructions[origin.position].instruction;
+        let mut sources = read_by(instruction).take(LONGEST_CHAIN);
         self.depth(origin.position) > 0
             && sources.any(|register| {
                 self.origin(Transfer { register, ..origin })
@@ -220,7 +276,7 @@ impl<'a> Tracer<'a> {
     fn kind_of(&self, origin: Transfer) -> Holds {
         let instruction = self.writer(origin);
         match (instruction.kind, instruction.sources) {
-            _ if instruction.memory.is_some() => Holds::Loaded,
+            _ if instruction.memory.is_some() || instruction.kind == Kind::Load => Holds::Loaded,
             (Kind::Copy, [source @ Operand::Registers { first, .. }, ..]) if source.span().is_none() => {
                 self.kind_of_scalar(origin.position, first)
             }
@@ -252,7 +308,7 @@ impl<'a> Tracer<'a> {
     fn first_use(&self, written: Transfer) -> Option<usize> {
         let following = self.search.instructions.iter().enumerate().skip(written.position + 1).take(NEARBY);
         for (position, placed) in following {
-            if placed.instruction.reads.iter().any(|&span| names(Some(span), written.register)) {
+            if read_by(&placed.instruction).any(|register| register == written.register) {
                 return Some(position);
             }
         }
@@ -265,8 +321,8 @@ impl<'a> Tracer<'a> {
         for _ in 0..LONGEST_CHAIN {
             let Some(position) = self.first_use(value) else { return false };
             let user = &self.search.instructions[position].instruction;
-            if user.memory.is_some() {
-                return !user.writes.is_empty() || names(user.sources[0].span(), value.register);
+            if user.memory.is_some() || user.kind == Kind::Load {
+                return !user.writes.is_empty() || value.register >= FIRST_SCALAR || names(user.sources[0].span(), value.register);
             }
             // The high half of an address is added with a carry.
             let adds = matches!(user.kind, Kind::Copy | Kind::Add | Kind::Or | Kind::MultiplyAdd)
@@ -277,13 +333,6 @@ impl<'a> Tracer<'a> {
             }
         }
         false
-    }
-
-    /// The line of the function itself, and not one that was inlined into it.
-    fn own_line(&self, position: usize) -> Option<Location> {
-        let address = self.search.instructions[position].address;
-        let line = (self.subject.inlined_at)(address).or_else(|| self.subject.lines.at(address).cloned());
-        Some(line?.whole_line())
     }
 
     fn depth(&self, position: usize) -> u32 {
@@ -305,4 +354,27 @@ impl<'a> Tracer<'a> {
 
 fn names(span: Option<Span>, register: u16) -> bool {
     span.is_some_and(|span| span.registers().contains(&register))
+}
+
+/// None, unless it is scalar.
+fn scalars(operand: Operand) -> Range<u16> {
+    let registers = operand.registers();
+    if registers.end > FIRST_VGPR { 0..0 } else { FIRST_SCALAR + registers.start..FIRST_SCALAR + registers.end }
+}
+
+fn read_by(instruction: &Instruction) -> impl Iterator<Item = u16> {
+    let vectors = instruction.reads.iter().flat_map(|span| span.registers());
+    vectors.chain(instruction.sources.into_iter().flat_map(scalars))
+}
+
+/// The register of the same kind that a copy fills `register` from.
+fn copied_from(instruction: &Instruction, register: u16) -> Option<u16> {
+    let Instruction { kind: Kind::Copy, results: [to, _], sources: [from, ..], .. } = *instruction else {
+        return None;
+    };
+    let (to, mut from) = match to.span() {
+        Some(to) => (to.registers(), from.span()?.registers()),
+        None => (scalars(to), scalars(from)),
+    };
+    from.nth(to.into_iter().position(|written| written == register)?)
 }

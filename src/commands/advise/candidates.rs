@@ -3,12 +3,12 @@
 use std::mem::discriminant;
 
 use super::julia;
-use super::rank::{Rank, loses_waves_to_promotion, waves_within_reach};
+use super::rank::{Rank, has_something_to_gain, loses_waves_to_promotion, waves_within_reach};
 use crate::analysis::explain::edit::Edit;
 use crate::analysis::{Kernel, Unit};
 use crate::names::is_library_function;
 use crate::needed::{CauseKind, Facts, StackAnalysis};
-use crate::program::{Function, Obstacle, Program, ReasonKind, StackObject};
+use crate::program::{Function, Obstacle, Program, ReasonKind, SpillRisk, StackObject};
 use crate::target::attribute::{OPENMP_THREAD_LIMIT, REGISTER_CAP, WAVES_PER_EU};
 use crate::target::{Codegen, ComputeUnit, Language, MAX_BLOCK_SIZE, WORD};
 
@@ -94,6 +94,20 @@ pub fn options(unit: &Unit, kernel: &Kernel) -> Vec<Edit> {
         edits.extend((case.codegen.opt_level.value < 3).then_some(Edit::ClangOption("-O3")));
     }
     edits
+}
+
+/// Whether `advise` would compile any variant of it, as far as that shows before it is measured.
+pub fn has_something_to_try(unit: &Unit, kernel: &Kernel) -> bool {
+    let may_spill = kernel.reported.spill_risk > Some(SpillRisk::None)
+        || (kernel.spills_vgprs() && kernel.reported.scratch_bytes > 0);
+    if may_spill || unit.language_of(kernel) == Language::Triton {
+        return true;
+    }
+    // To `advise`, a kernel that is not measured is one that does not compile.
+    let measured = Kernel { is_measured: true, ..kernel.clone() };
+    let has_variants =
+        || !settings(unit, &measured, &[], None).is_empty() || !options(unit, &measured).is_empty();
+    has_something_to_gain(unit, &measured) && (unit.ir().is_none() || has_variants())
 }
 
 fn has_obstacle(object: &StackObject) -> bool {

@@ -20,8 +20,7 @@ const SMALLEST_FUNCTION: usize = 30;
 
 /// The likeliest first. Without a source there is only what the back end does alone.
 pub fn for_kernel(unit: &Unit, kernel: &Kernel, source: Option<&Source<'_>>) -> Vec<Edit> {
-    let Some((program, id)) = unit.program.as_ref().zip(kernel.function) else { return Vec::new() };
-    let functions = Vec::from_iter(program.below(id, MOST_CALLEES).into_iter().map(|id| &program[id]));
+    let functions = functions_of(unit, kernel);
     let inspections = Vec::from_iter(functions.iter().filter_map(|function| function.inspection.as_deref()));
     let mut edits = Vec::new();
     if source.is_some_and(|source| has_assertions(unit, kernel, &functions, source)) {
@@ -50,6 +49,28 @@ pub fn for_kernel(unit: &Unit, kernel: &Kernel, source: Option<&Source<'_>>) -> 
     edits
 }
 
+/// The option that the largest group of spilled values points to, for a lint to name.
+pub fn likeliest_lever(unit: &Unit, kernel: &Kernel) -> Option<Edit> {
+    let functions = functions_of(unit, kernel);
+    let inspections = functions.iter().filter_map(|function| function.inspection.as_deref());
+    let largest = inspections.flat_map(|code| &code.spilled_values).max_by_key(|values| values.registers)?;
+    match largest.kept {
+        Kept::AcrossCall if calls_assertion(&functions) => Some(Edit::Define(NO_ASSERTIONS)),
+        Kept::Hoisted if largest.holds == Holds::Constant => Some(NO_MACHINE_LICM),
+        _ => None,
+    }
+}
+
+/// The kernel first.
+fn functions_of<'a>(unit: &'a Unit, kernel: &Kernel) -> Vec<&'a Function> {
+    let Some((program, id)) = unit.program.as_ref().zip(kernel.function) else { return Vec::new() };
+    program.below(id, MOST_CALLEES).into_iter().map(|id| &program[id]).collect()
+}
+
+fn calls_assertion(functions: &[&Function]) -> bool {
+    functions.iter().skip(1).any(|callee| callee.name.contains("assert"))
+}
+
 fn has_assertions(unit: &Unit, kernel: &Kernel, functions: &[&Function], source: &Source<'_>) -> bool {
     let asserts_itself = || {
         let place = place_of(unit, &kernel.name)?;
@@ -57,8 +78,7 @@ fn has_assertions(unit: &Unit, kernel: &Kernel, functions: &[&Function], source:
         let mut body = Definition::all(&file).find(|found| found.location().line == place.line)?.body;
         Some(body.any(|token| source.macros().leads_to(file.word(token), &["assert"])))
     };
-    let calls_routine = functions[1..].iter().any(|callee| callee.name.contains("assert"));
-    (calls_routine || asserts_itself() == Some(true)) && !source.macros().has(NO_ASSERTIONS)
+    (calls_assertion(functions) || asserts_itself() == Some(true)) && !source.macros().has(NO_ASSERTIONS)
 }
 
 /// A token of the user's, and roughly how many registers are laid to it.
@@ -71,9 +91,8 @@ struct Blamed {
 fn blamed_places(inspections: &[&Inspection], source: &Source<'_>) -> Vec<Blamed> {
     let mut places: IndexMap<&Location, u32> = IndexMap::new();
     for code in inspections.iter().filter(|code| code.spilled_registers() > 0) {
-        let mut weighed = Vec::from_iter(
-            code.spilled_values.iter().map(|values| (values.location.as_ref(), values.registers)),
-        );
+        let mut weighed =
+            Vec::from_iter(code.spill_sources.iter().map(|(place, registers)| (Some(place), *registers)));
         for spill in code.spills() {
             weighed.push((spill.place(), spill.stored_registers));
             weighed.push((spill.inlined_at.as_ref(), spill.stored_registers));

@@ -13,7 +13,6 @@ mod places;
 mod rank;
 mod rewrite;
 mod run;
-mod runtimes;
 mod search;
 mod rebuilder;
 mod source;
@@ -25,7 +24,9 @@ mod variants;
 use std::sync::Arc;
 
 use cache::Cache;
+pub(crate) use candidates::has_something_to_try;
 use effects::Effects;
+pub(crate) use levers::likeliest_lever;
 use rayon::prelude::*;
 pub use run::{Advice, AdviseOptions, run};
 use rebuilder::Rebuilder;

@@ -6,9 +6,10 @@ use super::effects::Effects;
 use super::rank::Rank;
 use super::trial::{Trial, helping};
 use super::variants::{Variant, VariantCompiler};
-use super::{Choice, KernelAdvice, Subject, candidates, left_out, levers, peak, runtimes, untried};
+use super::{Choice, KernelAdvice, Subject, candidates, left_out, levers, peak, untried};
 use crate::analysis::Kernel;
 use crate::analysis::explain::edit::Edit;
+use crate::analysis::explain::runtimes::RuntimeFrame;
 use crate::support::note::{Note, NoteKind};
 use crate::support::problem::{Problem, ProblemKind};
 use crate::target::Language;
@@ -55,7 +56,11 @@ pub fn advice<'a>(subject: &'a Subject<'a>, index: usize) -> Option<KernelAdvice
         NoteKind::Assumption
             .note(format!("the source launches it with {threads} threads, so no bound is below that"))
     }));
-    notes.extend(runtimes::note(subject.unit, kernel));
+    if let Some((program, id)) = subject.unit.program.as_ref().zip(kernel.function)
+        && let Some(frame) = RuntimeFrame::of(program, id)
+    {
+        notes.push(NoteKind::Unknown.note(format!("{}; no variant removes that call", frame.in_words())));
+    }
     notes.extend(super::julia::note(subject.unit, kernel));
     let peak = peak(subject.unit, kernel, subject.rebuilder.options);
     Some(KernelAdvice { kernel: index, language, choices, peak, compiles, notes, failure })

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::draft::{Draft, Drafts};
 use crate::analysis::explain::edit::pointer_to_advise;
+use crate::commands::advise::has_something_to_try;
 use crate::analysis::explain::machine::Inspected;
 use crate::analysis::explain::words::traced_use;
 use crate::analysis::{Budget, Kernel, Limits, Options, Unit, lacks_processor};
@@ -96,8 +97,11 @@ impl<'a> Context<'a> {
         self.unit.language_of(subject.kernel)
     }
 
-    /// `remedy`, and the command that finds out by trying.
+    /// `remedy`, and the command that finds out by trying, if it has anything to try.
     pub fn with_advise(&self, subject: &Subject<'_>, remedy: impl Display) -> String {
+        if !has_something_to_try(self.unit, subject.kernel) {
+            return remedy.to_string();
+        }
         format!("{remedy}; {}", pointer_to_advise(self.language(subject), self.unit.ir().is_some()))
     }
 

@@ -40,6 +40,7 @@ pub struct Explanation {
     pub occupancy_by_block_size: Option<Vec<BlockOccupancy>>,
     pub scratch_accesses: Option<Vec<Access>>,
     pub spilled_values: Option<Vec<Spilled>>,
+    pub spilled_scalars: Option<Vec<Spilled>>,
     /// Present if it was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pressure: Option<Option<Vec<Pressure>>>,
@@ -162,6 +163,8 @@ fn explained(explanation: explain::Explanation<'_>, with_pressure: bool) -> Expl
         scratch_accesses: inspected.map(|inspected| inspected.accesses().into_iter().map(access).collect()),
         spilled_values: inspected
             .map(|inspected| inspected.spilled_values().into_iter().map(spilled).collect()),
+        spilled_scalars: inspected
+            .map(|inspected| inspected.spilled_scalars().into_iter().map(spilled).collect()),
         pressure: with_pressure
             .then(|| Some(inspected?.pressure()?.into_iter().flat_map(pressure).collect())),
         predicted_peak: explanation.predicted_peak.map(|(function, peak)| Peak {

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::reader::Reader;
 use crate::ir::llvm::ir::{self, Value};
+use crate::names::is_openmp_state;
 use crate::program::{Function, LdsId, LdsVariable, Program};
 use crate::target::address_space::LDS;
 
@@ -87,6 +88,9 @@ fn add_lds<'m>(reader: &Reader<'m>, program: &mut Program) {
         let id = LdsId(program.lds.len());
         let bytes = reader.layout.size(ty);
         let type_align = reader.layout.align(ty);
+        // Once LDS is laid out, a kernel has one struct, and only the types of its fields tell what they were.
+        let has_openmp_state = is_openmp_state(&variable.name())
+            || ty.fields().any(|field| field.fields().next().is_some() && is_openmp_state(&field.to_text()));
         program.lds.push(LdsVariable {
             name: variable.name().into_owned(),
             bytes,
@@ -94,6 +98,7 @@ fn add_lds<'m>(reader: &Reader<'m>, program: &mut Program) {
             type_align,
             is_dynamic: bytes == 0,
             is_constant: variable.is_constant_variable(),
+            has_openmp_state,
             address: variable.metadata("absolute_symbol").and_then(|range| range.operand(0)?.unsigned()),
             location: reader.debug.of_variable(variable),
         });

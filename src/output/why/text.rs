@@ -8,7 +8,7 @@ use super::frames::{self, Rows, label, place, reason_lines};
 use super::machine;
 use crate::analysis::explain::machine::register_budget;
 use crate::analysis::explain::rows::{CauseRow, Room};
-use crate::analysis::explain::spills::spilled_values;
+use crate::analysis::explain::spills::{spilled_scalars, spilled_values};
 use crate::analysis::explain::words::amount;
 use crate::analysis::explain::{Explanation, most_notable};
 use crate::analysis::{Options, Report};
@@ -83,10 +83,12 @@ impl Page<'_> {
         let Explanation { unit, kernel, inspected: Some(inspected), .. } = &self.explanation else {
             return Ok(());
         };
-        let spilled = spilled_values(inspected);
+        let mut spilled = spilled_values(inspected);
+        spilled.truncate(self.room().entries);
+        spilled.extend(spilled_scalars(inspected).into_iter().take(self.room().objects));
         if !spilled.is_empty() {
             heading("What is spilled", out)?;
-            for sentence in spilled.iter().take(self.room().entries) {
+            for sentence in &spilled {
                 writeln!(out, "    {}", escape_controls(sentence))?;
             }
         }
@@ -120,12 +122,10 @@ impl Page<'_> {
         }
         titled("launches", explanation.launch_remarks(), out)?;
         titled("device", explanation.device_remark(), out)?;
+        titled("budget", explanation.budget_remark(), out)?;
         let spills = explanation.spill_remark();
-        titled(
-            "spills",
-            spills.map(|(words, location)| format!("{}{}", escape_controls(&words), place(location))),
-            out,
-        )?;
+        let spills = spills.map(|(words, location)| format!("{}{}", escape_controls(&words), place(location)));
+        titled("spills", spills.into_iter().chain(explanation.spill_count_remark()), out)?;
         titled("occupancy", explanation.occupancy_remarks(), out)
     }
 

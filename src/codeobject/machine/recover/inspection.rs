@@ -157,7 +157,7 @@ impl Inspector<'_, '_> {
             variables,
             lines: &self.lines.map(|lines| lines.table(entry..end)).unwrap_or_default(),
             entry: Some(entry),
-            inlined_at: &|address| self.lines?.at(address).into_iter().skip(1).last(),
+            places: &|address| self.lines.map(|lines| lines.at(address)).unwrap_or_default(),
             is_marked_spill: &|_| None,
             wants_pressure: self.wants_pressure,
         })

@@ -37,7 +37,8 @@ use rustc_hash::FxHashMap;
 use super::context::{Context, Subject};
 use super::draft::{Draft, Drafts};
 use crate::analysis::explain::objects::name;
-use crate::analysis::explain::words::overallocation;
+use crate::analysis::explain::runtimes::RuntimeFrame;
+use crate::analysis::explain::words::{AVOID_FORTRAN_RUNTIME, overallocation};
 use crate::names::quoted;
 use crate::needed::{Cause, CauseKind, Contradiction, Cycle, DeepestPath, Step, Trust};
 use crate::program::{FunctionId, Program};
@@ -91,6 +92,18 @@ fn unseen_callee<'s>(subject: &'s Subject<'_>) -> Option<&'s Cause> {
 /// The step that adds most to a path; of equals, the deepest.
 fn heaviest(path: &DeepestPath) -> Option<&Step> {
     path.steps.iter().max_by_key(|step| step.bytes.saturating_add(step.repeated_bytes))
+}
+
+/// Names a frame that is a runtime's. Where Fortran's is most of the stack, the cure is in the line that calls it.
+fn with_runtime<'a>(draft: Draft, context: &Context<'a>, subject: &Subject<'a>) -> Draft {
+    let frame = context.graph(subject).and_then(|(stacks, kernel)| RuntimeFrame::of(stacks.program, kernel));
+    let Some(frame) = frame else { return draft };
+    let draft = draft.note(frame.in_words());
+    if frame.is_fortrans() && frame.bytes > subject.kernel.needed.bytes / 2 {
+        draft.remedy(AVOID_FORTRAN_RUNTIME)
+    } else {
+        draft
+    }
 }
 
 /// Points `draft` at the largest stack object of `function`, whose frame has `bytes`, and lists its largest in a note.

@@ -1,122 +1,21 @@
-//! The remedy that the lints on spills share: what limits a kernel's registers, and how its language loosens that.
+//! What the lints on spills share: the kernel's budget of registers, and the remedy.
 
-use crate::analysis::Kernel;
-use crate::analysis::explain::edit::Edit;
+use crate::analysis::explain::registers::RegisterLimits;
+use crate::commands::advise::likeliest_lever;
 use crate::commands::lint::context::{Context, Subject};
 use crate::commands::lint::draft::Draft;
-use crate::launch::vgpr_budget;
-use crate::program::Function;
-use crate::target::attribute::{REGISTER_CAP, WAVES_PER_EU};
-use crate::target::{ComputeUnit, Hardware, Language, MAX_BLOCK_SIZE};
 
-/// `wanted` is how many registers the kernel's values would take. No figure in the remedy is promised to be enough.
+pub fn with_budget<'a>(draft: Draft, context: &Context<'a>, subject: &Subject<'a>) -> Draft {
+    let budget = RegisterLimits::of(context.unit, subject.kernel).budget();
+    draft.note(format!("it uses {}; its budget is {budget}", subject.reported.vector_registers()))
+}
+
+/// `wanted` is how many registers the kernel's values would take. As in `advise`, what keeps the waves comes first.
 pub fn with_remedy<'a>(draft: Draft, context: &Context<'a>, subject: &Subject<'a>, wanted: u32) -> Draft {
-    let limits = RegisterLimits::of(context, subject);
-    let is_compiled = subject.reported.vgprs.is_some();
-    let usage = format!("it uses {} of the {}", subject.reported.vector_registers(), limits.cap());
-    draft.note_if(is_compiled, usage).remedy(context.with_advise(subject, limits.remedy(wanted)))
-}
-
-/// What a kernel declares that limits its VGPRs.
-struct RegisterLimits<'a> {
-    kernel: &'a Kernel,
-    /// For its attributes, which only IR has.
-    function: Option<&'a Function>,
-    hardware: &'static Hardware,
-    language: Language,
-    largest_block: u32,
-    has_fixed_layouts: bool,
-}
-
-impl<'a> RegisterLimits<'a> {
-    fn of(context: &Context<'a>, subject: &Subject<'a>) -> Self {
-        Self {
-            kernel: subject.kernel,
-            function: context.graph(subject).map(|(stacks, id)| &stacks.program[id]),
-            hardware: context.hardware,
-            language: context.language(subject),
-            largest_block: subject.reported.max_block_size.unwrap_or(MAX_BLOCK_SIZE).clamp(1, MAX_BLOCK_SIZE),
-            has_fixed_layouts: context.unit.triton.as_ref().is_some_and(|triton| triton.has_fixed_layouts),
-        }
+    let mut remedy = RegisterLimits::of(context.unit, subject.kernel).remedy(wanted);
+    let lever = likeliest_lever(context.unit, subject.kernel);
+    if let Some(how) = lever.and_then(|edit| edit.written_in(context.language(subject))) {
+        remedy = format!("{how} may end this at no cost in waves; or else, {remedy}");
     }
-
-    /// The VGPRs that it may have, and what sets that number.
-    fn cap(&self) -> String {
-        let figures = &self.kernel.reported;
-        match self.limiting_waves() {
-            Some(waves) => {
-                let vgprs =
-                    ComputeUnit::new(self.hardware, figures.wave_size, figures.cu_mode).vgprs_at(waves);
-                format!("{vgprs} that {waves} waves per SIMD allow")
-            }
-            None => format!("{} that blocks of {} threads allow", self.allowed(), self.largest_block),
-        }
-    }
-
-    fn remedy(&self, wanted: u32) -> String {
-        if let Some(cap) = self.attribute(REGISTER_CAP) {
-            return format!("its `amdgpu_num_vgpr` of {cap} caps its registers: raise or remove that");
-        }
-        if let Some(waves) = self.limiting_waves() {
-            let setting = Edit::WavesPerEu { waves, block: self.largest_block }
-                .written_for(&self.kernel.name, self.language);
-            let setting = setting.unwrap_or("its waves-per-eu".into());
-            return format!("{setting} caps its registers, so that {waves} waves fit: ask for fewer");
-        }
-        if self.has_fixed_layouts {
-            return "use smaller block sizes, or layouts that spread them over more warps".into();
-        }
-        if self.language == Language::Triton {
-            return "use smaller block sizes, a larger `num_warps` or a smaller `waves_per_eu`".into();
-        }
-        let leaves_room = self.kernel.reported.vgprs.is_some_and(|used| self.is_short_of_allowed(used));
-        if leaves_room && self.kernel.callee_vgpr_spills == Some(0) {
-            return "the block size is not what limits it: look for a waves-per-EU request, for calls, or for -O0".into();
-        }
-        if let Some(threads) = self.launch_bound_for(wanted)
-            && let Some(bound) = Edit::MaxBlockSize(threads).written_for(&self.kernel.name, self.language)
-        {
-            let vgprs = self.allowed_with(threads);
-            return format!("if its blocks have at most {threads} threads, {bound} allows it {vgprs} VGPRs");
-        }
-        "keep fewer values live at once, as with less unrolling; `scratchlint why --pressure` shows where"
-            .into()
-    }
-
-    fn attribute(&self, name: &str) -> Option<u32> {
-        Some(self.function?.range_attribute(name)?.0)
-    }
-
-    fn allowed(&self) -> u32 {
-        self.allowed_with(self.largest_block)
-    }
-
-    fn allowed_with(&self, threads: u32) -> u32 {
-        vgpr_budget(&self.kernel.reported, self.hardware, threads)
-    }
-
-    /// Whether its block size would allow a whole granule more than `vgprs`.
-    fn is_short_of_allowed(&self, vgprs: u32) -> bool {
-        vgprs.saturating_add(self.hardware.vgpr_granule(self.kernel.reported.wave_size)) <= self.allowed()
-    }
-
-    /// The waves per SIMD that it asks for, if they leave it fewer registers than its block size does.
-    fn limiting_waves(&self) -> Option<u32> {
-        let waves = self.attribute(WAVES_PER_EU).or_else(|| self.kernel.configuration?.waves_per_eu)?;
-        let share = self.hardware.vgprs_per_simd(self.kernel.reported.wave_size).checked_div(waves)?;
-        self.is_short_of_allowed(share).then_some(waves)
-    }
-
-    /// The largest power of two that allows `wanted` VGPRs, or else as many as any block that it can be launched with.
-    fn launch_bound_for(&self, wanted: u32) -> Option<u32> {
-        let reported = &self.kernel.reported;
-        let required = self.function.and_then(Function::work_group_sizes).map_or(0, |(least, _)| least);
-        let launched = self.kernel.launch.block_size.unwrap_or(0);
-        let smallest = launched.max(required).max(reported.min_block_size).max(reported.wave_size);
-        let sizes = (0..=MAX_BLOCK_SIZE.ilog2()).rev().map(|exponent| 1 << exponent);
-        let bounds =
-            sizes.filter(|&threads| threads >= smallest && self.allowed_with(threads) > self.allowed());
-        let attainable = wanted.min(bounds.clone().map(|threads| self.allowed_with(threads)).max()?);
-        bounds.into_iter().find(|&threads| self.allowed_with(threads) >= attainable)
-    }
+    draft.remedy(context.with_advise(subject, remedy))
 }

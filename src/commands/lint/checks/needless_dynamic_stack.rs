@@ -1,6 +1,6 @@
 //! The stack is dynamic, or padded with a guess, only because callees lack `norecurse`.
 
-use super::julia;
+use super::{julia, with_runtime};
 use crate::analysis::explain::edit::Edit;
 use crate::analysis::explain::words::{amount, device_total};
 use crate::commands::lint::context::{Context, NAMES_SHOWN, Subject, names};
@@ -46,7 +46,8 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             .notes(context.device_scratch(subject).map(|total| format!("that is {}", device_total(&total))));
         let draft = draft.notes(context.older_cap(subject)).weight(subject.grant.bytes);
         if context.language(subject) != Language::Julia {
-            return Some(draft.remedy(remedy(context, subject, symbols, is_replaceable)));
+            let draft = draft.remedy(remedy(context, subject, symbols, is_replaceable));
+            return Some(with_runtime(draft, context, subject));
         }
         // Kernels that reach one function of the runtime each do so from a line of their own.
         let draft = draft.about(&subject.kernel.name).remedy(julia::without_calls(program, kernel));

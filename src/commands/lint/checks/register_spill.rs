@@ -1,13 +1,13 @@
 //! Vector registers are spilled to scratch.
 
-use super::more_registers::with_remedy;
-use crate::analysis::explain::spills::spilled_values;
+use super::more_registers::{with_budget, with_remedy};
+use crate::analysis::explain::spills::{meaning_of_count, spilled_scalars, spilled_values};
 use crate::commands::lint::context::{Context, Subject};
 use crate::commands::lint::draft::{Draft, Drafts};
 use crate::launch::vgpr_budget;
 use crate::names::quoted;
 use crate::support::phrase::count;
-use crate::target::{Agprs, MAX_BLOCK_SIZE, WORD};
+use crate::target::{MAX_BLOCK_SIZE, WORD};
 
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     if context.is_unoptimized() {
@@ -26,15 +26,20 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             (0, _) => format!("{} in its callees", count(in_callees as usize, "VGPR")),
             _ => format!("{}, and {in_callees} more in its callees", count(own as usize, "VGPR")),
         };
-        let into_agprs = own > 0 && context.hardware.agprs != Agprs::None && reported.agprs > Some(0);
-        let mut draft = Draft::new(format!("spills {spills}, and uses {bytes} bytes of scratch per lane"))
-            .note_if(into_agprs, "the count includes spills to AGPRs, which do not reach memory");
+        let message = format!("spills {spills}, and uses {bytes} bytes of scratch per lane");
+        let mut draft = with_budget(Draft::new(message), context, subject);
+        if own > 0 {
+            draft = draft.notes(meaning_of_count(reported, context.hardware, inspected.as_ref()));
+        }
         if let Some(spot) = worst {
             let label = format!("{} here, at loop depth {}", spot.instructions(), spot.first.loop_depth);
             let within = format!("the worst are in {}", quoted(&spot.function.name));
             draft = draft.at(spot.line.as_ref(), label).note_if(!spot.function.is_kernel, within);
         }
         draft = draft.notes(inspected.iter().flat_map(spilled_values).take(1));
+        if reported.sgpr_spills > Some(0) {
+            draft = draft.notes(inspected.iter().flat_map(spilled_scalars).take(1));
+        }
         let wanted = reported.vgprs?.saturating_add(own.max(in_callees));
         Some(with_remedy(draft, context, subject, wanted).weight(u64::from(own) + u64::from(in_callees)))
     })

@@ -1,6 +1,6 @@
 //! The reported scratch is over the hardware's limit or the user's budget.
 
-use super::{heaviest, with_objects};
+use super::{heaviest, with_objects, with_runtime};
 use crate::analysis::Metric;
 use crate::commands::lint::context::{Context, range_doubt};
 use crate::commands::lint::draft::{Draft, Drafts};
@@ -31,8 +31,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             "see where it comes from with `scratchlint why`, or raise the `[[budget]]` in scratchlint.toml"
         };
         Some(
-            draft
-                .remedy(remedy)
+            with_runtime(draft.remedy(remedy), context, subject)
                 .doubt(range_doubt(bytes, subject.reported.scratch_range.least, limit))
                 .weight(bytes),
         )

@@ -1,6 +1,6 @@
 //! Registers are spilled or reloaded each time round a loop.
 
-use super::more_registers::with_remedy;
+use super::more_registers::{with_budget, with_remedy};
 use crate::commands::lint::context::Context;
 use crate::commands::lint::draft::{Draft, Drafts};
 use crate::program::AccessKind;
@@ -20,6 +20,7 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
         ))
         .at(worst.line.as_ref(), format!("{} here", worst.instructions()))
         .note_if(worst.line.is_none(), format!("the worst are at {}; -g gives them a line", worst.place()));
+        let draft = with_budget(draft, context, subject);
         let wanted = subject.reported.vgprs?.saturating_add(subject.reported.vgpr_spills?);
         Some(with_remedy(draft, context, subject, wanted).weight(u64::from(depth) << 32 | u64::from(total)))
     })

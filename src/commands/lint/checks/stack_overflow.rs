@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{heaviest, is_sure_to_recurse, with_objects};
+use super::{heaviest, is_sure_to_recurse, with_objects, with_runtime};
 use crate::analysis::explain::words::{amount, dynamic_allocation};
 use crate::analysis::other_possible_grant;
 use crate::commands::lint::context::{Context, Remedy, Subject, range_doubt};
@@ -15,7 +15,7 @@ use crate::program::{FrameSize, Function, FunctionId, Program};
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let mut rounds = Rounds::default();
     context.each_kernel(|subject| {
-        let overflow = subject.kernel.falls_short().then(|| overflow(context, subject));
+        let overflow = subject.kernel.falls_short().then(|| with_runtime(overflow(context, subject), context, subject));
         if overflow.as_ref().is_some_and(|draft| draft.doubt.is_none()) {
             return overflow;
         }
