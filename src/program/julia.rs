@@ -107,7 +107,7 @@ impl Location {
         self.is_julia() && !self.directory.starts_with('/') && !self.file.starts_with('/')
     }
 
-    fn is_in_julias_libraries(&self) -> bool {
+    pub(super) fn is_in_julias_libraries(&self) -> bool {
         let path = if self.directory.starts_with('/') { &self.directory } else { &self.file };
         self.is_in_base() || (self.is_julia() && LIBRARY_FOLDERS.iter().any(|folder| path.contains(folder)))
     }

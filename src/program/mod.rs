@@ -170,7 +170,9 @@ impl Location {
 /// Of an instruction's place and those that it was inlined into, the outermost that is not in a library's header.
 /// In a framework's launcher, that is a line of the user's lambda.
 pub fn outermost_place(places: &[Location]) -> Option<&Location> {
-    let is_users = |place: &&Location| !is_library_header(&format!("{}/{}", place.directory, place.file));
+    let is_users = |place: &&Location| {
+        !place.is_in_julias_libraries() && !is_library_header(&format!("{}/{}", place.directory, place.file))
+    };
     places.iter().rfind(is_users).or(places.last())
 }
 

@@ -17,23 +17,28 @@ const HOLD: &str =
 
 struct Project {
     folder: Folder,
+    file: &'static str,
     command: String,
 }
 
 impl Project {
     fn new(source: &str, options: &str) -> Self {
+        Self::with_command("k.hip", source, &format!("{HIP} -O2 {options}"))
+    }
+
+    fn with_command(file: &'static str, source: &str, compiler: &str) -> Self {
         let folder = Folder::new();
-        folder.write("k.hip", format!("{PRELUDE}{HOLD}{source}"));
-        let command = format!("{HIP} -O2 {options} -c k.hip");
-        let entry = json!({ "directory": folder.path(""), "file": "k.hip", "command": command });
+        folder.write(file, format!("{PRELUDE}{HOLD}{source}"));
+        let command = format!("{compiler} -c {file}");
+        let entry = json!({ "directory": folder.path(""), "file": file, "command": command });
         folder.write("compile_commands.json", json!([entry]).to_string());
-        Self { folder, command }
+        Self { folder, file, command }
     }
 
     fn advice(&self, arguments: &str) -> Value {
-        let source = self.folder.read("k.hip");
+        let source = self.folder.read(self.file);
         let advice = self.folder.json(&format!("advise -p . {arguments}"))["kernels"].clone();
-        assert_eq!(self.folder.read("k.hip"), source);
+        assert_eq!(self.folder.read(self.file), source);
         assert!(list(&advice).iter().all(|kernel| number(&kernel["compiles"]) <= 10));
         advice
     }
@@ -41,7 +46,7 @@ impl Project {
     fn build(&self, arguments: &str) -> Vec<Value> {
         let built = self.folder.shell(&format!(
             "mkdir -p out; cd out; rm -f *; {} {arguments} -I..; scratchlint report . --format json",
-            self.command.replace("k.hip", "../k.hip")
+            self.command.replace(self.file, &format!("../{}", self.file))
         ));
         list(&built.exits(0).json()["kernels"]).to_vec()
     }
@@ -170,6 +175,102 @@ fn values_that_are_hoisted_out_of_a_loop_have_three_remedies() {
         assert!(number(&option["after"]["occupancy"]) >= number(&advice["before"]["occupancy"]));
         project.follow(option);
     }
+}
+
+/// The second stage reads what the first did, so the compiler keeps all that in registers.
+const TWO_STAGES: &str = "
+  float mean = 0, spread = 0;
+  _Pragma(\"unroll\") for (int i = 0; i < 160; i++) mean += p[i * 16 + LANE]; // the first
+
+  _Pragma(\"unroll\") for (int i = 0; i < 160; i++) spread += __builtin_fabsf(p[i * 16 + LANE] - mean);
+  p[LANE] = spread;
+";
+
+#[track_caller]
+fn assert_keeps_waves(advice: &Value, option: &Value) {
+    assert!(number(&advice["before"]["scratch_bytes"]) > 0);
+    assert_eq!(option["after"]["scratch_bytes"], 0, "{}", option["how"]);
+    assert!(number(&option["after"]["occupancy"]) >= number(&advice["before"]["occupancy"]));
+}
+
+#[test]
+fn a_fence_between_two_stages_keeps_the_waves() {
+    let project =
+        Project::new(&format!("__global__ void k(float *p) {{{TWO_STAGES}}}"), "--offload-arch=gfx90a");
+    let advice = &project.advice("")[0];
+    let fence = of_kind(advice, "fence");
+    assert!(fence["patch"].as_str().unwrap().contains("// the first\n+  __asm__"));
+    assert_keeps_waves(advice, fence);
+    project.follow(fence);
+}
+
+#[test]
+fn opencl_gets_what_was_promised() {
+    let source = format!(
+        "kernel __attribute__((amdgpu_flat_work_group_size(1, 1024))) void k(global float *p) {{{TWO_STAGES}}}"
+    );
+    let compiler = "clang-22 --target=amdgcn-amd-amdhsa -nogpulib -mcpu=gfx90a -O2";
+    let project = Project::with_command("k.cl", &source, compiler);
+    let advice = &project.advice("")[0];
+    assert_keeps_waves(advice, &advice["options"][0]);
+    list(&advice["options"]).iter().for_each(|option| project.follow(option));
+}
+
+#[test]
+fn openmp_gets_what_was_promised_and_still_compiles_for_the_host() {
+    let bodies = [
+        ("fence", TWO_STAGES.replace("16 + LANE", "16 + (int)p[n]")),
+        ("max_block_size", "volatile float *q = p; { volatile float *p = q; HOLD(150) }".into()),
+    ];
+    let compiler = "clang-22 -O2 -fopenmp -nogpulib -nogpuinc --offload-arch=gfx90a";
+    for (kind, body) in bodies {
+        let source = format!(
+            "#undef LANE
+             #define LANE n
+             void k(float *p, int n) {{
+             #pragma omp target teams is_device_ptr(p) thread_limit(1024)
+               {{{body}}}
+             }}"
+        );
+        let project = Project::with_command("k.cpp", &source, compiler);
+        let folder = &project.folder;
+        let advice = &project.advice("")[0];
+        let option = of_kind(advice, kind);
+        folder.write("edit.diff", option["patch"].as_str().unwrap());
+        folder.run("patch -p1 -i edit.diff");
+        folder.run(&project.command);
+        folder.run(&format!("{compiler} --offload-device-only -S -emit-llvm k.cpp -o k.ll"));
+        folder.run("llc-22 -mcpu=gfx90a k.ll -o k.s");
+        let built = &folder.json("report k.s")["kernels"][0];
+        for figure in ["scratch_bytes", "vgpr_spills", "max_block_size"] {
+            assert_eq!(built[figure], option["after"][figure], "{figure} after {}", option["how"]);
+        }
+    }
+}
+
+#[test]
+fn a_loop_that_the_compiler_unrolls_by_itself_gets_a_barrier() {
+    let project = Project::new(
+        "__global__ void k(float *p, int n) {
+           __attribute__((shared)) float a[114], b[114], c[114];
+           float state[114] = {};
+           for (int t = 0; t < n; t++) {
+             a[LANE] = p[t], b[LANE] = p[t + n], c[LANE] = p[t - n];
+             __builtin_amdgcn_s_barrier();
+             float y = 0, v = p[t * 64 + LANE];
+             for (int j = 0; j < 114; j += 2) {
+               y += (state[j] = state[j] * a[j] + b[j] * v) * c[j];
+               y += (state[j + 1] = state[j + 1] * a[j + 1] + b[j + 1] * v) * c[j + 1];
+             }
+             p[t * 64 + LANE] = y;
+           }
+         }",
+        "--offload-arch=gfx90a -O3",
+    );
+    let advice = &project.advice("")[0];
+    let barrier = of_kind(advice, "barrier");
+    assert_keeps_waves(advice, barrier);
+    project.follow(barrier);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The changes that can be advised, and how each language writes them.
 
+use std::mem::discriminant;
+
 use serde_json::{Value, json};
 
 use rustc_hash::FxHashSet;
@@ -34,6 +36,8 @@ pub enum Edit {
     Barrier {
         place: Location,
     },
+    /// After the statements that end at these places.
+    Fences(Vec<Location>),
     Define(&'static str),
     Norecurse(Vec<String>),
     WaveSize(u32),
@@ -60,6 +64,7 @@ impl Edit {
             Self::NoInline { name, .. } => ("noinline", json!(name)),
             Self::Unroll { factor, .. } => ("unroll", json!(factor)),
             Self::Barrier { .. } => ("barrier", Value::Null),
+            Self::Fences(places) => ("fence", json!(places.len())),
             Self::Define(name) => ("define", json!(name)),
             Self::Norecurse(names) => ("norecurse", json!(names.join(" "))),
             Self::WaveSize(lanes) => ("wave_size", json!(lanes)),
@@ -76,6 +81,18 @@ impl Edit {
     pub fn is_launch_setting(&self) -> bool {
         use Edit::*;
         matches!(self, MaxBlockSize(_) | WavesPerEu { .. } | NoRegisterCap | NumWarps(_) | NumStages(_))
+    }
+
+    /// Whether both set the same thing, so that no variant can have the two.
+    pub fn is_rival_of(&self, other: &Self) -> bool {
+        use Edit::*;
+        match (self, other) {
+            (Unroll { place, .. }, Unroll { place: other, .. })
+            | (Barrier { place }, Barrier { place: other })
+            | (NoInline { place, .. }, NoInline { place: other, .. }) => place == other,
+            (LlvmOption(option), LlvmOption(other)) => option == other,
+            _ => discriminant(self) == discriminant(other),
+        }
     }
 
     /// What it adds to a command of clang's. Nothing for an edit of the source.
@@ -173,9 +190,17 @@ impl Edit {
             (Self::Unroll { factor, place }, _) if is_clang => {
                 format!("`{}` at line {}", unroll_pragma(*factor), place.line)
             }
-            (Self::Barrier { place }, _) if is_clang => {
+            // An OpenMP region is compiled for the host too, which has no such builtin.
+            (Self::Barrier { place }, Hip | OpenCl) => {
                 format!("`{BARRIER}` in the loop at line {}", place.line)
             }
+            (Self::Fences(places), _) if is_clang => match &places[..] {
+                [place] => format!("`{FENCE}` after line {}", place.line),
+                [first, .., last] => {
+                    format!("`{FENCE}` at {} places in lines {} to {}", places.len(), first.line, last.line)
+                }
+                [] => return None,
+            },
             (Self::Norecurse(names), Unknown) => marked(names, "norecurse"),
             (Self::WaveSize(_), Hip | OpenCl)
             | (Self::ClangOption(_) | Self::Define(_), Hip | OpenCl | OpenMp) => {
@@ -194,6 +219,9 @@ impl Edit {
 
 /// The scheduler moves no instruction across it, and it makes none itself.
 pub const BARRIER: &str = "__builtin_amdgcn_sched_barrier(0)";
+
+/// It makes no instruction. The compiler moves no access to memory across it, and loads again what it had loaded before.
+pub const FENCE: &str = r#"__asm__ volatile("" ::: "memory")"#;
 
 pub fn unroll_pragma(factor: u32) -> String {
     if factor == 1 { "#pragma nounroll".into() } else { format!("#pragma unroll {factor}") }

@@ -49,7 +49,7 @@ impl<'a> RegisterLimits<'a> {
             return format!("less than the {allowed} VGPRs that blocks of {threads} threads allow");
         }
         let is_default = threads == MAX_BLOCK_SIZE && self.language == Language::Hip;
-        let default = if is_default { ", as with no launch bound" } else { "" };
+        let default = if is_default { " (HIP's default)" } else { "" };
         format!("{allowed} VGPRs, so that blocks of {threads} threads fit{default}")
     }
 

@@ -22,7 +22,12 @@ impl<'a> RuntimeFrame<'a> {
             let callee = call.direct_callee()?;
             let routine = &program[callee].name;
             let runtime = runtime_of(routine)?;
-            Some(Self { bytes: largest_frame(program, callee)?, routine, runtime, called_at: call.location() })
+            Some(Self {
+                bytes: largest_frame(program, callee)?,
+                routine,
+                runtime,
+                called_at: call.location(),
+            })
         });
         frames.max_by_key(|frame| frame.bytes)
     }
@@ -35,7 +40,9 @@ impl<'a> RuntimeFrame<'a> {
         let Self { bytes, runtime, .. } = self;
         let place = self.called_at.map(|place| format!(" at {}", place.whole_line())).unwrap_or_default();
         let routine = quoted(self.routine);
-        format!("a frame of {bytes} bytes is the {runtime} runtime's, and comes with the call of {routine}{place}")
+        format!(
+            "a frame of {bytes} bytes is the {runtime} runtime's, and comes with the call of {routine}{place}"
+        )
     }
 }
 

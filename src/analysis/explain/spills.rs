@@ -24,9 +24,11 @@ pub fn meaning_of_count(
     let in_words = count(values as usize, "value");
     match stated.saturating_sub(code.spilled_registers()) {
         to_agprs @ 1.. if has_agprs => {
-            Some(format!("{to_agprs} of the {stated} go to AGPRs, and the others store {in_words} to memory"))
+            Some(format!("AGPRs take {to_agprs} of the {stated}, and the rest store {in_words} to memory"))
         }
-        0 if values < stated => Some(format!("the compiler counts each store: those {stated} are of {in_words}")),
+        0 if values < stated => {
+            Some(format!("the compiler counts each store: those {stated} are of {in_words}"))
+        }
         _ => None,
     }
 }
@@ -61,7 +63,7 @@ fn predicate(values: &SpilledValues) -> String {
         Holds::Address => ("an address", "addresses"),
         Holds::Loaded => ("loaded data", "loaded data"),
         Holds::Computed => ("a result", "results"),
-        Holds::Unknown => ("something", "others"),
+        Holds::Unknown => ("of unknown origin,", "of unknown origin,"),
     };
     let why = match values.kept {
         Kept::Hoisted => " made before a loop for use in it",

@@ -159,7 +159,18 @@ impl<'a> Listing<'a> {
         Some(Location { line, column: column.parse().ok()?, ..file.clone() })
     }
 
-    fn add_file(&mut self, number: i64, file: Location) {
+    fn add_file(&mut self, number: i64, mut file: Location) {
+        // A relative folder lies within that of file 0, where the compiler ran.
+        if let Some(first) = self.files.get(&0).filter(|first| first.directory.starts_with('/'))
+            && !file.directory.starts_with('/')
+            && !file.file.starts_with('/')
+            && !file.is_julia()
+        {
+            if !matches!(&*file.directory, "" | ".") {
+                file.file = format!("{}/{}", file.directory, file.file).into();
+            }
+            file.directory = first.directory.clone();
+        }
         let whole = format!("{}/{}", file.directory, file.file);
         self.file_numbers.insert(whole.trim_start_matches("./").into(), number);
         self.file_numbers.entry(file.file.trim_start_matches("./").into()).or_insert(number);

@@ -322,7 +322,9 @@ impl<'a> Tracer<'a> {
             let Some(position) = self.first_use(value) else { return false };
             let user = &self.search.instructions[position].instruction;
             if user.memory.is_some() || user.kind == Kind::Load {
-                return !user.writes.is_empty() || value.register >= FIRST_SCALAR || names(user.sources[0].span(), value.register);
+                return !user.writes.is_empty()
+                    || value.register >= FIRST_SCALAR
+                    || names(user.sources[0].span(), value.register);
             }
             // The high half of an address is added with a carry.
             let adds = matches!(user.kind, Kind::Copy | Kind::Add | Kind::Or | Kind::MultiplyAdd)
@@ -359,7 +361,11 @@ fn names(span: Option<Span>, register: u16) -> bool {
 /// None, unless it is scalar.
 fn scalars(operand: Operand) -> Range<u16> {
     let registers = operand.registers();
-    if registers.end > FIRST_VGPR { 0..0 } else { FIRST_SCALAR + registers.start..FIRST_SCALAR + registers.end }
+    if registers.end > FIRST_VGPR {
+        0..0
+    } else {
+        FIRST_SCALAR + registers.start..FIRST_SCALAR + registers.end
+    }
 }
 
 fn read_by(instruction: &Instruction) -> impl Iterator<Item = u16> {

@@ -11,10 +11,10 @@ mod julia;
 mod levers;
 mod places;
 mod rank;
+mod rebuilder;
 mod rewrite;
 mod run;
 mod search;
-mod rebuilder;
 mod source;
 mod trial;
 #[doc(hidden)]
@@ -28,8 +28,8 @@ pub(crate) use candidates::has_something_to_try;
 use effects::Effects;
 pub(crate) use levers::likeliest_lever;
 use rayon::prelude::*;
-pub use run::{Advice, AdviseOptions, run};
 use rebuilder::Rebuilder;
+pub use run::{Advice, AdviseOptions, run};
 use source::{Source, place_of};
 use trial::Trial;
 pub use trial::TriedOn;
@@ -85,6 +85,7 @@ impl Choice {
                 Edit::NoInline { place, .. } | Edit::Unroll { place, .. } | Edit::Barrier { place } => {
                     Some(place)
                 }
+                Edit::Fences(places) => places.first(),
                 _ if edit.is_launch_setting() => place_of(unit, &kernel.name),
                 _ => None,
             };

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::levers::NARROW_LOADS;
 use crate::analysis::explain::edit::Edit;
 use crate::analysis::{Kernel, Origin, Unit};
 use crate::launch::{Limiter, NextOccupancy, largest_block};
@@ -138,6 +139,8 @@ pub fn costs(before: &Kernel, after: &Kernel, edits: &[Edit]) -> Vec<String> {
 fn unmeasured_cost(edit: &Edit) -> Option<&'static str> {
     match edit {
         Edit::NumStages(_) | Edit::Barrier { .. } => Some("loads overlap less with arithmetic"),
+        Edit::Fences(_) => Some("values are loaded again, and loads overlap less with arithmetic"),
+        _ if *edit == NARROW_LOADS => Some("fewer loads and stores are joined into wide ones"),
         Edit::Define(_) => Some("no assertion of the file is checked, on the host either"),
         _ => None,
     }

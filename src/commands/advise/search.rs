@@ -1,5 +1,7 @@
 //! One kernel's variants, in rounds: the settings, the levers that keep its waves, then the best with others added.
 
+use std::cmp::Reverse;
+
 use rayon::prelude::*;
 
 use super::effects::Effects;
@@ -14,11 +16,11 @@ use crate::support::note::{Note, NoteKind};
 use crate::support::problem::{Problem, ProblemKind};
 use crate::target::Language;
 
-/// How often edits are added to the best so far.
-const LATER_ROUNDS: usize = 2;
 /// With the source as it is, and once more for the names of its variables, that makes twelve compiles.
 const MOST_FROM_SOURCE: usize = 10;
-const KEPT_FOR_LATER_ROUNDS: usize = 2;
+/// Of those, how many the first round leaves, and how many each later one, which builds on what came before.
+const LEFT_BY_FIRST_ROUND: usize = 4;
+const LEFT_BY_LATER_ROUNDS: [usize; 3] = [2, 1, 0];
 
 struct Search<'a> {
     subject: &'a Subject<'a>,
@@ -62,6 +64,14 @@ pub fn advice<'a>(subject: &'a Subject<'a>, index: usize) -> Option<KernelAdvice
         notes.push(NoteKind::Unknown.note(format!("{}; no variant removes that call", frame.in_words())));
     }
     notes.extend(super::julia::note(subject.unit, kernel));
+    if subject.source.is_none()
+        && let Some(edit @ Edit::Define(_)) = levers::likeliest_lever(subject.unit, kernel)
+        && let Some(how) = edit.written_in(language)
+    {
+        let text =
+            format!("most spills are kept across an assertion; {how} can be tried only from the source");
+        notes.push(NoteKind::Unknown.note(text));
+    }
     let peak = peak(subject.unit, kernel, subject.rebuilder.options);
     Some(KernelAdvice { kernel: index, language, choices, peak, compiles, notes, failure })
 }
@@ -91,24 +101,56 @@ impl<'a> Search<'a> {
     fn run(&mut self) {
         let Subject { unit, source, .. } = self.subject;
         let alone = |edits: Vec<Edit>| Vec::from_iter(edits.into_iter().map(|edit| vec![edit]));
-        let mut waiting = candidates::settings(unit, self.kernel, &[], self.launched);
+        let settings = candidates::settings(unit, self.kernel, &[], self.launched);
+        // The nearest bound loses fewest waves. If it is enough, the compiles are better spent on losing none.
+        let mut bounds = Vec::from_iter(settings.iter().filter(|edits| bound_of(edits).is_some()));
+        bounds.sort_by_key(|edits| Reverse(bound_of(edits)));
+        let nearest = bounds.first().copied();
+        let can_wait =
+            |edits: &Vec<Edit>| source.is_some() && bound_of(edits).is_some() && Some(edits) != nearest;
+        let (roomier, mut waiting): (Vec<_>, Vec<_>) = settings.iter().cloned().partition(can_wait);
         if !self.before.is_clear() {
             waiting.extend(alone(levers::for_kernel(unit, self.kernel, source.as_ref())));
         }
-        self.try_first(waiting.clone(), KEPT_FOR_LATER_ROUNDS);
+        self.try_first(waiting.clone(), LEFT_BY_FIRST_ROUND);
 
         // Options for the whole file come last, as they change most.
         waiting.extend(alone(candidates::options(unit, self.kernel)));
-        for rounds_left in (0..LATER_ROUNDS).rev() {
-            let mut variants = match self.helping().split_first() {
-                Some((best, _)) if best.rank.is_clear() => return,
-                None if self.before.is_clear() => return,
-                Some((best, others)) => self.built_on(best, others),
-                None => Vec::new(),
-            };
-            variants.extend_from_slice(&waiting);
-            self.try_first(variants, rounds_left);
+        for spare in LEFT_BY_LATER_ROUNDS {
+            let helping = self.helping();
+            let mut keeping = helping.clone();
+            keeping.retain(|trial| !self.before.has_more_waves_than(&trial.rank));
+            if keeping.first().is_some_and(|best| best.rank.is_clear()) {
+                return;
+            }
+            let mut variants = Vec::new();
+            if !helping.first().is_some_and(|best| best.rank.is_clear()) {
+                variants.extend_from_slice(&roomier);
+                variants.extend(self.built_on(&helping));
+            }
+            if let Some(best) = keeping.first() {
+                variants.extend(self.best_pair(&keeping));
+                variants.extend(self.with_next_bound(best, &bounds));
+            }
+            if !self.before.is_clear() {
+                variants.extend_from_slice(&waiting);
+            }
+            self.try_first(variants, spare);
         }
+    }
+
+    /// With an edit that keeps the waves, a bound that was too tight alone may do. The nearest is first in `bounds`.
+    fn with_next_bound(&self, trial: &Trial, bounds: &[&Vec<Edit>]) -> Option<Vec<Edit>> {
+        let is_enough = |edits: &[Edit]| {
+            self.trials.iter().any(|trial| are_same(&trial.variant.edits, edits) && trial.rank.is_clear())
+        };
+        let too_tight = bounds.iter().take_while(|bound| !is_enough(bound));
+        let pairs = too_tight.filter_map(|bound| trial.joined_with(bound));
+        pairs.take_while(|edits| !is_enough(edits)).find(|edits| !self.has_begun(edits))
+    }
+
+    fn has_begun(&self, edits: &[Edit]) -> bool {
+        self.begun.iter().any(|other| are_same(other, edits))
     }
 
     /// Best first.
@@ -118,14 +160,20 @@ impl<'a> Search<'a> {
         trials
     }
 
-    fn built_on(&self, best: &Trial, others: &[&Trial]) -> Vec<Vec<Edit>> {
-        let kept = &best.variant.edits;
-        let is_other_kind = |other: &&&Trial| !other.variant.edits.iter().any(|edit| best.has_kind_of(edit));
-        let partner = others.iter().find(is_other_kind);
-        let mut variants = Vec::from_iter(partner.map(|other| [&kept[..], &other.variant.edits].concat()));
+    /// The best with another that helps, and with each setting that it then calls for.
+    fn built_on(&self, helping: &[&Trial]) -> Vec<Vec<Edit>> {
+        let Some(best) = helping.first() else { return Vec::new() };
+        let mut variants = Vec::from_iter(self.best_pair(helping));
         let (unit, kernel) = best.state();
-        variants.extend(candidates::settings(unit, kernel, kept, self.launched));
+        variants.extend(candidates::settings(unit, kernel, &best.variant.edits, self.launched));
         variants
+    }
+
+    /// The first of `trials` with the next that it has not been compiled with.
+    fn best_pair(&self, trials: &[&Trial]) -> Option<Vec<Edit>> {
+        let (best, others) = trials.split_first()?;
+        let mut pairs = others.iter().filter_map(|other| best.joined_with(&other.variant.edits));
+        pairs.find(|edits| !self.has_begun(edits))
     }
 
     /// Compiles those that are new, as far as the limit allows with `spare` compiles left over.
@@ -135,10 +183,7 @@ impl<'a> Search<'a> {
             if self.subject.source.is_some() && self.begun.len() + spare >= MOST_FROM_SOURCE {
                 break;
             }
-            let is_same = |other: &Vec<Edit>| {
-                other.len() == edits.len() && other.iter().all(|edit| edits.contains(edit))
-            };
-            if !self.begun.iter().any(is_same)
+            if !self.has_begun(&edits)
                 && let Some(variant) = self.compiler.variant(edits)
             {
                 self.begun.push(variant.edits.clone());
@@ -203,4 +248,15 @@ impl<'a> Search<'a> {
         };
         kept.into_iter().map(choice).collect()
     }
+}
+
+fn bound_of(edits: &[Edit]) -> Option<u32> {
+    match edits.first()? {
+        Edit::MaxBlockSize(threads) => Some(*threads),
+        _ => None,
+    }
+}
+
+fn are_same(edits: &[Edit], others: &[Edit]) -> bool {
+    edits.len() == others.len() && others.iter().all(|edit| edits.contains(edit))
 }

@@ -51,7 +51,14 @@ impl Trial {
         (&self.unit, &self.unit.kernels[self.position])
     }
 
-    pub fn has_kind_of(&self, edit: &Edit) -> bool {
+    /// Its edits and those of `other`, unless two of them set the same thing.
+    pub fn joined_with(&self, other: &[Edit]) -> Option<Vec<Edit>> {
+        let own = &self.variant.edits;
+        let is_free = !own.iter().any(|edit| other.iter().any(|other| edit.is_rival_of(other)));
+        is_free.then(|| [own, other].concat())
+    }
+
+    fn has_kind_of(&self, edit: &Edit) -> bool {
         self.variant.edits.iter().any(|own| discriminant(own) == discriminant(edit))
     }
 
@@ -72,7 +79,8 @@ impl Trial {
 pub fn helping(mut trials: Vec<Trial>, before: &Rank) -> Vec<Trial> {
     trials.retain(|trial| trial.rank.helps(before) || trial.trades_scratch_for_waves(before));
     trials.sort_by_key(|trial| {
-        (trial.rank, trial.variant.edits.len(), !trial.variant.variation.arguments.is_empty())
+        let Variation { patch, arguments } = &trial.variant.variation;
+        (trial.rank, trial.variant.edits.len(), !arguments.is_empty(), patch.places())
     });
     trials
 }

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::rewrite::{Targets, holds_in_ir, with_most_waves};
 use super::rebuilder::Built;
+use super::rewrite::{Targets, holds_in_ir, with_most_waves};
 use super::source::Variation;
 use super::trial::{Trial, TriedOn};
 use super::{Subject, julia};

@@ -7,10 +7,10 @@ use rustc_hash::FxHashMap;
 
 use super::draft::{Draft, Drafts};
 use crate::analysis::explain::edit::pointer_to_advise;
-use crate::commands::advise::has_something_to_try;
 use crate::analysis::explain::machine::Inspected;
 use crate::analysis::explain::words::traced_use;
 use crate::analysis::{Budget, Kernel, Limits, Options, Unit, lacks_processor};
+use crate::commands::advise::has_something_to_try;
 use crate::launch::{DeviceScratch, Grant};
 use crate::names::quoted;
 use crate::needed::{CallPath, Cause, CauseKind, Causes, StackAnalysis, Trust};

@@ -124,7 +124,8 @@ impl Page<'_> {
         titled("device", explanation.device_remark(), out)?;
         titled("budget", explanation.budget_remark(), out)?;
         let spills = explanation.spill_remark();
-        let spills = spills.map(|(words, location)| format!("{}{}", escape_controls(&words), place(location)));
+        let spills =
+            spills.map(|(words, location)| format!("{}{}", escape_controls(&words), place(location)));
         titled("spills", spills.into_iter().chain(explanation.spill_count_remark()), out)?;
         titled("occupancy", explanation.occupancy_remarks(), out)
     }

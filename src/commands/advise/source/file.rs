@@ -161,6 +161,19 @@ impl SourceFile {
         line.trim().is_empty().then_some(line)
     }
 
+    /// Where its line ends, if no more than a `//` comment follows it there.
+    pub fn end_of_line(&self, token: usize) -> Option<usize> {
+        let end = self.bytes(token..token + 1).end;
+        let rest = self.text[end..].lines().next()?;
+        let is_last = rest.trim().is_empty() || (rest.trim().starts_with("//") && !rest.ends_with('\\'));
+        is_last.then_some(end + rest.len())
+    }
+
+    pub fn has_blank_line_after(&self, token: usize) -> bool {
+        let end = self.bytes(token..token + 1).end;
+        self.text[end..].lines().nth(1).is_some_and(|line| line.trim().is_empty())
+    }
+
     pub fn newline(&self) -> &'static str {
         if self.text.contains("\r\n") { "\r\n" } else { "\n" }
     }

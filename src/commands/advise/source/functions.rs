@@ -80,6 +80,10 @@ impl<'a> Definition<'a> {
         self.mark(&["__global__", "global", "__kernel", "kernel"], macros).is_some()
     }
 
+    pub fn is_also_for_host(&self, macros: &Macros) -> bool {
+        self.mark(&["__host__", "host", "constexpr"], macros).is_some()
+    }
+
     pub fn is_kept_from_inlining(&self, macros: &Macros) -> bool {
         self.mark(&NO_INLINE, macros).is_some()
     }

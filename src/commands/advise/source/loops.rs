@@ -42,6 +42,12 @@ impl<'a> Loop<'a> {
         self.pragma.is_some()
     }
 
+    /// Nothing may come between such a loop and its directive.
+    pub fn is_openmps(&self) -> bool {
+        let before = self.file.word_before(self.keyword);
+        before.starts_with('#') && words(&before[1..]).take(2).eq(["pragma", "omp"])
+    }
+
     /// The factor that its pragma states, which is 1 if that forbids unrolling.
     pub fn factor(&self) -> Option<u32> {
         let pragma = self.file.quote(self.pragma.clone()?);
@@ -120,7 +126,7 @@ fn pragma_before(file: &SourceFile, keyword: usize, macros: &Macros) -> Option<R
 }
 
 /// The token after the statement that begins at `token`.
-fn statement_end(file: &SourceFile, mut token: usize) -> Option<usize> {
+pub(super) fn statement_end(file: &SourceFile, mut token: usize) -> Option<usize> {
     loop {
         let word = file.word(token);
         if matches!(word, "" | "}") {

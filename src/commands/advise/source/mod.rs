@@ -7,6 +7,7 @@ mod loops;
 mod macros;
 mod patch;
 mod settings;
+mod stages;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -17,6 +18,7 @@ pub use functions::Definition;
 pub use loops::Loop;
 pub use macros::Macros;
 pub use patch::Patch;
+pub use stages::stage_ends;
 
 use super::cache::Cache;
 use crate::analysis::explain::edit::Edit;
@@ -138,6 +140,14 @@ impl<'a> Source<'a> {
             Edit::Barrier { place } => {
                 let file = self.file(place)?;
                 Loop::at(&file, file.token_at(place)?, macros)?.staged()
+            }
+            Edit::Fences(places) => {
+                let mut patch = Patch::default();
+                for place in places {
+                    let file = self.file(place)?;
+                    patch.join(&stages::fenced(&file, file.token_at(place)?)?);
+                }
+                patch
             }
             // The kernel is the framework's, and the user sets its bound in a policy.
             _ if Framework::of(&kernel.name).is_some() => return None,

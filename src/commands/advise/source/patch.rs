@@ -30,6 +30,10 @@ impl Patch {
         self.0.is_empty()
     }
 
+    pub fn places(&self) -> usize {
+        self.0.values().map(|edited| edited.replacements.len()).sum()
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.0.keys().map(PathBuf::as_path)
     }
@@ -43,8 +47,11 @@ impl Patch {
     }
 
     pub(super) fn insert_after(&mut self, file: &SourceFile, token: usize, text: impl Into<String>) {
-        let end = file.bytes(token..token + 1).end;
-        self.replace_bytes(file, end..end, text.into());
+        self.insert_at(file, file.bytes(token..token + 1).end, text);
+    }
+
+    pub(super) fn insert_at(&mut self, file: &SourceFile, byte: usize, text: impl Into<String>) {
+        self.replace_bytes(file, byte..byte, text.into());
     }
 
     fn replace_bytes(&mut self, file: &SourceFile, bytes: Range<usize>, text: String) {

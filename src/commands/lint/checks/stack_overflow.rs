@@ -15,7 +15,8 @@ use crate::program::{FrameSize, Function, FunctionId, Program};
 pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
     let mut rounds = Rounds::default();
     context.each_kernel(|subject| {
-        let overflow = subject.kernel.falls_short().then(|| with_runtime(overflow(context, subject), context, subject));
+        let overflow =
+            subject.kernel.falls_short().then(|| with_runtime(overflow(context, subject), context, subject));
         if overflow.as_ref().is_some_and(|draft| draft.doubt.is_none()) {
             return overflow;
         }
