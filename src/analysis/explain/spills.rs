@@ -14,10 +14,11 @@ pub fn meaning_of_count(
 ) -> Option<String> {
     let stated = figures.vgpr_spills.filter(|&spills| spills > 0)?;
     let has_agprs = hardware.agprs != Agprs::None && figures.agprs > Some(0);
-    if has_agprs && figures.scratch_bytes == 0 {
+    let code = inspected.and_then(Inspected::own);
+    if has_agprs && (figures.scratch_bytes == 0 || code.is_some_and(|code| code.spilled_registers() == 0)) {
         return Some("they all go to AGPRs, and none to memory".into());
     }
-    let Some(code) = inspected.and_then(Inspected::own) else {
+    let Some(code) = code else {
         return has_agprs.then(|| "the count includes spills to AGPRs, which do not reach memory".into());
     };
     let values = code.spilled_values.iter().map(|values| values.registers).fold(0, u32::saturating_add);
