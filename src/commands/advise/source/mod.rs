@@ -102,7 +102,12 @@ impl<'a> Source<'a> {
             let arguments = edit.arguments();
             if arguments.is_empty() {
                 let written = self.written(kernel, edit)?;
+                let places = variation.patch.places() + written.patch.places();
                 if !variation.patch.join(&written.patch) {
+                    return None;
+                }
+                // Nested loops without braces end together, and would share one closing brace.
+                if matches!(edit, Edit::Barrier { .. }) && variation.patch.places() < places {
                     return None;
                 }
                 remarks.extend(written.remarks);
