@@ -24,6 +24,10 @@ pub const LIKELY_DEMAND: u32 = 102;
 pub const EARLY_LOADS_IN_NEED: u32 = 7;
 /// Empirical: the percentage of a block's loads that the scheduler starts early where there is room.
 pub const EARLY_LOADS_WITH_ROOM: u32 = 25;
+/// Empirical: the percentage of a block's broadcast loads that start early. Nothing holds them back, as they wait for no address.
+pub const EARLY_BROADCASTS: u32 = 10;
+/// Empirical: the percentage of those loads that start early at the most.
+pub const MOST_EARLY_BROADCASTS: u32 = 35;
 /// Empirical: a function does not spill if this percentage of its pressure fits, with [`SPARE_VGPRS`] more.
 pub const SAFE_DEMAND: u32 = 130;
 /// Empirical: the VGPRs that any bound on a function's demand leaves to spare.

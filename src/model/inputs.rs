@@ -157,6 +157,12 @@ pub struct Pressure {
     pub with_optional: u32,
     /// With those, and with every load of a block at its start, as the scheduler likes them where there is room.
     pub with_early_loads: u32,
+    /// The most words that one block loads from LDS at addresses which all lanes share, as from a table.
+    pub broadcast_loads: u32,
+    /// The most that sinking can add, by keeping the operands of what it moves.
+    pub added_by_sinking: u32,
+    /// The most that one block hands to phis.
+    pub handed_on: u32,
     /// The most that a loop keeps for what was hoisted out of it, room or not.
     pub hoisted: u32,
     /// Those that outlive a block, and a call. No schedule changes them.

@@ -51,6 +51,101 @@ fn addresses_at_constant_offsets_take_no_registers() {
     assert_eq!([&kernels[0]["scratch_bytes"], &kernels[1]["scratch_bytes"]], [0, 0]);
 }
 
+/// Holds the size that clang gives the one kernel of `source` to the predicted range. Returns that size.
+#[track_caller]
+fn size_within_range(source: &str, options: &str) -> u64 {
+    let kernels = built(source, &format!("-O3 {options}")).json("report k.ll k.o")["kernels"].clone();
+    let size = number(&kernels[1]["scratch_bytes"]);
+    let range = number(&kernels[0]["scratch_least_bytes"])..=number(&kernels[0]["scratch_most_bytes"]);
+    assert!(range.contains(&size), "{options}: {size} for {:#}", kernels[0]);
+    size
+}
+
+#[test]
+fn indices_that_differ_by_a_constant_share_their_registers() {
+    let source = "__global__ void k(const float *in, float *out, int n) {
+          __attribute__((shared)) float decay[N], input[N], weight[N], bonus[N];
+          float state[N];
+          _Pragma(\"unroll\") for (int i = 0; i < N; i++) state[i] = in[LANE + i * N];
+          for (int t = LANE; t < n; t += N) {
+            decay[LANE] = in[t]; input[LANE] = in[t + n]; weight[LANE] = in[t + 2 * n]; bonus[LANE] = in[t + 3 * n];
+            __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, \"workgroup\");
+            float x = in[t + 4 * n], sum = 0;
+            _Pragma(\"unroll\") for (int i = 0; i < N; i++) {
+              sum += weight[i] * (bonus[i] * input[i] * x + state[i]);
+              state[i] = state[i] * decay[i] + input[i] * x;
+            }
+            out[t] = sum;
+          }
+          _Pragma(\"unroll\") for (int i = 0; i < N; i++) out[LANE + i * N] = state[i];
+        }";
+    assert_eq!(size_within_range(source, "-DN=64 --offload-arch=gfx90a"), 0);
+    assert!(size_within_range(source, "-DN=96 --offload-arch=gfx90a") > 0);
+}
+
+#[test]
+fn far_addresses_that_lie_close_together_share_their_registers() {
+    let source = "__global__ void k(float *p, int n) {
+          float state[72];
+          _Pragma(\"unroll\") for (int i = 0; i < 72; i++) state[i] = p[LANE + i * 72];
+          for (int t = 0; t < n; t++) {
+            _Pragma(\"unroll\") for (int i = 0; i < 72; i++) state[i] = state[i] * state[i] + t;
+          }
+          _Pragma(\"unroll\") for (int i = 0; i < 72; i++) p[LANE + i * 72] = state[i];
+        }";
+    assert_eq!(size_within_range(source, "--offload-arch=gfx90a"), 0);
+}
+
+#[test]
+fn values_that_trade_places_in_a_loop_can_take_two_registers_each() {
+    let source = "__global__ void k(const float *in, float *out, int *places, int n) {
+          float best[32];
+          int place[32];
+          _Pragma(\"unroll\") for (int i = 0; i < 32; i++) { best[i] = -1e30f; place[i] = 0; }
+          for (int t = 0; t < n; t++) {
+            float x = in[t * 64 + LANE];
+            int at = t;
+            if (x > best[31]) _Pragma(\"unroll\") for (int i = 0; i < 32; i++) {
+              if (x > best[i]) { float y = best[i]; int other = place[i]; best[i] = x; place[i] = at; x = y; at = other; }
+            }
+          }
+          _Pragma(\"unroll\") for (int i = 0; i < 32; i++) { out[LANE * 32 + i] = best[i]; places[LANE * 32 + i] = place[i]; }
+        }";
+    assert!(size_within_range(source, "--offload-arch=gfx90a") > 0);
+}
+
+#[test]
+fn the_zero_half_of_a_wide_integer_takes_no_registers() {
+    let source = "__global__ void k(const unsigned long *in, unsigned long *out, int n) {
+          unsigned long a[18], b[18], product[36] = {};
+          _Pragma(\"unroll\") for (int i = 0; i < 18; i++) { a[i] = in[LANE * 18 + i]; b[i] = in[n + LANE * 18 + i]; }
+          _Pragma(\"unroll\") for (int i = 0; i < 18; i++) {
+            unsigned __int128 sum = 0;
+            _Pragma(\"unroll\") for (int j = 0; j < 18; j++) {
+              sum = (unsigned __int128)a[i] * b[j] + product[i + j] + (sum >> 64);
+              product[i + j] = sum;
+            }
+            product[i + 18] = sum >> 64;
+          }
+          _Pragma(\"unroll\") for (int i = 0; i < 36; i++) out[LANE * 36 + i] = product[i];
+        }";
+    size_within_range(source, "--offload-arch=gfx90a");
+}
+
+#[test]
+fn arithmetic_that_sinks_leaves_its_operands_live() {
+    let source = "__global__ void k(int *p, int *q, int n) {
+          int least = p[LANE];
+          _Pragma(\"unroll\") for (int i = 0; i < 100; i++) {
+            int x = p[LANE + i * n];
+            least = __builtin_elementwise_min(least, x + i);
+            if (LANE == i) q[i] = x;
+          }
+          p[LANE] = least;
+        }";
+    assert!(size_within_range(source, "--offload-arch=gfx906") > 0);
+}
+
 #[test]
 fn lint_points_at_the_peak_of_a_likely_spill() {
     let findings =

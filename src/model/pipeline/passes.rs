@@ -155,7 +155,7 @@ impl<'r, 'm, 'c> Passes<'r, 'm, 'c> {
     /// the blocks that use them.
     pub fn shape_live_ranges(&self, functions: &[Value<'m>]) -> Result<(), Problem> {
         let optimized = functions.iter().copied().filter(|&function| self.optimizes(function));
-        self.runner.run_on(optimized, "separate-const-offset-from-gep,early-cse,sink")
+        self.runner.run_on(optimized, "separate-const-offset-from-gep,slsr,early-cse,sink")
     }
 
     /// Lays divergent branches out one after the other, as the hardware runs them.

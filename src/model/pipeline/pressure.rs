@@ -41,7 +41,7 @@ pub fn scan<'m>(
         let subtarget = Subtarget::of(function, codegen);
         let first = registers::measure_pressure(reader, value, &promoted, u32::MAX, &subtarget);
         let near = subtarget.vector_registers() * NEAR_BUDGET / 100;
-        if first.as_ref().is_some_and(|first| first.as_written > near) {
+        if first.as_ref().is_some_and(|first| first.as_written + first.added_by_sinking > near) {
             near_budget.push((value, promoted, near, subtarget));
         }
         scan.registers.pressure = first;

@@ -13,10 +13,14 @@ use crate::target::Agprs;
 fn demand(pressure: &Pressure) -> Words {
     let scheduled = pressure.as_written.min(percent(pressure.rescheduled, SCHEDULER_SHORTFALL));
     let loads = (pressure.with_early_loads - pressure.with_optional).min(scheduled);
+    let early = percent(loads, EARLY_LOADS_IN_NEED).max(percent(pressure.broadcast_loads, EARLY_BROADCASTS));
+    let with_broadcasts = pressure.as_written + percent(pressure.broadcast_loads, MOST_EARLY_BROADCASTS);
+    // A phi that cannot be coalesced holds its old value and its new one at once.
+    let with_copies = pressure.as_written + pressure.handed_on.min(pressure.across_blocks);
     Words {
         least: percent(pressure.rescheduled, LEAST_DEMAND),
-        likely: percent(scheduled, LIKELY_DEMAND) + percent(loads, EARLY_LOADS_IN_NEED) + WORKING_VGPRS,
-        most: percent(pressure.as_written, SAFE_DEMAND)
+        likely: percent(scheduled, LIKELY_DEMAND) + early + WORKING_VGPRS,
+        most: percent(pressure.as_written, SAFE_DEMAND).max(with_broadcasts).max(with_copies)
             + percent(pressure.scalar, SCALARS_MOVED)
             + SPARE_VGPRS,
     }
@@ -30,7 +34,7 @@ pub fn spilled(allocation: &Allocation<'_>) -> Option<Words> {
     // Once anything spills, splitting and tuples waste registers, so the worst case jumps.
     if words.most > 0 {
         let worst = percent(pressure.as_written, WORST_DEMAND) + percent(pressure.scalar, WORST_SPILLS);
-        words.most = (worst + SPARE_VGPRS).saturating_sub(budget);
+        words.most = words.most.max((worst + SPARE_VGPRS).saturating_sub(budget));
         words.likely += percent(words.likely.min(pressure.across_blocks), SPILL_WASTE);
     }
     let words = words.max(around_calls(allocation, pressure, budget));

@@ -14,8 +14,9 @@ mod parts;
 mod peaks;
 mod schedule;
 mod select;
+mod sinking;
 
-use code::Effect;
+use code::{Code, Effect, Step};
 use machine::Machine;
 use peaks::Walk;
 
@@ -25,6 +26,7 @@ use crate::ir::llvm::ir::Value;
 use crate::model::inputs::Pressure;
 use crate::model::registers::convention::MASK;
 use crate::model::subtarget::Subtarget;
+use crate::target::address_space::LDS;
 
 /// `promoted` are the allocas that become vectors. A block that holds more than `near_budget` VGPRs is scheduled.
 ///
@@ -41,7 +43,7 @@ pub fn measure<'m>(
     let needed = code.needed_registers();
     let ends = live::at_block_ends(&code, &flow, &needed)?;
 
-    let mut pressure = Pressure::default();
+    let mut pressure = Pressure { added_by_sinking: sinking::most_left_behind(&code), ..Pressure::default() };
     let mut walk = Walk::new(&code);
     for ((block, end), masks) in code.blocks.iter().zip(&ends).zip(open_masks(&flow)) {
         let steps: Vec<_> =
@@ -64,14 +66,13 @@ pub fn measure<'m>(
         pressure.as_written = pressure.as_written.max(as_written);
         pressure.rescheduled = pressure.rescheduled.max(scheduled);
         pressure.with_optional = pressure.with_optional.max(as_written + hoisted.optional);
-        let loaded = steps
-            .iter()
-            .filter(|step| matches!(step.effect, Effect::Load(_)))
-            .flat_map(|step| step.writes.clone());
-        let early = as_written
-            + hoisted.optional
-            + loaded.filter(|&register| needed[register as usize] && code.is_vector(register)).count() as u32;
+        let loads = steps.iter().copied().filter(|step| matches!(step.effect, Effect::Load(_)));
+        let early = as_written + hoisted.optional + vector_results(&code, &needed, loads.clone());
         pressure.with_early_loads = pressure.with_early_loads.max(early);
+        let broadcasts = loads.filter(|step| is_broadcast(&code, step));
+        pressure.broadcast_loads = pressure.broadcast_loads.max(vector_results(&code, &needed, broadcasts));
+        let handed_on = block.handed_on.iter().filter(|&&(value, phi)| code.is_vector(phi) && value != phi);
+        pressure.handed_on = pressure.handed_on.max(handed_on.count() as u32);
         pressure.across_blocks = pressure.across_blocks.max(written.vector_at_end);
         pressure.hoisted = pressure.hoisted.max(hoisted.kept);
         pressure.scalar = pressure.scalar.max(written.scalar_at_end + MASK * masks);
@@ -84,6 +85,22 @@ pub fn measure<'m>(
         }
     }
     Some(pressure)
+}
+
+/// Whether a load reads LDS at an address that all lanes share.
+fn is_broadcast(code: &Code<'_>, load: &Step<'_>) -> bool {
+    let space = load.source.operand(0).and_then(|pointer| pointer.ty().address_space());
+    space == Some(LDS) && !code.reads(load).iter().any(|&read| code.is_vector(read))
+}
+
+/// How many vector registers `steps` write for later use.
+fn vector_results<'a, 'm: 'a>(
+    code: &Code<'m>,
+    needed: &[bool],
+    steps: impl Iterator<Item = &'a Step<'m>>,
+) -> u32 {
+    let written = steps.flat_map(|step| step.writes.clone());
+    written.filter(|&register| needed[register as usize] && code.is_vector(register)).count() as u32
 }
 
 /// Limit: how many steps before the peak are asked for a source line.

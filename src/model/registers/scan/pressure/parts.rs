@@ -87,6 +87,8 @@ pub fn rearranged<'m>(
         Freeze | FNeg => registers.words(first),
         Call if value.is_intrinsic_among(&["fabs."]) => registers.words(first),
         Trunc if !is_narrowed_vector() => registers.words(first),
+        // A wide integer is split into halves, and one that is known to be zero takes no register.
+        ZExt if first.ty().integer_bits() == 64 => registers.words(first),
         PtrToInt | IntToPtr | AddrSpaceCast if word_count(layout, first.ty()) as usize >= count() => {
             registers.words(first)
         }

@@ -153,15 +153,23 @@ impl<'m> Selector<'_, 'm> {
         })
     }
 
-    /// Whether it adds a constant that the instructions which use the address have room for.
-    pub fn is_folded(&self, address: Value<'m>) -> bool {
-        if !address.operands().skip(1).all(Value::is_integer_constant) {
-            return false;
+    /// The value whose registers serve `address` too, as its users have room for the constant between the two.
+    ///
+    /// That is its base, or for a large constant an earlier address near it, as in `splitLargeGEPOffsets`.
+    pub fn shared_base(&mut self, address: Value<'m>) -> Option<Value<'m>> {
+        let is_address_of = |user: Value<'m>| !matches!(user.opcode(), Some(Opcode::Phi | Opcode::ICmp));
+        if !address.operands().skip(1).all(Value::is_integer_constant) || !address.users().all(is_address_of)
+        {
+            return None;
         }
-        let Some(offset) = Offset::default().plus(self.layout, address) else { return false };
+        let base = address.operand(0)?;
+        let offset = Offset::default().plus(self.layout, address)?.constant;
         let is_lds = address.ty().address_space() == Some(LDS);
         let bits = if is_lds { 16 } else { self.machine.global_offset_bits };
-        let is_address_of = |user: Value<'m>| !matches!(user.opcode(), Some(Opcode::Phi | Opcode::ICmp));
-        offset.constant.unsigned_abs() < 1 << bits && address.users().all(is_address_of)
+        if offset.unsigned_abs() < 1 << bits {
+            return Some(base);
+        }
+        let first = *self.far_addresses.entry((self.block, base, offset >> bits)).or_insert(address);
+        (first != address).then_some(first)
     }
 }

@@ -45,6 +45,7 @@ pub(super) fn select<'m>(
         reads: Vec::new(),
         regions: Regions::default(),
         rows: FxHashMap::default(),
+        far_addresses: FxHashMap::default(),
         last_stores: FxHashMap::default(),
         last_barrier: 0,
         constants: FxHashMap::default(),
@@ -78,10 +79,10 @@ impl<'m> Selector<'_, 'm> {
         match opcode {
             Opcode::Alloca => {}
             Opcode::Phi => self.define(value, Effect::Wall, 0),
-            Opcode::GetElementPtr if self.is_folded(value) => {
-                let base = value.operand(0).map(|base| self.words(base));
-                self.name(value, base.unwrap_or_default());
-            }
+            Opcode::GetElementPtr => match self.shared_base(value) {
+                Some(base) => self.name(value, self.words(base)),
+                None => self.add_operation(value, opcode),
+            },
             Opcode::Call if value.is_marker() => {}
             Opcode::Call if value.is_intrinsic_among(&["memcpy.", "memmove."]) => self.add_copy(value),
             Opcode::Load | Opcode::Store => self.add_access(value, opcode),

@@ -42,6 +42,8 @@ pub struct Selector<'a, 'm> {
     pub regions: Regions<'m>,
     /// The first register of each row that was loaded, and the step that did it.
     pub rows: FxHashMap<Row<'m>, (Register, usize)>,
+    /// By block, base and stretch of constant offsets that one instruction spans, the first address there.
+    pub far_addresses: FxHashMap<(usize, Value<'m>, i64), Value<'m>>,
     /// The last step that stored to each region, and the last that no access passes.
     pub last_stores: FxHashMap<usize, usize>,
     pub last_barrier: usize,
