@@ -8,12 +8,13 @@ use super::shared::text;
 use crate::analysis::Kernel;
 use crate::analysis::explain::Explanation;
 use crate::analysis::explain::rows::{self, Room};
-use crate::analysis::explain::spills::spilled_values;
+use crate::analysis::explain::spills::{spilled_scalars, spilled_values};
 use crate::commands::advise::{Choice, KernelAdvice};
 use crate::commands::lint::Finding;
 use crate::output::columns::{TYPESET, cell_text, shown_for_variants};
 use crate::program::Location;
 
+const SCALAR_GROUPS: usize = 2;
 const ROOM: Room = Room { frames: 100, objects: 32, entries: 32, path_ends: 16, hint: "" };
 
 /// Something that takes memory: its bytes, its name, its place, and why it is there.
@@ -52,10 +53,15 @@ pub fn finding(finding: &Finding) -> Value {
 pub fn remarks(explanation: &Explanation<'_>) -> Value {
     let granted = explanation.grant_reason().into_iter().chain(explanation.device_remark());
     let spills = explanation.spill_remark().map(|(words, _)| format!("Spills: {words}"));
+    let mut registers = Vec::from_iter(explanation.budget_remark().map(|words| format!("Budget: {words}")));
+    registers.extend(spills);
+    registers.extend(explanation.spill_count_remark());
+    registers.extend(explanation.inspected.iter().flat_map(spilled_scalars).take(SCALAR_GROUPS));
+    registers.extend(explanation.occupancy_remarks());
     json!([
         Vec::from_iter(explanation.scratch_remarks().iter().map(text)),
         Vec::from_iter(granted.map(text)),
-        Vec::from_iter(spills.into_iter().chain(explanation.occupancy_remarks()).map(text)),
+        Vec::from_iter(registers.iter().map(text)),
         explanation.causes_title(),
         Vec::from_iter(explanation.launch_remarks().iter().map(text)),
     ])
