@@ -19,7 +19,10 @@ pub fn check<'a>(context: &Context<'a>) -> Drafts<'a> {
             "spills inside a loop, with {total} stores and loads at depths up to {depth}"
         ))
         .at(worst.line.as_ref(), format!("{} here", worst.instructions()))
-        .note_if(worst.line.is_none(), format!("the worst are at {}; -g gives them a line", worst.place()));
+        .note_if(
+            worst.line.is_none(),
+            format!("the worst are at {}; -gline-tables-only gives them a line", worst.place()),
+        );
         let draft = with_budget(draft, context, subject);
         let wanted = subject.reported.vgprs?.saturating_add(subject.reported.vgpr_spills?);
         Some(with_remedy(draft, context, subject, wanted).weight(u64::from(depth) << 32 | u64::from(total)))
