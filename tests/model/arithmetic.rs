@@ -104,12 +104,14 @@ impl Generator {
         let ty = self.ty();
         let block = pick(&mut self.rng, &[1024, 1024, 1024, 512]);
         let bound = format!(r#""amdgpu-flat-work-group-size"="1,{block}""#);
-        let mut module = format!(
-            "target triple = \"amdgcn-amd-amdhsa\"
-declare {ty} @external({ty})
-define internal {ty} @helper({ty} %x) noinline norecurse {bound} {{\n  ret {ty} %x\n}}\n"
-        );
+        let mut module = format!("target triple = \"amdgcn-amd-amdhsa\"\ndeclare {ty} @external({ty})\n");
         let body = &self.text;
+        // LLVM 19 crashes on an internal function that nothing calls.
+        if body.contains("@helper(") {
+            module += &format!(
+                "define internal {ty} @helper({ty} %x) noinline norecurse {bound} {{\n  ret {ty} %x\n}}\n"
+            );
+        }
         if self.rng.u8(..4) == 0 {
             module += &format!(
                 "define void @work({PARAMETERS}) noinline norecurse {bound} {{\n{body}}}
