@@ -129,6 +129,20 @@ fn the_block_of_a_constant_launch_is_the_bound() {
     project.follow(first);
     let varying = Project::new(&source("SIDE, n"), "--offload-arch=gfx90a");
     assert_eq!(varying.advice("")[0]["options"][0]["value"], 512);
+    let handed_on =
+        Project::new(&format!("{}\nvoid *address = (void *)k;", source("64")), "--offload-arch=gfx90a");
+    assert_eq!(handed_on.advice("")[0]["options"][0]["value"], 512);
+
+    // Another source of the build launches it with more.
+    let two = Project::new(&source("64"), "--offload-arch=gfx90a");
+    let elsewhere =
+        source("256").replace("BOUND void k(volatile float *p) { HOLD(200) }", "void k(volatile float *p);");
+    two.folder.write("main.hip", format!("{PRELUDE}{elsewhere}"));
+    let entries = ["k.hip", "main.hip"].map(|file| {
+        json!({ "directory": two.folder.path(""), "file": file, "command": two.command.replace("k.hip", file) })
+    });
+    two.folder.write("compile_commands.json", json!(entries).to_string());
+    assert_eq!(two.advice("")[0]["options"][0]["value"], 256);
 }
 
 #[test]

@@ -95,6 +95,8 @@ impl Choice {
         let mut costs = rank::costs(kernel, after, &variant.edits);
         costs.extend_from_slice(&variant.remarks);
         costs.extend(effects.costs(unit, kernel));
+        // Two edits can cost the same.
+        let costs = Vec::from_iter(indexmap::IndexSet::<String>::from_iter(costs));
         let changes = variant.edits.iter().map(change).collect();
         Self { changes, after: after.clone(), costs, language, variant, effects }
     }

@@ -10,6 +10,7 @@ use super::trial::{Trial, helping};
 use super::variants::{Variant, VariantCompiler};
 use super::{Choice, KernelAdvice, Subject, candidates, left_out, levers, peak, untried};
 use crate::analysis::Kernel;
+use crate::analysis::Modules;
 use crate::analysis::explain::edit::Edit;
 use crate::analysis::explain::runtimes::RuntimeFrame;
 use crate::support::note::{Note, NoteKind};
@@ -55,8 +56,9 @@ pub fn advice<'a>(subject: &'a Subject<'a>, index: usize) -> Option<KernelAdvice
         notes.push(untried(late, false));
     }
     notes.extend(launched.map(|threads| {
-        NoteKind::Assumption
-            .note(format!("the source launches it with {threads} threads, so no bound is below that"))
+        NoteKind::Assumption.note(format!(
+            "the given sources launch it with at most {threads} threads, so no bound is below that"
+        ))
     }));
     if let Some((program, id)) = subject.unit.program.as_ref().zip(kernel.function)
         && let Some(frame) = RuntimeFrame::of(program, id)
@@ -79,7 +81,9 @@ pub fn advice<'a>(subject: &'a Subject<'a>, index: usize) -> Option<KernelAdvice
 impl<'a> Search<'a> {
     fn new(subject: &'a Subject<'a>, kernel: &'a Kernel) -> Self {
         let launched = match (&subject.source, kernel.launch.block_size) {
-            (Some(source), None) => source.launched_block(kernel),
+            (Some(source), None) => {
+                source.launched_block(kernel, subject.rebuilder.modules.iter().flat_map(Modules::sources))
+            }
             _ => None,
         };
         Self {

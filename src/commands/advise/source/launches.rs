@@ -8,16 +8,36 @@ use super::macros::Macros;
 /// Constants can be defined by each other.
 const DEEPEST: usize = 8;
 
-/// For each launch of the kernel called `name`, its threads. `None` for those that are not constant.
+/// For each launch of the kernel called `name`, its threads. `None` for those that are not constant, and
+/// for each other use of its address, which can lead to any launch.
 pub fn block_sizes(file: &SourceFile, name: &str, macros: &Macros) -> Vec<Option<u32>> {
     let mut sizes = Vec::new();
+    let mut end_of_launch = 0;
     for token in file.all() {
         if let Some(block) = block_of_launch(file, token, name) {
+            end_of_launch = block.end;
             let constants = Constants { file, macros, launch: token };
             sizes.push(constants.of_tokens(block, 0));
+        } else if token >= end_of_launch && hands_on_address(file, token, name) {
+            sizes.push(None);
         }
     }
     sizes
+}
+
+/// Whether the kernel is an argument or an initializer here, or is named in a macro.
+fn hands_on_address(file: &SourceFile, token: usize, name: &str) -> bool {
+    if file.is_directive(token) {
+        let mut words = words(&file.word(token)[1..]);
+        return words.next() == Some("define") && words.any(|word| word == name);
+    }
+    if file.word(token) != name {
+        return false;
+    }
+    let next = file.past_template_arguments(token + 1).unwrap_or(token + 1);
+    // After a type's name, it declares a variable.
+    let is_declared = is_name(file.word_before(token)) && file.word_before(token) != "return";
+    !is_declared && matches!(file.word(next), "," | ")" | ";" | "}" | ":")
 }
 
 fn block_of_launch(file: &SourceFile, token: usize, name: &str) -> Option<Range<usize>> {

@@ -9,6 +9,7 @@ mod patch;
 mod settings;
 mod stages;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -82,14 +83,18 @@ impl<'a> Source<'a> {
         self.files.get_or_make(&path, read)
     }
 
-    /// The largest block that the kernel's own file and the compiled ones launch it with, if all are constants.
-    pub fn launched_block(&self, kernel: &Kernel) -> Option<u32> {
+    /// The largest block that the kernel's own file and the `sources` launch it with, if all are constants.
+    pub fn launched_block(&self, kernel: &Kernel, sources: impl Iterator<Item = PathBuf>) -> Option<u32> {
         let place = place_of(self.unit, &kernel.name)?;
-        let compiled = self.command.sources().into_iter();
-        let others = compiled.map(|path| Location { file: path.to_string_lossy().into(), ..place.clone() });
-        let files = [place.clone()].into_iter().chain(others).filter_map(|place| self.file(&place));
         let name = name_in_source(&kernel.name);
-        let sizes = files.flat_map(|file| launches::block_sizes(&file, &name, self.macros()));
+        let mut files = Vec::from_iter(self.file(place));
+        for path in BTreeSet::from_iter(sources) {
+            let text = String::from_utf8_lossy(&fs::read(&path).ok()?).into_owned();
+            if text.contains(&*name) {
+                files.push(SourceFile::new(path, &text, place.clone()).into());
+            }
+        }
+        let sizes = files.iter().flat_map(|file| launches::block_sizes(file, &name, self.macros()));
         let largest = sizes.collect::<Option<Vec<u32>>>()?.into_iter().max()?;
         (1..=MAX_BLOCK_SIZE).contains(&largest).then_some(largest)
     }
