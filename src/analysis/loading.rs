@@ -36,6 +36,14 @@ impl Suitability {
 }
 
 impl Options {
+    /// The processor that `--target` or `--device` names, if that is just one. It serves IR that names none.
+    pub fn only_processor(&self) -> Option<Target> {
+        match &self.filter.targets[..] {
+            [target] => Some(Target::new(&target.processor)),
+            _ => self.launch.gpu().map(|(gpu, _)| Target::new(gpu.processor)),
+        }
+    }
+
     /// Whether each piece of code is selected. Those with equal keys are alternatives, of which a GPU loads the best.
     ///
     /// `--target` wins over `--device`. A device that loads none of the code selects all, so that all is checked.

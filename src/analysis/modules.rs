@@ -238,7 +238,7 @@ impl<'a> Modules<'a> {
     fn bare_plan(&self, built_as: Option<&Build>, options: &Options, tools: &Tools) -> Plan {
         let circumstances = Circumstances {
             fallback_compiler: tools.named(),
-            fallback_cpu: options.launch.gpu().map(|(gpu, _)| Target::new(gpu.processor)),
+            fallback_cpu: options.only_processor(),
             wrapped_for: self.target.clone(),
             built_as: built_as.cloned(),
             command: self.command.as_ref().map(|command| command.options.clone()),

@@ -18,6 +18,14 @@ fn a_triple_names_a_variant_and_module_flags_name_features() {
 }
 
 #[test]
+fn a_target_is_the_processor_of_ir_that_names_none() {
+    let folder = Folder::new();
+    folder
+        .write("k.ll", "target triple = \"amdgcn-amd-amdhsa\"\ndefine amdgpu_kernel void @k() { ret void }");
+    assert_eq!(report(&folder, "k.ll --target gfx1010")["kernels"][0]["target"], "gfx1010");
+}
+
+#[test]
 fn no_error_rests_on_a_guessed_processor() {
     let folder = Folder::new();
     folder.write("k.ll", corpus("rocm/gfx1250-strict.ll").replace("amdgpu12.50s", "amdgcn"));
