@@ -57,7 +57,8 @@ fn a_change_in_a_frame_that_the_code_hides_does_not_pass() {
     hip(&folder, "clang-22 -DN=2000", "k.hip", "2000.o");
     folder.scratchlint("baseline 50.o -o kept").exits(0);
     for against in ["kept", "50.o"] {
-        gate(&folder, &format!("moved.o --against {against}")).exits(0);
+        let passed = folder.scratchlint(&format!("gate moved.o --against {against}")).exits(0);
+        assert!(passed.stdout.contains("no changes in what the machine code shows"), "{}", passed.stdout);
         let outcome = gate(&folder, &format!("2000.o --against {against}")).exits(2);
         assert_has(&outcome.json()["errors"][0]["message"], "-fstack-size-section");
     }

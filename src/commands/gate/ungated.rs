@@ -6,6 +6,7 @@ use super::judge::{Difference, like};
 use super::snapshot::Record;
 use super::values::counts;
 use crate::analysis::Metric;
+use crate::needed::Bound;
 use crate::support::phrase::count;
 
 /// By metric and by whether it rose, the old and the new amount of each kernel.
@@ -17,7 +18,11 @@ impl Ungated {
         let new = &like(old, new);
         // Without a hidden stack, the needed stack only repeats scratch.
         let has_hidden_stack = old.has_hidden_stack() || new.has_hidden_stack();
-        let telling = counts().filter(|&metric| metric != Metric::Needed || has_hidden_stack);
+        // A lower bound that falls says nothing about the need.
+        let is_need_unknown =
+            new.values.needed_bound == Bound::AtLeast && old.values.needed_bound != Bound::AtLeast;
+        let telling =
+            counts().filter(|&metric| metric != Metric::Needed || (has_hidden_stack && !is_need_unknown));
         let amounts = telling.filter_map(|metric| {
             Some((metric, old.values.get(metric)?.into(), new.values.get(metric)?.into()))
         });

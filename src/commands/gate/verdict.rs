@@ -35,6 +35,8 @@ pub struct Verdict {
     pub has_ungated_changes: bool,
     /// False if the old side lacks figures that the new one has, which may then have changed unseen.
     pub saw_every_figure: bool,
+    /// Whether a kernel of the new side has a frame whose size its code does not show.
+    pub has_hidden_frames: bool,
     pub ratchet: bool,
     /// The baseline that was brought up to date, which accepts every change but an exceeded budget.
     pub updated: Option<String>,
@@ -119,6 +121,7 @@ pub fn verdict(case: &Case<'_>) -> Verdict {
         gated,
         has_ungated_changes: !tally.ungated.is_empty(),
         saw_every_figure: case.old.records.iter().all(|record| record.values.is_detailed()),
+        has_hidden_frames: case.new.records.iter().any(|record| record.values.hidden_frames.is_some()),
         ratchet: case.settings.ratchet,
         updated: None,
     }

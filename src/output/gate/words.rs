@@ -97,6 +97,7 @@ pub fn summary(verdict: &Verdict) -> (&'static str, String) {
     let listed = match listed.as_str() {
         "" if verdict.has_ungated_changes => "nothing that is gated changed",
         "" if !verdict.saw_every_figure => "no changes in what the baseline records",
+        "" if verdict.has_hidden_frames => "no changes in what the machine code shows",
         "" => "no changes",
         listed => listed,
     };
