@@ -126,6 +126,12 @@ impl<'m> Check<'_, 'm> {
             Shape::Float if self.layout.bits(ty) <= 64 => Support::Everything,
             Shape::Float => Support::Nothing,
             _ if self.layout.bits(ty) > WIDEST_BITS => Support::Nothing,
+            // An odd number of bytes can be widened through the stack.
+            Shape::Vector { element, length }
+                if self.layout.bits(element) == 8 && length % 2 == 1 && length > 1 =>
+            {
+                Support::Nothing
+            }
             Shape::Vector { element, .. } if matches!(self.layout.bits(element), 1 | 8 | 16 | 32 | 64) => {
                 Support::Everything
             }
