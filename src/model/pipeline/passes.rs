@@ -151,11 +151,20 @@ impl<'r, 'm, 'c> Passes<'r, 'm, 'c> {
         self.runner.run_on(functions.iter().copied(), "lower-switch,amdgpu-unify-divergent-exit-nodes")
     }
 
-    /// Lets addresses that differ by a constant share their base, and sinks values to
-    /// the blocks that use them.
-    pub fn shape_live_ranges(&self, functions: &[Value<'m>]) -> Result<(), Problem> {
-        let optimized = functions.iter().copied().filter(|&function| self.optimizes(function));
-        self.runner.run_on(optimized, "separate-const-offset-from-gep,slsr,early-cse,sink")
+    /// Lets addresses that differ by a constant share their base, and sinks values to the blocks that use them.
+    ///
+    /// Strength reduction does so for larger constants too. It is slow, so
+    /// it runs only on those of the functions that `hold_much` from block to block, if they are not long.
+    pub fn shape_live_ranges(&self, functions: &[Value<'m>], hold_much: &[Value<'m>]) -> Result<(), Problem> {
+        /// Limit: its time grows faster than the number of instructions.
+        const LONGEST_TO_REDUCE: usize = 6000;
+        let optimized = || functions.iter().copied().filter(|&function| self.optimizes(function));
+        let is_reduced = |function: &Value<'m>| {
+            self.optimizes(*function) && function.instructions().nth(LONGEST_TO_REDUCE).is_none()
+        };
+        self.runner.run_on(optimized(), "separate-const-offset-from-gep")?;
+        self.runner.run_on(hold_much.iter().copied().filter(is_reduced), "slsr")?;
+        self.runner.run_on(optimized(), "early-cse,sink")
     }
 
     /// Lays divergent branches out one after the other, as the hardware runs them.

@@ -25,6 +25,7 @@ pub fn scan<'m>(
     codegen: &Codegen,
 ) -> Result<(), Problem> {
     let mut near_budget = Vec::new();
+    let mut hold_much = Vec::new();
     for ((&value, function), scan) in reader.functions.iter().zip(&program.functions).zip(&mut *scans) {
         let promoted = promoted_allocas(value, function, scan, codegen);
         if codegen.release().indexes_pairs_in_memory
@@ -44,10 +45,13 @@ pub fn scan<'m>(
         if first.as_ref().is_some_and(|first| first.as_written + first.added_by_sinking > near) {
             near_budget.push((value, promoted, near, subtarget));
         }
+        if first.as_ref().is_some_and(|first| first.across_blocks > near) {
+            hold_much.push(value);
+        }
         scan.registers.pressure = first;
     }
     let functions: Vec<_> = near_budget.iter().map(|&(value, ..)| value).collect();
-    passes.shape_live_ranges(&functions)?;
+    passes.shape_live_ranges(&functions, &hold_much)?;
     passes.structurize(&functions)?;
     for (value, promoted, near, subtarget) in near_budget {
         // The passes may have removed an alloca that nothing used.
