@@ -55,6 +55,9 @@ pub fn text(advised: &Advice, out: &mut dyn Write) -> io::Result<()> {
 pub fn patch(advised: &Advice, out: &mut dyn Write, remarks: &mut dyn Write) -> io::Result<()> {
     let selection = advised.selection();
     out.write_all(selection.patch.diff().as_bytes())?;
+    if selection.patch.is_empty() && selection.remarks.is_empty() {
+        writeln!(remarks, "There is no edit to offer, so the patch is empty.")?;
+    }
     selection.remarks.iter().try_for_each(|remark| writeln!(remarks, "{}", escape_controls(remark)))
 }
 

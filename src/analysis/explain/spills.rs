@@ -28,7 +28,10 @@ pub fn meaning_of_count(
             Some(format!("AGPRs take {to_agprs} of the {stated}, and the rest store {in_words} to memory"))
         }
         0 if values < stated => {
-            Some(format!("the compiler counts each store: those {stated} are of {in_words}"))
+            let verb = if values == 1 { "is" } else { "are" };
+            Some(format!(
+                "{in_words} {verb} spilled; the compiler's {stated} counts a register each time it is stored"
+            ))
         }
         _ => None,
     }

@@ -7,7 +7,6 @@ use crate::analysis::explain::edit::Edit;
 use crate::analysis::{Kernel, Origin, Unit};
 use crate::launch::{Limiter, NextOccupancy, largest_block};
 use crate::program::Placement;
-use crate::support::phrase::count;
 use crate::target::MAX_BLOCK_SIZE;
 
 /// A kernel is near another wave if it has at most this many VGPRs too many, or a sixteenth of them.
@@ -112,7 +111,7 @@ pub fn costs(before: &Kernel, after: &Kernel, edits: &[Edit]) -> Vec<String> {
     }
     costs.extend(edits.iter().filter_map(unmeasured_cost).map(String::from));
     if let Some((old, new)) = before.occupancy.zip(after.occupancy).filter(|(old, new)| new < old) {
-        costs.push(format!("{} per SIMD, where it has {old}", count(new as usize, "wave")));
+        costs.push(format!("waves per SIMD fall from {old} to {new}"));
     }
     let sizes = [
         ("scratch", before.reported.scratch_bytes, after.reported.scratch_bytes),

@@ -82,6 +82,7 @@ pub fn summary(verdict: &Verdict) -> (&'static str, String) {
     let outcome = match (verdict.problems.is_empty(), verdict.fails()) {
         (false, _) => "Incomplete",
         (true, true) => "Failed",
+        (true, false) if verdict.count(Kind::Regression) > 0 => "Accepted",
         (true, false) => "Passed",
     };
     let counts =

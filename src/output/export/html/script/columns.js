@@ -59,7 +59,7 @@ const CHANGE_COLUMNS = [
   NAME,
   { key: "kind", title: "Change", width: 11, order: (row) => row.kind, cell: kindCell },
   ...TARGET,
-  { key: "metric", title: "In", width: widthOf("In", changes, (row) => row.metric), order: (row) => row.metric, cell: (row) => row.metric },
+  { key: "metric", title: "Figure", width: widthOf("Figure", changes, (row) => row.metric), order: (row) => row.metric, cell: (row) => row.metric },
   figureColumn("before", "Old", changes),
   figureColumn("after", "New", changes),
 ];

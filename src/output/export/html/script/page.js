@@ -127,7 +127,7 @@ function drawHeading() {
   byId("command").append(`scratchlint ${command}`);
   byId("inputs").append(subject);
   byId("version").append(`scratchlint ${version}`);
-  if (outcome) byId("headline").append(element("b", outcome === "Passed" ? "good" : "bad", `${outcome}. `));
+  if (outcome) byId("headline").append(element("b", ["Passed", "Accepted"].includes(outcome) ? "good" : "bad", `${outcome}. `));
   byId("headline").append(prose("span", "", summary));
   byId("remarks").append(
     ...remarks("error", "bad", data.errors.map((line) => prose("p", "", line)), true),

@@ -28,6 +28,7 @@ function drawAdvice({ titles, before, options, remarks, patch }) {
   const rows = [["as it is", ...before], ...options.map((option) => [change(option), ...option.figures])];
   return [
     options.length > 0 && element("div", "advice", smallTable(["Change", ...titles], rows)),
+    patch && element("h3", "", "The first change, as a patch"),
     patch && drawPatch(patch),
     options.length > 0 && element("p", "faint", "These are resources that the compiler gave. Nothing was timed on a GPU."),
     ...remarks.map((remark) => prose("p", "", remark)),

@@ -32,7 +32,8 @@ const kernels = data.kernels.map(([name, unit, figures, panel]) => {
 const orderedKernels = data.order.map((position) => kernels[position]);
 
 const changes = data.changes.map(([kind, name, target, metric, before, after, message, cause, row]) => (
-  { kind, name: names[name], target, metric, before, after, message, cause, kernel: kernels[row], unit: kernels[row]?.unit }));
+  { kind, name: names[name], target, metric: metric.replace(/_bytes$/, "").replaceAll("_", " "),
+    before, after, message, cause, kernel: kernels[row], unit: kernels[row]?.unit }));
 
 /** By the title of a column. @type {Record<string, string>} */
 const TERMS = {
@@ -60,5 +61,6 @@ function figure(row, key) {
   const value = row[key];
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (value === null) return key === "dynamic_stack" ? "?" : "–";
+  if (key === "device_scratch_bytes" && value > 0) return `${(value / 2 ** 20).toFixed(1)} MiB`;
   return typeof value === "string" ? value : (SIGNS[key]?.(row) ?? "") + number(value);
 }
