@@ -107,7 +107,9 @@ pub fn has_something_to_try(unit: &Unit, kernel: &Kernel) -> bool {
     let measured = Kernel { is_measured: true, ..kernel.clone() };
     let has_variants =
         || !settings(unit, &measured, &[], None).is_empty() || !options(unit, &measured).is_empty();
-    has_something_to_gain(unit, &measured) && (unit.ir().is_none() || has_variants())
+    // Listing the variants analyses the whole module, which is too slow to do for each kernel of a large one.
+    let is_large = unit.program.as_ref().is_some_and(|program| program.functions.len() > MOST_CALLEES);
+    has_something_to_gain(unit, &measured) && (unit.ir().is_none() || is_large || has_variants())
 }
 
 fn has_obstacle(object: &StackObject) -> bool {
